@@ -1,0 +1,31 @@
+#pragma once
+
+#include <stdint.h>
+
+#include "model/error.h"
+
+/* What the user can set in the config file, by a BRIM_* variable or by a flag. */
+typedef struct {
+    double risk;           /* 0.01; above 0 and below 1 */
+    double margin;         /* 0.05: demand this far above capacity is not yet overload */
+    double leave_cpus;     /* 0 */
+    double leave_mem;      /* bytes; NAN: brim chooses */
+    int64_t max_jobs;      /* 0: brim chooses; at most SETTINGS_MAX_JOBS */
+    char *shell;           /* NULL: brim chooses */
+    bool cgroup;           /* true: give each job a cgroup where one is writable */
+    double idle_exit;      /* 300 seconds */
+    double keep_jobs;      /* 30 days, in seconds: ended jobs and their logs */
+    double keep_logs;      /* 10 GiB: all logs of ended jobs together */
+    double keep_history;   /* 400 days, in seconds: what was learned */
+    GHashTable *resources; /* name -> count, as GINT_TO_POINTER */
+} Settings;
+
+#define SETTINGS_MAX_JOBS 4096
+#define SETTINGS_MAX_RESOURCE 1024
+
+/* The defaults, then the config file, then the BRIM_* variables of environment. */
+Settings *settings_load(const char *const *environment, GError **error);
+/* Sets one key, as in the config file: "risk", "leave-cpus". The caller says where it came from. */
+bool settings_set(Settings *settings, const char *key, const char *value, GError **error);
+void settings_destroy(Settings *settings);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_destroy)
