@@ -1,0 +1,20 @@
+#pragma once
+
+/* Small files of /proc and /sys. The supervisor uses this too, so it needs only libc. */
+
+#include <stdbool.h>
+#include <stddef.h>
+
+void file_close(const int *fd);
+#define auto_fd __attribute__((cleanup(file_close)))
+
+/* Opens the directory root + path; root is "" for the real machine. -1 on failure. */
+int file_open_directory(const char *root, const char *path);
+/* Reads as much as fits, and ends it with NUL. On failure the text is empty. */
+bool file_read(int directory, const char *path, char *text, size_t size);
+bool file_write(int directory, const char *path, const char *text);
+
+/* The number that follows key where key starts a line, or NAN. */
+double file_value(const char *text, const char *key);
+/* Reads a short file for file_value. With "" for key, the number that starts the file. */
+double file_read_value(int directory, const char *path, const char *key);

@@ -1,0 +1,41 @@
+#pragma once
+
+/* $BRIM_HOME, the private folder that holds all state. Everything in it is reached through one
+ * descriptor, so its path can be longer than a socket's or SQLite's limit. */
+
+#include <stdint.h>
+
+#include "model/error.h"
+
+typedef struct Home Home;
+
+#define HOME_SOCKET "socket"
+#define HOME_STORE "store.db"
+#define HOME_LOG "daemon.log"
+
+typedef enum {
+    FILE_OUTPUT,
+    FILE_ERRORS,
+    FILE_RECORD,
+} JobFile;
+
+/* Opens the home that the environment names, and makes it if need be. */
+Home *home_open(GError **error);
+void home_destroy(Home *home);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Home, home_destroy)
+
+const char *home_path(const Home *home);
+/* A short path to an entry, good within this process. */
+char *home_short_path(const Home *home, const char *name);
+/* Whether other machines may share its file system. */
+bool home_is_remote(const Home *home);
+bool home_is_gone(const Home *home);
+
+/* Takes the right to be the daemon, until the process ends. If another has it, returns false
+ * with no error. */
+bool home_lock(Home *home, GError **error);
+bool home_is_locked(const Home *home);
+
+int home_open_job_file(const Home *home, int64_t job, JobFile file, int flags);
+void home_remove_job_file(const Home *home, int64_t job, JobFile file);
+char *home_job_path(const Home *home, int64_t job, JobFile file);

@@ -1,0 +1,29 @@
+#pragma once
+
+/* The state of the whole machine, from /proc and the cgroup limits. */
+
+#include <sched.h>
+
+#include "host/cgroup.h"
+
+typedef struct Machine Machine;
+
+/* Running totals in seconds, which mean something as differences. */
+typedef struct {
+    double idle[CPU_SETSIZE]; /* with I/O waits, and time that a hypervisor took */
+    double io_stalled;
+    double memory_stalled; /* NAN where the kernel does not say */
+    CpuQuota quota;
+} Counters;
+
+Machine *machine_open(const char *root);
+void machine_destroy(Machine *machine);
+
+int machine_proc(const Machine *machine);
+const Cgroups *machine_cgroups(const Machine *machine);
+const char *machine_boot(const Machine *machine);
+
+void machine_read_counters(const Machine *machine, Counters *counters);
+Memory machine_memory(const Machine *machine);
+/* Threads that want a CPU at this instant, the caller's left out. */
+double machine_runnable(const Machine *machine);

@@ -1,0 +1,42 @@
+#pragma once
+
+/* Processes, as /proc shows them. The supervisor uses this too, so it needs only libc. */
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    int directory; /* /proc/PID, which stays this process even if the PID is reused */
+    int pid;
+    char state;
+    int parent;
+    int session;
+    int threads;
+    int64_t start;   /* clock ticks after boot: a PID is trusted only with this */
+    double cpu_time; /* with that of the children that it has reaped */
+    double memory;   /* resident bytes */
+} Process;
+
+/* proc is an open /proc. On success, close with process_close. */
+bool process_open(int proc, int pid, Process *process);
+void process_close(const Process *process);
+/* The start of a process that has not ended, or -1. */
+int64_t process_start(int proc, int pid);
+bool process_signal(const Process *process, int signal);
+
+typedef struct {
+    int id;
+    double run;  /* seconds on a CPU */
+    double wait; /* seconds in a run queue */
+} Thread;
+
+bool process_read_thread(const Process *process, int id, Thread *thread);
+
+typedef struct {
+    void (*process)(const Process *process, void *data);
+    void (*thread)(const Thread *thread, void *data); /* may be NULL */
+    void *data;
+} TreeVisitor;
+
+/* Visits every descendant of root, parents first. */
+void process_visit_tree(int proc, int root, const TreeVisitor *visitor);

@@ -1,0 +1,75 @@
+#pragma once
+
+/* What passes between the daemon and a job's supervisor. A supervisor can outlive an upgrade, so
+ * Record and Order never change; a launch is read at once, by the same version. */
+
+#include <sched.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/resource.h>
+
+/* The supervisor's descriptors, beside the job's standard three. */
+enum {
+    LAUNCH_FD = 3, /* a Launch, then NUL-ended strings: directory, cgroup, argv, environment */
+    RECORD_FD = 4, /* a Record, locked for as long as the supervisor lives */
+};
+
+typedef struct {
+    uint32_t arguments;
+    uint32_t variables;
+    uint32_t umask;
+    int32_t nice;
+    bool background;
+    double limit; /* seconds, or NAN */
+    cpu_set_t cpus;
+    rlim_t rlimits[RLIM_NLIMITS];
+    uint32_t rlimit_count;
+} Launch;
+
+/* Sent as the value of SIGRTMIN, which keeps orders in sequence. */
+typedef enum {
+    ORDER_PAUSE = 1,
+    ORDER_RESUME,
+    ORDER_END, /* SIGTERM, and SIGKILL after END_GRACE_SECONDS */
+    ORDER_KILL,
+} Order;
+
+#define END_GRACE_SECONDS 5
+
+typedef enum {
+    RECORD_BLANK, /* the command has certainly not run */
+    RECORD_STARTED,
+    RECORD_ENDED,
+} RecordStage;
+
+typedef enum {
+    TROUBLE_NONE,
+    TROUBLE_DIRECTORY,
+    TROUBLE_EXEC,
+    TROUBLE_TIME_LIMIT,
+    TROUBLE_ENDED_BY_ORDER,
+    TROUBLE_DISK_FULL, /* its output may have been cut */
+} Trouble;
+
+typedef struct {
+    int32_t stage;
+    int32_t supervisor;
+    int32_t command;
+    int32_t status; /* from wait(2) */
+    int32_t trouble;
+    int32_t trouble_errno;
+    int64_t command_start;
+    double started; /* Unix time */
+    double ended;
+    double seconds; /* without pauses */
+    double cpu_time;
+    double supervisor_cpu_time;
+    double main_run; /* the command's first thread, for jobs too short to be sampled */
+    double main_wait;
+    double peak_memory; /* of the largest single process */
+    double disk_bytes;
+    int64_t output_bytes;
+} Record;
+
+/* A job's cgroup, below the daemon's, by the PID of its supervisor. */
+#define JOB_CGROUP_FORMAT "brim-job-%d"

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <stddef.h>
+
+/* A struct described member by member, so that the store and the socket need no code for each. */
+typedef enum {
+    FIELD_FLAG,    /* bool */
+    FIELD_INTEGER, /* int64_t */
+    FIELD_REAL,    /* double; NAN is unknown */
+    FIELD_BYTES,   /* char *, owned; may be NULL */
+    FIELD_WORDS,   /* char **, owned; may be NULL */
+    FIELD_LABEL,   /* char[] */
+    FIELD_RAW,     /* any member without pointers, as it lies in memory */
+} FieldType;
+
+typedef struct {
+    const char *name; /* NULL ends a table */
+    FieldType type;
+    size_t offset;
+    size_t size;
+} Field;
+
+#define FIELD(Struct, name, type, member)                                                          \
+    {                                                                                              \
+        name, FIELD_##type, offsetof(Struct, member), sizeof(((Struct *)0)->member)                \
+    }
+
+#define KIND_FIELDS(Struct)                                                                        \
+    FIELD(Struct, "like_exact", INTEGER, kind.key[LIKE_EXACT]),                                    \
+        FIELD(Struct, "like_settings", INTEGER, kind.key[LIKE_SETTINGS]),                          \
+        FIELD(Struct, "like_shape", INTEGER, kind.key[LIKE_SHAPE]),                                \
+        FIELD(Struct, "like_program", INTEGER, kind.key[LIKE_PROGRAM]),                            \
+        FIELD(Struct, "sizes", RAW, kind.sizes), FIELD(Struct, "program", LABEL, kind.program)
+
+/* Frees the members that object owns. */
+void fields_clear(const Field *fields, void *object);

@@ -1,0 +1,65 @@
+#include "model/job.h"
+
+#include <math.h>
+
+const Field job_fields[] = {
+    FIELD(Job, "id", INTEGER, id),
+    FIELD(Job, "batch", INTEGER, batch),
+    FIELD(Job, "number", INTEGER, number),
+    FIELD(Job, "argv", WORDS, argv),
+    KIND_FIELDS(Job),
+    FIELD(Job, "state", INTEGER, state),
+    FIELD(Job, "paused", FLAG, paused),
+    FIELD(Job, "cancelling", FLAG, cancelling),
+    FIELD(Job, "tries", INTEGER, tries),
+    FIELD(Job, "boot", BYTES, boot),
+    FIELD(Job, "units", WORDS, units),
+    FIELD(Job, "started", REAL, started),
+    FIELD(Job, "ended", REAL, ended),
+    FIELD(Job, "exit", INTEGER, exit),
+    FIELD(Job, "signal", INTEGER, signal),
+    FIELD(Job, "reason", BYTES, reason),
+    FIELD(Job, "cpu_time", REAL, cpu_time),
+    FIELD(Job, "cores", REAL, cores),
+    FIELD(Job, "peak_memory", REAL, peak_memory),
+    FIELD(Job, "output_bytes", INTEGER, output_bytes),
+    {0},
+};
+
+Job *job_new(void)
+{
+    Job *job = g_new0(Job, 1);
+    job_reset(job);
+    return job;
+}
+
+void job_destroy(Job *job)
+{
+    if (job)
+        fields_clear(job_fields, job);
+    g_free(job);
+}
+
+void job_reset(Job *job)
+{
+    job->state = JOB_QUEUED;
+    job->cancelling = false;
+    job->started = job->ended = job->cpu_time = job->cores = job->peak_memory = NAN;
+    job->exit = JOB_NO_EXIT;
+    job->signal = job->output_bytes = 0;
+    g_clear_pointer(&job->reason, g_free);
+    g_clear_pointer(&job->boot, g_free);
+    g_clear_pointer(&job->units, g_strfreev);
+}
+
+bool job_has_ended(const Job *job)
+{
+    return job->state != JOB_QUEUED && job->state != JOB_RUNNING;
+}
+
+const char *job_state_name(JobState state)
+{
+    static const char *const names[JOB_STATES] = {"queued", "running",   "done",
+                                                  "failed", "cancelled", "lost"};
+    return (unsigned)state < JOB_STATES ? names[state] : names[JOB_LOST];
+}

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "model/fields.h"
+#include "model/kind.h"
+
+/* These numbers are stored. */
+typedef enum {
+    JOB_QUEUED,
+    JOB_RUNNING,
+    JOB_DONE,
+    JOB_FAILED,
+    JOB_CANCELLED,
+    JOB_LOST,
+    JOB_STATES,
+} JobState;
+
+#define JOB_NO_EXIT (-1)
+
+typedef struct {
+    int64_t id;
+    int64_t batch;
+    int64_t number; /* its place in the batch's input, from 1 */
+    char **argv;
+    Kind kind;
+
+    int64_t state;   /* a JobState */
+    bool paused;     /* by the user, whether queued or running */
+    bool cancelling; /* told to end, and still running */
+    int64_t tries;
+    char *boot;   /* the boot in which it started */
+    char **units; /* the counted resources that it holds: "gpu=0,1" */
+
+    double started; /* Unix time; NAN until known, as are all below */
+    double ended;
+    int64_t exit; /* as a shell gives it, or JOB_NO_EXIT */
+    int64_t signal;
+    char *reason; /* why it ended, where the exit status does not say */
+    double cpu_time;
+    double cores; /* mean demand */
+    double peak_memory;
+    int64_t output_bytes;
+} Job;
+
+extern const Field job_fields[];
+
+Job *job_new(void);
+void job_destroy(Job *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_destroy)
+
+/* Makes it a queued job that has no result. */
+void job_reset(Job *job);
+bool job_has_ended(const Job *job);
+const char *job_state_name(JobState state);

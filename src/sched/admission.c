@@ -1,0 +1,93 @@
+#include "sched/admission.h"
+
+#include <glib.h>
+#include <math.h>
+
+#include "model/cpus.h"
+#include "risk/tail.h"
+
+#define HIGH_MEMORY_PRESSURE 0.1
+/* Jobs that together demand less than this leave the machine as good as empty. */
+#define NEGLIGIBLE_CORES 0.1
+
+double load_cores(const Load *load)
+{
+    return load->stopped ? 0 : mixture_mean(&load->forecast.cores[0]);
+}
+
+static bool competes(const Load *load, const Load *candidate)
+{
+    if (load == candidate || load->stopped || (load->background && !candidate->background))
+        return false;
+    return !load->cpus || !candidate->cpus || cpus_overlap(load->cpus, candidate->cpus);
+}
+
+static double risk_up_to(const Room *room, Loads running, const Load *candidate, double enough)
+{
+    g_autofree Mixture *tasks = g_new(Mixture, running.count + 1);
+    double capacity = room->cores * (1 + room->margin) - room->others, worst = 0;
+    for (size_t horizon = 0; horizon < FORECAST_HORIZONS && worst <= enough; horizon++) {
+        size_t count = 0;
+        tasks[count++] = candidate->forecast.cores[horizon];
+        if (horizon > 0 && tasks[0].p_zero >= 1)
+            continue;
+        for (size_t i = 0; i < running.count; i++)
+            if (competes(running.at[i], candidate))
+                tasks[count++] = running.at[i]->forecast.cores[horizon];
+        worst = fmax(worst, tail_probability(tasks, count, capacity));
+    }
+    return worst;
+}
+
+double admission_risk(const Room *room, Loads running, const Load *candidate)
+{
+    return risk_up_to(room, running, candidate, 1);
+}
+
+Verdict admission_check_cpu(const Room *room, Loads running, const Load *candidate)
+{
+    /* However busy others keep the machine, one job runs, unless it was asked to give way. */
+    double busy = candidate->background ? room->others : 0;
+    for (size_t i = 0; i < running.count && busy < NEGLIGIBLE_CORES; i++)
+        if (competes(running.at[i], candidate))
+            busy += load_cores(running.at[i]);
+    if (busy < NEGLIGIBLE_CORES)
+        return (Verdict){0};
+    double risk = risk_up_to(room, running, candidate, room->risk);
+    return (Verdict){risk > room->risk ? HOLD_CPU : HOLD_NONE, risk, room->risk, 0};
+}
+
+static Verdict check_resources(const Room *room, Loads running, const Load *candidate)
+{
+    for (int kind = 0; kind < RESOURCE_KINDS; kind++) {
+        if (!candidate->resources[kind])
+            continue;
+        int spare = room->resources[kind];
+        for (size_t i = 0; i < running.count; i++)
+            spare -= running.at[i]->resources[kind];
+        if (candidate->resources[kind] > spare)
+            return (Verdict){HOLD_RESOURCE, candidate->resources[kind], MAX(spare, 0), kind};
+    }
+    return (Verdict){0};
+}
+
+static Verdict check_memory(const Room *room, Loads running, const Load *candidate)
+{
+    if (!running.count)
+        return (Verdict){0};
+    if (room->memory_pressure > HIGH_MEMORY_PRESSURE)
+        return (Verdict){HOLD_MEMORY_PRESSURE, room->memory_pressure, HIGH_MEMORY_PRESSURE, 0};
+    double spare = room->memory;
+    for (size_t i = 0; i < running.count; i++)
+        spare -= running.at[i]->memory;
+    Hold hold = candidate->memory > spare ? HOLD_MEMORY : HOLD_NONE;
+    return (Verdict){hold, candidate->memory, fmax(spare, 0), 0};
+}
+
+Verdict admission_check(const Room *room, Loads running, const Load *candidate)
+{
+    Verdict verdict = check_resources(room, running, candidate);
+    if (!verdict.hold)
+        verdict = check_memory(room, running, candidate);
+    return verdict.hold ? verdict : admission_check_cpu(room, running, candidate);
+}

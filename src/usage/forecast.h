@@ -1,0 +1,40 @@
+#pragma once
+
+#include "model/mixture.h"
+#include "model/run.h"
+#include "usage/trail.h"
+
+#define FORECAST_HORIZONS 4
+
+typedef enum {
+    BASIS_REQUEST,
+    BASIS_OWN_SAMPLES,
+    BASIS_LIKE_JOBS,
+} ForecastBasis;
+
+/* A job's CPU demand in each of the next steps. The last also answers for the rest of its life,
+ * so that jobs with an idle prelude do not all get in during it. */
+typedef struct {
+    Mixture cores[FORECAST_HORIZONS];
+    ForecastBasis basis;
+    Likeness likeness; /* of the like jobs */
+    size_t like_jobs;
+    bool waits_for_disk;
+} Forecast;
+
+typedef struct {
+    const Kind *kind;
+    int64_t batch;
+    double request;     /* cores that it counts as while nothing is known */
+    const Run *own;     /* NULL until it starts, as is the trail */
+    const Trail *trail;
+    const Kin *kin; /* one for each level of likeness */
+    double step;
+} ForecastInput;
+
+Forecast forecast_make(const ForecastInput *input);
+
+/* The step that suits a job of this length: the horizons span it, within limits. */
+double forecast_step(double job_seconds);
+/* Whether a running job has been seen for long enough to go by. */
+bool forecast_is_measured(const Run *run);

@@ -1,0 +1,92 @@
+#include "usage/memory.h"
+
+#include <math.h>
+
+#define SAFETY 1.15
+#define STEEPEST_GROWTH 3.0
+
+/* By what factor the largest of a's arguments exceeds the same argument of b; at least 1. */
+static double outgrowth(const Kind *a, const Kind *b)
+{
+    double ratio = 1;
+    if (a->key[LIKE_SHAPE] == b->key[LIKE_SHAPE])
+        for (size_t i = 0; i < KIND_SIZES; i++)
+            if (a->sizes[i] > b->sizes[i])
+                ratio = fmax(ratio, a->sizes[i] / (b->sizes[i] > 0 ? b->sizes[i] : 1));
+    return ratio;
+}
+
+/* The power of its arguments with which memory grew up to the largest run. It is at least 1:
+ * memory that has not grown yet may only be hidden behind the program's own size. */
+static double growth_power(const Kin *kin)
+{
+    const Run *top = NULL;
+    for (size_t i = 0; i < kin->count; i++)
+        if (kin->runs[i]->outcome == RUN_COMPLETE &&
+            (!top || kin->runs[i]->peak_memory > top->peak_memory))
+            top = kin->runs[i];
+    double power = 1;
+    for (size_t i = 0; top && i < kin->count; i++) {
+        const Run *run = kin->runs[i];
+        double ratio = outgrowth(&top->kind, &run->kind);
+        if (run->outcome == RUN_COMPLETE && ratio >= 1.5 && run->peak_memory > 0)
+            power = fmax(power, log(top->peak_memory / run->peak_memory) / log(ratio));
+    }
+    return fmin(power, STEEPEST_GROWTH);
+}
+
+/* The most that runs with no bigger arguments are known to have needed. */
+static double needed_at_least(const Kind *kind, const Kin *kin)
+{
+    double least = 0;
+    for (size_t i = 0; i < kin->count; i++) {
+        const Run *run = kin->runs[i];
+        double wanted = run->peak_memory * (run->outcome == RUN_KILLED ? 2 : 1);
+        least = fmax(least, wanted / pow(outgrowth(&run->kind, kind), STEEPEST_GROWTH));
+    }
+    return least;
+}
+
+/* The lowest of the peaks of runs with this outcome, each scaled up to the job's arguments. */
+static double needed_at_most(const Kind *kind, const Kin *kin, RunOutcome outcome)
+{
+    double power = growth_power(kin), most = INFINITY;
+    for (size_t i = 0; i < kin->count; i++)
+        if (kin->runs[i]->outcome == outcome)
+            most = fmin(most,
+                        kin->runs[i]->peak_memory * pow(outgrowth(kind, &kin->runs[i]->kind), power));
+    return most;
+}
+
+static double learned_bound(const Kind *kind, const Kin *kin, double stated)
+{
+    for (Likeness level = 0; level <= LIKE_SHAPE; level++) {
+        if (!kin_count(&kin[level], RUN_COMPLETE))
+            continue;
+        double least = SAFETY * needed_at_least(kind, &kin[level]);
+        if (stated >= 0)
+            return fmax(stated, least);
+        /* Runs of the same shape may bracket arguments that the closer ones do not. */
+        double most = fmin(needed_at_most(kind, &kin[level], RUN_COMPLETE),
+                           needed_at_most(kind, &kin[LIKE_SHAPE], RUN_COMPLETE));
+        return fmax(least, SAFETY * most);
+    }
+    if (stated >= 0)
+        return fmax(stated, SAFETY * needed_at_least(kind, &kin[LIKE_SHAPE]));
+    /* Unfinished runs and other uses of the program can only raise the guess. */
+    const Kin *nearest = &kin[kin[LIKE_SHAPE].count ? LIKE_SHAPE : LIKE_PROGRAM];
+    double peak = 0;
+    for (size_t i = 0; i < nearest->count; i++) {
+        const Run *run = nearest->runs[i];
+        if (run->peak_memory > MEMORY_UNKNOWN / 8)
+            peak = fmax(peak, run->peak_memory * outgrowth(kind, &run->kind));
+    }
+    return fmax(MEMORY_UNKNOWN, fmax(1.5 * peak, needed_at_least(kind, nearest)));
+}
+
+double memory_bound(const Kind *kind, const Kin *kin, const Run *own, double stated)
+{
+    double bound = learned_bound(kind, kin, stated);
+    /* A job that has outgrown its bound is probably still growing. */
+    return own && own->peak_memory > bound ? 1.5 * own->peak_memory : bound;
+}
