@@ -15,3 +15,8 @@ GPtrArray *job_list_read_commands(const char *path, const char *shell, GError **
 
 /* Arguments ended by separator, which is '\n' or '\0'. Returns an array of strings. */
 GPtrArray *job_list_read_arguments(const char *path, char separator, GError **error);
+
+GPtrArray *job_list_new(void);
+/* Adds argv, which it takes over, unless that passes a limit. bytes keeps the list's size. */
+bool job_list_add(GPtrArray *list, size_t *bytes, char **argv, GError **error);
+char **job_list_shell_command(const char *shell, const char *script);

@@ -11,7 +11,7 @@ typedef struct {
     double leave_cpus;     /* 0 */
     double leave_mem;      /* bytes; NAN: brim chooses */
     int64_t max_jobs;      /* 0: brim chooses; at most SETTINGS_MAX_JOBS */
-    char *shell;           /* NULL: brim chooses */
+    char *shell;           /* $SHELL if it is of the POSIX family, else /bin/sh */
     bool cgroup;           /* true: give each job a cgroup where one is writable */
     double idle_exit;      /* 300 seconds */
     double keep_jobs;      /* 30 days, in seconds: ended jobs and their logs */
@@ -23,9 +23,12 @@ typedef struct {
 #define SETTINGS_MAX_JOBS 4096
 #define SETTINGS_MAX_RESOURCE 1024
 
-/* The defaults, then the config file, then the BRIM_* variables of environment. */
-Settings *settings_load(const char *const *environment, GError **error);
+/* The defaults, then the config file, then the BRIM_* variables. */
+Settings *settings_load(GError **error);
+char *settings_path(void);
 /* Sets one key, as in the config file: "risk", "leave-cpus". The caller says where it came from. */
 bool settings_set(Settings *settings, const char *key, const char *value, GError **error);
+/* A key or a resource's name, whatever its letter case and separators. */
+char *settings_normal_name(const char *name);
 void settings_destroy(Settings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_destroy)

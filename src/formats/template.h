@@ -7,3 +7,6 @@
  * An argument stays one literal word, also inside a shell script. */
 GPtrArray *template_expand(const char *const *words, const GPtrArray *groups, const char *shell,
                            GError **error);
+
+/* A command as typed after "--": one word with spaces or operators in it is a shell script. */
+char **template_command(const char *const *words, const char *shell);

@@ -19,3 +19,23 @@ Mixture mixture_constant(double cores);
 
 double mixture_mean(const Mixture *mixture);
 double mixture_variance(const Mixture *mixture);
+
+/* The cumulant generating function at t, with the mean and variance that its derivatives give. */
+typedef struct {
+    double log_moment;
+    double mean;
+    double variance;
+} Tilted;
+
+Tilted mixture_tilt(const Mixture *mixture, double t);
+
+/* The function exp(-rate * u) on [0, length], rate 0 or more: one side of the density. */
+typedef struct {
+    double mass;
+    double mean;
+    double variance;
+} Slope;
+
+Slope mixture_slope(double rate, double length);
+/* The density of x at mu. */
+double mixture_peak(const Mixture *mixture);

@@ -1,0 +1,168 @@
+#include "model/kind.h"
+
+#include <math.h>
+
+#include "model/command.h"
+#include "model/program.h"
+
+#define DEEPEST_SHELL 4
+#define MOST_FILES_SIZED 64
+
+typedef struct {
+    Kind kind;
+    uint64_t hash[LIKE_LEVELS];
+    size_t sizes;
+    size_t files_sized;
+    bool has_work; /* a program that is not trivial has been seen */
+    const char *directory;
+    FileSize file_size;
+} Builder;
+
+/* FNV-1a */
+#define HASH_START 0xcbf29ce484222325U
+
+static uint64_t hash_bytes(uint64_t hash, const char *bytes, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ (unsigned char)bytes[i]) * 0x100000001b3U;
+    return hash;
+}
+
+static void mix(Builder *builder, Likeness first, Likeness last, const char *bytes, size_t length)
+{
+    for (Likeness level = first; level <= last; level++)
+        builder->hash[level] = hash_bytes(builder->hash[level], bytes, length);
+}
+
+static void add_size(Builder *builder, double size)
+{
+    double *slot = &builder->kind.sizes[MIN(builder->sizes, KIND_SIZES - 1)];
+    builder->sizes++;
+    if (isfinite(size))
+        *slot = isnan(*slot) ? size : *slot + size;
+}
+
+static bool looks_like_path(const char *word)
+{
+    if (strpbrk(word, " \t\n(){};"))
+        return false;
+    const char *dot = strrchr(word, '.');
+    return strchr(word, '/') || (dot && *word != '-' && g_ascii_isalpha(dot[1]) && strlen(dot) <= 8);
+}
+
+static bool looks_like_id(const char *word)
+{
+    return strlen(word) >= 8 && !word[strspn(word, G_CSET_DIGITS "abcdef-")] &&
+           strpbrk(word, "abcdf") && strpbrk(word, G_CSET_DIGITS);
+}
+
+/* Reads a number with any K, M, G or T after it. */
+static double take_number(const char **cursor)
+{
+    static const char prefixes[] = "kmgt";
+    char *end;
+    double value = g_ascii_strtod(*cursor, &end);
+    const char *prefix = *end ? strchr(prefixes, g_ascii_tolower(*end)) : NULL;
+    *cursor = end;
+    if (!prefix || (g_ascii_isalpha(end[1]) && !strchr("BbIi", end[1])))
+        return value;
+    *cursor = end + 1;
+    return ldexp(value, 10 * (int)(prefix - prefixes + 1));
+}
+
+static void mask_numbers(Builder *builder, const char *word, bool are_sizes)
+{
+    for (const char *at = word; *at;) {
+        size_t text = strcspn(at, G_CSET_DIGITS);
+        mix(builder, LIKE_SHAPE, LIKE_SHAPE, at, text);
+        at += text;
+        if (!*at)
+            break;
+        /* The 12 of sample12 names something. That of -j12 is an amount. */
+        bool names = *word != '-' && at > word && (g_ascii_isalpha(at[-1]) || at[-1] == '_');
+        double value = take_number(&at);
+        mix(builder, LIKE_SHAPE, LIKE_SHAPE, "\1", 1);
+        if (are_sizes && !names)
+            add_size(builder, value);
+    }
+}
+
+static void add_argument(Builder *builder, const char *word, const char *before)
+{
+    bool is_seed = strstr(word, "seed") || strstr(before, "seed");
+    size_t key = strcspn(word, "= ");
+    key = word[key] == '=' ? key + 1 : 0;
+    mix(builder, LIKE_EXACT, LIKE_EXACT, word, strlen(word));
+    mix(builder, LIKE_SETTINGS, LIKE_SHAPE, word, key);
+    const char *value = word + key;
+
+    bool is_output = g_str_equal(before, ">");
+    bool is_plain_number = !value[strspn(value, G_CSET_DIGITS ".")];
+    double bytes = NAN;
+    if (!is_output && !is_plain_number && *value != '-' &&
+        builder->files_sized++ < MOST_FILES_SIZED)
+        bytes = builder->file_size(builder->directory, value);
+    if (is_output || !isnan(bytes) || looks_like_path(value) || looks_like_id(value)) {
+        mix(builder, LIKE_SETTINGS, LIKE_SHAPE, "\2", 1);
+        add_size(builder, bytes);
+    } else {
+        mix(builder, LIKE_SETTINGS, LIKE_SETTINGS, value, strlen(value));
+        mask_numbers(builder, value, !is_seed);
+    }
+    mix(builder, LIKE_EXACT, LIKE_SHAPE, "", 1);
+}
+
+static void add_program(Builder *builder, const char *name)
+{
+    mix(builder, LIKE_EXACT, LIKE_SHAPE, name, strlen(name) + 1);
+    char *label = builder->kind.program;
+    if (program_is_trivial(name) && *label)
+        return;
+    if (!builder->has_work) {
+        *label = '\0';
+        builder->hash[LIKE_PROGRAM] = HASH_START;
+    }
+    builder->has_work = !program_is_trivial(name);
+    mix(builder, LIKE_PROGRAM, LIKE_PROGRAM, name, strlen(name) + 1);
+    if (*label)
+        g_strlcat(label, "+", KIND_PROGRAM_BYTES);
+    g_strlcat(label, name, KIND_PROGRAM_BYTES);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST_SHELL */
+static void add_command(Builder *builder, const char *const *words, int depth)
+{
+    size_t program = program_find(words), script = command_script_index(words);
+    /* Wrappers are seen through, but a variable such as OMP_NUM_THREADS changes the work. */
+    for (size_t i = 0; i < program; i++)
+        if (program_is_variable(words[i]))
+            add_argument(builder, words[i], "");
+    if (!words[program])
+        return;
+    size_t at = program + 1;
+    if (script && depth < DEEPEST_SHELL &&
+        (script == program || command_is_shell(words[program]))) {
+        g_autoptr(GPtrArray) commands = command_split_script(words[script]);
+        for (guint i = 0; i < commands->len; i++)
+            add_command(builder, commands->pdata[i], depth + 1);
+        at = script + 1;
+    } else {
+        add_program(builder, command_base_name(words[program]));
+    }
+    for (; words[at]; at++)
+        add_argument(builder, words[at], words[at - 1]);
+}
+
+Kind kind_of_command(const char *const *argv, const char *directory, FileSize file_size)
+{
+    Builder builder = {.directory = directory, .file_size = file_size};
+    for (Likeness level = 0; level < LIKE_LEVELS; level++)
+        builder.hash[level] = HASH_START;
+    for (size_t i = 0; i < KIND_SIZES; i++)
+        builder.kind.sizes[i] = NAN;
+    mix(&builder, LIKE_EXACT, LIKE_EXACT, directory, strlen(directory) + 1);
+    add_command(&builder, argv, 0);
+    for (Likeness level = 0; level < LIKE_LEVELS; level++)
+        builder.kind.key[level] = (int64_t)(builder.hash[level] >> 1);
+    return builder.kind;
+}
