@@ -12,6 +12,7 @@ const Field batch_fields[] = {
     FIELD(Batch, "client_start", INTEGER, client_start),
     FIELD(Batch, "list", INTEGER, list),
     FIELD(Batch, "resumed", FLAG, resumed),
+    FIELD(Batch, "environment", INTEGER, environment),
     FIELD(Batch, "directory", BYTES, directory),
     FIELD(Batch, "umask", INTEGER, umask),
     FIELD(Batch, "nice", INTEGER, nice),

@@ -20,6 +20,7 @@ typedef struct {
     int64_t list; /* the same for runs of the same job file or template */
     bool resumed;
 
+    int64_t environment; /* its place in the store; 0 once erased */
     char *directory;
     int64_t umask;
     int64_t nice;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <glib.h>
 #include <stddef.h>
 
 /* A struct described member by member, so that the store and the socket need no code for each. */
@@ -34,3 +35,13 @@ typedef struct {
 
 /* Frees the members that object owns. */
 void fields_clear(const Field *fields, void *object);
+
+/* The bytes that stand for a member that is no number; NULL for a NULL one. Words are each ended
+ * by NUL. */
+GBytes *field_get_bytes(const Field *field, const void *object);
+/* The reverse, for any bytes at all: a member that they do not fit is left as it was. */
+void field_set_bytes(const Field *field, void *object, const char *bytes, size_t length);
+
+GBytes *words_to_bytes(const char *const *words);
+/* NULL unless the last word is ended. */
+char **words_from_bytes(const char *bytes, size_t length);

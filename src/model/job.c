@@ -8,7 +8,12 @@ const Field job_fields[] = {
     FIELD(Job, "number", INTEGER, number),
     FIELD(Job, "argv", WORDS, argv),
     KIND_FIELDS(Job),
+    FIELD(Job, "lane", INTEGER, lane),
+    FIELD(Job, "priority", INTEGER, priority),
     FIELD(Job, "state", INTEGER, state),
+    FIELD(Job, "blocked", FLAG, blocked),
+    FIELD(Job, "reported", FLAG, reported),
+    FIELD(Job, "logged", FLAG, logged),
     FIELD(Job, "paused", FLAG, paused),
     FIELD(Job, "cancelling", FLAG, cancelling),
     FIELD(Job, "tries", INTEGER, tries),
@@ -26,24 +31,40 @@ const Field job_fields[] = {
     {0},
 };
 
+const Field job_order_fields[] = {
+    FIELD(Job, "number", INTEGER, number),
+    FIELD(Job, "argv", WORDS, argv),
+    KIND_FIELDS(Job),
+    {0},
+};
+
 Job *job_new(void)
 {
-    Job *job = g_new0(Job, 1);
+    Job *job = g_rc_box_new0(Job);
     job_reset(job);
     return job;
 }
 
-void job_destroy(Job *job)
+Job *job_ref(Job *job)
+{
+    return g_rc_box_acquire(job);
+}
+
+static void clear(void *job)
+{
+    fields_clear(job_fields, job);
+}
+
+void job_unref(Job *job)
 {
     if (job)
-        fields_clear(job_fields, job);
-    g_free(job);
+        g_rc_box_release_full(job, clear);
 }
 
 void job_reset(Job *job)
 {
     job->state = JOB_QUEUED;
-    job->cancelling = false;
+    job->cancelling = job->reported = job->logged = false;
     job->started = job->ended = job->cpu_time = job->cores = job->peak_memory = NAN;
     job->exit = JOB_NO_EXIT;
     job->signal = job->output_bytes = 0;
@@ -62,4 +83,11 @@ const char *job_state_name(JobState state)
     static const char *const names[JOB_STATES] = {"queued", "running",   "done",
                                                   "failed", "cancelled", "lost"};
     return (unsigned)state < JOB_STATES ? names[state] : names[JOB_LOST];
+}
+
+const char *job_state_verb(JobState state)
+{
+    static const char *const verbs[JOB_STATES] = {"is queued", "is running",    "succeeded",
+                                                  "failed",    "was cancelled", "was lost"};
+    return (unsigned)state < JOB_STATES ? verbs[state] : verbs[JOB_LOST];
 }

@@ -27,9 +27,15 @@ typedef struct {
     char **argv;
     Kind kind;
 
+    int64_t lane; /* a run's batch; below 0 for submitted jobs, by what they need */
+    int64_t priority;
+
     int64_t state;   /* a JobState */
+    bool blocked;    /* a job that it runs after has not succeeded yet */
+    bool reported;   /* `brim wait` has told of its end */
+    bool logged;     /* it has ended and its log is kept */
     bool paused;     /* by the user, whether queued or running */
-    bool cancelling; /* told to end, and still running */
+    bool cancelling; /* the user has told it to end */
     int64_t tries;
     char *boot;   /* the boot in which it started */
     char **units; /* the counted resources that it holds: "gpu=0,1" */
@@ -46,12 +52,17 @@ typedef struct {
 } Job;
 
 extern const Field job_fields[];
+/* What a client says of a new job. */
+extern const Field job_order_fields[];
 
 Job *job_new(void);
-void job_destroy(Job *job);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_destroy)
+Job *job_ref(Job *job);
+void job_unref(Job *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_unref)
 
 /* Makes it a queued job that has no result. */
 void job_reset(Job *job);
 bool job_has_ended(const Job *job);
 const char *job_state_name(JobState state);
+/* What completes "job 3 ...": "failed", "was cancelled". */
+const char *job_state_verb(JobState state);

@@ -77,9 +77,11 @@ static bool disk_is_busy(const Crowd *crowd)
     return crowd->waits_for_disk && crowd->io_pressure > HIGH_IO_PRESSURE;
 }
 
-double crowd_limit(const Crowd *crowd)
+Verdict crowd_limit(const Crowd *crowd)
 {
-    return disk_is_busy(crowd) ? limit_on_busy_disk(crowd) : limit_by_slowdown(crowd).limit;
+    if (disk_is_busy(crowd))
+        return (Verdict){.hold = HOLD_DISK, .limit = limit_on_busy_disk(crowd)};
+    return limit_by_slowdown(crowd);
 }
 
 Verdict crowd_check(const Crowd *crowd)

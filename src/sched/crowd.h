@@ -21,5 +21,5 @@ typedef struct {
 } Crowd;
 
 Verdict crowd_check(const Crowd *crowd);
-/* The most like jobs that crowd_check lets run at once, as things stand. */
-double crowd_limit(const Crowd *crowd);
+/* The most like jobs that crowd_check lets run at once as things stand, and what sets that. */
+Verdict crowd_limit(const Crowd *crowd);

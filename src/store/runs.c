@@ -1,0 +1,89 @@
+#include "store/runs.h"
+
+#include <math.h>
+
+#include "store/sql.h"
+
+typedef struct {
+    int64_t likeness;
+    int64_t key;
+    double updated;
+    Crowding crowding;
+} CrowdingRow;
+
+static const Field crowding_fields[] = {
+    FIELD(CrowdingRow, "likeness", INTEGER, likeness),
+    FIELD(CrowdingRow, "like_key", INTEGER, key),
+    FIELD(CrowdingRow, "updated", REAL, updated),
+    FIELD(CrowdingRow, "levels", RAW, crowding),
+    {0},
+};
+
+void store_add_run(Store *store, const Run *run)
+{
+    sql_insert(store, run_fields, "INSERT INTO runs", run);
+}
+
+static bool is_sound(const Run *run)
+{
+    const Profile *profile = &run->profile;
+    bool sound = profile->seconds > 0 && profile->bin_seconds > 0 && run->peak_memory >= 0 &&
+                 isfinite(run->peak_memory + profile->bin_seconds) &&
+                 profile->seconds <= PROFILE_BINS * profile->bin_seconds;
+    for (size_t i = 0; i < PROFILE_BINS; i++)
+        sound &= profile->core_seconds[i] >= 0 && isfinite(profile->core_seconds[i]);
+    return sound;
+}
+
+#define NEWEST(column) "FROM runs WHERE " column " = ? ORDER BY id DESC LIMIT ?"
+
+GArray *store_like_runs(Store *store, Likeness level, int64_t key)
+{
+    static const char *const queries[LIKE_LEVELS] = {NEWEST("like_exact"), NEWEST("like_settings"),
+                                                     NEWEST("like_shape"), NEWEST("like_program")};
+    GArray *runs = g_array_new(false, false, sizeof(Run));
+    sqlite3_stmt *query =
+        sql_query(store, run_fields, queries[level], "ii", key, (int64_t)KIN_RUNS);
+    while (sql_row(store, query)) {
+        Run run = {0};
+        sql_read(query, run_fields, &run);
+        if (is_sound(&run))
+            g_array_append_val(runs, run);
+    }
+    return runs;
+}
+
+int64_t store_count_runs(Store *store)
+{
+    return SQL_NUMBER(store, "SELECT count(*) FROM runs", "");
+}
+
+Crowding store_crowding(Store *store, Likeness level, int64_t key)
+{
+    CrowdingRow row = {0};
+    sqlite3_stmt *query =
+        sql_query(store, crowding_fields, "FROM crowding WHERE likeness = ? AND like_key = ?", "ii",
+                  (int64_t)level, key);
+    while (sql_row(store, query))
+        sql_read(query, crowding_fields, &row);
+    return row.crowding;
+}
+
+void store_save_crowding(Store *store, Likeness level, int64_t key, const Crowding *crowding,
+                         double now)
+{
+    sql_insert(store, crowding_fields, "REPLACE INTO crowding",
+               &(CrowdingRow){level, key, now, *crowding});
+}
+
+int64_t store_forget_before(Store *store, double time)
+{
+    int64_t runs = SQL_CHANGE(
+        store, "DELETE FROM runs WHERE ended <= ? OR id <= (SELECT max(id) FROM runs) - ?", "di",
+        time, (int64_t)STORE_MOST_RUNS);
+    SQL_CHANGE(store,
+               "DELETE FROM crowding"
+               " WHERE updated < ifnull((SELECT min(ended) FROM runs), updated + 1)",
+               "");
+    return runs;
+}

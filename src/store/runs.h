@@ -1,0 +1,21 @@
+#pragma once
+
+/* What brim has learned. It outlasts the jobs that it came from, and holds no arguments. */
+
+#include "model/crowding.h"
+#include "model/run.h"
+#include "store/store.h"
+
+#define STORE_MOST_RUNS 200000
+
+void store_add_run(Store *store, const Run *run);
+/* The newest KIN_RUNS with this key, newest first, as an array of Run. */
+GArray *store_like_runs(Store *store, Likeness level, int64_t key);
+int64_t store_count_runs(Store *store);
+
+Crowding store_crowding(Store *store, Likeness level, int64_t key);
+void store_save_crowding(Store *store, Likeness level, int64_t key, const Crowding *crowding,
+                         double now);
+
+/* Also forgets all but the newest STORE_MOST_RUNS. Returns how many runs went. */
+int64_t store_forget_before(Store *store, double time);

@@ -1,0 +1,160 @@
+#include "store/store.h"
+
+#include "store/schema.h"
+#include "store/sql.h"
+
+#define APPLICATION_ID 0x6272696d /* "brim" */
+/* A larger store is checked as it is read, so that starting stays quick. */
+#define MOST_BYTES_CHECKED (64 << 20)
+
+static int keep_path(sqlite3_vfs *vfs G_GNUC_UNUSED, const char *path, int size, char *whole)
+{
+    return g_strlcpy(whole, path, (size_t)size) < (size_t)size ? SQLITE_OK : SQLITE_CANTOPEN;
+}
+
+/* SQLite would resolve a short path through /proc/self/fd into one that is too long for it. */
+static const char *literal_path_vfs(void)
+{
+    static sqlite3_vfs vfs;
+    if (!vfs.zName) {
+        vfs = *sqlite3_vfs_find(NULL);
+        vfs.zName = "brim";
+        vfs.xFullPathname = keep_path;
+        sqlite3_vfs_register(&vfs, false);
+    }
+    return vfs.zName;
+}
+
+static bool is_sound(Store *store)
+{
+    int64_t bytes =
+        SQL_NUMBER(store, "PRAGMA page_count", "") * SQL_NUMBER(store, "PRAGMA page_size", "");
+    return bytes > MOST_BYTES_CHECKED ||
+           SQL_NUMBER(store, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)", "");
+}
+
+static bool inspect(Store *store, int64_t *version, GError **error)
+{
+    *version = SQL_NUMBER(store, "PRAGMA user_version", "");
+    bool is_ours = SQL_NUMBER(store, "PRAGMA application_id", "") == APPLICATION_ID;
+    bool is_new = !*version && !SQL_NUMBER(store, "SELECT count(*) FROM sqlite_schema", "");
+    bool sound = *version > STORE_VERSION || is_sound(store);
+    if (!store_check(store, error))
+        return false;
+    if (*version > STORE_VERSION)
+        return error_set(error, ERROR_FAILED,
+                         "%s was written by a newer brim (format %" G_GINT64_FORMAT
+                         "; this one reads up to %d); upgrade brim, or set BRIM_HOME elsewhere",
+                         store->name, *version, STORE_VERSION);
+    if (!is_new && (!is_ours || *version < 1))
+        return error_set(error, ERROR_FAILED,
+                         "%s is not a store of brim's; move it aside, or set BRIM_HOME elsewhere",
+                         store->name);
+    return sound ||
+           error_set(error, ERROR_FAILED, "%s is damaged; " SQL_DAMAGE_ADVICE, store->name);
+}
+
+static bool migrate(Store *store, int64_t version, GError **error)
+{
+    if (version == STORE_VERSION)
+        return store_check(store, error);
+    store_begin(store, true);
+    for (; version < STORE_VERSION; version++)
+        sql_script(store, schema_migrations[version]);
+    g_autofree char *marks = g_strdup_printf(
+        "PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID, STORE_VERSION);
+    sql_script(store, marks);
+    return store_commit(store, error);
+}
+
+static void finalize(void *statement)
+{
+    sqlite3_finalize(statement);
+}
+
+Store *store_open(const char *path, const char *name, bool shared, GError **error)
+{
+    g_autoptr(Store) store = g_new(Store, 1);
+    *store = (Store){.name = g_strdup(name),
+                     .shared = shared,
+                     .durable = true,
+                     .statements = g_hash_table_new_full(NULL, NULL, NULL, finalize)};
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+    if (sqlite3_open_v2(path, &store->db, flags, literal_path_vfs()))
+        sql_fail(store);
+    sqlite3_busy_timeout(store->db, 5000);
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    int64_t version;
+    if (!inspect(store, &version, error))
+        return NULL;
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+    /* Files that stay need no room when the store is next opened on a full disk. */
+    sqlite3_file_control(store->db, NULL, SQLITE_FCNTL_PERSIST_WAL, &(int){1});
+    /* WAL needs shared memory, which a network file system does not give. */
+    sql_script(store, shared ? "PRAGMA journal_mode = TRUNCATE" : "PRAGMA journal_mode = WAL");
+    sql_script(store, "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
+                      "PRAGMA journal_size_limit = 8388608; PRAGMA temp_store = MEMORY");
+    return migrate(store, version, error) ? g_steal_pointer(&store) : NULL;
+}
+
+void store_destroy(Store *store)
+{
+    if (!store)
+        return;
+    g_hash_table_unref(store->statements);
+    sqlite3_close(store->db);
+    g_clear_error(&store->error);
+    g_free(store->name);
+    g_free(store);
+}
+
+void store_begin(Store *store, bool durable)
+{
+    /* Without WAL, anything less than FULL can damage the file in a power cut. */
+    durable |= store->shared;
+    if (durable != store->durable && !store->error) {
+        sql_script(store, durable ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+        store->durable = durable;
+    }
+    SQL_CHANGE(store, "BEGIN IMMEDIATE", "");
+}
+
+bool store_commit(Store *store, GError **error)
+{
+    SQL_CHANGE(store, "COMMIT", "");
+    if (!sqlite3_get_autocommit(store->db))
+        sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
+    /* After a checkpoint the log starts again in the room that it already has. */
+    if (error_is(store->error, ERROR_DISK_FULL))
+        sqlite3_wal_checkpoint_v2(store->db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+    return store_check(store, error);
+}
+
+bool store_check(Store *store, GError **error)
+{
+    if (!store->error)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&store->error));
+    return false;
+}
+
+void store_scrub(Store *store)
+{
+    sqlite3_wal_checkpoint_v2(store->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+}
+
+void store_release_memory(Store *store)
+{
+    sqlite3_db_release_memory(store->db);
+}
+
+bool store_get_switch(Store *store, const char *name)
+{
+    return SQL_NUMBER(store, "SELECT 1 FROM switches WHERE name = ?", "s", name);
+}
+
+void store_set_switch(Store *store, const char *name, bool on)
+{
+    SQL_CHANGE(store, on ? "REPLACE INTO switches VALUES (?)" : "DELETE FROM switches WHERE name = ?",
+               "s", name);
+}

@@ -1,0 +1,33 @@
+#pragma once
+
+/* The SQLite file that holds the queue and what brim has learned.
+ *
+ * The first failure sticks: later queries do nothing and find nothing, until store_check or
+ * store_commit hands it over. So check before believing that something is absent. */
+
+#include <stdint.h>
+
+#include "model/error.h"
+
+#define STORE_VERSION 1
+
+typedef struct Store Store;
+
+/* Makes the store if there is none. One that is newer, damaged or not brim's is left untouched.
+ * name is the path to show. shared says that other machines may reach the file system. */
+Store *store_open(const char *path, const char *name, bool shared, GError **error);
+void store_destroy(Store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_destroy)
+
+/* Any transaction survives a crash of the process; a durable one also survives a power cut. */
+void store_begin(Store *store, bool durable);
+/* Makes all of the changes or none. */
+bool store_commit(Store *store, GError **error);
+bool store_check(Store *store, GError **error);
+
+/* Leaves no copy of deleted data in the write-ahead log. */
+void store_scrub(Store *store);
+void store_release_memory(Store *store);
+
+bool store_get_switch(Store *store, const char *name);
+void store_set_switch(Store *store, const char *name, bool on);
