@@ -21,3 +21,25 @@ brim_folder(store model PkgConfig::sqlite)
 brim_folder(net model)
 brim_folder(report model PkgConfig::jansson PkgConfig::smartcols)
 brim_folder(learn store)
+brim_folder(queue learn host sched runtime formats)
+brim_folder(daemon queue net)
+brim_folder(cli host formats net report)
+
+# The build tree is laid out as an installed one, since the programs find each other by place.
+function(brim_program target name folder)
+  add_executable(${target} ${ARGN})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name}
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+  install(TARGETS ${target} DESTINATION ${folder})
+endfunction()
+
+brim_program(brim-command brim bin cli/main.c)
+target_link_libraries(brim-command cli)
+file(CREATE_LINK bin/brim ${PROJECT_BINARY_DIR}/brim SYMBOLIC)
+
+brim_program(brimd brimd libexec/brim daemon/main.c)
+target_link_libraries(brimd daemon)
+
+brim_program(brim-supervisor brim-supervisor libexec/brim host/supervisor_main.c host/file.c
+             host/clock.c host/process.c host/command_start.c)
+target_include_directories(brim-supervisor PRIVATE .)

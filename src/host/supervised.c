@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -133,10 +134,15 @@ bool supervised_start(Supervised *supervised, const Start *start, GError **error
     supervised->pid = launch < 0 ? -1 : spawn(start, descriptors);
     if (supervised->pid < 0)
         return error_system(error, "cannot start a supervisor");
-    /* Closing these first leaves a descriptor free for the pidfd. */
+    /* Closing this first leaves a descriptor free for the pidfd. */
     close(supervised->record_fd);
     supervised->record_fd = -1;
     supervised->pidfd = pidfd_open(supervised->pid, 0);
+    /* A job that cannot be watched must not go on unseen. It ends as lost. */
+    if (supervised->pidfd < 0) {
+        kill(supervised->pid, SIGTERM);
+        supervised->record.stage = RECORD_STARTED;
+    }
     return true;
 }
 
@@ -206,6 +212,11 @@ int supervised_fd(const Supervised *supervised)
 int supervised_pid(const Supervised *supervised)
 {
     return supervised->pid;
+}
+
+bool supervised_has_ended(const Supervised *supervised)
+{
+    return poll(&(struct pollfd){supervised->pidfd, POLLIN, 0}, 1, 0) > 0;
 }
 
 bool supervised_collect(Supervised *supervised)

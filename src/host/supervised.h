@@ -31,6 +31,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Supervised, supervised_destroy)
 int supervised_fd(const Supervised *supervised);
 /* The supervisor, or the command itself if its supervisor was killed. */
 int supervised_pid(const Supervised *supervised);
+bool supervised_has_ended(const Supervised *supervised);
 /* Call when the descriptor is readable. False means that there is a new one to wait for. */
 bool supervised_collect(Supervised *supervised);
 const Record *supervised_record(const Supervised *supervised);

@@ -1,5 +1,14 @@
 #include "model/fields.h"
 
+#include <math.h>
+
+void fields_set_unknown(const Field *fields, void *object)
+{
+    for (const Field *field = fields; field->name; field++)
+        if (field->type == FIELD_REAL)
+            *(double *)((char *)object + field->offset) = NAN;
+}
+
 void fields_clear(const Field *fields, void *object)
 {
     for (const Field *field = fields; field->name; field++) {

@@ -26,6 +26,8 @@ typedef struct {
         name, FIELD_##type, offsetof(Struct, member), sizeof(((Struct *)0)->member)                \
     }
 
+#define NAMED_FIELD(Struct, type, member) FIELD(Struct, #member, type, member)
+
 #define KIND_FIELDS(Struct)                                                                        \
     FIELD(Struct, "like_exact", INTEGER, kind.key[LIKE_EXACT]),                                    \
         FIELD(Struct, "like_settings", INTEGER, kind.key[LIKE_SETTINGS]),                          \
@@ -33,6 +35,8 @@ typedef struct {
         FIELD(Struct, "like_program", INTEGER, kind.key[LIKE_PROGRAM]),                            \
         FIELD(Struct, "sizes", RAW, kind.sizes), FIELD(Struct, "program", LABEL, kind.program)
 
+/* Sets every real member to NAN. */
+void fields_set_unknown(const Field *fields, void *object);
 /* Frees the members that object owns. */
 void fields_clear(const Field *fields, void *object);
 

@@ -19,6 +19,14 @@ typedef struct {
     char **environment;
 } Request;
 
+/* What a client can tell its run, as the number of an "order". */
+typedef enum {
+    RUN_SUSPEND,
+    RUN_CONTINUE,
+    RUN_INTERRUPT,
+    RUN_KILL,
+} RunOrder;
+
 /* How long ended jobs are kept, how many bytes of their logs, and how long what was learned. */
 typedef struct {
     double jobs;

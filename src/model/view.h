@@ -52,6 +52,11 @@ typedef struct {
     char *why;
 } JobView;
 
+/* All that `--resume` needs of a job. */
+typedef struct {
+    char *command;
+} CommandView;
+
 /* How a `brim run` is going. */
 typedef struct {
     int64_t batch;
@@ -91,6 +96,7 @@ typedef struct {
 typedef struct {
     int64_t id;
     char *warning;
+    bool repeated; /* the daemon had the request already */
 } Receipt;
 
 typedef struct {
@@ -101,6 +107,7 @@ typedef struct {
 } Removed;
 
 extern const Field job_view_fields[];
+extern const Field command_view_fields[];
 extern const Field run_view_fields[];
 extern const Field status_view_fields[];
 extern const Field receipt_fields[];

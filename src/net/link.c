@@ -1,6 +1,7 @@
 #include "net/link.h"
 
 #include <errno.h>
+#include <sys/pidfd.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -9,6 +10,7 @@
 
 struct Link {
     int fd;
+    pid_t peer;
     GByteArray *received;
     GByteArray *queued;
     size_t sent; /* of queued */
@@ -38,7 +40,7 @@ static Link *link_of(int fd)
         return NULL;
     }
     Link *link = g_new(Link, 1);
-    *link = (Link){.fd = fd, .received = g_byte_array_new(), .queued = g_byte_array_new()};
+    *link = (Link){.fd = fd, .peer = peer.pid, .received = g_byte_array_new(), .queued = g_byte_array_new()};
     return link;
 }
 
@@ -83,6 +85,11 @@ void link_destroy(Link *link)
 int link_fd(const Link *link)
 {
     return link->fd;
+}
+
+int link_open_peer(const Link *link)
+{
+    return pidfd_open(link->peer, 0);
 }
 
 void link_send(Link *link, const Message *message)

@@ -14,6 +14,8 @@ int link_listen(const char *path);
 void link_destroy(Link *link);
 
 int link_fd(const Link *link);
+/* A descriptor that gets readable when the process at the other end has gone, or -1. */
+int link_open_peer(const Link *link);
 
 /* Queues the message and sends what it can. */
 void link_send(Link *link, const Message *message);

@@ -5,7 +5,7 @@
 /* A Unix time to the millisecond. */
 #define FLAGS (JSON_REAL_PRECISION(13) | JSON_ENCODE_ANY)
 
-static json_t *of_text(const char *text)
+json_t *json_of_text(const char *text)
 {
     g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
     return valid ? json_string_nocheck(valid) : json_null();
@@ -23,7 +23,7 @@ static json_t *of_words(char *const *words)
 {
     json_t *array = json_array();
     for (; words && *words; words++)
-        json_array_append_new(array, of_text(*words));
+        json_array_append_new(array, json_of_text(*words));
     return array;
 }
 
@@ -37,11 +37,11 @@ static json_t *of_member(FieldType type, const void *member)
     case FIELD_REAL:
         return of_real(*(const double *)member);
     case FIELD_BYTES:
-        return of_text(*(const char *const *)member);
+        return json_of_text(*(const char *const *)member);
     case FIELD_WORDS:
         return of_words(*(char *const *const *)member);
     case FIELD_LABEL:
-        return of_text(member);
+        return json_of_text(member);
     case FIELD_RAW:
         break;
     }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 static bool status_is_shown;
+static bool line_is_open; /* the status would overwrite it */
 
 static bool is_control(gunichar character)
 {
@@ -51,7 +52,8 @@ void terminal_say(const char *format, ...)
     va_end(arguments);
     g_autofree char *safe = terminal_safe(text, 0);
     terminal_status(NULL);
-    fprintf(stderr, "brim: %s\n", safe);
+    fprintf(stderr, "%sbrim: %s\n", line_is_open ? "\n" : "", safe);
+    line_is_open = false;
 }
 
 void terminal_status(const char *text)
@@ -60,8 +62,16 @@ void terminal_status(const char *text)
         return;
     g_autofree char *safe =
         terminal_safe(text ? text : "", MAX(terminal_width(STDERR_FILENO), 5) - 1);
-    fprintf(stderr, "\r%s\033[K", safe);
+    fprintf(stderr, "%s\r%s\033[K", line_is_open ? "\n" : "", safe);
     status_is_shown = text != NULL;
+    line_is_open = false;
+}
+
+void terminal_make_way(int fd, bool ends_line)
+{
+    terminal_status(NULL);
+    if (fd == STDERR_FILENO || (isatty(fd) && isatty(STDERR_FILENO)))
+        line_is_open = !ends_line;
 }
 
 char *terminal_bar(double share, size_t width)

@@ -14,6 +14,8 @@ size_t terminal_width(int fd);
 void terminal_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* A line on stderr that each call overwrites; NULL erases it. Only for a terminal. */
 void terminal_status(const char *text);
+/* Call before other output goes to fd, saying whether it ends with a newline. */
+void terminal_make_way(int fd, bool ends_line);
 /* "[#####-----]" */
 char *terminal_bar(double share, size_t width);
 

@@ -12,7 +12,7 @@
 
 double load_cores(const Load *load)
 {
-    return load->stopped ? 0 : mixture_mean(&load->forecast.cores[0]);
+    return load->stopped ? 0 : load->cores;
 }
 
 static bool competes(const Load *load, const Load *candidate)
@@ -44,15 +44,24 @@ double admission_risk(const Room *room, Loads running, const Load *candidate)
     return risk_up_to(room, running, candidate, 1);
 }
 
+double admission_busy(Loads running, const Load *candidate)
+{
+    double busy = 0;
+    for (size_t i = 0; i < running.count; i++)
+        if (competes(running.at[i], candidate))
+            busy += load_cores(running.at[i]);
+    return busy;
+}
+
 Verdict admission_check_cpu(const Room *room, Loads running, const Load *candidate)
 {
     /* However busy others keep the machine, one job runs, unless it was asked to give way. */
-    double busy = candidate->background ? room->others : 0;
-    for (size_t i = 0; i < running.count && busy < NEGLIGIBLE_CORES; i++)
-        if (competes(running.at[i], candidate))
-            busy += load_cores(running.at[i]);
-    if (busy < NEGLIGIBLE_CORES)
+    double busy = admission_busy(running, candidate);
+    if (busy + (candidate->background ? room->others : 0) < NEGLIGIBLE_CORES)
         return (Verdict){0};
+    double share = room->cores * (1 + room->margin) / (room->rivals + 1);
+    if (room->rivals && busy + candidate->cores > share)
+        return (Verdict){HOLD_RIVAL, busy + candidate->cores, share, 0};
     double risk = risk_up_to(room, running, candidate, room->risk);
     return (Verdict){risk > room->risk ? HOLD_CPU : HOLD_NONE, risk, room->risk, 0};
 }

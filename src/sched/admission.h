@@ -11,6 +11,7 @@
 typedef struct {
     int64_t job;
     Forecast forecast;
+    double cores;          /* its mean in the next step */
     const cpu_set_t *cpus; /* where it may run; NULL for anywhere */
     double memory;         /* a high bound on its peak */
     int16_t resources[RESOURCE_KINDS];
@@ -29,6 +30,7 @@ typedef struct {
 typedef struct {
     double cores;
     double others; /* cores that other work uses */
+    int rivals;    /* other daemons that have jobs waiting for these cores */
     double margin; /* overload is demand more than this share above cores */
     double risk;
     double memory;
@@ -44,5 +46,7 @@ double admission_risk(const Room *room, Loads running, const Load *candidate);
 /* Whether the CPU has room for it, memory and resources aside. */
 Verdict admission_check_cpu(const Room *room, Loads running, const Load *candidate);
 
+/* The expected demand of the running jobs that candidate competes with. */
+double admission_busy(Loads running, const Load *candidate);
 /* Its expected demand in the next step. */
 double load_cores(const Load *load);

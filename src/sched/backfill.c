@@ -51,6 +51,11 @@ void reservation_destroy(Reservation *reservation)
     g_free(reservation);
 }
 
+int64_t reservation_head(const Reservation *reservation)
+{
+    return reservation->head->job;
+}
+
 double reservation_start(const Reservation *reservation)
 {
     return reservation->start;

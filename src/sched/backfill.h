@@ -19,6 +19,7 @@ Reservation *reservation_new(const Room *room, Loads running, const Load *head);
 void reservation_destroy(Reservation *reservation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reservation, reservation_destroy)
 
+int64_t reservation_head(const Reservation *reservation);
 /* Seconds until the head is expected to start. */
 double reservation_start(const Reservation *reservation);
 Pass reservation_pass(Reservation *reservation, const Load *candidate);

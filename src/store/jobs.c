@@ -100,10 +100,10 @@ int64_t store_first_job_of(Store *store, int64_t batch)
     return SQL_NUMBER(store, "SELECT min(id) FROM jobs WHERE batch = ?", "i", batch);
 }
 
-int64_t store_count_jobs_of(Store *store, int64_t batch, JobState state)
+int64_t store_count_jobs_of(Store *store, int64_t batch, JobState either, JobState other)
 {
-    return SQL_NUMBER(store, "SELECT count(*) FROM jobs WHERE batch = ? AND +state = ?", "ii",
-                      batch, (int64_t)state);
+    return SQL_NUMBER(store, "SELECT count(*) FROM jobs WHERE batch = ? AND state IN (?, ?)", "iii",
+                      batch, (int64_t)either, (int64_t)other);
 }
 
 GArray *store_succeeded_in_list(Store *store, int64_t list)

@@ -22,7 +22,7 @@ GArray *store_ready_ids(Store *store, int64_t lane);
 int64_t store_count_ready_before(Store *store, const Job *job);
 
 int64_t store_first_job_of(Store *store, int64_t batch);
-int64_t store_count_jobs_of(Store *store, int64_t batch, JobState state);
+int64_t store_count_jobs_of(Store *store, int64_t batch, JobState either, JobState other);
 /* The jobs that succeeded in the latest fresh run of a list and in those that resumed it. */
 GArray *store_succeeded_in_list(Store *store, int64_t list);
 

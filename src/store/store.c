@@ -119,11 +119,16 @@ void store_begin(Store *store, bool durable)
     SQL_CHANGE(store, "BEGIN IMMEDIATE", "");
 }
 
+void store_roll_back(Store *store)
+{
+    if (!sqlite3_get_autocommit(store->db))
+        sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
+}
+
 bool store_commit(Store *store, GError **error)
 {
     SQL_CHANGE(store, "COMMIT", "");
-    if (!sqlite3_get_autocommit(store->db))
-        sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
+    store_roll_back(store);
     /* After a checkpoint the log starts again in the room that it already has. */
     if (error_is(store->error, ERROR_DISK_FULL))
         sqlite3_wal_checkpoint_v2(store->db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);

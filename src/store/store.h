@@ -23,6 +23,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_destroy)
 void store_begin(Store *store, bool durable);
 /* Makes all of the changes or none. */
 bool store_commit(Store *store, GError **error);
+void store_roll_back(Store *store);
 bool store_check(Store *store, GError **error);
 
 /* Leaves no copy of deleted data in the write-ahead log. */

@@ -1,0 +1,24 @@
+#pragma once
+
+/* Each takes the words from its own name on, and returns the exit status. If it sets error, that
+ * is printed and decides the status. */
+
+#include "model/error.h"
+
+typedef int Command(char **argv, GError **error);
+
+Command command_run;
+Command command_submit;
+Command command_ls;
+Command command_show;
+Command command_why;
+Command command_log;
+Command command_wait;
+Command command_cancel;
+Command command_retry;
+Command command_pause;
+Command command_resume;
+Command command_serve;
+Command command_status;
+Command command_stop;
+Command command_gc;

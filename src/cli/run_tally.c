@@ -1,0 +1,182 @@
+#include "cli/run_tally.h"
+
+#include <math.h>
+#include <unistd.h>
+
+#include "host/clock.h"
+#include "model/units.h"
+#include "report/json.h"
+#include "report/terminal.h"
+
+#define MOST_FAILURES_KEPT 1000
+#define MOST_FAILURES_NAMED 10
+
+typedef struct {
+    int64_t jobs;
+    int64_t succeeded;
+    int64_t failed;
+    int64_t cancelled;
+    int64_t not_run;
+    int64_t skipped;
+    double seconds;
+    double cpu_time;
+    double cores;
+    double utilization;
+    int64_t most_running;
+    int64_t steps;
+    int64_t overloaded_steps;
+    double overload;
+    double risk;
+    char *halted;
+} Summary;
+
+static const Field summary_fields[] = {
+    NAMED_FIELD(Summary, INTEGER, jobs),
+    NAMED_FIELD(Summary, INTEGER, succeeded),
+    NAMED_FIELD(Summary, INTEGER, failed),
+    NAMED_FIELD(Summary, INTEGER, cancelled),
+    NAMED_FIELD(Summary, INTEGER, not_run),
+    NAMED_FIELD(Summary, INTEGER, skipped),
+    NAMED_FIELD(Summary, REAL, seconds),
+    NAMED_FIELD(Summary, REAL, cpu_time),
+    NAMED_FIELD(Summary, REAL, cores),
+    NAMED_FIELD(Summary, REAL, utilization),
+    NAMED_FIELD(Summary, INTEGER, most_running),
+    NAMED_FIELD(Summary, INTEGER, steps),
+    NAMED_FIELD(Summary, INTEGER, overloaded_steps),
+    NAMED_FIELD(Summary, REAL, overload),
+    NAMED_FIELD(Summary, REAL, risk),
+    NAMED_FIELD(Summary, BYTES, halted),
+    {0},
+};
+
+void run_tally_clear(RunTally *tally)
+{
+    json_decref(tally->failures);
+    run_view_clear(&tally->view);
+}
+
+void run_tally_add(RunTally *tally, const JobView *job)
+{
+    tally->cpu_time += fmax(job->cpu_time, 0);
+    if (g_str_equal(job->state, "done")) {
+        tally->succeeded++;
+    } else if (g_str_equal(job->state, "cancelled")) {
+        tally->cancelled++;
+    } else if (tally->failed++ < MOST_FAILURES_KEPT) {
+        json_array_append_new(tally->failures, json_of_fields(job_view_fields, job));
+    }
+}
+
+static int64_t ended(const RunTally *tally)
+{
+    return tally->succeeded + tally->failed + tally->cancelled;
+}
+
+static void append_eta(GString *line, const RunTally *tally)
+{
+    const RunView *view = &tally->view;
+    double since = clock_steady() - tally->viewed_at;
+    double low = fmax(0, floor(view->left_low - since)), high = fmax(1, ceil(view->left_high - since));
+    if (view->halted)
+        g_string_append_printf(line, "%s; ending", view->halted);
+    else if (view->waiting)
+        g_string_append_printf(line, "waiting: %s", view->waiting);
+    else if (isnan(view->left_low + view->left_high))
+        g_string_append(line, "ETA not known yet");
+    else
+        g_string_append_printf(line, "ETA %s to %s", units_duration(low).text,
+                               units_duration(high).text);
+}
+
+void run_tally_draw(const RunTally *tally)
+{
+    g_autoptr(GString) text = g_string_new("");
+    g_string_printf(text, "%" G_GINT64_FORMAT "/%" G_GINT64_FORMAT, ended(tally), tally->jobs);
+    if (tally->failed)
+        g_string_append_printf(text, " (%" G_GINT64_FORMAT " failed)", tally->failed);
+    if (tally->view.running)
+        g_string_append_printf(text, "  %" G_GINT64_FORMAT " running on %.1f cores",
+                               tally->view.running, tally->view.demand);
+    append_eta(g_string_append(text, "  "), tally);
+    size_t width = CLAMP(terminal_width(STDERR_FILENO), 68, 100) - 64;
+    g_autofree char *bar = terminal_bar((double)ended(tally) / (double)tally->jobs, width);
+    g_autofree char *line = g_strconcat(bar, " ", text->str, NULL);
+    terminal_status(line);
+}
+
+static Summary summary_of(const RunTally *tally)
+{
+    const RunView *view = &tally->view;
+    double seconds = clock_steady() - tally->began;
+    return (Summary){.jobs = tally->jobs + tally->skipped,
+                     .succeeded = tally->succeeded,
+                     .failed = tally->failed,
+                     .cancelled = tally->cancelled,
+                     .not_run = tally->jobs - ended(tally),
+                     .skipped = tally->skipped,
+                     .seconds = seconds,
+                     .cpu_time = tally->cpu_time,
+                     .cores = view->cores,
+                     .utilization = tally->cpu_time / seconds / view->cores,
+                     .most_running = view->most_running,
+                     .steps = view->steps,
+                     .overloaded_steps = view->overloaded_steps,
+                     .overload = view->steps ? (double)view->overloaded_steps / (double)view->steps : NAN,
+                     .risk = tally->risk,
+                     .halted = view->halted};
+}
+
+static void append_count(GString *line, int64_t count, const char *what)
+{
+    if (count)
+        g_string_append_printf(line, ", %" G_GINT64_FORMAT " %s", count, what);
+}
+
+static void append_failures(GString *line, const RunTally *tally)
+{
+    append_count(line, tally->failed, tally->failed == 1 ? "failed (job" : "failed (jobs");
+    for (size_t i = 0; i < MIN(json_array_size(tally->failures), MOST_FAILURES_NAMED); i++) {
+        json_t *number = json_object_get(json_array_get(tally->failures, i), "number");
+        g_string_append_printf(line, " %" JSON_INTEGER_FORMAT, json_integer_value(number));
+    }
+    if (tally->failed)
+        g_string_append(line, tally->failed > MOST_FAILURES_NAMED ? " ...)" : ")");
+}
+
+void run_tally_summarize(const RunTally *tally)
+{
+    Summary summary = summary_of(tally);
+    g_autoptr(GString) line = g_string_new("");
+    g_string_printf(line, "%" G_GINT64_FORMAT " job%s in %s: %" G_GINT64_FORMAT " succeeded",
+                    summary.jobs, summary.jobs == 1 ? "" : "s", units_duration(summary.seconds).text,
+                    summary.succeeded);
+    append_failures(line, tally);
+    append_count(line, summary.cancelled, "cancelled");
+    append_count(line, summary.not_run, "not run");
+    append_count(line, summary.skipped, "done before");
+    if (summary.halted)
+        g_string_append_printf(line, "; %s", summary.halted);
+    terminal_say("%s", line->str);
+    if (!summary.most_running)
+        return;
+    g_string_printf(line, "up to %" G_GINT64_FORMAT " at once, utilization %s of %s cores, ",
+                    summary.most_running, units_share(summary.utilization).text,
+                    units_cores(summary.cores).text);
+    if (summary.steps)
+        g_string_append_printf(line, "overload in %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT
+                                     " step%s (risk %s)",
+                               summary.overloaded_steps, summary.steps, summary.steps == 1 ? "" : "s",
+                               units_share(summary.risk).text);
+    else
+        g_string_append(line, "too short to measure overload");
+    terminal_say("%s", line->str);
+}
+
+void run_tally_print_json(const RunTally *tally)
+{
+    Summary summary = summary_of(tally);
+    json_t *object = json_of_fields(summary_fields, &summary);
+    json_object_set(object, "failures", tally->failures);
+    json_print(object);
+}

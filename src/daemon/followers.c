@@ -1,0 +1,104 @@
+#include "daemon/followers.h"
+
+#include <math.h>
+
+#include "host/clock.h"
+
+#define PROGRESS_SECONDS 0.5
+/* An ETA is worked out again only after this many times as long as it took. */
+#define THRIFT 100
+
+typedef struct {
+    Daemon *daemon;
+    Peer *peer;
+    int64_t batch;
+    guint timer;
+} Follower;
+
+struct Followers {
+    Daemon *daemon;
+    GPtrArray *all;
+};
+
+static void follower_destroy(void *follower)
+{
+    g_clear_handle_id(&((Follower *)follower)->timer, g_source_remove);
+    g_free(follower);
+}
+
+Followers *followers_new(Daemon *daemon)
+{
+    Followers *followers = g_new(Followers, 1);
+    *followers = (Followers){daemon, g_ptr_array_new_with_free_func(follower_destroy)};
+    return followers;
+}
+
+void followers_destroy(Followers *followers)
+{
+    if (followers)
+        g_ptr_array_unref(followers->all);
+    g_free(followers);
+}
+
+static void tell(const Follower *follower, const char *verb, const Field *fields, const void *view)
+{
+    g_autoptr(Message) message = message_new(verb);
+    message_add(message, fields, view);
+    peer_send(follower->peer, message);
+}
+
+static gboolean on_progress_due(void *data)
+{
+    Follower *follower = data;
+    double cpu_time = clock_cpu_of(0);
+    g_auto(RunView) view = {0};
+    if (!peer_is_behind(follower->peer) &&
+        queue_view_run(follower->daemon->queue, follower->batch, &view))
+        tell(follower, "progress", run_view_fields, &view);
+    double delay = fmax(PROGRESS_SECONDS, THRIFT * (clock_cpu_of(0) - cpu_time));
+    follower->timer = g_timeout_add((guint)(delay * 1e3), on_progress_due, follower);
+    return G_SOURCE_REMOVE;
+}
+
+void followers_add(Followers *followers, Peer *peer, int64_t batch, bool wants_progress)
+{
+    Follower *follower = g_new(Follower, 1);
+    *follower = (Follower){followers->daemon, peer, batch, 0};
+    if (wants_progress)
+        follower->timer = g_timeout_add((guint)(PROGRESS_SECONDS * 1e3), on_progress_due, follower);
+    g_ptr_array_add(followers->all, follower);
+}
+
+void followers_order(Followers *followers, const Peer *peer, RunOrder order)
+{
+    for (guint i = 0; i < followers->all->len; i++) {
+        const Follower *follower = followers->all->pdata[i];
+        if (follower->peer == peer)
+            queue_order_run(followers->daemon->queue, follower->batch, order);
+    }
+}
+
+void followers_drop(Followers *followers, const Peer *peer)
+{
+    followers_order(followers, peer, RUN_INTERRUPT);
+    for (guint i = followers->all->len; i-- > 0;)
+        if (((const Follower *)followers->all->pdata[i])->peer == peer)
+            g_ptr_array_remove_index(followers->all, i);
+}
+
+void followers_tell_job(Followers *followers, int64_t batch, const JobView *job)
+{
+    for (guint i = 0; i < followers->all->len; i++)
+        if (((const Follower *)followers->all->pdata[i])->batch == batch)
+            tell(followers->all->pdata[i], "job", job_view_fields, job);
+}
+
+void followers_tell_end(Followers *followers, const RunView *run)
+{
+    for (guint i = followers->all->len; i-- > 0;) {
+        if (((const Follower *)followers->all->pdata[i])->batch != run->batch)
+            continue;
+        tell(followers->all->pdata[i], "end", run_view_fields, run);
+        g_ptr_array_remove_index(followers->all, i);
+    }
+}

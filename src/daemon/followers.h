@@ -1,0 +1,18 @@
+#pragma once
+
+/* The clients of `brim run`, each of which follows one batch. */
+
+#include "daemon/daemon.h"
+
+typedef struct Followers Followers;
+
+Followers *followers_new(Daemon *daemon);
+void followers_destroy(Followers *followers);
+
+void followers_add(Followers *followers, Peer *peer, int64_t batch, bool wants_progress);
+/* Ends the peer's run, if it has one that goes on. */
+void followers_drop(Followers *followers, const Peer *peer);
+void followers_order(Followers *followers, const Peer *peer, RunOrder order);
+
+void followers_tell_job(Followers *followers, int64_t batch, const JobView *job);
+void followers_tell_end(Followers *followers, const RunView *run);

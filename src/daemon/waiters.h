@@ -1,0 +1,16 @@
+#pragma once
+
+/* Clients that wait for jobs to end. */
+
+#include "daemon/daemon.h"
+
+typedef struct Waiters Waiters;
+
+Waiters *waiters_new(Daemon *daemon);
+void waiters_destroy(Waiters *waiters);
+
+/* The peer gets the jobs named once all have ended. With no ids it waits for every submitted job,
+ * and gets the failures not yet reported. reports says whether these then count as reported. */
+void waiters_add(Waiters *waiters, Peer *peer, char *const *ids, bool reports);
+void waiters_drop(Waiters *waiters, const Peer *peer);
+void waiters_check_soon(Waiters *waiters);

@@ -1,0 +1,169 @@
+#include "queue/active.h"
+
+#include <glib-unix.h>
+#include <math.h>
+
+#include "host/clock.h"
+#include "queue/dispatch.h"
+#include "queue/estimate.h"
+#include "queue/group.h"
+#include "queue/ledger.h"
+#include "queue/outcome.h"
+#include "queue/runs.h"
+
+void active_destroy(void *data)
+{
+    Active *active = data;
+    g_clear_handle_id(&active->watch, g_source_remove);
+    meter_destroy(active->meter);
+    supervised_destroy(active->supervised);
+    job_unref(active->job);
+    group_unref(active->group);
+    g_free(active);
+}
+
+Active *active_find(const Queue *queue, int64_t id)
+{
+    for (guint i = 0; i < queue->actives->len; i++)
+        if (((const Active *)queue->actives->pdata[i])->job->id == id)
+            return queue->actives->pdata[i];
+    return NULL;
+}
+
+static void count_company(Active *active, double seconds)
+{
+    for (Likeness level = LIKE_SHAPE; level < LIKE_LEVELS; level++) {
+        double now = estimate_like_running(active->group->queue, &active->run.kind, level);
+        /* Jobs that start or end together see only some of each other at those moments. */
+        active->crowd_seconds[level] += seconds * fmax(now, active->crowd[level]);
+        active->crowd[level] = now;
+    }
+}
+
+static void add_sample(Active *active, Sample sample)
+{
+    const Group *group = active->group;
+    Run *run = &active->run;
+    sample.demand = fmin(sample.demand, group->zone->cores);
+    gauge_add_sample(group->queue->gauge, group->zone, &sample, group->batch->background);
+    active->memory = sample.memory;
+    run->peak_memory = fmax(run->peak_memory, sample.memory);
+    run->disk_bytes = fmax(run->disk_bytes, sample.disk_bytes);
+    run->cpu_time += sample.cpu_time;
+    if (active->estimate.load.stopped)
+        return;
+    /* The time that this much work takes when the demand is met. */
+    double seconds = fmin(sample.seconds, sample.cpu_time / sample.demand);
+    profile_add(&run->profile, seconds, sample.demand);
+    trail_add(&active->trail, seconds, sample.demand, group->queue->step);
+    active->demand = sample.demand;
+    active->sampled_seconds += sample.seconds;
+    count_company(active, sample.seconds);
+}
+
+void active_sample(Active *active)
+{
+    double wait_ratio = gauge_wait_ratio(active->group->queue->gauge);
+    /* A supervisor that has ended has no tree to look at, and its totals are on their way. */
+    if (!supervised_has_ended(active->supervised))
+        add_sample(active, meter_sample(active->meter, clock_steady(), wait_ratio));
+}
+
+void active_apply_pause(Active *active)
+{
+    const Group *group = active->group;
+    bool stop = !active->job->cancelling && (active->job->paused || group->queue->paused ||
+                                             active->yielded || (group->run && group->run->suspended));
+    if (stop != active->estimate.load.stopped) {
+        active_sample(active);
+        active->estimate.load.stopped = stop;
+        active->demand = 0;
+    }
+    supervised_order(active->supervised, stop ? ORDER_PAUSE : ORDER_RESUME);
+}
+
+void active_cancel(Active *active, Order order)
+{
+    active->job->cancelling = true;
+    ledger_note(active->group->queue, active->job);
+    supervised_order(active->supervised, order);
+}
+
+static void learn(Active *active, const Record *record)
+{
+    Queue *queue = active->group->queue;
+    Run *run = &active->run;
+    add_sample(active, meter_finish(active->meter, record, active->sampled_seconds,
+                                    gauge_wait_ratio(queue->gauge)));
+    gauge_add_own(queue->gauge, active->group->zone, record->supervisor_cpu_time);
+    run->outcome = outcome_of_run(record);
+    run->ended = record->ended;
+    run->cpu_time = active->job->cpu_time = record->cpu_time;
+    active->job->cores = run_cores(run);
+    active->job->peak_memory = run->peak_memory;
+    double crowds[LIKE_LEVELS] = {NAN, NAN, NAN, NAN};
+    if (run->outcome == RUN_COMPLETE) {
+        for (Likeness level = LIKE_SETTINGS; level < LIKE_LEVELS; level++)
+            crowds[level] = active->crowd_seconds[MAX(level, LIKE_SHAPE)] / active->sampled_seconds;
+        runs_note_time(active->group, run->profile.seconds);
+    }
+    if (run->profile.seconds > 0)
+        history_learn(queue->history, run, crowds);
+}
+
+static void finish(Active *active)
+{
+    Queue *queue = active->group->queue;
+    const Record *record = supervised_record(active->supervised);
+    if (outcome_has_run(record))
+        learn(active, record);
+    if (active->group->run)
+        active->group->run->running--;
+    outcome_settle(active->group, active->job, record);
+    g_ptr_array_remove(queue->actives, active);
+    dispatch_soon(queue);
+}
+
+static gboolean on_end(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSED, void *data)
+{
+    Active *active = data;
+    active->watch = 0;
+    if (supervised_collect(active->supervised))
+        finish(active);
+    else
+        active->watch = g_unix_fd_add(supervised_fd(active->supervised), G_IO_IN, on_end, active);
+    return G_SOURCE_REMOVE;
+}
+
+void active_begin(Group *group, Job *job, Supervised *supervised, const Estimate *estimate)
+{
+    Queue *queue = group->queue;
+    double age = estimate ? 0 : fmax(0, clock_unix() - job->started);
+    Active *active = g_new(Active, 1);
+    *active = (Active){.job = job_ref(job),
+                       .group = group_ref(group),
+                       .supervised = supervised,
+                       .meter = meter_new(machine_proc(gauge_machine(queue->gauge)), queue->cgroup,
+                                          supervised_pid(supervised), clock_steady() - age),
+                       .estimate = estimate ? *estimate : estimate_job(group, job, NULL),
+                       .run = {.batch = job->batch, .kind = job->kind}};
+    g_ptr_array_add(queue->actives, active);
+    count_company(active, 0);
+    Progress *run = group->run;
+    if (run) {
+        run->running++;
+        run->most_running = MAX(run->most_running, run->running);
+        run->ran_this_step = true;
+    }
+    if (supervised_fd(supervised) < 0) {
+        finish(active);
+        return;
+    }
+    active->watch = g_unix_fd_add(supervised_fd(supervised), G_IO_IN, on_end, active);
+    if (estimate)
+        return;
+    /* The earlier daemon may have died between storing an order and giving it. */
+    active_apply_pause(active);
+    if (job->cancelling)
+        supervised_order(supervised, ORDER_END);
+}

@@ -1,0 +1,15 @@
+#pragma once
+
+/* Asks the core what a job will take, given its like jobs, running ones included. */
+
+#include "queue/state.h"
+#include "sched/crowd.h"
+
+/* own is NULL until the job starts. */
+Estimate estimate_job(const Group *group, const Job *job, const Active *own);
+/* The company that a job would start in. */
+Crowd estimate_crowd(const Group *group, const Job *job, const Forecast *forecast, double waiting);
+/* How many running jobs are like it at this level. */
+double estimate_like_running(const Queue *queue, const Kind *kind, Likeness level);
+/* The running jobs' loads. Free loads.at. */
+Loads estimate_loads(const Queue *queue);

@@ -1,0 +1,186 @@
+#include "queue/explain.h"
+
+#include <math.h>
+
+#include "model/units.h"
+#include "queue/active.h"
+#include "queue/choice.h"
+#include "queue/estimate.h"
+#include "queue/group.h"
+#include "queue/lanes.h"
+#include "store/jobs.h"
+
+#define QUEUE_IS_PAUSED "the queue is paused; `brim resume` lifts that"
+#define MOST_NEEDS_NAMED 8
+
+char *explain_basis(Basis basis)
+{
+    static const char *const likenesses[LIKE_LEVELS] = {
+        "the same command", "the same command on other files",
+        "the same command with other numbers or files", "the same program"};
+    if (basis.kind == BASIS_REQUEST)
+        return g_strdup("its request: no like job has been seen");
+    if (basis.kind == BASIS_OWN_SAMPLES)
+        return g_strdup("its own use so far");
+    return g_strdup_printf("%zu run%s of %s", basis.like_jobs, basis.like_jobs == 1 ? "" : "s",
+                           likenesses[basis.likeness]);
+}
+
+static char *explain_cpu(const Queue *queue, const Entry *entry)
+{
+    Room room = group_room(entry->group);
+    Loads running = estimate_loads(queue);
+    const Load *load = &entry->estimate.load;
+    double risk = admission_risk(&room, running, load), busy = admission_busy(running, load);
+    g_free(running.at);
+    g_autoptr(GString) limit = g_string_new(units_share(entry->group->batch->risk).text);
+    if (room.risk < 0.9 * entry->group->batch->risk)
+        g_string_append_printf(limit, ", tightened to %s after recent overload",
+                               units_share(room.risk).text);
+    return g_strdup_printf(
+        "starting it now would raise the overload risk to %s (limit %s): it is expected to use %s "
+        "of %s cores, while running jobs use %s and other work %s",
+        units_share(risk).text, limit->str, units_cores(load_cores(load)).text,
+        units_cores(room.cores).text, units_cores(busy).text, units_cores(room.others).text);
+}
+
+static char *explain_reservation(Verdict verdict)
+{
+    g_autofree char *own = isfinite(verdict.value)
+                               ? g_strdup_printf("is expected to run for %s",
+                                                 units_duration(verdict.value).text)
+                               : g_strdup("has no known run time or --limit");
+    g_autofree char *start =
+        isfinite(verdict.limit)
+            ? g_strdup_printf(" and is due to start in %s", units_duration(verdict.limit).text)
+            : g_strdup("");
+    return g_strdup_printf("it could delay job %" G_GINT64_FORMAT
+                           ", which holds the reservation%s; this job %s",
+                           verdict.subject, start, own);
+}
+
+static char *explain_verdict(const Queue *queue, const Entry *entry)
+{
+    Verdict verdict = entry->verdict;
+    double value = verdict.value, limit = verdict.limit;
+    switch (verdict.hold) {
+    case HOLD_NONE:
+        break;
+    case HOLD_CPU:
+        return explain_cpu(queue, entry);
+    case HOLD_MEMORY:
+        return g_strdup_printf("it may need %s of memory, and only %s is left beside what running "
+                               "jobs may need",
+                               units_size(value).text, units_size(limit).text);
+    case HOLD_MEMORY_PRESSURE:
+        return g_strdup_printf("the machine is short of memory: work stalls on it %s of the time "
+                               "(limit %s)",
+                               units_share(value).text, units_share(limit).text);
+    case HOLD_RESOURCE:
+        return g_strdup_printf("it needs %.0f %s, and %.0f of %d are free", value,
+                               (const char *)queue->resource_names->pdata[verdict.subject], limit,
+                               entry->group->existing[verdict.subject]);
+    case HOLD_RESERVATION:
+        return explain_reservation(verdict);
+    case HOLD_RAMP:
+        return g_strdup_printf("%.0f like jobs are running, and brim has yet to see whether more "
+                               "at once would slow them down",
+                               value);
+    case HOLD_SLOWDOWN:
+        return g_strdup_printf("%.0f like jobs are running, and with more than %.0f at once they "
+                               "ran slower",
+                               value, limit);
+    case HOLD_DISK:
+        return g_strdup_printf("it is bound by the disk, as are %.0f running jobs (limit %.0f)",
+                               value, limit);
+    case HOLD_CEILING:
+        return g_strdup_printf("%.0f jobs are running, and --max-jobs is %.0f", value, limit);
+    case HOLD_RIVAL:
+        return g_strdup_printf("another brim is waiting too, and this job would take this one to "
+                               "%s cores (its share is %s)",
+                               units_cores(value).text, units_cores(limit).text);
+    }
+    return g_strdup("it is about to start");
+}
+
+/* The entry of a job, or for id 0 the first of a lane, with its verdict as of now. */
+static const Entry *judge(Queue *queue, int64_t lane, int64_t id)
+{
+    if (!lanes_refresh(queue))
+        return NULL;
+    choice_next(queue, id ? LOOK_ALL : LOOK_FIRST);
+    g_autoptr(GPtrArray) entries = lanes_entries(queue);
+    for (guint i = 0; i < entries->len; i++) {
+        const Entry *entry = entries->pdata[i];
+        if (entry->job->lane == lane && (!id || entry->job->id == id))
+            return entry;
+    }
+    return NULL;
+}
+
+char *explain_lane(Queue *queue, int64_t lane)
+{
+    if (queue->paused || queue->trouble)
+        return g_strdup(queue->paused ? QUEUE_IS_PAUSED : queue->trouble);
+    const Entry *first = judge(queue, lane, 0);
+    return first && first->verdict.hold ? explain_verdict(queue, first) : NULL;
+}
+
+static char *explain_blocked(Queue *queue, const Job *job)
+{
+    g_autoptr(GArray) needs = store_needs_of(queue->store, job->id);
+    GString *text = g_string_new(needs->len == 1 ? "it runs after job" : "it runs after jobs");
+    for (guint i = 0; i < MIN(needs->len, MOST_NEEDS_NAMED); i++)
+        g_string_append_printf(text, " %" G_GINT64_FORMAT ",", g_array_index(needs, int64_t, i));
+    if (needs->len > MOST_NEEDS_NAMED)
+        g_string_append_printf(text, " and %u more,", needs->len - MOST_NEEDS_NAMED);
+    g_string_append_printf(text, " which %s not ended", needs->len == 1 ? "has" : "have");
+    return g_string_free(text, false);
+}
+
+static char *explain_ready(Queue *queue, const Job *job)
+{
+    const Entry *entry = queue->trouble ? NULL : judge(queue, job->lane, job->id);
+    if (entry)
+        return explain_verdict(queue, entry);
+    if (queue->trouble)
+        return g_strdup_printf("no job can start: %s", queue->trouble);
+    g_autofree char *first = explain_lane(queue, job->lane);
+    return g_strdup_printf("%" G_GINT64_FORMAT " jobs are ahead of it%s%s",
+                           store_count_ready_before(queue->store, job),
+                           first ? "; for the first, " : "", first ? first : "");
+}
+
+static char *explain_end(const Job *job)
+{
+    GString *text = g_string_new("it ");
+    g_string_append(text, job_state_verb((JobState)job->state));
+    if (job->state == JOB_FAILED && job->exit != JOB_NO_EXIT)
+        g_string_append_printf(text, " with exit status %d", (int)job->exit);
+    if (job->reason)
+        g_string_append_printf(text, ": %s", job->reason);
+    return g_string_free(text, false);
+}
+
+char *explain_job(Queue *queue, const Job *job)
+{
+    const Group *group = g_hash_table_lookup(queue->groups, &job->batch);
+    const Active *active = active_find(queue, job->id);
+    if (job_has_ended(job))
+        return explain_end(job);
+    if (job->cancelling)
+        return g_strdup("it has been cancelled, and its processes are ending");
+    if (queue->paused)
+        return g_strdup(QUEUE_IS_PAUSED);
+    if (job->paused)
+        return g_strdup_printf("it is paused; `brim resume %" G_GINT64_FORMAT "` lifts that",
+                               job->id);
+    if (group && group->run && (group->run->suspended || (!active && group->run->halted)))
+        return g_strdup(group->run->suspended ? "its run is suspended" : "its run is ending");
+    if (active && active->yielded)
+        return g_strdup("it is a background job, paused while other work needs the CPU");
+    if (active)
+        return g_strdup_printf("nothing holds it: it is running, on %s cores",
+                               units_cores(active->demand).text);
+    return job->blocked ? explain_blocked(queue, job) : explain_ready(queue, job);
+}

@@ -1,0 +1,17 @@
+#pragma once
+
+/* Decisions in plain words. */
+
+#include "queue/state.h"
+
+typedef struct {
+    ForecastBasis kind;
+    Likeness likeness;
+    size_t like_jobs;
+} Basis;
+
+char *explain_basis(Basis basis);
+/* What holds a job, or what became of it. */
+char *explain_job(Queue *queue, const Job *job);
+/* What holds the first job of a lane; NULL if nothing does. */
+char *explain_lane(Queue *queue, int64_t lane);

@@ -1,0 +1,56 @@
+#pragma once
+
+/* How much of the machine there is, and how much of it other work takes. */
+
+#include <glib.h>
+
+#include "host/machine.h"
+#include "host/meter.h"
+#include "model/batch.h"
+#include "risk/calibration.h"
+#include "sched/admission.h"
+
+#define ZONE_READINGS 5
+
+typedef struct Gauge Gauge;
+
+/* The CPUs that some jobs are confined to. */
+typedef struct {
+    char *affinity;
+    cpu_set_t cpus;
+    double cores;  /* within the cgroup quota */
+    double others; /* cores that other work uses */
+    int rivals;    /* other daemons that wait for these CPUs */
+    bool is_wanted; /* jobs of this daemon do */
+    int announcement;
+    Calibration calibration;
+
+    double readings[ZONE_READINGS]; /* of others */
+    size_t reading_count;
+    double own_cpu_time; /* since the last reading */
+    double step_seconds;
+    double step_demand; /* core seconds, other work's included */
+} Zone;
+
+Gauge *gauge_new(void);
+void gauge_destroy(Gauge *gauge);
+const Machine *gauge_machine(const Gauge *gauge);
+
+/* NULL if affinity names no CPU. A zone lives until gauge_rest. */
+Zone *gauge_zone(Gauge *gauge, const char *affinity);
+const GPtrArray *gauge_zones(const Gauge *gauge);
+/* Forgets the zones and the readings, which go stale while nothing runs. */
+void gauge_rest(Gauge *gauge);
+
+/* Counts CPU time as brim's own, so that it is not taken for other work. */
+void gauge_add_own(Gauge *gauge, const Zone *zone, double cpu_time);
+void gauge_add_sample(Gauge *gauge, const Zone *zone, const Sample *sample, bool background);
+/* Ends an interval. Every job must have been sampled just before; resident is their memory. */
+void gauge_read(Gauge *gauge, double resident);
+
+double gauge_wait_ratio(const Gauge *gauge);
+double gauge_io_pressure(const Gauge *gauge);
+Room gauge_room(const Gauge *gauge, const Zone *zone, const Batch *batch);
+
+/* Shows other daemons whether jobs wait for the zone's CPUs. */
+void zone_announce(Zone *zone);

@@ -1,0 +1,73 @@
+#include "queue/group.h"
+
+#include <math.h>
+
+#include "model/cpus.h"
+#include "queue/resources.h"
+#include "store/batches.h"
+
+#define JOBS_PER_CORE 128
+#define MOST_JOBS 1024
+
+bool group_batch_is_sound(const Batch *batch)
+{
+    cpu_set_t cpus;
+    return batch->directory && cpus_parse(batch->affinity, &cpus) && batch->risk > 0 &&
+           batch->risk < 1 && batch->margin >= 0 && batch->leave_cpus >= 0 && !(batch->cpus < 0) &&
+           !isinf(batch->cpus);
+}
+
+Group *group_get(Queue *queue, int64_t batch)
+{
+    Group *known = g_hash_table_lookup(queue->groups, &batch);
+    if (known)
+        return group_ref(known);
+    g_autoptr(Batch) stored = store_batch(queue->store, batch);
+    Group group = {.queue = queue, .references = 1};
+    if (!stored || !group_batch_is_sound(stored) ||
+        !resources_parse(queue, stored->resources, group.wanted, group.existing))
+        return NULL;
+    group.zone = gauge_zone(queue->gauge, stored->affinity);
+    group.batch = g_steal_pointer(&stored);
+    known = g_memdup2(&group, sizeof group);
+    g_hash_table_insert(queue->groups, &known->batch->id, known);
+    return known;
+}
+
+Group *group_ref(Group *group)
+{
+    group->references++;
+    return group;
+}
+
+void group_unref(Group *group)
+{
+    if (!group || --group->references)
+        return;
+    g_hash_table_remove(group->queue->groups, &group->batch->id);
+    batch_destroy(group->batch);
+    g_strfreev(group->environment);
+    if (group->run)
+        g_free(group->run->halted);
+    g_free(group->run);
+    g_free(group);
+}
+
+Owner *group_owner(Group *group)
+{
+    return group->batch->attached ? &group->own : &group->queue->submitted;
+}
+
+Room group_room(const Group *group)
+{
+    Room room = gauge_room(group->queue->gauge, group->zone, group->batch);
+    memcpy(room.resources, group->existing, sizeof room.resources);
+    return room;
+}
+
+int64_t group_ceiling(const Group *group)
+{
+    if (group->batch->max_jobs > 0)
+        return group->batch->max_jobs;
+    return (int64_t)fmin(JOBS_PER_CORE * ceil(group->zone->cores), MOST_JOBS);
+}

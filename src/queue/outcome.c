@@ -1,0 +1,110 @@
+#include "queue/outcome.h"
+
+#include <errno.h>
+#include <sys/wait.h>
+
+#include "model/units.h"
+#include "queue/lanes.h"
+#include "queue/ledger.h"
+#include "queue/runs.h"
+
+/* As timeout(1) and the shells give them. */
+#define EXIT_TIME_LIMIT 124
+#define EXIT_CANNOT_RUN 126
+#define EXIT_SIGNAL_BASE 128
+
+bool outcome_has_run(const Record *record)
+{
+    return record->stage == RECORD_ENDED && record->trouble != TROUBLE_DIRECTORY &&
+           record->trouble != TROUBLE_EXEC;
+}
+
+static bool was_killed(const Record *record)
+{
+    int status = record->status;
+    return !record->trouble && (WIFSIGNALED(status) ? WTERMSIG(status) == SIGKILL
+                                                    : WEXITSTATUS(status) == EXIT_SIGNAL_BASE + SIGKILL);
+}
+
+RunOutcome outcome_of_run(const Record *record)
+{
+    if (was_killed(record))
+        return RUN_KILLED;
+    return record->status || record->trouble ? RUN_CUT : RUN_COMPLETE;
+}
+
+static char *reason_of(const Batch *batch, const Job *job, const Record *record)
+{
+    const char *cause = g_strerror(record->trouble_errno);
+    switch (record->trouble) {
+    case TROUBLE_DIRECTORY:
+        return g_strdup_printf("cannot enter %s: %s", batch->directory, cause);
+    case TROUBLE_EXEC:
+        return g_strdup_printf("cannot run %s: %s", job->argv ? job->argv[0] : "it",
+                               record->trouble_errno == ENOENT ? "no such program" : cause);
+    case TROUBLE_TIME_LIMIT:
+        return g_strdup_printf("it reached its time limit of %s", units_duration(batch->limit).text);
+    case TROUBLE_ENDED_BY_ORDER:
+        return job->cancelling ? NULL : g_strdup("its supervisor was told to end it");
+    case TROUBLE_DISK_FULL:
+        return g_strdup("the disk was full, so its output may be cut short");
+    default:
+        break;
+    }
+    if (was_killed(record))
+        return g_strdup("killed by SIGKILL, perhaps for want of memory");
+    return job->signal ? g_strdup_printf("ended by signal %d (%s)", (int)job->signal,
+                                         g_strsignal((int)job->signal))
+                       : NULL;
+}
+
+static void take_result(const Batch *batch, Job *job, const Record *record)
+{
+    job->started = record->started;
+    job->ended = record->ended;
+    job->output_bytes = record->output_bytes;
+    job->signal = WIFSIGNALED(record->status) ? WTERMSIG(record->status) : 0;
+    job->exit = job->signal ? EXIT_SIGNAL_BASE + job->signal : WEXITSTATUS(record->status);
+    if (record->trouble == TROUBLE_TIME_LIMIT)
+        job->exit = EXIT_TIME_LIMIT;
+    else if (!job->exit && !outcome_has_run(record))
+        job->exit = EXIT_CANNOT_RUN;
+    bool was_ended = record->trouble == TROUBLE_ENDED_BY_ORDER;
+    if (was_ended && job->cancelling)
+        job->state = JOB_CANCELLED;
+    else
+        job->state = job->exit || was_ended ? JOB_FAILED : JOB_DONE;
+    g_free(job->reason);
+    job->reason = reason_of(batch, job, record);
+}
+
+static bool deserves_another_try(const Group *group, const Job *job, const Record *record)
+{
+    return job->state == JOB_FAILED && outcome_has_run(record) && !job->cancelling &&
+           job->tries <= group->batch->retries && !(group->run && group->run->halted);
+}
+
+void outcome_settle(Group *group, Job *job, const Record *record)
+{
+    Queue *queue = group->queue;
+    bool same_boot = !g_strcmp0(job->boot, machine_boot(gauge_machine(queue->gauge)));
+    if (record->stage == RECORD_ENDED)
+        take_result(group->batch, job, record);
+    else if (!same_boot)
+        ledger_end(queue, job, JOB_LOST, "the machine restarted while it ran");
+    else if (job->cancelling)
+        ledger_end(queue, job, JOB_CANCELLED, NULL);
+    else if (record->stage == RECORD_BLANK)
+        ledger_end(queue, job, JOB_FAILED, "its supervisor could not start");
+    else
+        ledger_end(queue, job, JOB_LOST, "its supervisor was killed, so its exit status is unknown");
+    job->paused = false;
+    job->logged = !group->batch->attached;
+    ledger_note(queue, job);
+    if (deserves_another_try(group, job, record)) {
+        job_reset(job);
+        lanes_add(queue, job);
+    } else {
+        runs_note_end(group, job);
+    }
+}

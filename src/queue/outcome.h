@@ -1,0 +1,11 @@
+#pragma once
+
+/* What a supervisor's record means for its job. */
+
+#include "queue/state.h"
+
+/* Whether the command ran to an end that was measured. */
+bool outcome_has_run(const Record *record);
+RunOutcome outcome_of_run(const Record *record);
+/* Ends the job as the record says, or queues it for another try. */
+void outcome_settle(Group *group, Job *job, const Record *record);

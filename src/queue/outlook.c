@@ -1,0 +1,309 @@
+#include "queue/outlook.h"
+
+#include <math.h>
+
+#include "host/clock.h"
+#include "queue/estimate.h"
+#include "queue/explain.h"
+#include "queue/group.h"
+#include "queue/ledger.h"
+#include "sched/plan.h"
+#include "store/jobs.h"
+
+/* Jobs of each lane that are planned one by one. Those behind them follow at the same pace. */
+#define LISTING_HORIZON 1000
+#define RUN_HORIZON 300
+#define Z_95 1.645
+
+/* Each plan is made at the 5%, 50% and 95% points. */
+enum { LOW, MIDDLE, HIGH, LEANS };
+
+typedef struct {
+    int64_t id;
+    int64_t lane;
+    double start[LEANS]; /* seconds from now */
+    double end[LEANS];
+    double cores;
+    double memory;
+    Basis basis;
+} Prospect;
+
+struct Outlook {
+    Queue *queue;
+    double now;
+    GArray *prospects;
+    GArray *plans[LEANS]; /* Planned, in step with the first prospects */
+    GArray *lanes;        /* keys */
+    GHashTable *by_id;
+};
+
+static Duration duration_of(const Group *group, const Estimate *estimate)
+{
+    const Progress *run = group->run;
+    if (!isnan(estimate->duration.median) || !run || !run->timed)
+        return estimate->duration;
+    double count = (double)run->timed, mean = run->log_sum / count;
+    return duration_from_logs(mean, run->log_squares / count - mean * mean, run->timed);
+}
+
+/* What counts in a sum of many jobs is their mean, and how well that is known. */
+static double seconds_in_sum(const Duration *duration, int lean, double waiting)
+{
+    const double least_error = 0.06;
+    double deviation = fmin(duration->spread * M_PI / sqrt(3), 1);
+    double error = deviation * sqrt(fmin(1, 1 / (double)duration->like_jobs + 1 / waiting));
+    return duration->median *
+           exp(deviation * deviation / 2 + (lean - MIDDLE) * Z_95 * fmax(error, least_error));
+}
+
+static double share_of_machine(const Group *group, const Load *load)
+{
+    Room room = group_room(group);
+    double cores = 0;
+    for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++) {
+        const Mixture *mixture = &load->forecast.cores[horizon];
+        cores = fmax(cores, mixture_mean(mixture) + sqrt(mixture_variance(mixture)) / 2);
+    }
+    double capacity = fmax(room.cores * (1 + room.margin) - room.others, 0.1);
+    return fmin(1, fmax(load->stopped ? 0 : cores / capacity, load->memory / fmax(room.memory, 1)));
+}
+
+static double share_of_lane(const Group *group, Verdict crowd, int lean)
+{
+    /* A limit that is only untried will rise, by an amount that nobody knows yet. */
+    const double ramp[LEANS] = {INFINITY, 8, 1};
+    double jobs = crowd.limit * (crowd.hold == HOLD_RAMP ? ramp[lean] : 1);
+    double share = 1 / fmin(jobs, (double)group_ceiling(group));
+    for (size_t kind = 0; kind < RESOURCE_KINDS; kind++)
+        if (group->wanted[kind])
+            share = fmax(share, (double)group->wanted[kind] / group->existing[kind]);
+    return share;
+}
+
+static size_t lane_index(Outlook *outlook, int64_t key)
+{
+    size_t index = 0;
+    while (index < outlook->lanes->len && g_array_index(outlook->lanes, int64_t, index) != key)
+        index++;
+    if (index == outlook->lanes->len)
+        g_array_append_val(outlook->lanes, key);
+    return index;
+}
+
+static Prospect prospect_of(const Job *job, const Estimate *estimate)
+{
+    const Forecast *forecast = &estimate->load.forecast;
+    return (Prospect){.id = job->id,
+                      .lane = job->lane,
+                      .start = {NAN, NAN, NAN},
+                      .end = {NAN, NAN, NAN},
+                      .cores = estimate->load.cores,
+                      .memory = estimate->load.memory,
+                      .basis = {forecast->basis, forecast->likeness, forecast->like_jobs}};
+}
+
+static void add_job(Outlook *outlook, const Group *group, const Job *job, const Active *own,
+                    double waiting)
+{
+    const double quantiles[LEANS] = {0.05, 0.5, 0.95};
+    Estimate estimate = own ? own->estimate : estimate_job(group, job, NULL);
+    Duration duration = duration_of(group, &estimate);
+    Crowd crowd = estimate_crowd(group, job, &estimate.load.forecast, waiting);
+    Verdict limit = crowd_limit(&crowd);
+    Prospect prospect = prospect_of(job, &estimate);
+    g_array_append_val(outlook->prospects, prospect);
+    double share = share_of_machine(group, &estimate.load);
+    for (int lean = LOW; lean < LEANS; lean++) {
+        double seconds = own ? duration_left(&duration, own->run.profile.seconds, quantiles[lean])
+                             : seconds_in_sum(&duration, lean, waiting);
+        seconds = fmin(seconds, group->batch->limit - (own ? own->sampled_seconds : 0));
+        Planned planned = {.seconds = estimate.load.stopped ? NAN : seconds,
+                           .share = own && group->batch->background ? 0 : share,
+                           .lane_share = share_of_lane(group, limit, lean),
+                           .lane = lane_index(outlook, job->lane),
+                           .running = own != NULL};
+        g_array_append_val(outlook->plans[lean], planned);
+    }
+}
+
+static void add_waiting(Outlook *outlook, int64_t lane, int64_t horizon)
+{
+    g_autoptr(GPtrArray) jobs = store_ready_jobs(outlook->queue->store, lane, horizon);
+    for (guint i = 0; i < jobs->len; i++) {
+        const Job *job = ledger_latest(outlook->queue, jobs->pdata[i]);
+        g_autoptr(Group) group = group_get(outlook->queue, job->batch);
+        if (group && job->state == JOB_QUEUED && !(group->run && group->run->halted))
+            add_job(outlook, group, job, NULL, jobs->len);
+    }
+}
+
+static Outlook *plan(Queue *queue, int64_t horizon)
+{
+    Outlook *outlook = g_new(Outlook, 1);
+    *outlook = (Outlook){.queue = queue,
+                         .now = clock_unix(),
+                         .prospects = g_array_new(false, false, sizeof(Prospect)),
+                         .lanes = g_array_new(false, false, sizeof(int64_t)),
+                         .by_id = g_hash_table_new(NULL, NULL)};
+    for (int lean = LOW; lean < LEANS; lean++)
+        outlook->plans[lean] = g_array_new(false, false, sizeof(Planned));
+    for (guint i = 0; i < queue->actives->len; i++) {
+        const Active *active = queue->actives->pdata[i];
+        add_job(outlook, active->group, active->job, active, 0);
+    }
+    g_autoptr(GArray) lanes = store_ready_lanes(queue->store);
+    for (guint i = 0; i < lanes->len && !queue->paused; i++)
+        add_waiting(outlook, g_array_index(lanes, int64_t, i), horizon);
+    for (int lean = LOW; lean < LEANS; lean++) {
+        Planned *jobs = (Planned *)outlook->plans[lean]->data;
+        plan_starts(jobs, outlook->plans[lean]->len, outlook->lanes->len);
+        for (guint i = 0; i < outlook->plans[lean]->len; i++) {
+            Prospect *prospect = &g_array_index(outlook->prospects, Prospect, i);
+            prospect->start[lean] = jobs[i].start;
+            prospect->end[lean] = jobs[i].start + jobs[i].seconds;
+        }
+    }
+    return outlook;
+}
+
+void outlook_destroy(Outlook *outlook)
+{
+    if (!outlook)
+        return;
+    for (int lean = LOW; lean < LEANS; lean++)
+        g_array_unref(outlook->plans[lean]);
+    g_array_unref(outlook->prospects);
+    g_array_unref(outlook->lanes);
+    g_hash_table_unref(outlook->by_id);
+    g_free(outlook);
+}
+
+/* How the planned jobs of a lane go. Unknown if any of them is. */
+typedef struct {
+    double jobs;
+    double first_start;
+    double last_start;
+    double last_end;
+} Pace;
+
+static double later(double a, double b)
+{
+    return isnan(a + b) ? NAN : fmax(a, b);
+}
+
+static Pace pace_of(const Outlook *outlook, int64_t lane, int lean)
+{
+    Pace pace = {0};
+    for (guint i = 0; i < outlook->plans[lean]->len; i++) {
+        const Prospect *prospect = &g_array_index(outlook->prospects, Prospect, i);
+        if (prospect->lane != lane)
+            continue;
+        pace.first_start = pace.jobs++ > 0 ? pace.first_start : prospect->start[lean];
+        pace.last_start = later(pace.last_start, prospect->start[lean]);
+        pace.last_end = later(pace.last_end, prospect->end[lean]);
+    }
+    return pace;
+}
+
+static double delay_of(Pace pace, double jobs_behind)
+{
+    return jobs_behind > 0 ? jobs_behind * (pace.last_end - pace.first_start) / pace.jobs : 0;
+}
+
+void outlook_of_run(const Group *group, RunView *view)
+{
+    Outlook *outlook = plan(group->queue, RUN_HORIZON);
+    double left[LEANS];
+    for (int lean = LOW; lean < LEANS; lean++) {
+        Pace pace = pace_of(outlook, group->batch->id, lean);
+        double behind = group->run->halted ? 0 : (double)group->run->unfinished - pace.jobs;
+        left[lean] = pace.last_end + delay_of(pace, behind);
+    }
+    view->left = left[MIDDLE];
+    view->left_low = left[LOW];
+    view->left_high = left[HIGH];
+    outlook_destroy(outlook);
+}
+
+static const Prospect *find(const Outlook *outlook, int64_t id)
+{
+    size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(outlook->by_id, GSIZE_TO_POINTER(id)));
+    return place ? &g_array_index(outlook->prospects, Prospect, place - 1) : NULL;
+}
+
+static void index_from(Outlook *outlook, guint first)
+{
+    for (guint i = first; i < outlook->prospects->len; i++)
+        g_hash_table_insert(outlook->by_id,
+                            GSIZE_TO_POINTER(g_array_index(outlook->prospects, Prospect, i).id),
+                            GSIZE_TO_POINTER(i + 1));
+}
+
+static void add_far_jobs(Outlook *outlook, int64_t lane)
+{
+    g_autoptr(GArray) ids = store_ready_ids(outlook->queue->store, lane);
+    Pace paces[LEANS];
+    for (int lean = LOW; lean < LEANS; lean++)
+        paces[lean] = pace_of(outlook, lane, lean);
+    guint first = outlook->prospects->len;
+    for (guint i = LISTING_HORIZON; i < ids->len; i++) {
+        Prospect prospect = {.id = g_array_index(ids, int64_t, i), .cores = NAN, .memory = NAN};
+        for (int lean = LOW; lean < LEANS; lean++) {
+            double delay = delay_of(paces[lean], i + 1 - LISTING_HORIZON);
+            prospect.start[lean] = paces[lean].last_start + delay;
+            prospect.end[lean] = paces[lean].last_end + delay;
+        }
+        g_array_append_val(outlook->prospects, prospect);
+    }
+    index_from(outlook, first);
+}
+
+/* It is taken to start when the last of the jobs that it needs ends. */
+static void add_blocked_job(Outlook *outlook, const Job *job)
+{
+    g_autoptr(Group) group = group_get(outlook->queue, job->batch);
+    if (!group || job->paused)
+        return;
+    g_autoptr(GArray) needs = store_needs_of(outlook->queue->store, job->id);
+    Estimate estimate = estimate_job(group, job, NULL);
+    Prospect prospect = prospect_of(job, &estimate);
+    for (int lean = LOW; lean < LEANS; lean++) {
+        double start = 0;
+        for (guint i = 0; i < needs->len; i++) {
+            const Prospect *needed = find(outlook, g_array_index(needs, int64_t, i));
+            start = later(start, needed ? needed->end[lean] : NAN);
+        }
+        prospect.start[lean] = start;
+        prospect.end[lean] =
+            start + fmin(seconds_in_sum(&estimate.duration, lean, 1), group->batch->limit);
+    }
+    g_array_append_val(outlook->prospects, prospect);
+    index_from(outlook, outlook->prospects->len - 1);
+}
+
+Outlook *outlook_new(Queue *queue)
+{
+    Outlook *outlook = plan(queue, LISTING_HORIZON);
+    index_from(outlook, 0);
+    for (guint i = 0; i < outlook->lanes->len && !queue->paused; i++)
+        add_far_jobs(outlook, g_array_index(outlook->lanes, int64_t, i));
+    g_autoptr(GPtrArray) blocked = store_blocked_jobs(queue->store, LISTING_HORIZON);
+    for (guint i = 0; i < blocked->len; i++)
+        add_blocked_job(outlook, blocked->pdata[i]);
+    return outlook;
+}
+
+void outlook_fill(const Outlook *outlook, JobView *view)
+{
+    const Prospect *prospect = find(outlook, view->id);
+    if (!prospect)
+        return;
+    view->predicted_start = isnan(view->started) ? outlook->now + prospect->start[MIDDLE] : NAN;
+    view->predicted_end = outlook->now + prospect->end[MIDDLE];
+    view->predicted_end_low = outlook->now + prospect->end[LOW];
+    view->predicted_end_high = outlook->now + prospect->end[HIGH];
+    view->predicted_cores = prospect->cores;
+    view->predicted_memory = prospect->memory;
+    view->basis = isnan(prospect->cores) ? g_strdup("the pace of the jobs before it")
+                                         : explain_basis(prospect->basis);
+}

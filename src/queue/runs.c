@@ -1,0 +1,224 @@
+#include "queue/runs.h"
+
+#include <math.h>
+
+#include "host/clock.h"
+#include "host/process.h"
+#include "queue/active.h"
+#include "queue/dispatch.h"
+#include "queue/explain.h"
+#include "queue/group.h"
+#include "queue/lanes.h"
+#include "queue/ledger.h"
+#include "queue/outlook.h"
+#include "queue/views.h"
+#include "store/batches.h"
+#include "store/jobs.h"
+
+/* Someone is waiting for a run, so it does not sit out a full disk as the queue does. */
+#define PATIENCE_SECONDS 3
+#define PAGE 1000
+
+static Group *find_run(const Queue *queue, int64_t batch)
+{
+    Group *group = g_hash_table_lookup(queue->groups, &batch);
+    return group && g_ptr_array_find(queue->runs, group, NULL) ? group : NULL;
+}
+
+static void halt(Group *group, const char *reason)
+{
+    if (!group->run->halted)
+        group->run->halted = g_strdup(reason);
+    dispatch_soon(group->queue);
+}
+
+static void cancel_running(Group *group, Order order)
+{
+    const GPtrArray *actives = group->queue->actives;
+    for (guint i = 0; i < actives->len; i++) {
+        Active *active = actives->pdata[i];
+        if (active->group == group && active->job->state == JOB_RUNNING)
+            active_cancel(active, order);
+    }
+}
+
+static void halt_if_failed(Group *group)
+{
+    int64_t failures = group->run->failures;
+    if (!group->batch->halt_after || failures < group->batch->halt_after || group->run->halted)
+        return;
+    g_autofree char *reason = g_strdup_printf("halted after %" G_GINT64_FORMAT " failure%s",
+                                              failures, failures == 1 ? "" : "s");
+    halt(group, reason);
+    if (group->batch->halt_now)
+        cancel_running(group, ORDER_END);
+}
+
+void runs_begin(Queue *queue, int64_t batch)
+{
+    Group *group = group_get(queue, batch);
+    if (!group) {
+        ledger_close_run(queue, batch, "its record in the store is damaged");
+        return;
+    }
+    Store *store = queue->store;
+    group->run = g_new0(Progress, 1);
+    group->run->unfinished = store_count_jobs_of(store, batch, JOB_QUEUED, JOB_RUNNING);
+    group->run->failures = store_count_jobs_of(store, batch, JOB_FAILED, JOB_LOST);
+    group->run->client_cpu_time = clock_cpu_of((int)group->batch->client_pid);
+    g_ptr_array_add(queue->runs, group);
+    halt_if_failed(group);
+}
+
+static void tell_end(const Batch *batch, Queue *queue, const Job *job)
+{
+    g_auto(JobView) view = views_of_job(queue, job, batch);
+    queue->listener.run_job_ended(batch->id, &view, queue->listener.data);
+}
+
+void runs_note_end(Group *group, const Job *job)
+{
+    if (!group || !group->run)
+        return;
+    group->run->unfinished--;
+    group->run->failures += job->state == JOB_FAILED || job->state == JOB_LOST;
+    tell_end(group->batch, group->queue, job);
+    halt_if_failed(group);
+}
+
+void runs_note_time(Group *group, double seconds)
+{
+    if (!group->run || !(seconds > 0))
+        return;
+    group->run->timed++;
+    group->run->log_sum += log(seconds);
+    group->run->log_squares += pow(log(seconds), 2);
+}
+
+void runs_count_step(Queue *queue, const Zone *zone, double demand)
+{
+    for (guint i = 0; i < queue->runs->len; i++) {
+        const Group *group = queue->runs->pdata[i];
+        Progress *run = group->run;
+        if (group->zone != zone || !run->ran_this_step)
+            continue;
+        run->steps++;
+        run->overloaded_steps += demand > zone->cores * (1 + group->batch->margin);
+        run->ran_this_step = run->running > 0;
+    }
+}
+
+void runs_check_clients(Queue *queue)
+{
+    int proc = machine_proc(gauge_machine(queue->gauge));
+    for (guint i = 0; i < queue->runs->len; i++) {
+        Group *group = queue->runs->pdata[i];
+        int pid = (int)group->batch->client_pid;
+        if (!group->run->followed && process_start(proc, pid) != group->batch->client_start)
+            queue_order_run(queue, group->batch->id, RUN_INTERRUPT);
+        double cpu_time = clock_cpu_of(pid);
+        gauge_add_own(queue->gauge, group->zone, cpu_time - group->run->client_cpu_time);
+        group->run->client_cpu_time = cpu_time;
+    }
+}
+
+static RunView view_of_run(const Group *group)
+{
+    const Progress *run = group->run;
+    return (RunView){.batch = group->batch->id,
+                     .running = run->running,
+                     .most_running = run->most_running,
+                     .cores = group->zone->cores,
+                     .steps = run->steps,
+                     .overloaded_steps = run->overloaded_steps,
+                     .halted = g_strdup(run->halted)};
+}
+
+void runs_settle(Queue *queue)
+{
+    for (guint i = queue->runs->len; i-- > 0;) {
+        Group *group = queue->runs->pdata[i];
+        if (group->run->running)
+            continue;
+        if (queue->trouble && group->run->unfinished &&
+            clock_steady() > queue->trouble_since + PATIENCE_SECONDS)
+            halt(group, queue->trouble);
+        if (group->run->unfinished && !group->run->halted)
+            continue;
+        g_auto(RunView) view = view_of_run(group);
+        ledger_close_run(queue, view.batch, view.halted);
+        lanes_clear(queue);
+        g_ptr_array_remove_index(queue->runs, i);
+        queue->listener.run_ended(&view, queue->listener.data);
+    }
+}
+
+void queue_order_run(Queue *queue, int64_t batch, RunOrder order)
+{
+    Group *group = find_run(queue, batch);
+    if (!group)
+        return;
+    if (order == RUN_INTERRUPT || order == RUN_KILL) {
+        halt(group, "interrupted");
+        cancel_running(group, order == RUN_KILL ? ORDER_KILL : ORDER_END);
+        return;
+    }
+    group->run->suspended = order == RUN_SUSPEND;
+    for (guint i = 0; i < queue->actives->len; i++)
+        if (((const Active *)queue->actives->pdata[i])->group == group)
+            active_apply_pause(queue->actives->pdata[i]);
+    dispatch_soon(queue);
+}
+
+/* A batch's jobs have consecutive ids. */
+static void tell_past_ends(Queue *queue, const Batch *batch)
+{
+    for (int64_t after = store_first_job_of(queue->store, batch->id) - 1; after >= 0;) {
+        g_autoptr(GPtrArray) jobs = store_jobs_after(queue->store, after, true, PAGE);
+        after = -1;
+        for (guint i = 0; i < jobs->len; i++) {
+            const Job *job = ledger_latest(queue, jobs->pdata[i]);
+            if (job->batch != batch->id)
+                return;
+            if (job_has_ended(job) && (job->tries || job->state != JOB_CANCELLED))
+                tell_end(batch, queue, job);
+            after = job->id;
+        }
+    }
+}
+
+void queue_follow_run(Queue *queue, int64_t batch, bool from_start)
+{
+    Group *group = find_run(queue, batch);
+    g_autoptr(Batch) stored = from_start ? store_batch(queue->store, batch) : NULL;
+    if (stored)
+        tell_past_ends(queue, stored);
+    if (group)
+        group->run->followed = true;
+    else
+        queue->listener.run_ended(&(RunView){.batch = batch, .cores = NAN}, queue->listener.data);
+}
+
+bool queue_view_run(Queue *queue, int64_t batch, RunView *view)
+{
+    const Group *group = find_run(queue, batch);
+    if (!group)
+        return false;
+    *view = view_of_run(group);
+    for (guint i = 0; i < queue->actives->len; i++) {
+        const Active *active = queue->actives->pdata[i];
+        view->demand += active->group == group ? load_cores(&active->estimate.load) : 0;
+    }
+    outlook_of_run(group, view);
+    if (!view->running || queue->paused)
+        view->waiting = explain_lane(queue, batch);
+    return true;
+}
+
+void queue_list_succeeded(Queue *queue, int64_t list, ViewSink sink, void *data)
+{
+    ledger_save(queue, NULL);
+    g_autoptr(GArray) ids = store_succeeded_in_list(queue->store, list);
+    for (guint i = 0; i < ids->len; i++)
+        queue_show(queue, g_array_index(ids, int64_t, i), DETAIL_FACTS, sink, data, NULL);
+}

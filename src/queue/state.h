@@ -1,0 +1,125 @@
+#pragma once
+
+/* What the files of this folder share. The store is the queue itself: memory holds only the
+ * running jobs, the next few of each lane, and changes on their way to the store. */
+
+#include "host/meter.h"
+#include "host/supervised.h"
+#include "learn/history.h"
+#include "queue/gauge.h"
+#include "queue/queue.h"
+#include "runtime/duration.h"
+#include "sched/admission.h"
+
+#define QUEUE_PAUSED_SWITCH "paused"
+
+/* An open `brim run`. */
+typedef struct {
+    int64_t unfinished;
+    int64_t failures;
+    int64_t running;
+    int64_t most_running;
+    int64_t steps;
+    int64_t overloaded_steps;
+    bool ran_this_step;
+    bool followed;
+    bool suspended;
+    char *halted;
+    double client_cpu_time;
+    /* Log run times of its jobs, for the ETA of those that are like none. */
+    size_t timed;
+    double log_sum;
+    double log_squares;
+} Progress;
+
+/* Whoever competes for the machine as one: each run, and all submitted jobs together. */
+typedef struct {
+    double cores;
+    int64_t jobs; /* background ones left out */
+    int64_t background_jobs;
+    double last_start;
+} Owner;
+
+/* A batch, for as long as any of its jobs is in memory. */
+typedef struct {
+    Queue *queue;
+    int references;
+    Batch *batch;
+    Zone *zone;
+    int16_t wanted[RESOURCE_KINDS];
+    int16_t existing[RESOURCE_KINDS];
+    char **environment; /* NULL until a job starts */
+    Progress *run;      /* NULL unless it is an open run */
+    Owner own;
+} Group;
+
+typedef struct {
+    Load load;
+    Duration duration;
+} Estimate;
+
+/* A waiting job near the front of its lane. */
+typedef struct {
+    Job *job;
+    Group *group;
+    Estimate estimate;
+    double estimated_at;
+    Verdict verdict;
+    int64_t waiting; /* about how many jobs wait in its lane */
+    bool is_first;
+} Entry;
+
+/* A running job. */
+typedef struct {
+    Job *job;
+    Group *group;
+    Supervised *supervised;
+    guint watch;
+    Meter *meter;
+    Estimate estimate;
+    Run run;
+    Trail trail;
+    double sampled_seconds;
+    double memory;
+    double demand;
+    double crowd[LIKE_LEVELS]; /* like jobs running, at the latest sample */
+    double crowd_seconds[LIKE_LEVELS];
+    bool yielded; /* a background job that has given way */
+    double yielded_at;
+} Active;
+
+struct Queue {
+    const Home *home;
+    QueueListener listener;
+    Store *store;
+    History *history;
+    Gauge *gauge;
+    int supervisor;
+    const char *cgroup_path; /* NULL for none */
+    int cgroup;
+    bool paused;
+    const char *logout_danger; /* NULL for none */
+
+    GHashTable *groups; /* by batch */
+    GPtrArray *resource_names;
+    GPtrArray *runs;    /* Group */
+    Owner submitted;
+    GPtrArray *actives; /* oldest first */
+    double step;        /* seconds */
+
+    GPtrArray *lanes;
+    bool lanes_are_stale;
+    double look_deep_at; /* when to look past the first job of each lane again */
+
+    GHashTable *changed; /* Job by id, until the store has it */
+    GArray *closing;
+    char *trouble; /* why nothing can start */
+    double trouble_since;
+
+    struct Outlook *outlook; /* while a listing lasts */
+    guint ticker;
+    double tick_due;
+    double tick_floor; /* the shortest period that measuring can afford */
+    guint dispatcher;
+    double dispatch_due;
+};
