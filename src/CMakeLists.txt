@@ -43,3 +43,8 @@ target_link_libraries(brimd daemon)
 brim_program(brim-supervisor brim-supervisor libexec/brim host/supervisor_main.c host/file.c
              host/clock.c host/process.c host/command_start.c)
 target_include_directories(brim-supervisor PRIVATE .)
+# It starts for every job, and loading libraries would double what that costs.
+if(NOT BRIM_SANITIZE)
+  target_compile_options(brim-supervisor PRIVATE -fPIE)
+  target_link_options(brim-supervisor PRIVATE -static-pie)
+endif()

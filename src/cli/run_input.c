@@ -4,6 +4,7 @@
 
 #include "formats/job_list.h"
 #include "formats/joblog.h"
+#include "formats/shortcut.h"
 #include "formats/template.h"
 #include "model/command.h"
 #include "model/view.h"
@@ -78,6 +79,8 @@ static bool read_file(RunInput *input, char *const *operands, const char *shell,
     g_autofree char *path = g_canonicalize_filename(*operands, NULL);
     input->list = list_key((const char *[]){path, NULL});
     input->commands = job_list_read_commands(*operands, shell, error);
+    if (input->commands)
+        shortcut_commands(input->commands);
     return input->commands != NULL;
 }
 

@@ -62,9 +62,9 @@ static void take_on_surroundings(const Launch *launch)
     }
     for (unsigned which = 0; which < launch->rlimit_count; which++) {
         struct rlimit limit;
-        if (getrlimit(which, &limit))
-            continue;
         rlim_t wanted = launch->rlimits[which];
+        if (getrlimit(which, &limit) || limit.rlim_cur == wanted)
+            continue;
         limit.rlim_cur = wanted < limit.rlim_max ? wanted : limit.rlim_max;
         setrlimit(which, &limit);
     }

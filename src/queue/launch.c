@@ -9,14 +9,20 @@
 #include "queue/runs.h"
 #include "store/batches.h"
 
-static bool spawn(Supervised *supervised, const Group *group, const Job *job, GError **error)
+/* A job this brief ends before it is sampled, so a cgroup would cost time and add nothing. */
+#define BRIEF_SECONDS 0.05
+
+static bool spawn(Supervised *supervised, const Entry *entry, GError **error)
 {
+    const Group *group = entry->group;
+    const Job *job = entry->job;
+    bool is_brief = duration_left(&entry->estimate.duration, 0, 0.95) < BRIEF_SECONDS;
     g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, job->id);
     g_auto(GStrv) environment =
         g_environ_setenv(g_strdupv(group->environment), "BRIM_JOB_ID", id, true);
     environment = resources_tell(group, environment, job->units);
     Start start = {.program = group->queue->supervisor,
-                   .cgroup_parent = group->queue->cgroup_path,
+                   .cgroup_parent = is_brief ? NULL : group->queue->cgroup_path,
                    .job = job->id,
                    .batch = group->batch,
                    .argv = (const char *const *)job->argv,
@@ -36,7 +42,7 @@ static bool start(Queue *queue, const Entry *entry, GError **error)
     job->boot = g_strdup(machine_boot(gauge_machine(queue->gauge)));
     job->units = resources_assign(entry->group);
     ledger_note(queue, job);
-    if (!ledger_save(queue, error) || !spawn(supervised, entry->group, job, error)) {
+    if (!ledger_save(queue, error) || !spawn(supervised, entry, error)) {
         job_reset(job);
         job->tries--;
         ledger_note(queue, job);
