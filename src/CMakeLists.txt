@@ -41,9 +41,9 @@ brim_program(brimd brimd libexec/brim daemon/main.c)
 target_link_libraries(brimd daemon)
 
 brim_program(brim-supervisor brim-supervisor libexec/brim host/supervisor_main.c host/file.c
-             host/clock.c host/process.c host/command_start.c)
+             host/clock.c host/process.c host/command_start.c host/handover.c)
 target_include_directories(brim-supervisor PRIVATE .)
-# It starts for every job, and loading libraries would double what that costs.
+# It forks twice for every job, and each shared library would make that slower.
 if(NOT BRIM_SANITIZE)
   target_compile_options(brim-supervisor PRIVATE -fPIE)
   target_link_options(brim-supervisor PRIVATE -static-pie)

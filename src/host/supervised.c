@@ -4,8 +4,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -91,61 +89,6 @@ static int write_launch(const Start *start)
     return -1;
 }
 
-/* descriptors become the supervisor's 1 to 4. They are all above those, as the daemon's own
- * long-lived ones take the low numbers. */
-static int spawn(const Start *start, const int descriptors[static RECORD_FD])
-{
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    for (int target = 1; target <= RECORD_FD; target++)
-        posix_spawn_file_actions_adddup2(&actions, descriptors[target - 1], target);
-    posix_spawnattr_t attributes;
-    sigset_t all;
-    sigfillset(&all);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &all);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    char path[32], name[] = "brim-supervisor", job[24];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", start->program);
-    snprintf(job, sizeof job, "%" G_GINT64_FORMAT, start->job);
-    pid_t pid;
-    errno = posix_spawn(&pid, path, &actions, &attributes, (char *[]){name, job, NULL}, environ);
-    int result = errno ? -1 : pid;
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    return result;
-}
-
-bool supervised_start(Supervised *supervised, const Start *start, GError **error)
-{
-    const Home *home = supervised->home;
-    const int flags = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND;
-    auto_fd int out = home_open_job_file(home, start->job, FILE_OUTPUT, flags);
-    /* A run hands the two streams back apart. A queued job's log keeps them in order. */
-    auto_fd int err = start->batch->attached
-                          ? home_open_job_file(home, start->job, FILE_ERRORS, flags)
-                          : -1;
-    if (out < 0 || (start->batch->attached && err < 0))
-        return error_system(error, "cannot write in %s", home_path(home));
-    auto_fd int launch = write_launch(start);
-    int descriptors[] = {out, err < 0 ? out : err, launch, supervised->record_fd};
-    supervised->pid = launch < 0 ? -1 : spawn(start, descriptors);
-    if (supervised->pid < 0)
-        return error_system(error, "cannot start a supervisor");
-    /* Closing this first leaves a descriptor free for the pidfd. */
-    close(supervised->record_fd);
-    supervised->record_fd = -1;
-    supervised->pidfd = pidfd_open(supervised->pid, 0);
-    /* A job that cannot be watched must not go on unseen. It ends as lost. */
-    if (supervised->pidfd < 0) {
-        kill(supervised->pid, SIGTERM);
-        supervised->record.stage = RECORD_STARTED;
-    }
-    return true;
-}
-
 static bool read_record(int fd, Record *record)
 {
     return pread(fd, record, sizeof *record, 0) == (ssize_t)sizeof *record;
@@ -176,17 +119,17 @@ static void follow_orphan(Supervised *supervised)
         let_go(supervised);
 }
 
-Supervised *supervised_adopt(const Home *home, int64_t job, bool same_boot)
+/* False if there is no record to go by. */
+static bool find_by_record(Supervised *supervised, bool same_boot)
 {
-    g_autoptr(Supervised) supervised = supervised_new(home, job);
     Record *record = &supervised->record;
-    auto_fd int fd = home_open_job_file(home, job, FILE_RECORD, O_RDWR);
+    auto_fd int fd = home_open_job_file(supervised->home, supervised->job, FILE_RECORD, O_RDWR);
     /* A supervisor that was only just started has yet to write down its PID. */
     for (int waited = 0; same_boot && supervisor_lives(fd); waited++) {
         if (read_record(fd, record) && record->stage != RECORD_BLANK)
             break;
         if (waited == 10000)
-            return NULL;
+            return false;
         g_usleep(1000);
     }
     if (same_boot && record->supervisor > 0) {
@@ -194,14 +137,45 @@ Supervised *supervised_adopt(const Home *home, int64_t job, bool same_boot)
         supervised->pidfd = pidfd_open(supervised->pid, 0);
         /* If the lock is still held now, the PID was still the supervisor's a moment ago. */
         if (supervisor_lives(fd) && supervised->pidfd >= 0)
-            return g_steal_pointer(&supervised);
+            return true;
         let_go(supervised);
     }
     if (!read_record(fd, record))
-        return NULL;
+        return false;
     if (same_boot)
         follow_orphan(supervised);
-    return g_steal_pointer(&supervised);
+    return true;
+}
+
+Supervised *supervised_adopt(const Home *home, int64_t job, bool same_boot)
+{
+    g_autoptr(Supervised) supervised = supervised_new(home, job);
+    return find_by_record(supervised, same_boot) ? g_steal_pointer(&supervised) : NULL;
+}
+
+bool supervised_start(Supervised *supervised, const Start *start, GError **error)
+{
+    const Home *home = supervised->home;
+    const int flags = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND;
+    auto_fd int out = home_open_job_file(home, start->job, FILE_OUTPUT, flags);
+    /* A run hands the two streams back apart. A queued job's log keeps them in order. */
+    auto_fd int err = start->batch->attached
+                          ? home_open_job_file(home, start->job, FILE_ERRORS, flags)
+                          : -1;
+    if (out < 0 || (start->batch->attached && err < 0))
+        return error_system(error, "cannot write in %s", home_path(home));
+    auto_fd int launch = write_launch(start);
+    int descriptors[] = {out, err < 0 ? out : err, launch, supervised->record_fd};
+    supervised->pid = launch < 0 ? -1 : spawner_start(start->spawner, descriptors);
+    if (supervised->pid < 0)
+        return error_system(error, "cannot start a supervisor");
+    /* Closing this first leaves a descriptor free for the pidfd. */
+    close(supervised->record_fd);
+    supervised->record_fd = -1;
+    supervised->pidfd = supervised->pid ? pidfd_open(supervised->pid, 0) : -1;
+    if (supervised->pidfd < 0 && !find_by_record(supervised, true))
+        supervised->record.stage = RECORD_STARTED;
+    return true;
 }
 
 int supervised_fd(const Supervised *supervised)

@@ -3,13 +3,13 @@
 /* The daemon's hold on one running job. */
 
 #include "host/home.h"
-#include "host/record.h"
+#include "host/spawner.h"
 #include "model/batch.h"
 
 typedef struct Supervised Supervised;
 
 typedef struct {
-    int program;               /* the supervisor, opened once so that an upgrade cannot swap it */
+    Spawner *spawner;
     const char *cgroup_parent; /* NULL for none */
     int64_t job;
     const Batch *batch;

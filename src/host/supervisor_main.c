@@ -14,6 +14,7 @@
 #include "host/clock.h"
 #include "host/command_start.h"
 #include "host/file.h"
+#include "host/handover.h"
 #include "host/process.h"
 
 #define POLL_SECONDS 0.1
@@ -257,10 +258,10 @@ int main(void)
     sigset_t signals;
     sigfillset(&signals);
     sigprocmask(SIG_SETMASK, &signals, NULL);
-    if (fcntl(RECORD_FD, F_SETFD, FD_CLOEXEC) || !command_read(&supervisor.command)) {
-        fputs("brim-supervisor: only the brim daemon starts this program\n", stderr);
-        return 2;
-    }
+    prctl(PR_SET_NAME, "brim-spawner");
+    if (!handover_serve() || fcntl(RECORD_FD, F_SETFD, FD_CLOEXEC) ||
+        !command_read(&supervisor.command))
+        return 1;
     prctl(PR_SET_NAME, "brim-supervisor");
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     supervisor.proc = file_open_directory("", "/proc");

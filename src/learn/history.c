@@ -5,6 +5,8 @@
 #include "store/runs.h"
 
 #define MOST_CACHED 4096
+#define MOST_UNSAVED 64
+#define MOST_UNSAVED_SECONDS 1.0
 
 typedef struct {
     int64_t key;
@@ -94,6 +96,14 @@ void history_learn(History *history, const Run *run, const double crowds[LIKE_LE
             crowding_learn(crowding_of(history, &run->kind, level), crowds[level],
                            run->profile.seconds);
     }
+}
+
+bool history_is_due(const History *history)
+{
+    double seconds = 0;
+    for (guint i = 0; i < history->unsaved->len; i++)
+        seconds += g_array_index(history->unsaved, Run, i).profile.seconds;
+    return history->unsaved->len >= MOST_UNSAVED || seconds >= MOST_UNSAVED_SECONDS;
 }
 
 void history_save(History *history)

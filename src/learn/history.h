@@ -19,6 +19,8 @@ const Crowding *history_crowding(History *history, const Kind *kind, Likeness le
 /* crowds says how many like jobs ran beside it at each level, itself included; NAN for a level
  * at which to learn nothing. */
 void history_learn(History *history, const Run *run, const double crowds[LIKE_LEVELS]);
+/* Whether what is unsaved is many runs, or took a while to learn. */
+bool history_is_due(const History *history);
 /* Writes what was learned, within the caller's transaction. Call history_saved if that commits. */
 void history_save(History *history);
 void history_saved(History *history);

@@ -21,7 +21,7 @@ static bool spawn(Supervised *supervised, const Entry *entry, GError **error)
     g_auto(GStrv) environment =
         g_environ_setenv(g_strdupv(group->environment), "BRIM_JOB_ID", id, true);
     environment = resources_tell(group, environment, job->units);
-    Start start = {.program = group->queue->supervisor,
+    Start start = {.spawner = group->queue->spawner,
                    .cgroup_parent = is_brief ? NULL : group->queue->cgroup_path,
                    .job = job->id,
                    .batch = group->batch,

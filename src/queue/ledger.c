@@ -76,8 +76,15 @@ static bool write_changes(Queue *queue, const GList *jobs, GError **error)
         const Closing *closing = &g_array_index(queue->closing, Closing, i);
         store_close_run(queue->store, closing->batch, closing->reason, clock_unix());
     }
-    history_save(queue->history);
-    return store_commit(queue->store, error);
+    /* What a run teaches is written in lots, which spares brief jobs most of the store's cost. */
+    bool with_history = durable || queue->closing->len || history_is_due(queue->history);
+    if (with_history)
+        history_save(queue->history);
+    if (!store_commit(queue->store, error))
+        return false;
+    if (with_history)
+        history_saved(queue->history);
+    return true;
 }
 
 bool ledger_save(Queue *queue, GError **error)
@@ -96,7 +103,6 @@ bool ledger_save(Queue *queue, GError **error)
     }
     g_hash_table_remove_all(queue->changed);
     g_array_set_size(queue->closing, 0);
-    history_saved(queue->history);
     if (any_ended)
         queue->listener.jobs_ended(queue->listener.data);
     return true;

@@ -1,8 +1,5 @@
 #include "queue/queue.h"
 
-#include <fcntl.h>
-
-#include "host/caller.h"
 #include "host/file.h"
 #include "host/logout.h"
 #include "queue/active.h"
@@ -58,10 +55,9 @@ static bool take_over(Queue *queue, GError **error)
 
 static bool open_parts(Queue *queue, bool use_cgroups, GError **error)
 {
-    g_autofree char *supervisor = caller_helper_path("brim-supervisor");
-    queue->supervisor = open(supervisor, O_RDONLY | O_CLOEXEC);
-    if (queue->supervisor < 0)
-        return error_system(error, "cannot open %s", supervisor);
+    queue->spawner = spawner_new(error);
+    if (!queue->spawner)
+        return false;
     if (use_cgroups)
         queue->cgroup_path = cgroups_writable(machine_cgroups(gauge_machine(queue->gauge)));
     queue->cgroup = queue->cgroup_path ? file_open_directory("", queue->cgroup_path) : -1;
@@ -113,7 +109,7 @@ void queue_destroy(Queue *queue)
     store_destroy(queue->store);
     gauge_destroy(queue->gauge);
     file_close(&queue->cgroup);
-    file_close(&queue->supervisor);
+    spawner_destroy(queue->spawner);
     g_free(queue);
 }
 

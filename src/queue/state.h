@@ -94,7 +94,7 @@ struct Queue {
     Store *store;
     History *history;
     Gauge *gauge;
-    int supervisor;
+    Spawner *spawner;
     const char *cgroup_path; /* NULL for none */
     int cgroup;
     bool paused;
