@@ -56,6 +56,10 @@ static void add_sample(Active *active, Sample sample)
     double seconds = fmin(sample.seconds, sample.cpu_time / sample.demand);
     profile_add(&run->profile, seconds, sample.demand);
     trail_add(&active->trail, seconds, sample.demand, group->queue->step);
+    if (!group->batch->background) {
+        group->zone->step_wall += sample.seconds;
+        group->zone->step_unqueued += seconds;
+    }
     active->demand = sample.demand;
     active->sampled_seconds += sample.seconds;
     count_company(active, sample.seconds);

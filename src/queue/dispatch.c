@@ -87,7 +87,7 @@ static void announce_wants(Queue *queue)
         const Entry *entry = entries->pdata[i];
         Hold hold = entry->verdict.hold;
         entry->group->zone->is_wanted |= entry->is_first && !entry->group->batch->background &&
-                                         (hold == HOLD_CPU || hold == HOLD_RIVAL);
+                                         (hold == HOLD_CPU || hold == HOLD_CONTENTION || hold == HOLD_RIVAL);
     }
     for (guint i = 0; i < zones->len; i++)
         zone_announce(zones->pdata[i]);

@@ -68,6 +68,10 @@ static char *explain_verdict(const Queue *queue, const Entry *entry)
         break;
     case HOLD_CPU:
         return explain_cpu(queue, entry);
+    case HOLD_CONTENTION:
+        return g_strdup_printf("it would take the load to %s cores, and above %s jobs have been "
+                               "slowed by waiting for a core",
+                               units_cores(value).text, units_cores(limit).text);
     case HOLD_MEMORY:
         return g_strdup_printf("it may need %s of memory, and only %s is left beside what running "
                                "jobs may need",

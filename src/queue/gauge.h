@@ -24,11 +24,14 @@ typedef struct {
     bool is_wanted; /* jobs of this daemon do */
     int announcement;
     Calibration calibration;
+    Contention contention;
 
     double readings[ZONE_READINGS]; /* of others */
     size_t reading_count;
     double own_cpu_time; /* since the last reading */
     double step_seconds;
+    double step_wall;   /* summed over jobs, as is the next */
+    double step_unqueued;
     double step_demand; /* core seconds, other work's included */
 } Zone;
 

@@ -35,7 +35,8 @@ static double choose_step(const Queue *queue)
 static void close_step(Queue *queue, Zone *zone)
 {
     double demand = zone->step_demand / zone->step_seconds;
-    zone->step_demand = zone->step_seconds = 0;
+    double stretch = zone->step_wall / zone->step_unqueued;
+    zone->step_demand = zone->step_seconds = zone->step_wall = zone->step_unqueued = 0;
     runs_count_step(queue, zone, demand);
     const Batch *latest = NULL;
     size_t jobs = 0;
@@ -47,6 +48,7 @@ static void close_step(Queue *queue, Zone *zone)
             jobs++;
         }
     }
+    contention_observe(&zone->contention, stretch);
     /* One job runs whatever the risk, so its overload says nothing about the forecasts. */
     if (latest)
         calibration_observe(&zone->calibration,

@@ -9,6 +9,8 @@
 #define HIGH_MEMORY_PRESSURE 0.1
 /* Jobs that together demand less than this leave the machine as good as empty. */
 #define NEGLIGIBLE_CORES 0.1
+/* A job that demands less than this is in nobody's way. */
+#define IDLE_CORES 0.02
 
 double load_cores(const Load *load)
 {
@@ -53,6 +55,16 @@ double admission_busy(Loads running, const Load *candidate)
     return busy;
 }
 
+static Verdict check_contention(const Room *room, Loads running, const Load *candidate, double busy)
+{
+    double jobs = 0, limit = room->cores * contention_load(&room->contention);
+    for (size_t i = 0; i < running.count; i++)
+        jobs += competes(running.at[i], candidate) && running.at[i]->cores >= IDLE_CORES;
+    double cores = busy + candidate->cores + room->others;
+    bool held = cores > limit && candidate->cores >= IDLE_CORES && jobs + 1 > room->cores - room->others;
+    return (Verdict){held ? HOLD_CONTENTION : HOLD_NONE, cores, limit, 0};
+}
+
 Verdict admission_check_cpu(const Room *room, Loads running, const Load *candidate)
 {
     /* However busy others keep the machine, one job runs, unless it was asked to give way. */
@@ -63,7 +75,9 @@ Verdict admission_check_cpu(const Room *room, Loads running, const Load *candida
     if (room->rivals && busy + candidate->cores > share)
         return (Verdict){HOLD_RIVAL, busy + candidate->cores, share, 0};
     double risk = risk_up_to(room, running, candidate, room->risk);
-    return (Verdict){risk > room->risk ? HOLD_CPU : HOLD_NONE, risk, room->risk, 0};
+    if (risk > room->risk)
+        return (Verdict){HOLD_CPU, risk, room->risk, 0};
+    return check_contention(room, running, candidate, busy);
 }
 
 static Verdict check_resources(const Room *room, Loads running, const Load *candidate)

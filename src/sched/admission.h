@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include "sched/contention.h"
 #include "sched/verdict.h"
 #include "usage/forecast.h"
 
@@ -33,6 +34,7 @@ typedef struct {
     int rivals;    /* other daemons that have jobs waiting for these cores */
     double margin; /* overload is demand more than this share above cores */
     double risk;
+    Contention contention;
     double memory;
     double memory_pressure; /* the share of time that something stalled on memory */
     int16_t resources[RESOURCE_KINDS];

@@ -6,6 +6,7 @@
 typedef enum {
     HOLD_NONE,
     HOLD_CPU,             /* the overload risk */
+    HOLD_CONTENTION,      /* cores in use, and those beyond which jobs queued too long */
     HOLD_MEMORY,          /* bytes needed, and free */
     HOLD_MEMORY_PRESSURE, /* the share of time stalled */
     HOLD_RESOURCE,        /* units needed, and free; subject is the resource */
