@@ -1,5 +1,7 @@
+add_custom_target(test-programs)
+add_dependencies(test-programs work bench-tail)
+
 # tests/FOLDER/test_NAME.c is a program that tests src/FOLDER.
-add_custom_target(unit-tests)
 file(GLOB sources CONFIGURE_DEPENDS */test_*.c)
 foreach(source ${sources})
   string(REGEX REPLACE ".*/([^/]+)/test_([^/]+)\\.c$" "\\1;\\2" parts ${source})
@@ -8,7 +10,16 @@ foreach(source ${sources})
   add_executable(test-${name} ${source})
   target_include_directories(test-${name} PRIVATE .)
   target_link_libraries(test-${name} ${folder})
-  add_dependencies(unit-tests test-${name})
+  add_dependencies(test-programs test-${name})
   add_test(NAME ${name} COMMAND test-${name})
-  set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 120)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 120 ENVIRONMENT G_SLICE=always-malloc)
+endforeach()
+
+# These watch how jobs share the machine, so they need it to themselves.
+file(GLOB scripts CONFIGURE_DEPENDS e2e/*.bats)
+foreach(script ${scripts})
+  get_filename_component(name ${script} NAME_WE)
+  add_test(NAME e2e-${name} COMMAND bats --print-output-on-failure ${script})
+  set_tests_properties(e2e-${name} PROPERTIES TIMEOUT 400 RUN_SERIAL ON
+                       ENVIRONMENT BUILD=${PROJECT_BINARY_DIR})
 endforeach()

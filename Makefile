@@ -1,0 +1,48 @@
+BUILD ?= build
+PREFIX ?= /usr/local
+# Optional: the folder with the reference cases, risk/hosts.csv and risk/tails.csv.
+DATA ?= ../shared/data
+JOBS := $(shell nproc)
+MAKEFLAGS += --no-print-directory
+
+.PHONY: build demo test test-sanitized lint format bench install uninstall clean
+
+build:
+	@scripts/setup build
+	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
+	@cmake --build $(BUILD) --parallel $(JOBS) --target all $(ALSO)
+
+demo: build
+	@scripts/setup demo
+	@PATH="$(abspath $(BUILD))/bin:$$PATH" examples/demo
+
+test: ALSO = test-programs
+test: build
+	@scripts/setup test
+	@DATA="$(abspath $(DATA))" ctest --test-dir $(BUILD) --output-on-failure $(if $(ONLY),-R $(ONLY))
+
+test-sanitized:
+	@$(MAKE) test BUILD=$(BUILD)/sanitized CMAKE_FLAGS=-DBRIM_SANITIZE=ON
+
+lint:
+	@scripts/setup build lint
+	@scripts/lint $(BUILD)/lint
+
+format:
+	@scripts/setup lint
+	@find src tests bench -name '*.[ch]' -exec clang-format -i {} +
+
+bench: ALSO = work bench-tail
+bench: build
+	@scripts/setup bench
+	@BUILD="$(abspath $(BUILD))" DATA="$(abspath $(DATA))" bench/run $(ONLY)
+
+install: build
+	@DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+uninstall:
+	rm -f "$(DESTDIR)$(PREFIX)/bin/brim"
+	rm -rf "$(DESTDIR)$(PREFIX)/libexec/brim" "$(DESTDIR)$(PREFIX)/share/doc/brim"
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,73 @@
+#pragma once
+
+/* What the unit tests share. Property tests draw from a fixed seed. */
+
+#include <glib.h>
+#include <glib/gstdio.h>
+#include <math.h>
+
+#include "model/run.h"
+
+#define SEED 20170601
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define ADD_TEST(function) g_test_add_func("/" #function, function)
+
+#define assert_between(value, low, high)                                                           \
+    do {                                                                                           \
+        g_assert_cmpfloat(value, >=, low);                                                         \
+        g_assert_cmpfloat(value, <=, high);                                                        \
+    } while (0)
+
+static inline void check_init(int *argc, char ***argv)
+{
+    g_test_init(argc, argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+}
+
+static inline void assert_mentions(const char *text, const char *part)
+{
+    if (!text || !strstr(text, part))
+        g_error("'%s' does not mention '%s'", text ? text : "", part);
+}
+
+/* Also clears the error. */
+static inline void assert_refused(GError **error, const char *part)
+{
+    assert_mentions(*error ? (*error)->message : NULL, part);
+    g_clear_error(error);
+}
+
+/* A file in the test's own folder, which goes with the test. NULL text writes nothing. */
+static inline char *scratch_file(const char *name, const char *text)
+{
+    char *path = g_build_filename(g_get_user_cache_dir(), name, NULL);
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_assert_cmpint(g_mkdir_with_parents(folder, 0700), ==, 0);
+    g_assert_true(!text || g_file_set_contents_full(path, text, -1, 0, 0600, NULL));
+    return path;
+}
+
+static inline char *random_text(GRand *random, const char *alphabet, int most)
+{
+    int length = g_rand_int_range(random, 0, most + 1);
+    char *text = g_malloc0((size_t)length + 1);
+    for (int i = 0; i < length; i++)
+        text[i] = alphabet[g_rand_int_range(random, 0, (int)strlen(alphabet))];
+    return text;
+}
+
+static inline Run steady_run(double seconds, double cores)
+{
+    Run run = {.outcome = RUN_COMPLETE};
+    profile_add(&run.profile, seconds, cores);
+    return run;
+}
+
+/* Makes the runs a job's kin from this level on. */
+static inline void set_kin(Kin *kin, Likeness first, const Run *runs, size_t count)
+{
+    for (Likeness level = 0; level < LIKE_LEVELS; level++) {
+        kin[level].count = level < first ? 0 : count;
+        for (size_t i = 0; i < kin[level].count; i++)
+            kin[level].runs[i] = &runs[i];
+    }
+}

@@ -1,0 +1,239 @@
+#!/usr/bin/env bats
+load helpers
+
+submit_until_told() {
+    local n
+    for ((n = $1; ; n += 2)); do
+        [ ! -e enough ] || return 0
+        echo "$(brim submit -- sh -c "echo $n >>ran; echo $n; sleep 0.0$((n % 5)); exit $((n % 7))") $n" >>acknowledged
+        sleep 0.01
+    done
+}
+
+@test "100 kills of the daemon: every acknowledged job runs once, with its exit status" {
+    RANDOM=20170601
+    in_background submit_until_told 0
+    first=$pid
+    in_background submit_until_told 1
+    for ((kills = 0; kills < 100; kills++)); do
+        daemon=$(daemon_pid)
+        sleep "$(printf '0.%03d' $((RANDOM % 120)))"
+        kill -9 "$daemon"
+        # Some daemons also die while they take over.
+        if ((RANDOM % 3 == 0)); then
+            timeout -s KILL "$(printf '0.%03d' $((RANDOM % 15 + 1)))" brim serve 2>/dev/null || true
+        fi
+    done
+    touch enough
+    wait "$first" "$pid"
+    run -1 brim wait
+    [ "$(wc -l <acknowledged)" -gt 100 ]
+    diff <(cut -d ' ' -f 2 acknowledged | sort -n) <(sort -n ran)
+    diff <(sort -n acknowledged | awk '{ print $1, $2 % 7, ($2 % 7 ? "failed" : "done") }') \
+        <(brim ls --all --json | jq -r '.[] | "\(.id) \(.exit) \(.state)"')
+    while read -r id n; do [ "$(<"home/jobs/$id.out")" = "$n" ]; done <acknowledged
+    [ "$(sqlite3 home/store.db 'PRAGMA integrity_check')" = ok ]
+}
+
+@test "a run outlasts kills of the daemon, and prints each output once" {
+    RANDOM=7
+    in_background brim run -k --joblog log -- 'echo {} >>ran; sleep 0.02; echo {}' ::: {1..300} >out
+    until is_gone "$pid"; do
+        sleep "0.$((RANDOM % 2))$((RANDOM % 10))"
+        kill -9 "$(daemon_pid)"
+    done
+    finish
+    [ "$status" -eq 0 ]
+    diff out <(seq 300)
+    diff <(sort -n ran) <(seq 300)
+    has_lines log 301
+}
+
+@test "20 racing clients give one daemon" {
+    racers=()
+    for i in {1..20}; do
+        in_background flock -s gate brim status --json >"status$i"
+        racers+=("$pid")
+    done
+    open_gate
+    wait "${racers[@]}"
+    [ "$(jq .pid status* | sort | uniq -c | awk '{ print $1 }')" = 20 ]
+    has_one_daemon() {
+        [ "$(for pid in $(pgrep -x brimd); do grep -lzsx "BRIM_HOME=$BRIM_HOME" "/proc/$pid/environ"; done | wc -l)" -eq 1 ]
+    }
+    eventually has_one_daemon
+}
+
+@test "jobs outlive stop and an upgrade, with their true status and output" {
+    mkdir prefix
+    cp -r "$build/bin" "$build/libexec" prefix
+    prefix/bin/brim submit 'echo before; flock -s gate echo after; exit 5'
+    eventually test -s home/jobs/1.out
+    rm -r prefix
+    brim wait "$(brim submit true)"
+    old=$(daemon_pid)
+    # A client with a higher protocol number: the header alone.
+    { printf 'brim\377\377\377\177\040' && head -c 23 /dev/zero; } | socat - UNIX-CONNECT:home/socket >/dev/null
+    eventually is_gone "$old"
+    state_is 1 running
+    supervisor=$(brim show 1 --json | jq .pid)
+    brim stop
+    open_gate
+    eventually is_gone "$supervisor"
+    job_is 1 '.state == "failed" and .exit == 5 and .tries == 1'
+    [ "$(brim log 1)" = $'before\nafter' ]
+}
+
+# Ends job 1 and the daemon as a power cut would, leaving a record that says it runs.
+cut_power() {
+    brim submit 'echo >>ran; echo $$ >pid; exec sleep 600'
+    eventually test -s pid
+    supervisor=$(brim show 1 --json | jq .pid)
+    kill -9 "$(daemon_pid)" "$supervisor" "$(<pid)"
+    eventually is_gone "$supervisor" "$(<pid)"
+}
+
+@test "after a reboot a running job is lost, and queued ones run" {
+    cut_power
+    sqlite3 home/store.db "UPDATE jobs SET boot = 'earlier'"
+    # Even the record of its start may not have reached the disk.
+    head -c "$(wc -c <home/jobs/1.record)" /dev/zero >blank && mv blank home/jobs/1.record
+    brim wait "$(brim submit true)"
+    job_is 1 '.state == "lost" and .exit == null and (.reason | test("restarted"))'
+    has_lines ran 1
+    run -1 brim wait
+}
+
+@test "a reused PID is never signalled" {
+    cut_power
+    sleep 0.05
+    in_background sleep 600
+    printf -v bytes '\\x%02x' $((pid & 255)) $((pid >> 8 & 255)) $((pid >> 16)) 0
+    printf %b "$bytes$bytes" | dd of=home/jobs/1.record bs=1 seek=4 conv=notrunc
+    brim cancel 1
+    state_is 1 lost
+    run -1 is_gone "$pid"
+}
+
+@test "a job whose supervisor is killed holds its place until it ends" {
+    brim submit flock -s gate touch ran
+    eventually job_is 1 '.cpu_time != null'
+    kill -9 "$(brim show 1 --json | jq .pid)"
+    sleep 0.2
+    state_is 1 running
+    open_gate
+    run -1 brim wait 1
+    job_is 1 '.state == "lost" and (.reason | test("supervisor"))'
+    [ -e ran ]
+}
+
+@test "a killed spawner is replaced" {
+    brim wait "$(brim submit true)"
+    spawner=$(pgrep -P "$(daemon_pid)")
+    kill -9 "$spawner"
+    eventually is_gone "$spawner"
+    brim wait "$(brim submit true)"
+}
+
+@test "bad records fail alone" {
+    brim pause
+    for i in 1 2 3 4 5; do brim submit true; done
+    brim stop
+    sqlite3 home/store.db "UPDATE jobs SET argv = x'ff' WHERE id = 1; DELETE FROM batches WHERE id = 2;
+        UPDATE batches SET environment = 99 WHERE id = 3; UPDATE jobs SET state = 1, sizes = x'00' WHERE id = 4"
+    brim ls
+    brim resume
+    run -1 brim wait
+    jobs_are 'map(.state) == ["failed", "failed", "failed", "lost", "done"]'
+}
+
+@test "a newer, foreign or damaged store is refused with advice, and left as it is" {
+    brim wait "$(brim submit true)"
+    brim stop
+    cp home/store.db good.db
+    refuses() {
+        cp home/store.db before.db
+        refused 1 "$1" brim submit true
+        cmp home/store.db before.db
+        cp good.db home/store.db
+    }
+    sqlite3 home/store.db 'PRAGMA user_version = 999'
+    refuses 'newer brim.*upgrade'
+    sqlite3 home/store.db 'PRAGMA application_id = 1'
+    refuses 'not a store'
+    seq 10000 >home/store.db
+    refuses 'damaged.*move it'
+    seq 10000 | dd of=home/store.db bs=4096 seek=5 conv=notrunc
+    refuses 'damaged.*move it'
+    state_is 1 "done"
+}
+
+@test "clients that hang or send junk block nobody" {
+    daemon=$(daemon_pid)
+    printf 'brim\1\0\0\0\0\0\0\1\0\0\0\0' >half
+    for i in {1..10}; do
+        in_background socat -u /dev/null,ignoreeof UNIX-CONNECT:home/socket
+        in_background socat -u OPEN:half,ignoreeof UNIX-CONNECT:home/socket
+    done
+    seq 1000000 | socat -u - UNIX-CONNECT:home/socket 2>/dev/null || true
+    for verb in add list stop; do
+        { printf 'brim\1\0\0\0\100\0\0\0\0\0\0\0%s' "$verb" && head -c 20 /dev/zero && seq 99; } |
+            socat - UNIX-CONNECT:home/socket >/dev/null 2>&1 || true
+    done
+    in_background brim run -- seq ::: {1..200} >/dev/null
+    eventually jobs_are 'length > 0'
+    kill -STOP "$pid" || true
+    brim wait "$(brim submit true)"
+    eventually jobs_are 'all(.state == "done")'
+    kill -CONT "$pid" || true
+    [ "$(daemon_pid)" -eq "$daemon" ]
+}
+
+@test "another user is turned away, whatever the permissions" {
+    [ "$(id -u)" = 0 ] || skip "needs root"
+    brim status
+    chmod 711 home && chmod 777 home/socket
+    ask() {
+        (cd home && { printf 'brim\1\0\0\0\040' && head -c 23 /dev/zero; } | "$@" socat -d -d - UNIX-CONNECT:socket)
+    }
+    ask env 2>/dev/null | grep -a 'makes no sense'
+    ask setpriv --reuid=nobody >answer 2>log || true
+    grep 'successfully connected' log
+    [ ! -s answer ]
+}
+
+on_a_full_disk() {
+    set -ex
+    mount -t tmpfs -o size=4m,mode=700 none home
+    trap 'rm -f home/filler; brim cancel --all; brim stop' EXIT
+    export BRIM_MAX_JOBS=1
+    brim submit 'flock -s inner true; echo 0 >>ran; exit 3' >acknowledged
+    until [ -e home/jobs/1.out ]; do sleep 0.05; done
+    cat /dev/zero >home/filler || true
+    for ((n = 1; n < 2000; n++)); do
+        brim submit "echo $n >>ran" >>acknowledged 2>>errors || failures=$((failures + 1))
+        ((failures < 5)) || break
+    done
+    flock -u 9
+    kill -9 "$(brim status --json | jq .pid)"
+    brim run -- touch ::: never 2>run-errors || echo $? >run-status
+    rm home/filler
+    brim wait || true
+    brim ls --all --json >jobs.json
+}
+
+@test "a full disk loses nothing that was acknowledged" {
+    unshare -rm true || skip "needs user namespaces"
+    mkdir home
+    exec 9>inner && flock 9
+    export -f on_a_full_disk
+    failures=0 unshare -rm bash -c on_a_full_disk 3>&-
+    has_lines errors 5
+    run -1 grep -viE '^brim: .*(disk is full|no space)' errors
+    [ "$(<run-status)" = 1 ]
+    grep -iE 'disk is full|no space' run-errors
+    diff acknowledged <(jq '.[] | select(.run == null) | .id' jobs.json)
+    jq -e '.[0].exit == 3 and (.[1:] | all(.exit == 0 or .run))' jobs.json
+    [ "$(sort -u ran | wc -l)" -eq "$(wc -l <acknowledged)" ]
+    has_lines ran "$(wc -l <acknowledged)"
+}

@@ -1,0 +1,216 @@
+#!/usr/bin/env bats
+load helpers
+
+@test "submit prints the id alone, and the job's end and log are kept" {
+    run -0 brim submit --name mine -- sh -c 'echo out; echo err >&2; exit 7'
+    [ "$output" = 1 ]
+    run -1 brim wait 1
+    [ "$(brim log 1)" = $'out\nerr' ]
+    [ "$(brim ls --json)" = "[]" ]
+    jobs_are 'length == 1 and (.[0] | .id == 1 and .state == "failed" and .exit == 7 and .name == "mine")'
+    brim show 1 | grep -E '^Exit: +7'
+    brim wait "$(brim submit 'echo a | tr a b')" "$(brim submit printf -- '-%s' -x)"
+    [ "$(brim log 2)$(brim log 3)" = 'b--x' ]
+}
+
+@test "wait with no id tells of each failure once" {
+    brim submit false
+    eventually state_is 1 failed
+    brim submit sleep 0.3
+    run -1 brim wait
+    state_is 2 "done"
+    brim wait
+    run -1 brim wait 1
+}
+
+@test "wrong ids and flags get one line" {
+    for command in show why log wait cancel retry pause resume gc; do
+        refused 2 'there is no job 9' brim "$command" 9
+        refused 2 'not a job id' brim "$command" x
+    done
+    refused 2 'not a job id' brim wait ''
+    refused 2 'needs a command' brim submit
+    refused 2 'there is no job 1' brim submit --after 1 -- true
+    refused 2 "there is no 'gpu'" brim submit --resource gpu=1 -- true
+    echo 'risk = high' >config
+    refused 2 'config:1: risk' brim submit -- true
+    jobs_are '. == []'
+}
+
+@test "a job that cannot start fails with the reason" {
+    mkdir gone
+    brim pause
+    (cd gone && brim submit true)
+    brim submit no-such-program
+    brim submit ./config
+    rmdir gone
+    brim resume
+    run -1 brim wait
+    jobs_are 'map(.exit) == [126, 127, 126]'
+    why_says 1 'cannot enter'
+}
+
+@test "higher priority starts first, even from far back" {
+    export BRIM_MAX_JOBS=1
+    brim submit flock -s gate true
+    for i in {1..40}; do brim submit "echo $i >>order"; done
+    brim submit --priority -1 'echo last >>order'
+    brim submit --priority 5 'echo first >>order'
+    why_says 41 '40 jobs are ahead of it; for the first, .*max-jobs is 1'
+    open_gate
+    brim wait
+    [ "$(<order)" = "$(echo first && seq 40 && echo last)" ]
+}
+
+@test "dependants wait, and those of a failed job end with the reason" {
+    brim submit 'flock -s gate test -e fixed'
+    brim submit true
+    brim submit --after 1,2 true
+    brim submit --after 3 touch ran
+    eventually why_says 3 'runs after job 1, which has not ended'
+    open_gate
+    run -1 brim wait 4
+    job_is 3 '.state == "cancelled" and (.reason | test("job 1, which failed"))'
+    run -0 brim submit --after 1 touch ran
+    [[ $output == *"will not run"* ]]
+    [ ! -e ran ]
+    refused 1 'retry that too' brim retry 3
+    touch fixed
+    brim retry 1 3-4
+    brim wait 4
+    [ -e ran ]
+}
+
+@test "cancel ends grandchildren, paused jobs and waiting ones" {
+    brim submit '(setsid sleep 600 & echo $! >>pids); sh -c "sleep 600 & echo \$! >>pids; wait"'
+    brim submit --after 1 true
+    brim submit --max-jobs 1 touch ran
+    eventually has_lines pids 2
+    refused 1 'is running' brim retry 1
+    brim pause 1 3
+    brim cancel 1 3
+    mapfile -t pids <pids
+    is_gone "${pids[@]}"
+    jobs_are 'all(.state == "cancelled")'
+    [ ! -e ran ]
+}
+
+@test "a pause outlasts the daemon, and does not count against the time limit" {
+    brim submit --limit 2 'echo $$ >pid; exec flock -s gate true'
+    eventually test -s pid
+    brim pause
+    eventually is_stopped "$(<pid)"
+    brim submit touch ran
+    brim stop
+    sleep 2.2
+    jobs_are 'map(.state) == ["paused", "queued"]'
+    why_says 2 'queue is paused'
+    open_gate
+    brim resume
+    brim wait
+    [ -e ran ]
+}
+
+@test "log -f follows a job from before its start to its end" {
+    brim pause
+    brim submit 'echo first; flock -s gate echo second'
+    in_background brim log -f 1 >out
+    brim resume
+    eventually has_lines out 1
+    open_gate
+    finish
+    [ "$status" -eq 0 ]
+    [ "$(<out)" = $'first\nsecond' ]
+}
+
+@test "jobs never share a counted resource, and are told which they have" {
+    printf 'gpu = 2\n[resources]\nlicence = 1\n' >config
+    job='mkdir card$CUDA_VISIBLE_DEVICES && flock -s gate sleep 0.1 && rmdir card$CUDA_VISIBLE_DEVICES'
+    for i in 1 2 3; do brim submit --resource gpu=1 "$job"; done
+    eventually test -d card0 -a -d card1
+    brim stop
+    eventually why_says 3 'needs 1 gpu, and 0 of 2 are free'
+    brim wait "$(brim submit true)"
+    open_gate
+    repeat 6 "$job" | brim run --resource gpu -
+    brim wait
+    run -0 env CUDA_VISIBLE_DEVICES=4,6 brim run -q --resource gpu=2,licence=1 - <<<'echo $CUDA_VISIBLE_DEVICES $BRIM_RESOURCE_LICENCE'
+    [ "$output" = "4,6 0" ]
+    refused 2 'only 2 gpu' brim submit --resource gpu=3 true
+}
+
+@test "ls predicts starts and ends from like jobs, and admits when it has none" {
+    export BRIM_MAX_JOBS=1
+    brim submit sleep 2
+    job_is 1 '.predicted_end == null'
+    brim wait
+    for i in 2 3 4; do brim submit sleep 2; done
+    brim submit --after 4 sleep 2
+    jobs_are '.[1].started as $t | .[1].predicted_end - $t | . > 1.7 and . < 2.5'
+    jobs_are '.[1].started as $t | .[3].predicted_start - $t | . > 3.5 and . < 5'
+    jobs_are '.[4].predicted_start == .[3].predicted_end'
+    brim ls | grep -E '^ *4 +queued +~[0-9]'
+}
+
+@test "names and commands cannot control the terminal" {
+    brim submit --name $'\e[2J\xff' -- $'\e]0;x\a'
+    { brim wait || true; } >out 2>&1
+    { brim ls --all && brim show 1 && brim why 1; } >>out
+    run -1 grep -c $'[\e\a]' out
+    job_is 1 '.name | startswith("\u001b[2J")'
+}
+
+@test "an environment is private, and erased with its job" {
+    umask 000
+    SECRET=hunter2hunter2 brim submit true
+    SECRET=hunter2hunter2 brim run -q -- true ::: a
+    brim wait
+    [ -z "$(find home -perm /077)" ]
+    run -1 grep -a hunter2 "/proc/$(daemon_pid)/environ"
+    grep -rqa hunter2 home
+    brim gc 1
+    run -1 grep -rla hunter2 home
+    [ "$(brim submit true)" = 3 ]
+}
+
+@test "gc keeps to the retention limits, and spares unfinished jobs" {
+    for i in 1 2 3; do brim wait "$(brim submit head -c 1M /dev/zero)"; done
+    brim submit flock -s gate true
+    brim gc --json | jq -e '.jobs == 0 and .logs == 0'
+    BRIM_KEEP_LOGS=2.5M brim gc --json | jq -e '.jobs == 0 and .logs == 1'
+    refused 1 'log of job 1 is gone' brim log 1
+    refused 1 'cancel it first' brim gc 4
+    brim gc --all
+    jobs_are 'map(.id) == [4]'
+    brim status --json | jq -e '.learned_runs == 3'
+    brim gc --forget --json | jq -e '.learned_runs == 3'
+}
+
+@test "a very long home works" {
+    printf -v part 'long name %0180d' 0
+    export BRIM_HOME=$PWD/$part/$part/$part/$part
+    brim wait "$(brim submit echo fine)"
+    [ "$(brim log 1)" = fine ]
+}
+
+@test "a job survives its terminal" {
+    terminal new-session -d "brim submit flock -s gate echo alive; brim wait"
+    eventually test -e home/jobs/1.out
+    terminal kill-server
+    open_gate
+    brim wait 1
+    [ "$(brim log 1)" = alive ]
+}
+
+@test "the daemon leaves when idle, unless it was started by serve" {
+    export BRIM_IDLE_EXIT=0.1
+    eventually is_gone "$(daemon_pid)"
+    in_background brim serve
+    eventually bash -c 'socat -u /dev/null UNIX-CONNECT:home/socket'
+    sleep 4.5
+    [ "$(daemon_pid)" -eq "$pid" ]
+    refused 1 'running already' brim serve
+    brim stop
+    finish
+    [ "$status" -eq 0 ]
+}

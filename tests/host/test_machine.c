@@ -1,0 +1,105 @@
+/* On trees written as the kernel's documentation gives them. */
+
+#include "check.h"
+#include "host/file.h"
+#include "host/logout.h"
+#include "host/machine.h"
+#include "host/process.h"
+
+static const char *tree(const char *const *paths_and_texts)
+{
+    g_free(scratch_file("proc/meminfo", "MemTotal: 8000000 kB\nMemFree: 1 kB\nMemAvailable: 6000000 kB\n"));
+    for (; *paths_and_texts; paths_and_texts += 2)
+        g_free(scratch_file(paths_and_texts[0], paths_and_texts[1]));
+    return g_get_user_cache_dir();
+}
+
+static void assert_limits(const char *root, double cores, double total, double available)
+{
+    Machine *machine = machine_open(root);
+    g_assert_cmpfloat(cgroups_cpu(machine_cgroups(machine)).cores, ==, cores);
+    g_assert_cmpfloat(machine_memory(machine).total, ==, total);
+    g_assert_cmpfloat(machine_memory(machine).available, ==, available);
+    machine_destroy(machine);
+}
+
+static void the_tightest_v2_ancestor_binds(void)
+{
+    /* clang-format off */
+    assert_limits(tree(WORDS(
+        "proc/self/cgroup", "0::/a/b\n",
+        "proc/self/mountinfo", "30 1 0:26 / /cg rw shared:4 - cgroup2 cgroup2 rw\n",
+        "cg/a/cpu.max", "150000 100000\n",
+        "cg/a/b/cpu.max", "max 100000\n",
+        "cg/a/memory.max", "max\n",
+        "cg/a/b/memory.max", "1000\n",
+        "cg/a/b/memory.current", "700\n",
+        "cg/a/b/memory.stat", "anon 400\ninactive_file 200\nactive_file 100\n")),
+        1.5, 1000, 600);
+    /* clang-format on */
+}
+
+static void v1_limits_bind_inside_a_container(void)
+{
+    /* clang-format off */
+    assert_limits(tree(WORDS(
+        "proc/self/cgroup", "4:cpu,cpuacct:/box/1\n3:memory:/box/1\n",
+        "proc/self/mountinfo", "30 1 0:26 /box/1 /cpu rw - cgroup cgroup rw,cpu,cpuacct\n"
+                               "31 1 0:27 /box/1 /mem rw - cgroup cgroup rw,memory\n",
+        "cpu/cpu.cfs_quota_us", "50000\n",
+        "cpu/cpu.cfs_period_us", "100000\n",
+        "mem/memory.limit_in_bytes", "9223372036854771712\n")),
+        0.5, 8000000 * 1024.0, 6000000 * 1024.0);
+    /* clang-format on */
+}
+
+static void pressure_is_unknown_where_the_kernel_has_none(void)
+{
+    Machine *machine = machine_open(
+        tree(WORDS("proc/stat", "cpu 0 0 0 0\ncpu0 1 0 1 300 100 0 0 0\ncpu2 1 0 1 50 300 0 0 50\n")));
+    Counters counters;
+    machine_read_counters(machine, &counters);
+    g_assert_cmpfloat(counters.idle[0], ==, 4);
+    g_assert_true(isnan(counters.idle[1]));
+    g_assert_cmpfloat(counters.io_stalled, ==, 2);
+    g_assert_true(isnan(counters.memory_stalled));
+    machine_destroy(machine);
+}
+
+static void a_process_name_can_hold_anything(void)
+{
+    const char *root = tree(
+        WORDS("proc/7/stat", "7 (a) Z 1 (\n) S 3 7 5 0 -1 0 0 0 0 0 100 50 25 25 20 0 2 0 999 0 10 0\n"));
+    auto_fd int proc = file_open_directory(root, "/proc");
+    Process process;
+    g_assert_true(process_open(proc, 7, &process));
+    process_close(&process);
+    g_assert_cmpint(process.parent, ==, 3);
+    g_assert_cmpfloat(process.cpu_time, ==, 2);
+    g_assert_cmpint(process_start(proc, 7), ==, 999);
+    g_assert_cmpint(process_start(proc, 8), ==, -1);
+}
+
+static void logout_is_a_danger_only_where_systemd_kills(void)
+{
+    const char *root = tree(WORDS("proc/self/cgroup", "0::/user.slice/user-1.slice/session-2.scope\n"));
+    g_assert_null(logout_danger(root, "ann"));
+    tree(WORDS("etc/systemd/logind.conf.d/a.conf", "[Login]\nKillUserProcesses=yes\n"));
+    assert_mentions(logout_danger(root, "ann"), "KillUserProcesses");
+    g_assert_null(logout_danger(root, "root"));
+    tree(WORDS("proc/self/cgroup", "0::/user.slice/user-1.slice/user@1.service/app.slice/a.scope\n"));
+    assert_mentions(logout_danger(root, "ann"), "enable-linger");
+    tree(WORDS("var/lib/systemd/linger/ann", ""));
+    g_assert_null(logout_danger(root, "ann"));
+}
+
+int main(int argc, char **argv)
+{
+    check_init(&argc, &argv);
+    ADD_TEST(the_tightest_v2_ancestor_binds);
+    ADD_TEST(v1_limits_bind_inside_a_container);
+    ADD_TEST(pressure_is_unknown_where_the_kernel_has_none);
+    ADD_TEST(a_process_name_can_hold_anything);
+    ADD_TEST(logout_is_a_danger_only_where_systemd_kills);
+    return g_test_run();
+}

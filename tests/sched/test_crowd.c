@@ -1,0 +1,63 @@
+#include "check.h"
+#include "sched/crowd.h"
+#include "sched/plan.h"
+
+/* Runs rounds of jobs against a service that serves this many at once. Returns the last crowd. */
+static double settle(Crowd crowd, double servers, int rounds)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
+    Crowding history = {0};
+    crowd.history = &history;
+    for (int round = 0; round < rounds; round++) {
+        crowd.like_running = crowd.disk_jobs = 0;
+        while (crowd.like_running < 256 && !crowd_check(&crowd).hold)
+            crowd.disk_jobs = ++crowd.like_running;
+        for (int job = 0; job < (int)crowd.like_running; job++)
+            crowding_learn(&history, crowd.like_running,
+                           fmax(1, crowd.like_running / servers) * g_rand_double_range(random, 0.9, 1.1));
+    }
+    return crowd.like_running;
+}
+
+static void jobs_that_only_wait_grow_from_one_a_core(void)
+{
+    g_assert_cmpfloat(settle((Crowd){.cores = 2}, INFINITY, 1), ==, 2);
+    g_assert_cmpfloat(settle((Crowd){.cores = 2}, INFINITY, 5), ==, 256);
+}
+
+static void a_saturated_service_gets_no_more(void)
+{
+    g_assert_cmpfloat(settle((Crowd){.cores = 2}, 2, 12), ==, 2);
+    g_assert_cmpfloat(settle((Crowd){.cores = 2}, 16, 12), ==, 16);
+}
+
+static void a_busy_disk_gets_the_fewest_jobs_that_keep_it_busy(void)
+{
+    Crowd crowd = {.cores = 16, .waiting = 1000, .waits_for_disk = true, .io_pressure = 0.6};
+    g_assert_cmpfloat(settle(crowd, 4, 12), ==, 4);
+    g_assert_cmpfloat(settle(crowd, 64, 12), ==, 16);
+}
+
+static void the_plan_follows_shares_and_admits_ignorance(void)
+{
+    Planned jobs[] = {{.seconds = 4, .share = 0.5, .running = true},
+                      {.seconds = 10, .share = 0.5},
+                      {.seconds = 1, .share = 0.5},
+                      {.seconds = NAN, .share = 1},
+                      {.seconds = 1, .share = 0.5}};
+    plan_starts(jobs, G_N_ELEMENTS(jobs), 1);
+    g_assert_cmpfloat(jobs[1].start, ==, 0);
+    g_assert_cmpfloat(jobs[2].start, ==, 4);
+    g_assert_cmpfloat(jobs[3].start, ==, 10);
+    g_assert_true(isnan(jobs[4].start));
+}
+
+int main(int argc, char **argv)
+{
+    check_init(&argc, &argv);
+    ADD_TEST(jobs_that_only_wait_grow_from_one_a_core);
+    ADD_TEST(a_saturated_service_gets_no_more);
+    ADD_TEST(a_busy_disk_gets_the_fewest_jobs_that_keep_it_busy);
+    ADD_TEST(the_plan_follows_shares_and_admits_ignorance);
+    return g_test_run();
+}

@@ -1,0 +1,117 @@
+#include "check.h"
+#include "store/batches.h"
+#include "store/jobs.h"
+#include "store/runs.h"
+
+static Store *open_store(bool shared)
+{
+    g_autofree char *path = scratch_file("store.db", NULL);
+    g_autoptr(GError) error = NULL;
+    Store *store = store_open(path, path, shared, &error);
+    g_assert_no_error(error);
+    return store;
+}
+
+static Job *add_job(Store *store, int64_t lane, int64_t priority, int64_t needs)
+{
+    Job *job = job_new();
+    job->argv = g_strdupv((char **)WORDS("\xff'", "", "a\nb"));
+    job->lane = lane;
+    job->priority = priority;
+    job->blocked = needs > 0;
+    store_save_job(store, job);
+    if (needs)
+        store_add_dependency(store, job->id, needs);
+    return job;
+}
+
+static void a_job_comes_back_as_it_was_also_without_wal(void)
+{
+    Store *store = open_store(true);
+    store_begin(store, false);
+    g_autoptr(Job) job = add_job(store, -1, 0, 0);
+    g_assert_true(store_commit(store, NULL));
+    g_autofree char *wal = scratch_file("store.db-wal", NULL);
+    g_assert_false(g_file_test(wal, G_FILE_TEST_EXISTS));
+    store_destroy(store);
+    g_autoptr(Store) again = open_store(false);
+    g_autoptr(Job) read = store_job(again, job->id);
+    g_assert_cmpstrv(read->argv, job->argv);
+    g_assert_true(isnan(read->started));
+    g_assert_null(read->reason);
+}
+
+static void ready_jobs_come_by_priority_then_age(void)
+{
+    g_autoptr(Store) store = open_store(false);
+    const int64_t jobs[][3] = {{-1, 0, 0}, {-1, 5, 0}, {7, 0, 0}, {-1, 9, 1}, {-1, 0, 0}};
+    for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++)
+        job_unref(add_job(store, jobs[i][0], jobs[i][1], jobs[i][2]));
+    g_autoptr(GArray) lanes = store_ready_lanes(store);
+    g_autoptr(GArray) ids = store_ready_ids(store, -1);
+    const int64_t expected_lanes[] = {-1, 7}, expected_ids[] = {2, 1, 5};
+    g_assert_cmpmem(lanes->data, lanes->len * sizeof(int64_t), expected_lanes, sizeof expected_lanes);
+    g_assert_cmpmem(ids->data, ids->len * sizeof(int64_t), expected_ids, sizeof expected_ids);
+}
+
+static void a_failure_ends_a_long_chain(void)
+{
+    g_autoptr(Store) store = open_store(false);
+    store_begin(store, false);
+    g_autoptr(Job) first = add_job(store, -1, 0, 0);
+    for (int64_t id = 1; id < 5000; id++)
+        job_unref(add_job(store, -1, 0, id));
+    first->state = JOB_FAILED;
+    store_save_job(store, first);
+    g_assert_true(store_settle_dependants(store, first));
+    g_assert_true(store_commit(store, NULL));
+    g_assert_false(store_has_unfinished(store));
+    g_autoptr(Job) second = store_job(store, 2);
+    g_autoptr(Job) last = store_job(store, 5000);
+    assert_mentions(second->reason, "job 1, which failed");
+    assert_mentions(last->reason, "job 4999, which did not run");
+}
+
+static void a_failed_statement_undoes_its_transaction(void)
+{
+    g_autoptr(Store) store = open_store(false);
+    g_autoptr(Batch) batch = batch_new();
+    batch->token = g_strdup("same");
+    store_begin(store, false);
+    store_add_batch(store, batch, WORDS("A=1"));
+    store_add_batch(store, batch, WORDS("A=1"));
+    job_unref(add_job(store, -1, 0, 0));
+    g_assert_false(store_commit(store, NULL));
+    g_assert_cmpint(store_batch_of_token(store, "same"), ==, 0);
+    g_assert_null(store_job(store, 1));
+    g_assert_true(store_check(store, NULL));
+}
+
+static void history_is_newest_first_and_expires(void)
+{
+    g_autoptr(Store) store = open_store(false);
+    store_begin(store, false);
+    for (int i = 1; i <= 50; i++) {
+        Run run = steady_run(i, 0.5);
+        run.ended = i;
+        run.peak_memory = i == 50 ? NAN : 1;
+        store_add_run(store, &run);
+    }
+    g_assert_cmpint(store_forget_before(store, 40), ==, 40);
+    g_assert_true(store_commit(store, NULL));
+    g_autoptr(GArray) runs = store_like_runs(store, LIKE_SHAPE, 0);
+    g_assert_cmpint(runs->len, ==, 9);
+    g_assert_cmpfloat(g_array_index(runs, Run, 0).profile.seconds, ==, 49);
+    g_assert_cmpfloat(run_cores(&g_array_index(runs, Run, 0)), ==, 0.5);
+}
+
+int main(int argc, char **argv)
+{
+    check_init(&argc, &argv);
+    ADD_TEST(a_job_comes_back_as_it_was_also_without_wal);
+    ADD_TEST(ready_jobs_come_by_priority_then_age);
+    ADD_TEST(a_failure_ends_a_long_chain);
+    ADD_TEST(a_failed_statement_undoes_its_transaction);
+    ADD_TEST(history_is_newest_first_and_expires);
+    return g_test_run();
+}

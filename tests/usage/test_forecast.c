@@ -1,0 +1,116 @@
+#include "check.h"
+#include "usage/demand.h"
+#include "usage/forecast.h"
+#include "usage/memory.h"
+
+#define GIB 0x1p30
+
+static Forecast forecast_of(const Run *runs, size_t count, const Run *own, double step)
+{
+    Kin kin[LIKE_LEVELS];
+    set_kin(kin, LIKE_SHAPE, runs, count);
+    Trail trail = {0};
+    if (own)
+        trail_add(&trail, own->profile.seconds, run_cores(own), step);
+    return forecast_make(&(ForecastInput){&(Kind){0}, 0, 3, own, &trail, kin, step});
+}
+
+static double mean_at(Forecast forecast, size_t horizon)
+{
+    return mixture_mean(&forecast.cores[horizon]);
+}
+
+static void an_unknown_job_counts_as_its_request_until_measured(void)
+{
+    Run young = steady_run(0.05, 0), older = steady_run(2, 0.25);
+    g_assert_cmpfloat(mean_at(forecast_of(NULL, 0, NULL, 1), 0), ==, 3);
+    g_assert_cmpfloat(mean_at(forecast_of(NULL, 0, &young, 1), 0), ==, 3);
+    assert_between(mean_at(forecast_of(NULL, 0, &older, 1), 3), 0.23, 0.27);
+}
+
+static void like_jobs_teach_at_any_time_scale(void)
+{
+    const double lengths[] = {0.002, 3, 3 * 86400};
+    for (size_t i = 0; i < G_N_ELEMENTS(lengths); i++) {
+        Run like = steady_run(lengths[i], 0.5);
+        Forecast forecast = forecast_of(&like, 1, NULL, forecast_step(lengths[i]));
+        g_assert_cmpint(forecast.basis, ==, BASIS_LIKE_JOBS);
+        assert_between(mean_at(forecast, 0), 0.47, 0.53);
+    }
+}
+
+static void a_running_like_job_teaches_too(void)
+{
+    Run like = steady_run(1, 2);
+    like.outcome = RUN_GOING;
+    assert_between(mean_at(forecast_of(&like, 1, NULL, 1), 2), 1.95, 2.05);
+}
+
+static void an_idle_prelude_does_not_hide_the_work_after_it(void)
+{
+    Run like = steady_run(20, 0);
+    profile_add(&like.profile, 60, 2);
+    Forecast forecast = forecast_of(&like, 1, NULL, 1);
+    g_assert_cmpfloat(mean_at(forecast, 0), <, 0.05);
+    g_assert_cmpfloat(mean_at(forecast, FORECAST_HORIZONS - 1), >, 1.4);
+}
+
+static void a_job_that_departs_from_its_like_is_believed(void)
+{
+    Run like = steady_run(10, 0.1), own = steady_run(2, 2);
+    assert_between(mean_at(forecast_of(&like, 1, &own, 1), 0), 1.9, 2.1);
+}
+
+static void demand_is_the_same_under_any_load(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
+    for (int i = 0; i < 1000; i++) {
+        double duty = g_rand_double_range(random, 0.01, 1), wait = g_rand_double_range(random, 0, 9);
+        g_assert_cmpfloat_with_epsilon(demand_of_thread(duty, wait, 1 + wait), duty, 1e-9);
+        g_assert_cmpfloat_with_epsilon(demand_of_passing(1, wait, 1 + wait), 1, 1e-9);
+    }
+}
+
+static Run sized_run(double size, double memory, RunOutcome outcome)
+{
+    return (Run){.kind.sizes = {size}, .peak_memory = memory, .outcome = outcome};
+}
+
+static double bound_for(double size, const Run *runs, size_t count, double stated)
+{
+    Kin kin[LIKE_LEVELS];
+    set_kin(kin, LIKE_SHAPE, runs, count);
+    return memory_bound(&(Kind){.sizes = {size}}, kin, NULL, stated);
+}
+
+static void bigger_arguments_are_given_more_memory(void)
+{
+    Run runs[] = {sized_run(10, GIB, RUN_COMPLETE), sized_run(20, 4 * GIB, RUN_COMPLETE)};
+    assert_between(bound_for(10, runs, 1, NAN), GIB, 1.3 * GIB);
+    g_assert_cmpfloat(bound_for(100, runs, 1, NAN), >=, 10 * GIB);
+    g_assert_cmpfloat(bound_for(40, runs, 2, NAN), >=, 16 * GIB);
+    assert_between(bound_for(10, runs, 2, NAN), GIB, 1.3 * GIB);
+}
+
+static void memory_is_the_larger_of_stated_and_seen(void)
+{
+    Run runs[] = {sized_run(1, GIB, RUN_COMPLETE), sized_run(1, 2 * GIB, RUN_KILLED)};
+    g_assert_cmpfloat(bound_for(1, NULL, 0, NAN), ==, MEMORY_UNKNOWN);
+    g_assert_cmpfloat(bound_for(1, runs, 1, 3 * GIB), ==, 3 * GIB);
+    g_assert_cmpfloat(bound_for(1, runs, 1, GIB / 8), >=, GIB);
+    g_assert_cmpfloat(bound_for(1, runs, 2, NAN), >=, 4 * GIB);
+}
+
+int main(int argc, char **argv)
+{
+    check_init(&argc, &argv);
+    ADD_TEST(an_unknown_job_counts_as_its_request_until_measured);
+    ADD_TEST(like_jobs_teach_at_any_time_scale);
+    ADD_TEST(a_running_like_job_teaches_too);
+    ADD_TEST(an_idle_prelude_does_not_hide_the_work_after_it);
+    ADD_TEST(a_job_that_departs_from_its_like_is_believed);
+    ADD_TEST(demand_is_the_same_under_any_load);
+    ADD_TEST(bigger_arguments_are_given_more_memory);
+    ADD_TEST(memory_is_the_larger_of_stated_and_seen);
+    return g_test_run();
+}
