@@ -95,8 +95,8 @@ int main(int argc, char **argv)
     for (const Group *g = groups; g <= groups + MOST_TASKS; g++)
         if (g->cases)
             printf("| %td | %d | %.2f to %.2f | %.2f to %.2f | %.0f µs | %.1f ms | %.0fx |\n",
-                   g - groups, g->cases, g->brim.low, g->brim.high, g->sampler.low,
-                   g->sampler.high, g->brim.seconds / g->cases * 1e6,
-                   g->sampler.seconds / g->cases * 1e3, g->sampler.seconds / g->brim.seconds);
+                   g - groups, g->cases, g->brim.low, g->brim.high, g->sampler.low, g->sampler.high,
+                   g->brim.seconds / g->cases * 1e6, g->sampler.seconds / g->cases * 1e3,
+                   g->sampler.seconds / g->brim.seconds);
     return 0;
 }

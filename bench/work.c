@@ -40,10 +40,17 @@ static void *work(void *data)
 
 int main(int argc, char **argv)
 {
-    enum { SECONDS, DUTY, PERIOD, THREADS, MEBIBYTES, OPTIONS };
-    static const struct option options[] = {{"seconds", 1, NULL, SECONDS}, {"duty", 1, NULL, DUTY},
-                                            {"period", 1, NULL, PERIOD}, {"threads", 1, NULL, THREADS},
-                                            {"mib", 1, NULL, MEBIBYTES}, {0}};
+    enum {
+        SECONDS,
+        DUTY,
+        PERIOD,
+        THREADS,
+        MEBIBYTES,
+        OPTIONS
+    };
+    static const struct option options[] = {
+        {"seconds", 1, NULL, SECONDS}, {"duty", 1, NULL, DUTY},     {"period", 1, NULL, PERIOD},
+        {"threads", 1, NULL, THREADS}, {"mib", 1, NULL, MEBIBYTES}, {0}};
     double values[OPTIONS] = {1, 1, 0.02, 1, 0};
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) >= 0;) {
         if (option >= OPTIONS)

@@ -45,8 +45,8 @@ const Home *client_home(const Client *client)
 static char **environment_for_daemon(const Home *home)
 {
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
-    static const char *const prefixes[] = {"BRIM_", "XDG_", "HOME=", "PATH=", "LD_LIBRARY_PATH=",
-                                           "ASAN_", "UBSAN_", "G_"};
+    static const char *const prefixes[] = {
+        "BRIM_", "XDG_", "HOME=", "PATH=", "LD_LIBRARY_PATH=", "ASAN_", "UBSAN_", "G_"};
     for (char **variable = environ; *variable; variable++)
         for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
             if (g_str_has_prefix(*variable, prefixes[i]))
@@ -75,7 +75,8 @@ static bool reach_daemon(Client *client, bool may_start, GError **error)
     g_autofree char *socket = home_short_path(client->home, HOME_SOCKET);
     const char *home = home_path(client->home);
     double deadline = clock_steady() + PATIENCE_SECONDS;
-    for (gulong pause = 0; !(client->link = link_connect(socket)); pause = MIN(2 * pause + 500, 50000)) {
+    for (gulong pause = 0; !(client->link = link_connect(socket));
+         pause = MIN(2 * pause + 500, 50000)) {
         if (errno != ENOENT && errno != ECONNREFUSED && errno != EAGAIN)
             return error_system(error, "cannot reach the daemon in %s", home);
         if (clock_steady() > deadline)
@@ -119,7 +120,8 @@ static bool lose_daemon(Client *client, GError **error)
     g_clear_pointer(&client->link, link_destroy);
     client->is_said = false;
     return ++client->silent_daemons < MOST_SILENT_DAEMONS ||
-           error_set(error, ERROR_FAILED, "the daemon keeps closing the connection; see %s/" HOME_LOG,
+           error_set(error, ERROR_FAILED,
+                     "the daemon keeps closing the connection; see %s/" HOME_LOG,
                      home_path(client->home));
 }
 

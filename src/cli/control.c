@@ -7,9 +7,11 @@
 #include "cli/options.h"
 
 /* Returns the ids if the daemon agreed. */
-static char **pass_on(char **argv, const char *form, const char *about, IdCount count, GError **error)
+static char **pass_on(char **argv, const char *form, const char *about, IdCount count,
+                      GError **error)
 {
-    g_auto(GStrv) ids = options_parse_ids(&(Usage){.forms = form, .about = about}, argv, count, error);
+    g_auto(GStrv) ids =
+        options_parse_ids(&(Usage){.forms = form, .about = about}, argv, count, error);
     g_autoptr(Message) reply = ids ? client_ask_once(argv[0], &(Request){.ids = ids}, error) : NULL;
     return reply ? g_steal_pointer(&ids) : NULL;
 }
@@ -17,7 +19,8 @@ static char **pass_on(char **argv, const char *form, const char *about, IdCount 
 int command_cancel(char **argv, GError **error)
 {
     gboolean all = false;
-    const GOptionEntry entries[] = {OPTION_FLAG("all", 'a', &all, "cancel every submitted job"), {0}};
+    const GOptionEntry entries[] = {OPTION_FLAG("all", 'a', &all, "cancel every submitted job"),
+                                    {0}};
     const Usage usage = {"cancel ID...\ncancel --all",
                          "Cancel jobs, and return once they have ended. All of a running job's\n"
                          "processes get SIGTERM, and SIGKILL 5 seconds later.",
@@ -34,10 +37,11 @@ int command_cancel(char **argv, GError **error)
 
 int command_retry(char **argv, GError **error)
 {
-    g_auto(GStrv) ids = pass_on(argv, "retry ID...",
-                                "Queue ended jobs again as they were submitted, and print their ids.\n"
-                                "Each keeps its id, and gets a new log.",
-                                IDS_SOME, error);
+    g_auto(GStrv) ids =
+        pass_on(argv, "retry ID...",
+                "Queue ended jobs again as they were submitted, and print their ids.\n"
+                "Each keeps its id, and gets a new log.",
+                IDS_SOME, error);
     for (char **id = ids; id && *id; id++)
         puts(*id);
     return 0;
@@ -45,10 +49,11 @@ int command_retry(char **argv, GError **error)
 
 int command_pause(char **argv, GError **error)
 {
-    g_strfreev(pass_on(argv, "pause [ID...]",
-                       "Stop running jobs where they are, and keep waiting ones from starting. With\n"
-                       "no id, pause the whole queue, jobs to come included.",
-                       IDS_ANY, error));
+    g_strfreev(
+        pass_on(argv, "pause [ID...]",
+                "Stop running jobs where they are, and keep waiting ones from starting. With\n"
+                "no id, pause the whole queue, jobs to come included.",
+                IDS_ANY, error));
     return 0;
 }
 

@@ -64,8 +64,10 @@ int command_status(char **argv, GError **error)
 {
     gboolean as_json = false;
     const GOptionEntry entries[] = {OPTION_JSON(&as_json), {0}};
-    const Usage usage = {
-        "status [OPTION...]", "Show the daemon, its jobs and the machine's load.", {entries}, false};
+    const Usage usage = {"status [OPTION...]",
+                         "Show the daemon, its jobs and the machine's load.",
+                         {entries},
+                         false};
     g_auto(GStrv) none = options_parse_ids(&usage, argv, IDS_NONE, error);
     g_autoptr(Message) reply = none ? client_ask_once("status", &(Request){0}, error) : NULL;
     g_auto(StatusView) status = {0};

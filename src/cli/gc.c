@@ -64,7 +64,8 @@ int command_gc(char **argv, GError **error)
     else
         printf("Removed %" G_GINT64_FORMAT " job%s, %s of logs and %" G_GINT64_FORMAT
                " learned run%s.\n",
-               removed.jobs, removed.jobs == 1 ? "" : "s", units_size((double)removed.log_bytes).text,
-               removed.learned_runs, removed.learned_runs == 1 ? "" : "s");
+               removed.jobs, removed.jobs == 1 ? "" : "s",
+               units_size((double)removed.log_bytes).text, removed.learned_runs,
+               removed.learned_runs == 1 ? "" : "s");
     return 0;
 }

@@ -11,7 +11,15 @@
 #define MOST_RETRIES 1000
 #define MOST_NAME_BYTES 256
 
-enum { RISK, MARGIN, MAX_JOBS, LEAVE_CPUS, LEAVE_MEM, SHELL, SETTING_FLAGS };
+enum {
+    RISK,
+    MARGIN,
+    MAX_JOBS,
+    LEAVE_CPUS,
+    LEAVE_MEM,
+    SHELL,
+    SETTING_FLAGS
+};
 
 static const char *const setting_keys[SETTING_FLAGS] = {"risk",       "margin",    "max-jobs",
                                                         "leave-cpus", "leave-mem", "shell"};
@@ -37,7 +45,8 @@ JobOptions *job_options_new(void)
         OPTION_VALUE("cpus", &o->cpus, "N", "cores that a job counts as until measured (1)"),
         OPTION_VALUE("mem", &o->memory, "SIZE", "memory to hold for each job, such as 2G"),
         OPTION_VALUE("limit", &o->limit, "TIME", "end a job that runs longer, such as 90s or 2h"),
-        OPTION_LIST("resource", &o->resources, "NAME=N", "counted units for each job, such as gpu=1"),
+        OPTION_LIST("resource", &o->resources, "NAME=N",
+                    "counted units for each job, such as gpu=1"),
         OPTION_VALUE("retries", &o->retries, "N", "run a job that fails up to N more times"),
         OPTION_VALUE("name", &o->name, "TEXT", "a name to show in `brim ls`"),
         OPTION_VALUE("priority", &o->priority, "N", "higher starts first (0)"),
@@ -91,7 +100,8 @@ static bool apply_settings(JobOptions *options, Batch *batch, GError **error)
     if (!settings)
         return false;
     for (size_t i = 0; i < SETTING_FLAGS; i++)
-        if (options->setting[i] && !settings_set(settings, setting_keys[i], options->setting[i], error))
+        if (options->setting[i] &&
+            !settings_set(settings, setting_keys[i], options->setting[i], error))
             return blame(setting_keys[i], error);
     batch->risk = settings->risk;
     batch->margin = settings->margin;
@@ -147,7 +157,8 @@ static bool is_positive(double value, GError **error)
 
 static bool apply_needs(const JobOptions *o, Batch *batch, GError **error)
 {
-    if (o->cpus && !(units_parse_cores(o->cpus, &batch->cpus, error) && is_positive(batch->cpus, error)))
+    if (o->cpus &&
+        !(units_parse_cores(o->cpus, &batch->cpus, error) && is_positive(batch->cpus, error)))
         return blame("cpus", error);
     if (o->memory && !units_parse_size(o->memory, &batch->memory, error))
         return blame("mem", error);
@@ -188,6 +199,7 @@ void job_options_add_job(Message *request, const Batch *batch, char **argv, int6
     /* Files are looked at here, so that a slow file system holds up only its own user. */
     Job job = {.number = number,
                .argv = argv,
-               .kind = kind_of_command((const char *const *)argv, batch->directory, caller_file_size)};
+               .kind =
+                   kind_of_command((const char *const *)argv, batch->directory, caller_file_size)};
     message_add(request, job_order_fields, &job);
 }

@@ -38,7 +38,8 @@ static bool print_log(Client *client, const JobView *job, bool follow, GError **
 {
     const Home *home = client_home(client);
     Stream out = {FILE_OUTPUT, STDOUT_FILENO, -1}, err = {FILE_ERRORS, STDERR_FILENO, -1};
-    while (print_new(home, job->id, &out, error) && print_new(home, job->id, &err, error) && follow) {
+    while (print_new(home, job->id, &out, error) && print_new(home, job->id, &err, error) &&
+           follow) {
         g_autoptr(Message) end = client_receive(client, POLL_MILLISECONDS, error);
         if (*error)
             break;
@@ -74,6 +75,7 @@ int command_log(char **argv, GError **error)
                          isnan(job.run) ? "logs are kept up to the size keep-logs"
                                         : "its `brim run` printed it");
     if (isnan(job.started))
-        terminal_say("job %s %s", *ids, isnan(job.ended) && !follow ? "has not started" : "did not run");
+        terminal_say("job %s %s", *ids,
+                     isnan(job.ended) && !follow ? "has not started" : "did not run");
     return 0;
 }

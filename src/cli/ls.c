@@ -33,9 +33,10 @@ static void add_row(Table *table, const JobView *job, double now)
     g_autofree char *end = time_cell(job->ended, job->predicted_end, has_ended, now);
     g_autofree char *named = job->name ? g_strdup_printf("[%s] %s", job->name, job->command) : NULL;
     g_autofree char *command = terminal_safe(named ? named : job->command, MOST_COMMAND_CHARACTERS);
-    table_add(table, (const char *[]){id, state, start, end,
-                                      isnan(job->seconds) ? "-" : units_duration(job->seconds).text,
-                                      isnan(job->cores) ? "-" : units_cores(job->cores).text, command});
+    table_add(table,
+              (const char *[]){id, state, start, end,
+                               isnan(job->seconds) ? "-" : units_duration(job->seconds).text,
+                               isnan(job->cores) ? "-" : units_cores(job->cores).text, command});
 }
 
 /* Prints JSON, or adds to the table. Returns how many jobs there were. */
@@ -63,16 +64,18 @@ int command_ls(char **argv, GError **error)
     gboolean all = false, as_json = false;
     const GOptionEntry entries[] = {
         OPTION_FLAG("all", 'a', &all, "list ended jobs too"), OPTION_JSON(&as_json), {0}};
-    const Usage usage = {"ls [OPTION...]",
-                         "List the jobs that have not ended. A time after ~ is a prediction, and ?\n"
-                         "means that brim has seen no like job to go by.",
-                         {entries},
-                         false};
+    const Usage usage = {
+        "ls [OPTION...]",
+        "List the jobs that have not ended. A time after ~ is a prediction, and ?\n"
+        "means that brim has seen no like job to go by.",
+        {entries},
+        false};
     g_auto(GStrv) none = options_parse_ids(&usage, argv, IDS_NONE, error);
     g_autoptr(Client) client = none ? client_new(error) : NULL;
     if (!client)
         return 0;
-    const char *const headings[] = {">ID", "STATE", "START", "END", ">TIME", ">CORES", "COMMAND", NULL};
+    const char *const headings[] = {">ID",   "STATE",  "START",   "END",
+                                    ">TIME", ">CORES", "COMMAND", NULL};
     g_autoptr(Table) table = as_json ? NULL : table_new(headings);
     size_t count = list(client, all, table, error);
     if (*error)

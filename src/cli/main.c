@@ -41,7 +41,8 @@ static void print_usage(FILE *out)
 static int dispatch(char **argv, GError **error)
 {
     const char *name = argv[0];
-    bool wants_help = !g_strcmp0(name, "help") || !g_strcmp0(name, "--help") || !g_strcmp0(name, "-h");
+    bool wants_help =
+        !g_strcmp0(name, "help") || !g_strcmp0(name, "--help") || !g_strcmp0(name, "-h");
     if (!name || (wants_help && !argv[1])) {
         print_usage(name ? stdout : stderr);
         return name ? 0 : 2;

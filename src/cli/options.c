@@ -43,8 +43,8 @@ char **options_parse(const Usage *usage, char *const *argv, GError **error)
     g_auto(GStrv) words = g_strv_builder_end(front);
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse_strv(context, &words, &cause)) {
-        error_set(error, ERROR_USAGE, "%c%s; see `brim %s --help`", g_ascii_tolower(*cause->message),
-                  cause->message + 1, argv[0]);
+        error_set(error, ERROR_USAGE, "%c%s; see `brim %s --help`",
+                  g_ascii_tolower(*cause->message), cause->message + 1, argv[0]);
         return NULL;
     }
     if (wants_help) {
@@ -72,7 +72,8 @@ char **options_ids(char *const *words, GError **error)
             int64_t first = ends[0] ? request_id(ends[0]) : 0;
             int64_t last = first && ends[1] ? request_id(ends[1]) : first;
             if (!first || last < first) {
-                error_set(error, ERROR_USAGE, "'%s' is not a job id, such as 7, or a range, such as 7-9",
+                error_set(error, ERROR_USAGE,
+                          "'%s' is not a job id, such as 7, or a range, such as 7-9",
                           **words ? *part : "");
                 return NULL;
             }

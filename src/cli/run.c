@@ -57,7 +57,8 @@ static bool take_message(Following *following, Message *message)
     } else if (!g_str_equal(verb, "job")) {
         message_take(message, run_view_fields, &tally->view);
         tally->viewed_at = clock_steady();
-    } else if (message_take(message, job_view_fields, &job) && run_output_add(following->output, &job)) {
+    } else if (message_take(message, job_view_fields, &job) &&
+               run_output_add(following->output, &job)) {
         run_tally_add(tally, &job);
     }
     return g_str_equal(verb, "end");
@@ -93,7 +94,8 @@ static int run(const Batch *batch, const RunInput *input, const Flags *flags, GE
     g_autoptr(Client) client = client_new(error);
     if (!client)
         return 1;
-    g_autoptr(Joblog) joblog = flags->joblog ? joblog_open(flags->joblog, flags->resume, error) : NULL;
+    g_autoptr(Joblog) joblog =
+        flags->joblog ? joblog_open(flags->joblog, flags->resume, error) : NULL;
     if (*error)
         return 1;
     OutputStyle style = {flags->keep_order, flags->as_json ? STDERR_FILENO : STDOUT_FILENO, joblog};
@@ -149,7 +151,8 @@ static bool parse_halt(const char *text, Batch *batch, GError **error)
         (command_word_in(parts[0], " now soon ") &&
          (!parts[1] || units_parse_count(parts[1], 1, INT32_MAX, &batch->halt_after, NULL))))
         return true;
-    return error_set(error, ERROR_USAGE, "--halt: '%s' is not soon, now, or such as now,fail=3", text);
+    return error_set(error, ERROR_USAGE, "--halt: '%s' is not soon, now, or such as now,fail=3",
+                     text);
 }
 
 /* --halt may stand alone, so the next word is its value only if it reads as one. */
@@ -227,7 +230,8 @@ int command_run(char **argv, GError **error)
         return 0;
     flags.joblog = joblog;
     bool is_template = g_strv_contains((const char *const *)argv, "--");
-    int status = read_and_run(operands, is_template, job_options_shell(options), batch, &flags, error);
+    int status =
+        read_and_run(operands, is_template, job_options_shell(options), batch, &flags, error);
     /* Dying by the signal is what makes a calling shell stop too. */
     int interruption = run_signals_interruption();
     if (interruption && !fflush(stdout) && signal(interruption, SIG_DFL) != SIG_ERR)

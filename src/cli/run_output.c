@@ -28,8 +28,8 @@ struct RunOutput {
 RunOutput *run_output_new(Client *client, const GPtrArray *commands, OutputStyle style)
 {
     RunOutput *output = g_new(RunOutput, 1);
-    *output = (RunOutput){client, style, g_new(int64_t, commands->len), commands->len,
-                          .is_whole = true};
+    *output =
+        (RunOutput){client, style, g_new(int64_t, commands->len), commands->len, .is_whole = true};
     for (size_t i = 0; i < output->count; i++)
         output->ids[i] = commands->pdata[i] ? NOT_ENDED : PASSED;
     return output;
@@ -91,7 +91,9 @@ static void write_row(RunOutput *output, const JobView *job)
                      .started = job->started,
                      .seconds = fmax(job->seconds, 0),
                      .output_bytes = job->output_bytes,
-                     .exit = is_whole || by_signal ? 0 : job->exit > 0 ? (int)job->exit : -1,
+                     .exit = is_whole || by_signal ? 0
+                             : job->exit > 0       ? (int)job->exit
+                                                   : -1,
                      .signal = (int)fmax(job->signal, 0),
                      .command = job->command};
     g_autoptr(GError) error = NULL;

@@ -5,7 +5,11 @@
 #include "report/terminal.h"
 
 /* What each further interruption does. */
-enum { END_JOBS = 1, KILL_JOBS, LEAVE };
+enum {
+    END_JOBS = 1,
+    KILL_JOBS,
+    LEAVE
+};
 
 static volatile sig_atomic_t interruptions, first_signal, wants_suspend;
 static int served;

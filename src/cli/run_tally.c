@@ -77,7 +77,8 @@ static void append_eta(GString *line, const RunTally *tally)
 {
     const RunView *view = &tally->view;
     double since = clock_steady() - tally->viewed_at;
-    double low = fmax(0, floor(view->left_low - since)), high = fmax(1, ceil(view->left_high - since));
+    double low = fmax(0, floor(view->left_low - since)),
+           high = fmax(1, ceil(view->left_high - since));
     if (view->halted)
         g_string_append_printf(line, "%s; ending", view->halted);
     else if (view->waiting)
@@ -122,7 +123,8 @@ static Summary summary_of(const RunTally *tally)
                      .most_running = view->most_running,
                      .steps = view->steps,
                      .overloaded_steps = view->overloaded_steps,
-                     .overload = view->steps ? (double)view->overloaded_steps / (double)view->steps : NAN,
+                     .overload =
+                         view->steps ? (double)view->overloaded_steps / (double)view->steps : NAN,
                      .risk = tally->risk,
                      .halted = view->halted};
 }
@@ -149,8 +151,8 @@ void run_tally_summarize(const RunTally *tally)
     Summary summary = summary_of(tally);
     g_autoptr(GString) line = g_string_new("");
     g_string_printf(line, "%" G_GINT64_FORMAT " job%s in %s: %" G_GINT64_FORMAT " succeeded",
-                    summary.jobs, summary.jobs == 1 ? "" : "s", units_duration(summary.seconds).text,
-                    summary.succeeded);
+                    summary.jobs, summary.jobs == 1 ? "" : "s",
+                    units_duration(summary.seconds).text, summary.succeeded);
     append_failures(line, tally);
     append_count(line, summary.cancelled, "cancelled");
     append_count(line, summary.not_run, "not run");
@@ -164,10 +166,10 @@ void run_tally_summarize(const RunTally *tally)
                     summary.most_running, units_share(summary.utilization).text,
                     units_cores(summary.cores).text);
     if (summary.steps)
-        g_string_append_printf(line, "overload in %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT
-                                     " step%s (risk %s)",
-                               summary.overloaded_steps, summary.steps, summary.steps == 1 ? "" : "s",
-                               units_share(summary.risk).text);
+        g_string_append_printf(
+            line, "overload in %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " step%s (risk %s)",
+            summary.overloaded_steps, summary.steps, summary.steps == 1 ? "" : "s",
+            units_share(summary.risk).text);
     else
         g_string_append(line, "too short to measure overload");
     terminal_say("%s", line->str);

@@ -40,12 +40,13 @@ int command_submit(char **argv, GError **error)
         OPTION_JSON(&as_json),
         {0},
     };
-    const Usage usage = {"submit [OPTION...] -- COMMAND [ARGUMENT...]\n"
-                         "submit [OPTION...] -- 'SHELL COMMAND'",
-                         "Add a job to the queue, and print its id once it is safe on disk. It runs\n"
-                         "in this directory, with this environment.",
-                         {job_options_entries(options), entries},
-                         true};
+    const Usage usage = {
+        "submit [OPTION...] -- COMMAND [ARGUMENT...]\n"
+        "submit [OPTION...] -- 'SHELL COMMAND'",
+        "Add a job to the queue, and print its id once it is safe on disk. It runs\n"
+        "in this directory, with this environment.",
+        {job_options_entries(options), entries},
+        true};
     g_auto(GStrv) words = options_parse(&usage, argv, error);
     if (!words)
         return 0;
@@ -60,6 +61,7 @@ int command_submit(char **argv, GError **error)
         return error_set(error, ERROR_USAGE, "--after takes at most %d jobs", MOST_DEPENDENCIES);
     if (!job_options_apply(options, batch, error))
         return 2;
-    g_auto(GStrv) command = template_command((const char *const *)words, job_options_shell(options));
+    g_auto(GStrv) command =
+        template_command((const char *const *)words, job_options_shell(options));
     return !submit(batch, command, as_json, error);
 }

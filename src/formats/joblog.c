@@ -10,7 +10,12 @@
 #define HEADER "Seq\tHost\tStarttime\tJobRuntime\tSend\tReceive\tExitval\tSignal\tCommand"
 #define MOST_BYTES ((size_t)1 << 30)
 
-enum { COLUMN_EXIT = 6, COLUMN_SIGNAL, COLUMN_COMMAND, COLUMNS };
+enum {
+    COLUMN_EXIT = 6,
+    COLUMN_SIGNAL,
+    COLUMN_COMMAND,
+    COLUMNS
+};
 
 struct Joblog {
     char *path;

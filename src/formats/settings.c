@@ -128,7 +128,8 @@ static char *unquote(char *value)
 static bool read_line(Settings *settings, char *line, bool *in_resources, GError **error)
 {
     char *comment = line;
-    while (*comment && !(strchr("#;", *comment) && (comment == line || g_ascii_isspace(comment[-1]))))
+    while (*comment &&
+           !(strchr("#;", *comment) && (comment == line || g_ascii_isspace(comment[-1]))))
         comment++;
     *comment = '\0';
     if (!*g_strstrip(line))
@@ -194,8 +195,8 @@ static bool read_variables(Settings *settings, GError **error)
 Settings *settings_load(GError **error)
 {
     const char *shell = variable("SHELL");
-    bool shell_fits = shell && command_is_shell(shell) &&
-                      g_file_test(shell, G_FILE_TEST_IS_EXECUTABLE);
+    bool shell_fits =
+        shell && command_is_shell(shell) && g_file_test(shell, G_FILE_TEST_IS_EXECUTABLE);
     g_autoptr(Settings) settings = g_new(Settings, 1);
     *settings = (Settings){
         .risk = 0.01,

@@ -46,7 +46,8 @@ void shortcut_commands(GPtrArray *commands)
         if (!*words || !are_plain(words) || !adds_nothing(argv[0]))
             continue;
         if (!g_hash_table_contains(verdicts, *words))
-            g_hash_table_insert(verdicts, g_strdup(*words), GINT_TO_POINTER(is_only_a_program(*words)));
+            g_hash_table_insert(verdicts, g_strdup(*words),
+                                GINT_TO_POINTER(is_only_a_program(*words)));
         if (g_hash_table_lookup(verdicts, *words)) {
             commands->pdata[i] = g_steal_pointer(&words);
             g_strfreev(argv);

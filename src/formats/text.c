@@ -17,8 +17,8 @@ GString *text_read(const char *path, size_t most_bytes, GError **error)
     FILE *file = g_str_equal(path, "-") ? stdin : fopen(path, "re");
     g_autoptr(GString) text = g_string_new("");
     char block[16384];
-    for (size_t length; file && text->len <= most_bytes &&
-                        (length = fread(block, 1, sizeof block, file)) > 0;)
+    for (size_t length;
+         file && text->len <= most_bytes && (length = fread(block, 1, sizeof block, file)) > 0;)
         g_string_append_len(text, block, (gssize)length);
     int cause = !file || ferror(file) ? errno : 0;
     if (file && file != stdin)

@@ -42,7 +42,8 @@ bool caller_describe(Batch *batch, GError **error)
 
 double caller_file_size(const char *directory, const char *path)
 {
-    g_autofree char *whole = *path == '/' ? g_strdup(path) : g_strconcat(directory, "/", path, NULL);
+    g_autofree char *whole =
+        *path == '/' ? g_strdup(path) : g_strconcat(directory, "/", path, NULL);
     struct stat info;
     return !stat(whole, &info) && S_ISREG(info.st_mode) ? (double)info.st_size : NAN;
 }

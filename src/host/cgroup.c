@@ -120,8 +120,8 @@ CpuQuota cgroups_cpu(const Cgroups *cgroups)
         int folder = g_array_index(cgroups->folders, int, i);
         double cores = quota_of(folder);
         if (cores < tightest.cores)
-            tightest = (CpuQuota){cores,
-                                  fmax(file_read_value(folder, "cpu.stat", "usage_usec") / 1e6,
+            tightest =
+                (CpuQuota){cores, fmax(file_read_value(folder, "cpu.stat", "usage_usec") / 1e6,
                                        file_read_value(folder, "cpuacct.usage", "") / 1e9)};
     }
     return tightest;

@@ -14,9 +14,10 @@ void handover_init(Handover *handover)
                                        .msg_control = handover->control,
                                        .msg_controllen = sizeof handover->control},
                            .body = {&handover->byte, 1}};
-    *CMSG_FIRSTHDR(&handover->message) = (struct cmsghdr){.cmsg_len = CMSG_LEN(RECORD_FD * sizeof(int)),
-                                                          .cmsg_level = SOL_SOCKET,
-                                                          .cmsg_type = SCM_RIGHTS};
+    *CMSG_FIRSTHDR(&handover->message) =
+        (struct cmsghdr){.cmsg_len = CMSG_LEN(RECORD_FD * sizeof(int)),
+                         .cmsg_level = SOL_SOCKET,
+                         .cmsg_type = SCM_RIGHTS};
 }
 
 /* Each descriptor came in above the place that it goes to, and above the one before it. */

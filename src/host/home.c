@@ -93,9 +93,14 @@ bool home_is_remote(const Home *home)
 {
     /* Only what is known to be local is trusted, since cluster file systems are many. */
     const unsigned zfs = 0x2fc12fc1, bcachefs = 0xca451a4e;
-    const unsigned local[] = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
-                              F2FS_SUPER_MAGIC, TMPFS_MAGIC,     OVERLAYFS_SUPER_MAGIC,
-                              zfs,              bcachefs};
+    const unsigned local[] = {EXT4_SUPER_MAGIC,
+                              XFS_SUPER_MAGIC,
+                              BTRFS_SUPER_MAGIC,
+                              F2FS_SUPER_MAGIC,
+                              TMPFS_MAGIC,
+                              OVERLAYFS_SUPER_MAGIC,
+                              zfs,
+                              bcachefs};
     struct statfs info;
     if (fstatfs(home->directory, &info))
         return true;

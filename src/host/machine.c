@@ -53,7 +53,12 @@ const char *machine_boot(const Machine *machine)
  * mean time that a CPU waited for I/O. */
 static double read_idle(const Machine *machine, double *idle)
 {
-    enum { IDLE = 3, IO_WAIT, STEAL = 7, COLUMNS };
+    enum {
+        IDLE = 3,
+        IO_WAIT,
+        STEAL = 7,
+        COLUMNS
+    };
     const size_t size = (size_t)CPU_SETSIZE * 160;
     g_autofree char *text = g_malloc(size);
     file_read(machine->proc, "stat", text, size);

@@ -23,6 +23,7 @@ typedef struct {
     double cpu_time;
     double memory;
     double disk_bytes;
+    bool is_runnable;
 } Scan;
 
 /* Sums over some threads within one interval. */
@@ -55,6 +56,7 @@ static void scan_process(const Process *process, void *data)
 {
     Scan *scan = data;
     scan->cpu_time += process->cpu_time;
+    scan->is_runnable |= process->state == 'R';
     scan->memory += process->memory;
     char text[512];
     file_read(process->directory, "io", text, sizeof text);
@@ -128,6 +130,7 @@ Sample meter_sample(Meter *meter, double now, double wait_ratio)
                      .wait = known.wait + born.wait};
     double unseen = fmax(0, scan.cpu_time - meter->cpu_time - sample.run);
     sample.cpu_time = sample.run + unseen;
+    sample.is_starved = scan.is_runnable && sample.cpu_time == 0;
     sample.demand = known.demand + demand_of_rest(born, unseen, wall, wait_ratio);
 
     g_array_unref(meter->threads);

@@ -15,6 +15,7 @@ typedef struct {
     double disk_bytes; /* since the job began */
     double run;        /* summed over the threads that were seen */
     double wait;
+    bool is_starved; /* it wants a CPU and got none, which the kernel counts only afterwards */
 } Sample;
 
 /* proc and cgroup_parent (or -1) are borrowed directories. now is on the steady clock. */

@@ -65,7 +65,8 @@ static bool start_process(Spawner *spawner)
                              POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
     char path[32], name[] = "brim-supervisor";
     snprintf(path, sizeof path, "/proc/self/fd/%d", spawner->program);
-    int failure = posix_spawn(&spawner->pid, path, &actions, &attributes, (char *[]){name, NULL}, environ);
+    int failure =
+        posix_spawn(&spawner->pid, path, &actions, &attributes, (char *[]){name, NULL}, environ);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     close(ends[1]);

@@ -159,9 +159,8 @@ bool supervised_start(Supervised *supervised, const Start *start, GError **error
     const int flags = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND;
     auto_fd int out = home_open_job_file(home, start->job, FILE_OUTPUT, flags);
     /* A run hands the two streams back apart. A queued job's log keeps them in order. */
-    auto_fd int err = start->batch->attached
-                          ? home_open_job_file(home, start->job, FILE_ERRORS, flags)
-                          : -1;
+    auto_fd int err =
+        start->batch->attached ? home_open_job_file(home, start->job, FILE_ERRORS, flags) : -1;
     if (out < 0 || (start->batch->attached && err < 0))
         return error_system(error, "cannot write in %s", home_path(home));
     auto_fd int launch = write_launch(start);

@@ -15,7 +15,7 @@ void crowding_learn(Crowding *crowding, double crowd, double seconds)
     if (!(seconds > 0))
         return;
     CrowdLevel *level = &crowding->levels[crowding_level(crowd)];
-    level->count = fmin(level->count + 1, REMEMBERED_RUNS);
+    level->count = fmin(++level->runs, REMEMBERED_RUNS);
     double share = 1 / level->count, deviation = log(seconds) - level->mean;
     level->mean += share * deviation;
     level->variance = (1 - share) * (level->variance + share * deviation * deviation);

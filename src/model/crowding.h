@@ -6,7 +6,8 @@
 
 /* The log run times of one kind of job when about 2^level of them ran at once. */
 typedef struct {
-    double count;
+    double runs;  /* ever */
+    double count; /* that the mean stands for */
     double mean;
     double variance;
     int64_t serial; /* of the latest run */

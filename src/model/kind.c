@@ -47,7 +47,8 @@ static bool looks_like_path(const char *word)
     if (strpbrk(word, " \t\n(){};"))
         return false;
     const char *dot = strrchr(word, '.');
-    return strchr(word, '/') || (dot && *word != '-' && g_ascii_isalpha(dot[1]) && strlen(dot) <= 8);
+    return strchr(word, '/') ||
+           (dot && *word != '-' && g_ascii_isalpha(dot[1]) && strlen(dot) <= 8);
 }
 
 static bool looks_like_id(const char *word)

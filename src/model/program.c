@@ -70,8 +70,10 @@ static bool is_interpreter(const char *path)
 static size_t find_script(const char *const *words, size_t interpreter)
 {
     bool shell = command_is_shell(words[interpreter]);
+    if (shell && command_script_index(words + interpreter))
+        return interpreter;
     for (size_t at = interpreter + 1; words[at]; at++) {
-        if (command_word_in(words[at], shell ? " -c < > " : " -c -e -E -ne -pe --eval - < > "))
+        if (command_word_in(words[at], shell ? " < > " : " -c -e -E -ne -pe --eval - < > "))
             break;
         if (command_word_in(words[at], " -cp -classpath -W -X -o -I ") && words[at + 1])
             at++;

@@ -40,7 +40,8 @@ static Link *link_of(int fd)
         return NULL;
     }
     Link *link = g_new(Link, 1);
-    *link = (Link){.fd = fd, .peer = peer.pid, .received = g_byte_array_new(), .queued = g_byte_array_new()};
+    *link = (Link){
+        .fd = fd, .peer = peer.pid, .received = g_byte_array_new(), .queued = g_byte_array_new()};
     return link;
 }
 

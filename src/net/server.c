@@ -112,8 +112,8 @@ Server *server_listen(const char *path, ServerHandlers handlers)
     if (fd < 0)
         return NULL;
     Server *server = g_new(Server, 1);
-    *server = (Server){fd, g_unix_fd_add(fd, G_IO_IN, on_connection, server), handlers,
-                       G_QUEUE_INIT};
+    *server =
+        (Server){fd, g_unix_fd_add(fd, G_IO_IN, on_connection, server), handlers, G_QUEUE_INIT};
     return server;
 }
 

@@ -53,7 +53,7 @@ static void add_sample(Active *active, Sample sample)
     if (active->estimate.load.stopped)
         return;
     /* The time that this much work takes when the demand is met. */
-    double seconds = fmin(sample.seconds, sample.cpu_time / sample.demand);
+    double seconds = sample.is_starved ? 0 : fmin(sample.seconds, sample.cpu_time / sample.demand);
     profile_add(&run->profile, seconds, sample.demand);
     trail_add(&active->trail, seconds, sample.demand, group->queue->step);
     if (!group->batch->background) {
@@ -76,8 +76,9 @@ void active_sample(Active *active)
 void active_apply_pause(Active *active)
 {
     const Group *group = active->group;
-    bool stop = !active->job->cancelling && (active->job->paused || group->queue->paused ||
-                                             active->yielded || (group->run && group->run->suspended));
+    bool stop =
+        !active->job->cancelling && (active->job->paused || group->queue->paused ||
+                                     active->yielded || (group->run && group->run->suspended));
     if (stop != active->estimate.load.stopped) {
         active_sample(active);
         active->estimate.load.stopped = stop;

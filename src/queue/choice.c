@@ -120,9 +120,9 @@ Entry *choice_next(Queue *queue, Look look)
     double now = clock_steady();
     for (guint i = 0; i < entries->len && (!chosen || look == LOOK_ALL); i++) {
         Entry *entry = entries->pdata[i];
-        if (look == LOOK_FIRST ? !entry->is_first
-                               : look == LOOK_DEEP &&
-                                     g_ptr_array_find_with_equal_func(held, entry, is_twin, NULL))
+        if (look == LOOK_FIRST
+                ? !entry->is_first
+                : look == LOOK_DEEP && g_ptr_array_find_with_equal_func(held, entry, is_twin, NULL))
             continue;
         entry->verdict = check_own_limits(entry, now);
         if (!entry->verdict.hold)

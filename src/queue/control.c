@@ -95,28 +95,28 @@ static bool can_retry(Queue *queue, const Job *job, GPtrArray *retried, GError *
         return error_set(error, ERROR_FAILED, "job %" G_GINT64_FORMAT " %s", job->id,
                          job_state_verb((JobState)job->state));
     if (job->lane > 0)
-        return error_set(error, ERROR_FAILED,
-                         "job %" G_GINT64_FORMAT " belongs to a `brim run`; repeat that with --resume",
-                         job->id);
+        return error_set(
+            error, ERROR_FAILED,
+            "job %" G_GINT64_FORMAT " belongs to a `brim run`; repeat that with --resume", job->id);
     g_autoptr(GArray) needs = store_needs_of(queue->store, job->id);
     for (guint i = 0; i < needs->len; i++) {
         int64_t id = g_array_index(needs, int64_t, i);
         g_autoptr(Job) needed = ledger_job(queue, id);
-        if (!needed ||
-            (job_has_ended(needed) && !g_ptr_array_find_with_equal_func(retried, &id, has_id, NULL)))
-            return error_set(error, ERROR_FAILED,
-                             "job %" G_GINT64_FORMAT " runs after job %" G_GINT64_FORMAT
-                             ", which %s; %s",
-                             job->id, id,
-                             needed ? job_state_verb((JobState)needed->state) : "has been removed",
-                             needed ? "retry that too" : "submit it again");
+        if (!needed || (job_has_ended(needed) &&
+                        !g_ptr_array_find_with_equal_func(retried, &id, has_id, NULL)))
+            return error_set(
+                error, ERROR_FAILED,
+                "job %" G_GINT64_FORMAT " runs after job %" G_GINT64_FORMAT ", which %s; %s",
+                job->id, id, needed ? job_state_verb((JobState)needed->state) : "has been removed",
+                needed ? "retry that too" : "submit it again");
     }
     return true;
 }
 
 bool queue_retry(Queue *queue, const Request *request, GError **error)
 {
-    g_autoptr(GPtrArray) jobs = ledger_save(queue, error) ? named_jobs(queue, request, error) : NULL;
+    g_autoptr(GPtrArray) jobs =
+        ledger_save(queue, error) ? named_jobs(queue, request, error) : NULL;
     if (!jobs)
         return false;
     for (guint i = 0; i < jobs->len; i++)

@@ -86,8 +86,9 @@ static void announce_wants(Queue *queue)
     for (guint i = 0; i < entries->len; i++) {
         const Entry *entry = entries->pdata[i];
         Hold hold = entry->verdict.hold;
-        entry->group->zone->is_wanted |= entry->is_first && !entry->group->batch->background &&
-                                         (hold == HOLD_CPU || hold == HOLD_CONTENTION || hold == HOLD_RIVAL);
+        entry->group->zone->is_wanted |=
+            entry->is_first && !entry->group->batch->background &&
+            (hold == HOLD_CPU || hold == HOLD_CONTENTION || hold == HOLD_RIVAL);
     }
     for (guint i = 0; i < zones->len; i++)
         zone_announce(zones->pdata[i]);

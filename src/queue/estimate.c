@@ -41,7 +41,8 @@ Estimate estimate_job(const Group *group, const Job *job, const Active *own)
     gather_kin(group->queue, &job->kind, own, kin);
     ForecastInput input = {.kind = &job->kind,
                            .batch = batch->id,
-                           .request = fmin(isnan(batch->cpus) ? 1 : batch->cpus, group->zone->cores),
+                           .request =
+                               fmin(isnan(batch->cpus) ? 1 : batch->cpus, group->zone->cores),
                            .own = run,
                            .trail = own ? &own->trail : NULL,
                            .kin = kin,

@@ -46,10 +46,10 @@ static char *explain_cpu(const Queue *queue, const Entry *entry)
 
 static char *explain_reservation(Verdict verdict)
 {
-    g_autofree char *own = isfinite(verdict.value)
-                               ? g_strdup_printf("is expected to run for %s",
-                                                 units_duration(verdict.value).text)
-                               : g_strdup("has no known run time or --limit");
+    g_autofree char *own =
+        isfinite(verdict.value)
+            ? g_strdup_printf("is expected to run for %s", units_duration(verdict.value).text)
+            : g_strdup("has no known run time or --limit");
     g_autofree char *start =
         isfinite(verdict.limit)
             ? g_strdup_printf(" and is due to start in %s", units_duration(verdict.limit).text)

@@ -18,9 +18,9 @@ typedef struct Gauge Gauge;
 typedef struct {
     char *affinity;
     cpu_set_t cpus;
-    double cores;  /* within the cgroup quota */
-    double others; /* cores that other work uses */
-    int rivals;    /* other daemons that wait for these CPUs */
+    double cores;   /* within the cgroup quota */
+    double others;  /* cores that other work uses */
+    int rivals;     /* other daemons that wait for these CPUs */
     bool is_wanted; /* jobs of this daemon do */
     int announcement;
     Calibration calibration;
@@ -30,7 +30,7 @@ typedef struct {
     size_t reading_count;
     double own_cpu_time; /* since the last reading */
     double step_seconds;
-    double step_wall;   /* summed over jobs, as is the next */
+    double step_wall; /* summed over jobs, as is the next */
     double step_unqueued;
     double step_demand; /* core seconds, other work's included */
 } Zone;

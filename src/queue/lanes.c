@@ -66,7 +66,8 @@ bool lanes_add(Queue *queue, const Job *job)
     const Lane *lane = find_lane(queue, job->lane);
     if (lane && lane->has_more && lane->front->len) {
         const Job *last = ((const Entry *)lane->front->pdata[lane->front->len - 1])->job;
-        if (job->priority < last->priority || (job->priority == last->priority && job->id > last->id))
+        if (job->priority < last->priority ||
+            (job->priority == last->priority && job->id > last->id))
             return false;
     }
     return queue->lanes_are_stale = true;

@@ -22,8 +22,9 @@ bool outcome_has_run(const Record *record)
 static bool was_killed(const Record *record)
 {
     int status = record->status;
-    return !record->trouble && (WIFSIGNALED(status) ? WTERMSIG(status) == SIGKILL
-                                                    : WEXITSTATUS(status) == EXIT_SIGNAL_BASE + SIGKILL);
+    return !record->trouble &&
+           (WIFSIGNALED(status) ? WTERMSIG(status) == SIGKILL
+                                : WEXITSTATUS(status) == EXIT_SIGNAL_BASE + SIGKILL);
 }
 
 RunOutcome outcome_of_run(const Record *record)
@@ -43,7 +44,8 @@ static char *reason_of(const Batch *batch, const Job *job, const Record *record)
         return g_strdup_printf("cannot run %s: %s", job->argv ? job->argv[0] : "it",
                                record->trouble_errno == ENOENT ? "no such program" : cause);
     case TROUBLE_TIME_LIMIT:
-        return g_strdup_printf("it reached its time limit of %s", units_duration(batch->limit).text);
+        return g_strdup_printf("it reached its time limit of %s",
+                               units_duration(batch->limit).text);
     case TROUBLE_ENDED_BY_ORDER:
         return job->cancelling ? NULL : g_strdup("its supervisor was told to end it");
     case TROUBLE_DISK_FULL:
@@ -97,7 +99,8 @@ void outcome_settle(Group *group, Job *job, const Record *record)
     else if (record->stage == RECORD_BLANK)
         ledger_end(queue, job, JOB_FAILED, "its supervisor could not start");
     else
-        ledger_end(queue, job, JOB_LOST, "its supervisor was killed, so its exit status is unknown");
+        ledger_end(queue, job, JOB_LOST,
+                   "its supervisor was killed, so its exit status is unknown");
     job->paused = false;
     job->logged = !group->batch->attached;
     ledger_note(queue, job);

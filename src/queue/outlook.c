@@ -16,7 +16,12 @@
 #define Z_95 1.645
 
 /* Each plan is made at the 5%, 50% and 95% points. */
-enum { LOW, MIDDLE, HIGH, LEANS };
+enum {
+    LOW,
+    MIDDLE,
+    HIGH,
+    LEANS
+};
 
 typedef struct {
     int64_t id;

@@ -43,7 +43,8 @@ bool queue_resume(Queue *queue, const Request *request, GError **error);
 
 /* Removes the jobs named, or with no ids some of what is past retention: call again until it
  * removes no job and no log. */
-bool queue_collect(Queue *queue, char *const *ids, const Retention *retention, Removed *removed, GError **error);
+bool queue_collect(Queue *queue, char *const *ids, const Retention *retention, Removed *removed,
+                   GError **error);
 
 typedef void (*ViewSink)(const JobView *view, void *data);
 

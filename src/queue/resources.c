@@ -13,7 +13,8 @@ bool resources_parse(Queue *queue, char *const *words, int16_t wanted[RESOURCE_K
         if (!count || count > of || of > SETTINGS_MAX_RESOURCE)
             return false;
         guint kind = queue->resource_names->len;
-        if (!g_ptr_array_find_with_equal_func(queue->resource_names, parts[0], g_str_equal, &kind)) {
+        if (!g_ptr_array_find_with_equal_func(queue->resource_names, parts[0], g_str_equal,
+                                              &kind)) {
             if (kind == RESOURCE_KINDS)
                 return false;
             g_ptr_array_add(queue->resource_names, g_strdup(parts[0]));
@@ -80,7 +81,8 @@ char **resources_tell(const Group *group, char **environment, char *const *units
         if (g_str_equal(parts[0], "gpu")) {
             const char *variable = "CUDA_VISIBLE_DEVICES";
             guint kind = 0;
-            g_ptr_array_find_with_equal_func(group->queue->resource_names, "gpu", g_str_equal, &kind);
+            g_ptr_array_find_with_equal_func(group->queue->resource_names, "gpu", g_str_equal,
+                                             &kind);
             g_autofree char *cards = visible_devices(
                 parts[1], g_environ_getenv(environment, variable), (guint)group->existing[kind]);
             environment = g_environ_setenv(environment, variable, cards, true);

@@ -52,14 +52,16 @@ static void remove_jobs(Queue *queue, const GArray *ids, bool only_logs, Removed
     }
 }
 
-bool queue_collect(Queue *queue, char *const *ids, const Retention *retention, Removed *removed, GError **error)
+bool queue_collect(Queue *queue, char *const *ids, const Retention *retention, Removed *removed,
+                   GError **error)
 {
     ledger_save(queue, NULL);
     Store *store = queue->store;
     double now = clock_unix();
     bool by_name = ids && *ids;
-    g_autoptr(GArray) due = by_name ? named_ids(queue, ids, error)
-                                    : store_jobs_ended_before(store, now - retention->jobs, PORTION);
+    g_autoptr(GArray) due = by_name
+                                ? named_ids(queue, ids, error)
+                                : store_jobs_ended_before(store, now - retention->jobs, PORTION);
     if (!due)
         return false;
     *removed = (Removed){0};

@@ -102,7 +102,7 @@ struct Queue {
 
     GHashTable *groups; /* by batch */
     GPtrArray *resource_names;
-    GPtrArray *runs;    /* Group */
+    GPtrArray *runs; /* Group */
     Owner submitted;
     GPtrArray *actives; /* oldest first */
     double step;        /* seconds */

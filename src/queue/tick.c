@@ -11,6 +11,8 @@
 /* A background job stops once overload is likelier than not, and stays stopped this long. */
 #define YIELD_RISK 0.5
 #define YIELD_SECONDS 1.0
+/* At idle priority it harms little, so it goes on at more than the stated risk. */
+#define RESUME_RISK 0.2
 
 bool tick_has_newcomer(const Queue *queue)
 {
@@ -83,7 +85,7 @@ static void balance_background(Queue *queue)
     for (guint i = 0; i < queue->actives->len; i++) {
         Active *active = queue->actives->pdata[i];
         if (active->yielded && clock_steady() > active->yielded_at + YIELD_SECONDS &&
-            !check_background(queue, active, 0).hold)
+            !check_background(queue, active, RESUME_RISK).hold)
             set_yielded(active, false);
     }
 }

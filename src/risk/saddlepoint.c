@@ -1,11 +1,12 @@
 #include "risk/saddlepoint.h"
 
+#include <glib.h>
 #include <math.h>
-#include <stdbool.h>
 
 #define MOST_KNOTS 24 /* on each side of the mean */
 #define FARTHEST_Z 7.5
 #define STEP_Z 1.25
+#define MOST_CORRECTION 1.0
 
 /* The sum exceeds x as often as a standard normal exceeds z. Each tilt gives one knot directly,
  * so no equation is solved, and z is close to linear in x between them. */
@@ -29,7 +30,9 @@ static Tilted tilt_sum(const Mixture *tasks, size_t count, double t)
 static Knot knot_at(Tilted sum, double t)
 {
     double w = copysign(sqrt(2 * (t * sum.mean - sum.log_moment)), t);
-    return (Knot){sum.mean, w + log(t * sqrt(sum.variance) / w) / w};
+    /* Rare large jumps make the sum so skewed that the correction runs away near the mean. */
+    double correction = log(t * sqrt(sum.variance) / w) / w;
+    return (Knot){sum.mean, w + CLAMP(correction, -MOST_CORRECTION, MOST_CORRECTION)};
 }
 
 /* Walks from the mean in direction (1 or -1) until past goal. Knots go to first[0],
@@ -81,6 +84,9 @@ void saddlepoint_tails(const Mixture *tasks, size_t count, double top, double st
             upper--;
         const Knot *lower = upper - 1;
         double z = lower->z + (upper->z - lower->z) * (x - lower->x) / (upper->x - lower->x);
-        tails[i] = erfc(z * M_SQRT1_2) / 2;
+        /* Cantelli's bound holds where the approximation does not. */
+        double bound = centre.variance / (centre.variance + (x - centre.mean) * (x - centre.mean));
+        double tail = erfc(z * M_SQRT1_2) / 2;
+        tails[i] = x > centre.mean ? fmin(tail, bound) : fmax(tail, 1 - bound);
     }
 }

@@ -61,7 +61,8 @@ static Verdict check_contention(const Room *room, Loads running, const Load *can
     for (size_t i = 0; i < running.count; i++)
         jobs += competes(running.at[i], candidate) && running.at[i]->cores >= IDLE_CORES;
     double cores = busy + candidate->cores + room->others;
-    bool held = cores > limit && candidate->cores >= IDLE_CORES && jobs + 1 > room->cores - room->others;
+    bool held =
+        cores > limit && candidate->cores >= IDLE_CORES && jobs + 1 > room->cores - room->others;
     return (Verdict){held ? HOLD_CONTENTION : HOLD_NONE, cores, limit, 0};
 }
 

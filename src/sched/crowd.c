@@ -47,7 +47,9 @@ static Verdict limit_by_slowdown(const Crowd *crowd)
                 break;
             return (Verdict){.hold = HOLD_SLOWDOWN, .limit = fmax(cores, ldexp(1, level - 1))};
         }
-        limit = fmax(limit, ldexp(GROWTH, level));
+        /* Where a service takes jobs in turn, the first few of any crowd end quickly. */
+        bool is_proven = seen->runs >= floor(ldexp(M_SQRT1_2, level));
+        limit = fmax(limit, ldexp(is_proven ? GROWTH : 0, level));
         patience = fmax(FIRST_PATIENCE, 2 * GROWTH * exp(seen->mean));
     }
     limit *= fmax(1, crowd->oldest_seconds / patience);

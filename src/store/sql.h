@@ -17,7 +17,8 @@ struct Store {
     GError *error;
 };
 
-#define SQL_DAMAGE_ADVICE "restore it from a backup, or move it and its -wal file aside to start afresh"
+#define SQL_DAMAGE_ADVICE                                                                          \
+    "restore it from a backup, or move it and its -wal file aside to start afresh"
 
 /* Takes the connection's latest error as the store's, unless that has one. */
 void sql_fail(Store *store);

@@ -61,8 +61,8 @@ static bool migrate(Store *store, int64_t version, GError **error)
     store_begin(store, true);
     for (; version < STORE_VERSION; version++)
         sql_script(store, schema_migrations[version]);
-    g_autofree char *marks = g_strdup_printf(
-        "PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID, STORE_VERSION);
+    g_autofree char *marks = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                             APPLICATION_ID, STORE_VERSION);
     sql_script(store, marks);
     return store_commit(store, error);
 }
@@ -160,6 +160,7 @@ bool store_get_switch(Store *store, const char *name)
 
 void store_set_switch(Store *store, const char *name, bool on)
 {
-    SQL_CHANGE(store, on ? "REPLACE INTO switches VALUES (?)" : "DELETE FROM switches WHERE name = ?",
-               "s", name);
+    SQL_CHANGE(store,
+               on ? "REPLACE INTO switches VALUES (?)" : "DELETE FROM switches WHERE name = ?", "s",
+               name);
 }

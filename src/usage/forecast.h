@@ -25,8 +25,8 @@ typedef struct {
 typedef struct {
     const Kind *kind;
     int64_t batch;
-    double request;     /* cores that it counts as while nothing is known */
-    const Run *own;     /* NULL until it starts, as is the trail */
+    double request; /* cores that it counts as while nothing is known */
+    const Run *own; /* NULL until it starts, as is the trail */
     const Trail *trail;
     const Kin *kin; /* one for each level of likeness */
     double step;

@@ -53,8 +53,8 @@ static double needed_at_most(const Kind *kind, const Kin *kin, RunOutcome outcom
     double power = growth_power(kin), most = INFINITY;
     for (size_t i = 0; i < kin->count; i++)
         if (kin->runs[i]->outcome == outcome)
-            most = fmin(most,
-                        kin->runs[i]->peak_memory * pow(outgrowth(kind, &kin->runs[i]->kind), power));
+            most = fmin(most, kin->runs[i]->peak_memory *
+                                  pow(outgrowth(kind, &kin->runs[i]->kind), power));
     return most;
 }
 

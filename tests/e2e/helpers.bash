@@ -49,11 +49,12 @@ finish() {
     wait "$pid" || status=$?
 }
 
+# Slows down as it goes, since brim would count eager polling as other work.
 eventually() {
-    local deadline=$((SECONDS + 30))
+    local deadline=$((SECONDS + 30)) tries=0
     until "$@" >/dev/null 2>&1; do
         ((SECONDS < deadline)) || { echo "never true: $*" && brim ls --all && return 1; }
-        sleep 0.05
+        if ((tries++ < 5)); then sleep 0.05; else sleep 0.6; fi
     done
 }
 

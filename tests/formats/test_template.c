@@ -2,7 +2,8 @@
 #include "formats/template.h"
 #include "model/command.h"
 
-static GPtrArray *expand(const char *const *words, const char *const *first, const char *const *second)
+static GPtrArray *expand(const char *const *words, const char *const *first,
+                         const char *const *second)
 {
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     for (const char *const *list = first; list; list = list == first ? second : NULL) {
@@ -19,8 +20,8 @@ static void places_are_filled(void)
     g_autoptr(GPtrArray) jobs =
         expand(WORDS("p", "{}", "{.}", "{/}", "{//}", "{/.}", "n{#}", "${1}", "{x}", "{2}"),
                WORDS("a.b/c d.tar.gz"), NULL);
-    g_assert_cmpstrv(jobs->pdata[0], WORDS("p", "a.b/c d.tar.gz", "a.b/c d.tar", "c d.tar.gz", "a.b",
-                                           "c d.tar", "n1", "${1}", "{x}", "{2}"));
+    g_assert_cmpstrv(jobs->pdata[0], WORDS("p", "a.b/c d.tar.gz", "a.b/c d.tar", "c d.tar.gz",
+                                           "a.b", "c d.tar", "n1", "${1}", "{x}", "{2}"));
 }
 
 static void groups_combine_and_are_appended_if_they_have_no_place(void)
@@ -55,7 +56,8 @@ static void any_argument_stays_one_literal_word_in_real_shells(void)
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
     for (size_t round = 0; round < 30 * G_N_ELEMENTS(templates); round++) {
         g_autofree char *argument = random_text(random, "a '\"$()`\\*;\n{}#~!\xff\t", 8);
-        g_autoptr(GPtrArray) jobs = expand(templates[round % G_N_ELEMENTS(templates)], WORDS(argument), NULL);
+        g_autoptr(GPtrArray) jobs =
+            expand(templates[round % G_N_ELEMENTS(templates)], WORDS(argument), NULL);
         assert_prints(jobs->pdata[0], argument);
         g_autofree char *line = command_line(jobs->pdata[0]);
         g_assert_null(strchr(line, '\n'));

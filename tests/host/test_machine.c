@@ -8,7 +8,8 @@
 
 static const char *tree(const char *const *paths_and_texts)
 {
-    g_free(scratch_file("proc/meminfo", "MemTotal: 8000000 kB\nMemFree: 1 kB\nMemAvailable: 6000000 kB\n"));
+    g_free(scratch_file("proc/meminfo",
+                        "MemTotal: 8000000 kB\nMemFree: 1 kB\nMemAvailable: 6000000 kB\n"));
     for (; *paths_and_texts; paths_and_texts += 2)
         g_free(scratch_file(paths_and_texts[0], paths_and_texts[1]));
     return g_get_user_cache_dir();
@@ -55,8 +56,8 @@ static void v1_limits_bind_inside_a_container(void)
 
 static void pressure_is_unknown_where_the_kernel_has_none(void)
 {
-    Machine *machine = machine_open(
-        tree(WORDS("proc/stat", "cpu 0 0 0 0\ncpu0 1 0 1 300 100 0 0 0\ncpu2 1 0 1 50 300 0 0 50\n")));
+    Machine *machine = machine_open(tree(
+        WORDS("proc/stat", "cpu 0 0 0 0\ncpu0 1 0 1 300 100 0 0 0\ncpu2 1 0 1 50 300 0 0 50\n")));
     Counters counters;
     machine_read_counters(machine, &counters);
     g_assert_cmpfloat(counters.idle[0], ==, 4);
@@ -68,8 +69,8 @@ static void pressure_is_unknown_where_the_kernel_has_none(void)
 
 static void a_process_name_can_hold_anything(void)
 {
-    const char *root = tree(
-        WORDS("proc/7/stat", "7 (a) Z 1 (\n) S 3 7 5 0 -1 0 0 0 0 0 100 50 25 25 20 0 2 0 999 0 10 0\n"));
+    const char *root = tree(WORDS(
+        "proc/7/stat", "7 (a) Z 1 (\n) S 3 7 5 0 -1 0 0 0 0 0 100 50 25 25 20 0 2 0 999 0 10 0\n"));
     auto_fd int proc = file_open_directory(root, "/proc");
     Process process;
     g_assert_true(process_open(proc, 7, &process));
@@ -82,12 +83,14 @@ static void a_process_name_can_hold_anything(void)
 
 static void logout_is_a_danger_only_where_systemd_kills(void)
 {
-    const char *root = tree(WORDS("proc/self/cgroup", "0::/user.slice/user-1.slice/session-2.scope\n"));
+    const char *root =
+        tree(WORDS("proc/self/cgroup", "0::/user.slice/user-1.slice/session-2.scope\n"));
     g_assert_null(logout_danger(root, "ann"));
     tree(WORDS("etc/systemd/logind.conf.d/a.conf", "[Login]\nKillUserProcesses=yes\n"));
     assert_mentions(logout_danger(root, "ann"), "KillUserProcesses");
     g_assert_null(logout_danger(root, "root"));
-    tree(WORDS("proc/self/cgroup", "0::/user.slice/user-1.slice/user@1.service/app.slice/a.scope\n"));
+    tree(WORDS("proc/self/cgroup",
+               "0::/user.slice/user-1.slice/user@1.service/app.slice/a.scope\n"));
     assert_mentions(logout_danger(root, "ann"), "enable-linger");
     tree(WORDS("var/lib/systemd/linger/ann", ""));
     g_assert_null(logout_danger(root, "ann"));

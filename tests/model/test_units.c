@@ -11,12 +11,18 @@ static void spellings_are_read(void)
         const char *text;
         double value;
     } cases[] = {
-        {units_parse_duration, "90", 90},          {units_parse_duration, "1h30m", 5400},
-        {units_parse_duration, " 2 Min ", 120},    {units_parse_duration, "1:30:00", 5400},
-        {units_parse_duration, "1-00:00:01", 86401}, {units_parse_duration, "250ms", 0.25},
-        {units_parse_size, "512m", 0x1p29},        {units_parse_size, "1.5 GiB", 1.5 * 0x1p30},
-        {units_parse_size, "0", 0},                {units_parse_share, "1%", 0.01},
-        {units_parse_share, "1e-3", 0.001},        {units_parse_share, ".5 %", 0.005},
+        {units_parse_duration, "90", 90},
+        {units_parse_duration, "1h30m", 5400},
+        {units_parse_duration, " 2 Min ", 120},
+        {units_parse_duration, "1:30:00", 5400},
+        {units_parse_duration, "1-00:00:01", 86401},
+        {units_parse_duration, "250ms", 0.25},
+        {units_parse_size, "512m", 0x1p29},
+        {units_parse_size, "1.5 GiB", 1.5 * 0x1p30},
+        {units_parse_size, "0", 0},
+        {units_parse_share, "1%", 0.01},
+        {units_parse_share, "1e-3", 0.001},
+        {units_parse_share, ".5 %", 0.005},
         {units_parse_cores, "0.5", 0.5},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -33,11 +39,16 @@ static void doubtful_values_are_refused_with_the_cause(void)
         const char *text;
         const char *cause;
     } cases[] = {
-        {units_parse_duration, "1:30", "hours and minutes"}, {units_parse_duration, "1h30", "a time"},
-        {units_parse_duration, "", "a time"},        {units_parse_duration, "1e999", "a time"},
-        {units_parse_size, "512", "needs a unit"},   {units_parse_size, "1,5G", "decimal point"},
-        {units_parse_share, "5", "1%"},              {units_parse_share, "nan", "a share"},
-        {units_parse_cores, "-1", "cores"},          {units_parse_cores, "0x10", "cores"},
+        {units_parse_duration, "1:30", "hours and minutes"},
+        {units_parse_duration, "1h30", "a time"},
+        {units_parse_duration, "", "a time"},
+        {units_parse_duration, "1e999", "a time"},
+        {units_parse_size, "512", "needs a unit"},
+        {units_parse_size, "1,5G", "decimal point"},
+        {units_parse_share, "5", "1%"},
+        {units_parse_share, "nan", "a share"},
+        {units_parse_cores, "-1", "cores"},
+        {units_parse_cores, "0x10", "cores"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         GError *error = NULL;

@@ -44,7 +44,8 @@ static void damaged_messages_are_read_safely(void)
     const GByteArray *frame = message_frame(sent);
     int refused = 0, taken = 0;
     for (int round = 0; round < 20000; round++) {
-        g_autoptr(GByteArray) bytes = g_byte_array_append(g_byte_array_new(), frame->data, frame->len);
+        g_autoptr(GByteArray) bytes =
+            g_byte_array_append(g_byte_array_new(), frame->data, frame->len);
         for (int i = 0; i < 3; i++)
             bytes->data[g_rand_int_range(random, 0, (int)bytes->len)] = (guint8)g_rand_int(random);
         bool junk;

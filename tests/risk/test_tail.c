@@ -23,8 +23,8 @@ static double *brute_tails(const Mixture *tasks, size_t count, size_t *cells)
         size_t width = (size_t)(task->quota * CELLS_A_CORE);
         double kernel[CELLS_A_CORE + 1], total = 0, *next = g_new0(double, size);
         for (size_t k = 0; k <= width; k++)
-            total += kernel[k] =
-                exp(-task->alpha * fabs((double)k / (double)width - task->mu)) / (k % width ? 1 : 2);
+            total += kernel[k] = exp(-task->alpha * fabs((double)k / (double)width - task->mu)) /
+                                 (k % width ? 1 : 2);
         for (size_t k = 0; k <= width; k++) {
             double p = kernel[k] / total * (1 - task->p_zero - task->p_full) +
                        (k ? 0 : task->p_zero) + (k < width ? 0 : task->p_full);
@@ -56,7 +56,8 @@ static void it_agrees_with_plain_convolution_far_into_the_tail(void)
             tasks[i] = random_task(random);
         g_autofree double *truth = brute_tails(tasks, count, &cells);
         /* Midway between the sums that atoms can make, where the truth does not jump. */
-        for (size_t at = CELLS_A_CORE / 16; at < cells && truth[at] > 1e-7; at += CELLS_A_CORE / 8) {
+        for (size_t at = CELLS_A_CORE / 16; at < cells && truth[at] > 1e-7;
+             at += CELLS_A_CORE / 8) {
             double estimate = tail_probability(tasks, count, ((double)at + 0.5) / CELLS_A_CORE);
             assert_between(estimate / truth[at], 1 / 1.25, 1.25);
         }
@@ -85,7 +86,8 @@ static void on_and_off_tasks_are_binomial(void)
             truth += exp(lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1) + k * log(0.1) +
                          (n - k) * log(0.9));
         }
-        assert_between(tail_probability(tasks, counts[i], (double)cores[i] + 0.5) / truth, 0.75, 1.3);
+        assert_between(tail_probability(tasks, counts[i], (double)cores[i] + 0.5) / truth, 0.75,
+                       1.3);
     }
 }
 
@@ -125,8 +127,9 @@ static void the_sampler_agrees_where_it_has_enough_draws(void)
             tasks[i] = random_task(random);
             capacity += mixture_mean(&tasks[i]);
         }
-        g_assert_cmpfloat_with_epsilon(sampler_probability(tasks, 6, capacity, SAMPLER_DRAWS, draws),
-                                       tail_probability(tasks, 6, capacity), 0.02);
+        g_assert_cmpfloat_with_epsilon(
+            sampler_probability(tasks, 6, capacity, SAMPLER_DRAWS, draws),
+            tail_probability(tasks, 6, capacity), 0.02);
     }
     gsl_rng_free(draws);
 }

@@ -21,7 +21,8 @@ static void the_range_holds_about_nine_runs_in_ten(void)
         set_kin(kin, LIKE_SHAPE, runs, G_N_ELEMENTS(runs));
         Duration duration = duration_predict(kin);
         double next = draw_seconds(random);
-        held += next > duration_left(&duration, 0, 0.05) && next < duration_left(&duration, 0, 0.95);
+        held +=
+            next > duration_left(&duration, 0, 0.05) && next < duration_left(&duration, 0, 0.95);
     }
     assert_between(held, 1700, 1900);
 }

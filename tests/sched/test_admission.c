@@ -81,10 +81,10 @@ static void background_jobs_count_only_for_each_other(void)
 {
     Load back = load_of(1, 2, 1), front = load_of(2, 2, 1);
     back.background = true;
-    g_assert_cmpint(admission_check(&two_cores, (Loads){(const Load *[]){&back}, 1}, &front).hold, ==,
-                    HOLD_NONE);
-    g_assert_cmpint(admission_check(&two_cores, (Loads){(const Load *[]){&front}, 1}, &back).hold, ==,
-                    HOLD_CPU);
+    g_assert_cmpint(admission_check(&two_cores, (Loads){(const Load *[]){&back}, 1}, &front).hold,
+                    ==, HOLD_NONE);
+    g_assert_cmpint(admission_check(&two_cores, (Loads){(const Load *[]){&front}, 1}, &back).hold,
+                    ==, HOLD_CPU);
 }
 
 static void a_job_passes_only_if_it_ends_first_or_fits_beside(void)
@@ -120,7 +120,8 @@ static void simulate_second(Simulation *sim, int now)
         Loads loads = {running, count};
         bool fits = !admission_check(&room, loads, &sim->loads[i]).hold;
         head = head < 0 && !fits ? i : head;
-        g_autoptr(Reservation) held = head < 0 ? NULL : reservation_new(&room, loads, &sim->loads[head]);
+        g_autoptr(Reservation) held =
+            head < 0 ? NULL : reservation_new(&room, loads, &sim->loads[head]);
         if (head == i)
             sim->promised[i] = fmin(sim->promised[i], now + reservation_start(held));
         if (fits && (!held || reservation_pass(held, &sim->loads[i]))) {
@@ -137,7 +138,8 @@ static void with_true_run_times_no_reservation_is_broken(void)
     for (int round = 0; round < 10; round++) {
         Simulation sim = {0};
         for (int i = 0; i < JOBS; i++) {
-            sim.loads[i] = load_of(i + 1, g_rand_int_range(random, 1, 9), g_rand_int_range(random, 1, 12));
+            sim.loads[i] =
+                load_of(i + 1, g_rand_int_range(random, 1, 9), g_rand_int_range(random, 1, 12));
             sim.start[i] = -1;
             sim.promised[i] = INFINITY;
         }

@@ -14,7 +14,8 @@ static double settle(Crowd crowd, double servers, int rounds)
             crowd.disk_jobs = ++crowd.like_running;
         for (int job = 0; job < (int)crowd.like_running; job++)
             crowding_learn(&history, crowd.like_running,
-                           fmax(1, crowd.like_running / servers) * g_rand_double_range(random, 0.9, 1.1));
+                           fmax(1, crowd.like_running / servers) *
+                               g_rand_double_range(random, 0.9, 1.1));
     }
     return crowd.like_running;
 }
@@ -29,6 +30,14 @@ static void a_saturated_service_gets_no_more(void)
 {
     g_assert_cmpfloat(settle((Crowd){.cores = 2}, 2, 12), ==, 2);
     g_assert_cmpfloat(settle((Crowd){.cores = 2}, 16, 12), ==, 16);
+}
+
+static void the_first_quick_ends_of_a_crowd_prove_nothing(void)
+{
+    Crowding history = {0};
+    crowding_learn(&history, 2, 1);
+    crowding_learn(&history, 8, 1);
+    g_assert_cmpfloat(crowd_limit(&(Crowd){.history = &history, .cores = 2}).limit, ==, 8);
 }
 
 static void a_busy_disk_gets_the_fewest_jobs_that_keep_it_busy(void)
@@ -57,6 +66,7 @@ int main(int argc, char **argv)
     check_init(&argc, &argv);
     ADD_TEST(jobs_that_only_wait_grow_from_one_a_core);
     ADD_TEST(a_saturated_service_gets_no_more);
+    ADD_TEST(the_first_quick_ends_of_a_crowd_prove_nothing);
     ADD_TEST(a_busy_disk_gets_the_fewest_jobs_that_keep_it_busy);
     ADD_TEST(the_plan_follows_shares_and_admits_ignorance);
     return g_test_run();

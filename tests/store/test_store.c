@@ -50,7 +50,8 @@ static void ready_jobs_come_by_priority_then_age(void)
     g_autoptr(GArray) lanes = store_ready_lanes(store);
     g_autoptr(GArray) ids = store_ready_ids(store, -1);
     const int64_t expected_lanes[] = {-1, 7}, expected_ids[] = {2, 1, 5};
-    g_assert_cmpmem(lanes->data, lanes->len * sizeof(int64_t), expected_lanes, sizeof expected_lanes);
+    g_assert_cmpmem(lanes->data, lanes->len * sizeof(int64_t), expected_lanes,
+                    sizeof expected_lanes);
     g_assert_cmpmem(ids->data, ids->len * sizeof(int64_t), expected_ids, sizeof expected_ids);
 }
 

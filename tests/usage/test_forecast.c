@@ -12,7 +12,7 @@ static Forecast forecast_of(const Run *runs, size_t count, const Run *own, doubl
     Trail trail = {0};
     if (own)
         trail_add(&trail, own->profile.seconds, run_cores(own), step);
-    return forecast_make(&(ForecastInput){&(Kind){0}, 0, 3, own, &trail, kin, step});
+    return forecast_make(&(ForecastInput){&(Kind){.program = ""}, 0, 3, own, &trail, kin, step});
 }
 
 static double mean_at(Forecast forecast, size_t horizon)
@@ -65,7 +65,8 @@ static void demand_is_the_same_under_any_load(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
     for (int i = 0; i < 1000; i++) {
-        double duty = g_rand_double_range(random, 0.01, 1), wait = g_rand_double_range(random, 0, 9);
+        double duty = g_rand_double_range(random, 0.01, 1),
+               wait = g_rand_double_range(random, 0, 9);
         g_assert_cmpfloat_with_epsilon(demand_of_thread(duty, wait, 1 + wait), duty, 1e-9);
         g_assert_cmpfloat_with_epsilon(demand_of_passing(1, wait, 1 + wait), 1, 1e-9);
     }
