@@ -162,9 +162,9 @@ void run_tally_summarize(const RunTally *tally)
     terminal_say("%s", line->str);
     if (!summary.most_running)
         return;
-    g_string_printf(line, "up to %" G_GINT64_FORMAT " at once, utilization %s of %s cores, ",
+    g_string_printf(line, "up to %" G_GINT64_FORMAT " at once, utilization %s of %s, ",
                     summary.most_running, units_share(summary.utilization).text,
-                    units_cores(summary.cores).text);
+                    units_named_cores(summary.cores).text);
     if (summary.steps)
         g_string_append_printf(
             line, "overload in %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " step%s (risk %s)",

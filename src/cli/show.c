@@ -44,9 +44,9 @@ static void show_predictions(const JobView *job, double now)
                    units_duration(job->predicted_end_low - now).text,
                    units_duration(job->predicted_end_high - now).text);
     if (!isnan(job->predicted_cores))
-        table_fact("Forecast", "%s cores and up to %s, from %s",
-                   units_cores(job->predicted_cores).text, units_size(job->predicted_memory).text,
-                   job->basis);
+        table_fact("Forecast", "%s and up to %s, from %s",
+                   units_named_cores(job->predicted_cores).text,
+                   units_size(job->predicted_memory).text, job->basis);
 }
 
 static void show(const JobView *job)

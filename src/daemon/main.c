@@ -60,7 +60,8 @@ static void collect(Daemon *daemon)
     g_autoptr(GError) error = NULL;
     if (!queue_collect(daemon->queue, NULL, &retention, &removed, &error))
         g_printerr("cannot remove old jobs: %s\n", error->message);
-    daemon->collect_at = clock_steady() + (removed.jobs || removed.logs ? 0 : COLLECTION_SECONDS);
+    daemon->collect_at =
+        clock_steady() + (!error && (removed.jobs || removed.logs) ? 0 : COLLECTION_SECONDS);
 }
 
 static gboolean on_chores(void *data)

@@ -93,7 +93,7 @@ typedef struct {
 
 static char innermost(const Script *script)
 {
-    return script->open->len ? script->open->str[script->open->len - 1] : (char)'(';
+    return *(script->open->len ? &script->open->str[script->open->len - 1] : "(");
 }
 
 static const char *copy_code(Script *script, const char *at)

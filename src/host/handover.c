@@ -7,20 +7,21 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-void handover_init(Handover *handover)
+void *handover_init(Handover *handover)
 {
     *handover = (Handover){.message = {.msg_iov = &handover->body,
                                        .msg_iovlen = 1,
                                        .msg_control = handover->control,
                                        .msg_controllen = sizeof handover->control},
                            .body = {&handover->byte, 1}};
-    *CMSG_FIRSTHDR(&handover->message) =
-        (struct cmsghdr){.cmsg_len = CMSG_LEN(RECORD_FD * sizeof(int)),
-                         .cmsg_level = SOL_SOCKET,
-                         .cmsg_type = SCM_RIGHTS};
+    struct cmsghdr *header = (struct cmsghdr *)handover->control;
+    *header = (struct cmsghdr){.cmsg_len = CMSG_LEN(RECORD_FD * sizeof(int)),
+                               .cmsg_level = SOL_SOCKET,
+                               .cmsg_type = SCM_RIGHTS};
+    return CMSG_DATA(header);
 }
 
-/* Each descriptor came in above the place that it goes to, and above the one before it. */
+/* The descriptors came in rising order above the standard three, so no move overwrites one. */
 static bool take_places(int nothing, const int descriptors[static RECORD_FD])
 {
     bool placed = dup2(nothing, STDIN_FILENO) >= 0 && setsid() >= 0;
@@ -45,11 +46,11 @@ bool handover_serve(void)
     int nothing = open("/dev/null", O_RDONLY), descriptors[RECORD_FD];
     for (;;) {
         Handover handover;
-        handover_init(&handover);
+        const void *received = handover_init(&handover);
         if (recvmsg(STDIN_FILENO, &handover.message, 0) <= 0 || !handover.message.msg_controllen ||
             (handover.message.msg_flags & MSG_CTRUNC))
             return false;
-        memcpy(descriptors, CMSG_DATA(CMSG_FIRSTHDR(&handover.message)), sizeof descriptors);
+        memcpy(descriptors, received, sizeof descriptors);
         int pid = fork_sibling(), answer = pid < 0 ? -errno : pid;
         if (pid == 0)
             return take_places(nothing, descriptors);

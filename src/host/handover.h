@@ -14,7 +14,8 @@ typedef struct {
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(RECORD_FD * sizeof(int))];
 } Handover;
 
-void handover_init(Handover *handover);
+/* Returns where the descriptors lie in it. */
+void *handover_init(Handover *handover);
 
 /* The spawner's side, on standard input. Returns only in each new supervisor, with true, and with
  * false once the daemon has gone. */

@@ -122,8 +122,6 @@ bool home_lock(Home *home, GError **error)
     /* This kind of lock can be tested without being taken. */
     if (home->lock < 0 || fcntl(home->lock, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}))
         return errno != EAGAIN && error_system(error, "cannot lock %s/" LOCK_FILE, home->path);
-    if (mkdirat(home->directory, JOBS_FOLDER, 0700) && errno != EEXIST)
-        return error_system(error, "cannot write in %s", home->path);
     return true;
 }
 
@@ -145,7 +143,12 @@ static JobFileName name_of(int64_t job, JobFile file)
 
 int home_open_job_file(const Home *home, int64_t job, JobFile file, int flags)
 {
-    return openat(home->directory, name_of(job, file).text, flags | O_CLOEXEC, 0600);
+    JobFileName name = name_of(job, file);
+    int fd = openat(home->directory, name.text, flags | O_CLOEXEC, 0600);
+    if (fd < 0 && errno == ENOENT && (flags & O_CREAT) &&
+        !mkdirat(home->directory, JOBS_FOLDER, 0700))
+        fd = openat(home->directory, name.text, flags | O_CLOEXEC, 0600);
+    return fd;
 }
 
 void home_remove_job_file(const Home *home, int64_t job, JobFile file)

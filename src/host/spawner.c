@@ -80,8 +80,7 @@ static bool start_process(Spawner *spawner)
 static bool hand_over(const Spawner *spawner, const int descriptors[static RECORD_FD])
 {
     Handover handover;
-    handover_init(&handover);
-    memcpy(CMSG_DATA(CMSG_FIRSTHDR(&handover.message)), descriptors, RECORD_FD * sizeof(int));
+    memcpy(handover_init(&handover), descriptors, RECORD_FD * sizeof(int));
     return spawner->socket >= 0 && sendmsg(spawner->socket, &handover.message, MSG_NOSIGNAL) > 0;
 }
 

@@ -218,3 +218,9 @@ Shown units_cores(double cores)
 {
     return show_short(round(cores * 100) / 100, "");
 }
+
+Shown units_named_cores(double cores)
+{
+    Shown number = units_cores(cores);
+    return show("%s core%s", number.text, g_str_equal(number.text, "1") ? "" : "s");
+}

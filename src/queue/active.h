@@ -7,7 +7,7 @@
 /* Takes over supervised. estimate is NULL for a job of an earlier daemon. */
 void active_begin(Group *group, Job *job, Supervised *supervised, const Estimate *estimate);
 /* Lets go of it, and leaves it running. */
-void active_destroy(void *active);
+void active_destroy(void *data);
 Active *active_find(const Queue *queue, int64_t id);
 
 void active_sample(Active *active);

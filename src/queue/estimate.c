@@ -43,6 +43,7 @@ Estimate estimate_job(const Group *group, const Job *job, const Active *own)
                            .batch = batch->id,
                            .request =
                                fmin(isnan(batch->cpus) ? 1 : batch->cpus, group->zone->cores),
+                           .is_stated = !isnan(batch->cpus),
                            .own = run,
                            .trail = own ? &own->trail : NULL,
                            .kin = kin,

@@ -39,9 +39,9 @@ static char *explain_cpu(const Queue *queue, const Entry *entry)
                                units_share(room.risk).text);
     return g_strdup_printf(
         "starting it now would raise the overload risk to %s (limit %s): it is expected to use %s "
-        "of %s cores, while running jobs use %s and other work %s",
+        "of %s, while running jobs use %s and other work %s",
         units_share(risk).text, limit->str, units_cores(load_cores(load)).text,
-        units_cores(room.cores).text, units_cores(busy).text, units_cores(room.others).text);
+        units_named_cores(room.cores).text, units_cores(busy).text, units_cores(room.others).text);
 }
 
 static char *explain_reservation(Verdict verdict)
@@ -184,7 +184,6 @@ char *explain_job(Queue *queue, const Job *job)
     if (active && active->yielded)
         return g_strdup("it is a background job, paused while other work needs the CPU");
     if (active)
-        return g_strdup_printf("nothing holds it: it is running, on %s cores",
-                               units_cores(active->demand).text);
+        return g_strdup("nothing holds it: it is running");
     return job->blocked ? explain_blocked(queue, job) : explain_ready(queue, job);
 }

@@ -100,7 +100,7 @@ bool lanes_refresh(Queue *queue)
     if (!ledger_save_or_hold(queue))
         return false;
     /* The old fronts keep their groups in memory until the new ones have them. */
-    g_autoptr(GPtrArray) old = queue->lanes;
+    G_GNUC_UNUSED g_autoptr(GPtrArray) old = queue->lanes;
     lanes_open(queue);
     queue->lanes_are_stale = false;
     if (queue->paused)

@@ -97,6 +97,14 @@ void queue_destroy(Queue *queue)
         return;
     if (queue->store)
         ledger_save(queue, NULL);
+    /* Nobody would wake the background jobs that have given way. */
+    for (guint i = 0; i < queue->actives->len; i++) {
+        Active *active = queue->actives->pdata[i];
+        if (active->yielded) {
+            active->yielded = false;
+            active_apply_pause(active);
+        }
+    }
     dispatch_stop(queue);
     outlook_destroy(queue->outlook);
     g_ptr_array_unref(queue->lanes);

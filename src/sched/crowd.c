@@ -5,6 +5,10 @@
 
 #define GROWTH 4
 #define TOLERATED_SLOWDOWN 1.25
+/* In standard errors beyond that. */
+#define SURELY_SLOWER 2.5
+#define PERHAPS_SLOWER 1.0
+#define DOUBTFUL_ROUNDS 3
 #define HIGH_IO_PRESSURE 0.2
 /* While no like job has ended, each such period of running adds one job a core. */
 #define FIRST_PATIENCE 1.5
@@ -41,14 +45,16 @@ static Verdict limit_by_slowdown(const Crowd *crowd)
         /* Up to one job a core is the yardstick: that much would run without brim. */
         if (!base || (ldexp(1, level) <= cores && seen->count >= base->count))
             base = seen;
-        if (seen->mean - base->mean >
-            log(TOLERATED_SLOWDOWN) + 2.5 * standard_error(history, base, seen)) {
+        double excess = seen->mean - base->mean - log(TOLERATED_SLOWDOWN);
+        double errors = excess / standard_error(history, base, seen);
+        if (errors > SURELY_SLOWER) {
             if (!is_fresh(history, level))
                 break;
             return (Verdict){.hold = HOLD_SLOWDOWN, .limit = fmax(cores, ldexp(1, level - 1))};
         }
         /* Where a service takes jobs in turn, the first few of any crowd end quickly. */
-        bool is_proven = seen->runs >= floor(ldexp(M_SQRT1_2, level));
+        double rounds = errors > PERHAPS_SLOWER ? DOUBTFUL_ROUNDS : M_SQRT1_2;
+        bool is_proven = seen->runs >= floor(ldexp(rounds, level));
         limit = fmax(limit, ldexp(is_proven ? GROWTH : 0, level));
         patience = fmax(FIRST_PATIENCE, 2 * GROWTH * exp(seen->mean));
     }

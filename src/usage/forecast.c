@@ -49,6 +49,10 @@ static bool can_guide(const ForecastInput *input, const Run *run, Likeness level
     /* A program's name alone says little, except among jobs that were listed together. */
     if (level == LIKE_PROGRAM && run->batch != input->batch)
         return false;
+    /* Another number may be a count of threads, of which the user knows more. */
+    if (level == LIKE_SHAPE && run->batch != input->batch && input->is_stated &&
+        !has_samples(input))
+        return false;
     if (run->outcome != RUN_COMPLETE && !forecast_is_measured(run))
         return false;
     if (!has_samples(input))

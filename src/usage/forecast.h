@@ -30,6 +30,7 @@ typedef struct {
     const Trail *trail;
     const Kin *kin; /* one for each level of likeness */
     double step;
+    bool is_stated; /* the request is the user's own */
 } ForecastInput;
 
 Forecast forecast_make(const ForecastInput *input);

@@ -4,6 +4,9 @@
 
 #define SAFETY 1.15
 #define STEEPEST_GROWTH 3.0
+#define LEVEL_SECONDS 1.0
+/* Samples add up a job's processes, where a brief run shows only its largest. */
+#define LEVEL_SLACK (8 * 0x1p20)
 
 /* By what factor the largest of a's arguments exceeds the same argument of b; at least 1. */
 static double outgrowth(const Kind *a, const Kind *b)
@@ -47,18 +50,34 @@ static double needed_at_least(const Kind *kind, const Kin *kin)
     return least;
 }
 
-/* The lowest of the peaks of runs with this outcome, each scaled up to the job's arguments. */
-static double needed_at_most(const Kind *kind, const Kin *kin, RunOutcome outcome)
+/* Whether a running job has far outlasted its like without outgrowing them, which shows that its
+ * bigger arguments stand for time and not for memory. */
+static bool has_levelled_off(const Run *run, const Kin *kin)
+{
+    double longest = 0, peak = 0;
+    for (size_t i = 0; i < kin->count; i++) {
+        if (kin->runs[i]->outcome == RUN_COMPLETE) {
+            longest = fmax(longest, kin->runs[i]->profile.seconds);
+            peak = fmax(peak, kin->runs[i]->peak_memory);
+        }
+    }
+    return run->profile.seconds >= fmax(LEVEL_SECONDS, 2 * longest) &&
+           run->peak_memory <= 1.5 * peak + LEVEL_SLACK;
+}
+
+/* The lowest of the peaks that runs are known to stay within, scaled up to the job's arguments. */
+static double needed_at_most(const Kind *kind, const Kin *kin)
 {
     double power = growth_power(kin), most = INFINITY;
     for (size_t i = 0; i < kin->count; i++)
-        if (kin->runs[i]->outcome == outcome)
+        if (kin->runs[i]->outcome == RUN_COMPLETE ||
+            (kin->runs[i]->outcome != RUN_KILLED && has_levelled_off(kin->runs[i], kin)))
             most = fmin(most, kin->runs[i]->peak_memory *
                                   pow(outgrowth(kind, &kin->runs[i]->kind), power));
     return most;
 }
 
-static double learned_bound(const Kind *kind, const Kin *kin, double stated)
+static double learned_bound(const Kind *kind, const Kin *kin, const Run *own, double stated)
 {
     for (Likeness level = 0; level <= LIKE_SHAPE; level++) {
         if (!kin_count(&kin[level], RUN_COMPLETE))
@@ -67,8 +86,10 @@ static double learned_bound(const Kind *kind, const Kin *kin, double stated)
         if (stated >= 0)
             return fmax(stated, least);
         /* Runs of the same shape may bracket arguments that the closer ones do not. */
-        double most = fmin(needed_at_most(kind, &kin[level], RUN_COMPLETE),
-                           needed_at_most(kind, &kin[LIKE_SHAPE], RUN_COMPLETE));
+        double most =
+            fmin(needed_at_most(kind, &kin[level]), needed_at_most(kind, &kin[LIKE_SHAPE]));
+        if (own && has_levelled_off(own, &kin[level]))
+            most = fmin(most, own->peak_memory);
         return fmax(least, SAFETY * most);
     }
     if (stated >= 0)
@@ -86,7 +107,7 @@ static double learned_bound(const Kind *kind, const Kin *kin, double stated)
 
 double memory_bound(const Kind *kind, const Kin *kin, const Run *own, double stated)
 {
-    double bound = learned_bound(kind, kin, stated);
+    double bound = learned_bound(kind, kin, own, stated);
     /* A job that has outgrown its bound is probably still growing. */
     return own && own->peak_memory > bound ? 1.5 * own->peak_memory : bound;
 }

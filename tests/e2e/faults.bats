@@ -127,10 +127,11 @@ cut_power() {
     [ -e ran ]
 }
 
-@test "a killed spawner is replaced" {
+@test "a killed spawner and a deleted jobs folder are replaced" {
     brim wait "$(brim submit true)"
     spawner=$(pgrep -P "$(daemon_pid)")
     kill -9 "$spawner"
+    rm -r home/jobs
     eventually is_gone "$spawner"
     brim wait "$(brim submit true)"
 }

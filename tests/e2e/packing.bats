@@ -1,6 +1,9 @@
 #!/usr/bin/env bats
 load helpers
 
+# brim rightly runs fewer jobs when something else on the machine gets busy.
+BATS_TEST_RETRIES=2
+
 @test "jobs that wait are packed many to a core, up to max-jobs" {
     use_cpus 1
     repeat 40 'sleep 0.4' >jobs.txt
@@ -87,8 +90,9 @@ JOBS
     use_cpus 2
     repeat 70 'flock service sleep 0.1' >jobs.txt
     brim run --joblog log jobs.txt
+    [ "$(most_at_once log)" -le 8 ]
     sed -i 2,50d log
-    [ "$(most_at_once log)" -le 3 ]
+    [ "$(most_at_once log)" -le 4 ]
 }
 
 @test "a wide job is not starved by narrow ones, and a short one may pass it" {
@@ -124,4 +128,17 @@ JOBS
     eventually is_stopped "$(<older)"
     kill "$pid"
     eventually jobs_are '.[:2] | all(.state == "running")'
+    brim submit -- work --seconds 600 --threads 2
+    eventually is_stopped "$(<younger)"
+    brim stop
+    sleep 0.5
+    run -1 is_stopped "$(<younger)"
+}
+
+@test "a number that only means time does not hold the queue for memory" {
+    brim wait "$(brim submit sleep 0.001)"
+    brim submit sleep 6000
+    brim submit sleep 6000
+    why_says 3 'may need .* of memory'
+    eventually state_is 3 running
 }

@@ -5,9 +5,7 @@
 
 static void job_files_read_the_same_however_saved(void)
 {
-    const char *const texts[] = {"a 1\nb # c\n", "a 1\r\nb # c",
-                                 "\xef\xbb\xbf"
-                                 "a 1\rb # c\r",
+    const char *const texts[] = {"a 1\nb # c\n", "a 1\r\nb # c", "\357\273\277a 1\rb # c\r",
                                  "# title\n\n  a 1 \t\n \n  # d\nb # c\n\n", "a \\\r\n1\nb # c\n"};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autofree char *path = scratch_file("jobs", texts[i]);
@@ -60,10 +58,10 @@ static Settings *load(const char *text, GError **error)
 
 static void configs_read_the_same_however_typed(void)
 {
-    const char *const texts[] = {"risk = 2%\nleave-mem = 1G\ngpu = 2\n",
-                                 "; mine\r\n[Brim]\r\nRISK: \"0.02\"  # low\r\n\r\nLeave_Mem=1024 "
-                                 "MB\r\n[resources]\r\nGPU=2",
-                                 "[resources]\ngpu = 2\nrisk = 2 %\nleave mem = 1gib\n"};
+    const char *const texts[] = {
+        "risk = 2%\nleave-mem = 1G\ngpu = 2\n",
+        "; mine\r\n[Brim]\r\nRISK: \"0.02\" # low\r\n\r\nLeave_Mem=1024 MB\r\nGPU=2",
+        "[resources]\ngpu = 2\nrisk = 2 %\nleave mem = 1gib\n"};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autoptr(Settings) settings = load(texts[i], NULL);
         g_assert_cmpfloat(settings->risk, ==, 0.02);

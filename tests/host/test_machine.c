@@ -42,11 +42,12 @@ static void the_tightest_v2_ancestor_binds(void)
 
 static void v1_limits_bind_inside_a_container(void)
 {
+    const char *mounts = "30 1 0:26 /box/1 /cpu rw - cgroup cgroup rw,cpu,cpuacct\n"
+                         "31 1 0:27 /box/1 /mem rw - cgroup cgroup rw,memory\n";
     /* clang-format off */
     assert_limits(tree(WORDS(
         "proc/self/cgroup", "4:cpu,cpuacct:/box/1\n3:memory:/box/1\n",
-        "proc/self/mountinfo", "30 1 0:26 /box/1 /cpu rw - cgroup cgroup rw,cpu,cpuacct\n"
-                               "31 1 0:27 /box/1 /mem rw - cgroup cgroup rw,memory\n",
+        "proc/self/mountinfo", mounts,
         "cpu/cpu.cfs_quota_us", "50000\n",
         "cpu/cpu.cfs_period_us", "100000\n",
         "mem/memory.limit_in_bytes", "9223372036854771712\n")),

@@ -12,7 +12,8 @@ static Forecast forecast_of(const Run *runs, size_t count, const Run *own, doubl
     Trail trail = {0};
     if (own)
         trail_add(&trail, own->profile.seconds, run_cores(own), step);
-    return forecast_make(&(ForecastInput){&(Kind){.program = ""}, 0, 3, own, &trail, kin, step});
+    return forecast_make(
+        &(ForecastInput){&(Kind){.program = ""}, 0, 3, own, &trail, kin, step, false});
 }
 
 static double mean_at(Forecast forecast, size_t horizon)
@@ -93,6 +94,29 @@ static void bigger_arguments_are_given_more_memory(void)
     assert_between(bound_for(10, runs, 2, NAN), GIB, 1.3 * GIB);
 }
 
+static void arguments_that_only_take_time_stop_holding_memory(void)
+{
+    Run runs[] = {sized_run(1000, GIB, RUN_GOING), sized_run(1, GIB, RUN_COMPLETE)};
+    runs[0].profile.seconds = runs[1].profile.seconds = 10;
+    g_assert_cmpfloat(bound_for(1000, runs, 2, NAN), >=, 1000 * GIB);
+    runs[0].profile.seconds = 25;
+    assert_between(bound_for(1000, runs, 2, NAN), GIB, 1.3 * GIB);
+    runs[0].peak_memory = 2.5 * GIB;
+    g_assert_cmpfloat(bound_for(1000, runs, 2, NAN), >=, 1000 * GIB);
+}
+
+static void stated_cores_beat_other_runs_with_other_numbers(void)
+{
+    Run like = steady_run(5, 1);
+    Kin kin[LIKE_LEVELS];
+    set_kin(kin, LIKE_SHAPE, &like, 1);
+    ForecastInput input = {
+        .kind = &like.kind, .batch = 2, .request = 8, .is_stated = true, .kin = kin, .step = 1};
+    g_assert_cmpfloat(mean_at(forecast_make(&input), 0), ==, 8);
+    like.batch = 2;
+    g_assert_cmpfloat(mean_at(forecast_make(&input), 0), ==, 1);
+}
+
 static void memory_is_the_larger_of_stated_and_seen(void)
 {
     Run runs[] = {sized_run(1, GIB, RUN_COMPLETE), sized_run(1, 2 * GIB, RUN_KILLED)};
@@ -112,6 +136,8 @@ int main(int argc, char **argv)
     ADD_TEST(a_job_that_departs_from_its_like_is_believed);
     ADD_TEST(demand_is_the_same_under_any_load);
     ADD_TEST(bigger_arguments_are_given_more_memory);
+    ADD_TEST(arguments_that_only_take_time_stop_holding_memory);
+    ADD_TEST(stated_cores_beat_other_runs_with_other_numbers);
     ADD_TEST(memory_is_the_larger_of_stated_and_seen);
     return g_test_run();
 }
