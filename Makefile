@@ -9,7 +9,7 @@ MAKEFLAGS += --no-print-directory
 
 build:
 	@scripts/setup build
-	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
+	@test -f $(BUILD)/Makefile || cmake -S . -B $(BUILD) -G "Unix Makefiles" $(CMAKE_FLAGS) >/dev/null
 	@cmake --build $(BUILD) --parallel $(JOBS) --target all $(ALSO)
 
 demo: build
@@ -39,6 +39,8 @@ bench: build
 
 install: build
 	@DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)"
+	@# After sudo it would be root's, and stop the next install.
+	@rm -f $(BUILD)/install_manifest.txt
 
 uninstall:
 	rm -f "$(DESTDIR)$(PREFIX)/bin/brim"

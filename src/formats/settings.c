@@ -127,6 +127,9 @@ static char *unquote(char *value)
 
 static bool read_line(Settings *settings, char *line, bool *in_resources, GError **error)
 {
+    /* Text pasted from a web page brings no-break spaces. */
+    for (char *at = line; (at = strstr(at, "\302\240"));)
+        at[0] = at[1] = ' ';
     char *comment = line;
     while (*comment &&
            !(strchr("#;", *comment) && (comment == line || g_ascii_isspace(comment[-1]))))

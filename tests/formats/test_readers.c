@@ -49,6 +49,17 @@ static void a_joblog_gives_back_what_succeeded(void)
     g_assert_null(strstr(text, "\t="));
 }
 
+static void a_joblog_saved_by_a_spreadsheet_reads_the_same(void)
+{
+    g_autofree char *path =
+        scratch_file("log", "Title\n\"command\"\t Signal\tEXITVAL\tNote\r\n\t\t\r\n"
+                            "\"echo \"\"a\"\"\"\t0\t\"0\"\t\r\n\"a\" \"b\"\t0\t0\tx\r\n");
+    g_autoptr(GPtrArray) done = joblog_read_succeeded(path, NULL);
+    g_assert_cmpint(done->len, ==, 2);
+    g_assert_cmpstr(done->pdata[0], ==, "echo \"a\"");
+    g_assert_cmpstr(done->pdata[1], ==, "\"a\" \"b\"");
+}
+
 static Settings *load(const char *text, GError **error)
 {
     g_autofree char *path = scratch_file("config", text);
@@ -59,7 +70,7 @@ static Settings *load(const char *text, GError **error)
 static void configs_read_the_same_however_typed(void)
 {
     const char *const texts[] = {
-        "risk = 2%\nleave-mem = 1G\ngpu = 2\n",
+        "risk =\302\2402%\nleave-mem = 1G\ngpu = 2\n",
         "; mine\r\n[Brim]\r\nRISK: \"0.02\" # low\r\n\r\nLeave_Mem=1024 MB\r\nGPU=2",
         "[resources]\ngpu = 2\nrisk = 2 %\nleave mem = 1gib\n"};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
@@ -98,6 +109,7 @@ int main(int argc, char **argv)
     ADD_TEST(job_files_read_the_same_however_saved);
     ADD_TEST(bad_job_files_name_the_line);
     ADD_TEST(a_joblog_gives_back_what_succeeded);
+    ADD_TEST(a_joblog_saved_by_a_spreadsheet_reads_the_same);
     ADD_TEST(configs_read_the_same_however_typed);
     ADD_TEST(bad_configs_name_the_line);
     ADD_TEST(variables_beat_the_config);
