@@ -62,11 +62,12 @@ static Verdict limit_by_slowdown(const Crowd *crowd)
     return (Verdict){.hold = HOLD_RAMP, .limit = floor(limit)};
 }
 
-/* On a saturated disk, halves the jobs for as long as that costs no throughput. */
+/* On a saturated disk, halves the jobs for as long as that costs no throughput. Never to one,
+ * which would leave the disk idle whenever it computes. */
 static double limit_on_busy_disk(const Crowd *crowd)
 {
     double limit = fmax(1, ceil(crowd->cores));
-    for (int level = crowding_level(limit); level > 0; level--) {
+    for (int level = crowding_level(limit); level > 1; level--) {
         const CrowdLevel *more = &crowd->history->levels[level], *fewer = more - 1;
         if (more->count < TRIAL_RUNS || !is_fresh(crowd->history, level))
             break;

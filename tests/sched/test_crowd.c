@@ -44,6 +44,7 @@ static void a_busy_disk_gets_the_fewest_jobs_that_keep_it_busy(void)
 {
     Crowd crowd = {.cores = 16, .waiting = 1000, .waits_for_disk = true, .io_pressure = 0.6};
     g_assert_cmpfloat(settle(crowd, 4, 12), ==, 4);
+    g_assert_cmpfloat(settle(crowd, 1, 12), ==, 2);
     g_assert_cmpfloat(settle(crowd, 64, 12), ==, 16);
 }
 
