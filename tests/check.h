@@ -2,6 +2,7 @@
 
 /* What the unit tests share. Property tests draw from a fixed seed. */
 
+#include <ftw.h>
 #include <glib.h>
 #include <glib/gstdio.h>
 #include <math.h>
@@ -18,11 +19,6 @@
         g_assert_cmpfloat(value, <=, high);                                                        \
     } while (0)
 
-static inline void check_init(int *argc, char ***argv)
-{
-    g_test_init(argc, argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
-}
-
 static inline void assert_mentions(const char *text, const char *part)
 {
     if (!text || !strstr(text, part))
@@ -36,10 +32,33 @@ static inline void assert_refused(GError **error, const char *part)
     g_clear_error(error);
 }
 
-/* A file in the test's own folder, which goes with the test. NULL text writes nothing. */
+static inline int remove_entry(const char *path, const struct stat *info G_GNUC_UNUSED,
+                               int type G_GNUC_UNUSED, struct FTW *place G_GNUC_UNUSED)
+{
+    return g_remove(path);
+}
+
+static inline void remove_folder(void *folder)
+{
+    nftw(*(char **)folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    g_clear_pointer((char **)folder, g_free);
+}
+
+/* It goes when the test ends. */
+static inline const char *scratch_folder(void)
+{
+    static char *folder;
+    if (!folder) {
+        folder = g_dir_make_tmp("brim-test-XXXXXX", NULL);
+        g_test_queue_destroy(remove_folder, &folder);
+    }
+    return folder;
+}
+
+/* A file in that folder. NULL text writes nothing. */
 static inline char *scratch_file(const char *name, const char *text)
 {
-    char *path = g_build_filename(g_get_user_cache_dir(), name, NULL);
+    char *path = g_build_filename(scratch_folder(), name, NULL);
     g_autofree char *folder = g_path_get_dirname(path);
     g_assert_cmpint(g_mkdir_with_parents(folder, 0700), ==, 0);
     g_assert_true(!text || g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT,

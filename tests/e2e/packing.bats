@@ -76,14 +76,17 @@ JOBS
     brim run --mem "$((available * 6 / 10))M" --joblog log -- sleep ::: 0.4 0.4 0.4
     [ "$(most_at_once log)" -eq 1 ]
 
-    # Room for 700 MiB holds many jobs of 20, but only one of 400, which brim has never seen.
-    job=(work --duty 0.01 --seconds 0.6 --mib)
-    brim run -- "${job[@]}" ::: 100
-    brim run --leave-mem "$((available - 700))M" --joblog log -- "${job[@]}" ::: 400 400 400
+    brim run --leave-mem "$((2 * available))M" --joblog log -- sleep ::: 0.4 0.4
     [ "$(most_at_once log)" -eq 1 ]
-    brim run --leave-mem "$((available - 700))M" --joblog log -- "${job[@]}" ::: 20 20 20 20
-    [ "$(most_at_once log)" -gt 1 ]
-    job_is 5 '.peak_memory / 1048576 | . > 400 and . < 500'
+
+    # work ignores the last number, but brim cannot know that.
+    job=(work --duty 0.01 --seconds 0.5 --mib 100)
+    brim run -- "${job[@]}" ::: 10
+    job_is 6 '.peak_memory / 1048576 | . > 100 and . < 150'
+    brim run --joblog log -- "${job[@]}" ::: 5 10
+    [ "$(most_at_once log)" -eq 2 ]
+    brim run --joblog log -- "${job[@]}" ::: 1000000 1000000
+    [ "$(most_at_once log)" -eq 1 ]
 }
 
 @test "jobs that slow each other down stop being added" {

@@ -105,7 +105,7 @@ static void variables_beat_the_config(void)
 
 int main(int argc, char **argv)
 {
-    check_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     ADD_TEST(job_files_read_the_same_however_saved);
     ADD_TEST(bad_job_files_name_the_line);
     ADD_TEST(a_joblog_gives_back_what_succeeded);

@@ -67,7 +67,7 @@ static void any_argument_stays_one_literal_word_in_real_shells(void)
 
 int main(int argc, char **argv)
 {
-    check_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     ADD_TEST(places_are_filled);
     ADD_TEST(groups_combine_and_are_appended_if_they_have_no_place);
     ADD_TEST(any_argument_stays_one_literal_word_in_real_shells);

@@ -12,7 +12,7 @@ static const char *tree(const char *const *paths_and_texts)
                         "MemTotal: 8000000 kB\nMemFree: 1 kB\nMemAvailable: 6000000 kB\n"));
     for (; *paths_and_texts; paths_and_texts += 2)
         g_free(scratch_file(paths_and_texts[0], paths_and_texts[1]));
-    return g_get_user_cache_dir();
+    return scratch_folder();
 }
 
 static void assert_limits(const char *root, double cores, double total, double available)
@@ -99,7 +99,7 @@ static void logout_is_a_danger_only_where_systemd_kills(void)
 
 int main(int argc, char **argv)
 {
-    check_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     ADD_TEST(the_tightest_v2_ancestor_binds);
     ADD_TEST(v1_limits_bind_inside_a_container);
     ADD_TEST(pressure_is_unknown_where_the_kernel_has_none);

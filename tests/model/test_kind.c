@@ -84,7 +84,7 @@ static void closer_likeness_implies_wider_on_any_text(void)
 
 int main(int argc, char **argv)
 {
-    check_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     ADD_TEST(the_program_is_seen_through_what_wraps_it);
     ADD_TEST(likeness_has_levels);
     ADD_TEST(sizes_are_amounts_and_files_but_not_names);

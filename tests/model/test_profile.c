@@ -27,7 +27,7 @@ static void phases_stay_apart(void)
 
 int main(int argc, char **argv)
 {
-    check_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     ADD_TEST(no_cpu_time_is_lost_as_bins_widen);
     ADD_TEST(phases_stay_apart);
     return g_test_run();

@@ -82,7 +82,7 @@ static void cpu_lists_read_back(void)
 
 int main(int argc, char **argv)
 {
-    check_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     ADD_TEST(spellings_are_read);
     ADD_TEST(doubtful_values_are_refused_with_the_cause);
     ADD_TEST(what_is_shown_reads_back);

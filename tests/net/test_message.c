@@ -61,7 +61,7 @@ static void damaged_messages_are_read_safely(void)
 
 int main(int argc, char **argv)
 {
-    check_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     ADD_TEST(messages_survive_arriving_byte_by_byte);
     ADD_TEST(damaged_messages_are_read_safely);
     return g_test_run();

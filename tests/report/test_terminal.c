@@ -19,7 +19,7 @@ static void no_text_can_act_as_a_control(void)
 
 int main(int argc, char **argv)
 {
-    check_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     ADD_TEST(no_text_can_act_as_a_control);
     return g_test_run();
 }

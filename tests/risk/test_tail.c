@@ -149,7 +149,7 @@ static void calibration_keeps_the_risk_of_an_overconfident_forecast(void)
 
 int main(int argc, char **argv)
 {
-    check_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     ADD_TEST(it_agrees_with_plain_convolution_far_into_the_tail);
     ADD_TEST(whole_cores_fill_a_machine_exactly);
     ADD_TEST(on_and_off_tasks_are_binomial);

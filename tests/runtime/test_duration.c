@@ -47,7 +47,7 @@ static void an_overdue_job_is_never_taken_as_ended(void)
 
 int main(int argc, char **argv)
 {
-    check_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     ADD_TEST(the_range_holds_about_nine_runs_in_ten);
     ADD_TEST(a_cut_run_says_nothing);
     ADD_TEST(an_overdue_job_is_never_taken_as_ended);

@@ -153,7 +153,7 @@ static void with_true_run_times_no_reservation_is_broken(void)
 
 int main(int argc, char **argv)
 {
-    check_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     ADD_TEST(jobs_fill_what_others_leave);
     ADD_TEST(a_higher_risk_admits_more);
     ADD_TEST(other_limits_bind_too);

@@ -64,7 +64,7 @@ static void the_plan_follows_shares_and_admits_ignorance(void)
 
 int main(int argc, char **argv)
 {
-    check_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     ADD_TEST(jobs_that_only_wait_grow_from_one_a_core);
     ADD_TEST(a_saturated_service_gets_no_more);
     ADD_TEST(the_first_quick_ends_of_a_crowd_prove_nothing);

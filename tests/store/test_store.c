@@ -108,7 +108,7 @@ static void history_is_newest_first_and_expires(void)
 
 int main(int argc, char **argv)
 {
-    check_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     ADD_TEST(a_job_comes_back_as_it_was_also_without_wal);
     ADD_TEST(ready_jobs_come_by_priority_then_age);
     ADD_TEST(a_failure_ends_a_long_chain);

@@ -128,7 +128,7 @@ static void memory_is_the_larger_of_stated_and_seen(void)
 
 int main(int argc, char **argv)
 {
-    check_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     ADD_TEST(an_unknown_job_counts_as_its_request_until_measured);
     ADD_TEST(like_jobs_teach_at_any_time_scale);
     ADD_TEST(a_running_like_job_teaches_too);
