@@ -26,6 +26,9 @@ pkg_check_modules(glib REQUIRED IMPORTED_TARGET glib-2.0>=2.72)
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(smartcols REQUIRED IMPORTED_TARGET smartcols)
+pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
+pkg_check_modules(yajl REQUIRED IMPORTED_TARGET yajl)
+find_library(csv_library csv REQUIRED)
 # Found by name because gsl.pc adds gslcblas, which would shadow a real BLAS.
 find_library(gsl_library gsl REQUIRED)
 

@@ -22,3 +22,7 @@ Command command_serve;
 Command command_status;
 Command command_stop;
 Command command_gc;
+Command command_import;
+Command command_predict;
+Command command_eval_runtime;
+Command command_replay_backfill;

@@ -34,7 +34,7 @@ int command_gc(char **argv, GError **error)
     const GOptionEntry entries[] = {
         OPTION_VALUE("older-than", &age, "TIME", "remove jobs that ended longer ago (30d)"),
         OPTION_FLAG("all", 'a', &all, "remove every ended job"),
-        OPTION_FLAG("forget", 0, &forget, "also erase what brim has learned"),
+        OPTION_FLAG("forget", 0, &forget, "also erase all that was learned or imported"),
         OPTION_JSON(&as_json),
         {0},
     };
@@ -52,10 +52,8 @@ int command_gc(char **argv, GError **error)
         return error_set(error, ERROR_USAGE, "give only one of job ids, --all and --older-than");
     Retention retention = {all ? 0 : settings->keep_jobs, settings->keep_logs,
                            forget ? 0 : settings->keep_history};
-    if (age && !units_parse_duration(age, &retention.jobs, error)) {
-        g_prefix_error(error, "--older-than: ");
+    if (!options_value("older-than", age, units_parse_duration, &retention.jobs, error))
         return 2;
-    }
     Removed removed = {0};
     if (!collect(ids, &retention, &removed, error))
         return 1;

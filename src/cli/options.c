@@ -59,6 +59,28 @@ char **options_parse(const Usage *usage, char *const *argv, GError **error)
     return g_strv_builder_end(operands);
 }
 
+bool options_value(const char *flag, const char *text, UnitParser *parse, double *value,
+                   GError **error)
+{
+    if (!text || parse(text, value, error))
+        return true;
+    g_prefix_error(error, "--%s: ", flag);
+    return false;
+}
+
+int options_choice(const char *flag, const char *text, const char *const *names, size_t count,
+                   GError **error)
+{
+    g_autoptr(GString) list = g_string_new("");
+    for (size_t i = 0; i < count; i++) {
+        if (!g_ascii_strcasecmp(text, names[i]))
+            return (int)i;
+        g_string_append_printf(list, "%s%s", !i ? "" : i + 1 < count ? ", " : " or ", names[i]);
+    }
+    error_set(error, ERROR_USAGE, "--%s: '%s' is not %s", flag, text, list->str);
+    return -1;
+}
+
 char **options_ids(char *const *words, GError **error)
 {
     g_autoptr(GStrvBuilder) ids = g_strv_builder_new();

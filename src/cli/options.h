@@ -9,7 +9,7 @@
 typedef struct {
     const char *forms; /* each on its own line, from the command's name on */
     const char *about;
-    const GOptionEntry *entries[2]; /* either may be NULL */
+    const GOptionEntry *entries[3]; /* NULL ends them early */
     bool ends_at_operand;           /* what follows it belongs to a command of the user's */
 } Usage;
 
@@ -30,6 +30,16 @@ typedef struct {
 
 /* Returns the operands, with no "--" before them. NULL after --help, or with error. */
 char **options_parse(const Usage *usage, char *const *argv, GError **error);
+
+typedef bool UnitParser(const char *text, double *value, GError **error);
+
+/* Leaves value alone if text is NULL. An error names the flag. */
+bool options_value(const char *flag, const char *text, UnitParser *parse, double *value,
+                   GError **error);
+/* The place of text among count names, whatever its letter case; or -1, with an error that lists
+ * them. */
+int options_choice(const char *flag, const char *text, const char *const *names, size_t count,
+                   GError **error);
 
 /* Job ids as typed: "3", "3,5", "3-7". Returns each on its own. */
 char **options_ids(char *const *words, GError **error);

@@ -2,7 +2,7 @@
 
 #include <stdint.h>
 
-#include "model/error.h"
+#include "formats/accounting.h"
 
 /* The job log of GNU parallel: a header, then one tab-separated row for each ended job. */
 typedef struct Joblog Joblog;
@@ -24,5 +24,8 @@ bool joblog_write(Joblog *log, const JoblogRow *row, GError **error);
 void joblog_destroy(Joblog *log);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Joblog, joblog_destroy)
 
+extern const Dialect joblog_dialect;
+
+bool joblog_read(Rows *rows, Accounting *accounting, GError **error);
 /* The command of every row that succeeded, as strings; none if there is no such file. */
 GPtrArray *joblog_read_succeeded(const char *path, GError **error);

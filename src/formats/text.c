@@ -5,8 +5,6 @@
 
 #include "model/units.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 const char *text_name(const char *path)
 {
     return g_str_equal(path, "-") ? "standard input" : path;
@@ -46,7 +44,7 @@ char **text_read_lines(const char *path, size_t most_bytes, GError **error)
         return NULL;
     g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
     char *at = text->str, *end = at + text->len;
-    at += g_str_has_prefix(at, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    at += g_str_has_prefix(at, TEXT_BYTE_ORDER_MARK) ? strlen(TEXT_BYTE_ORDER_MARK) : 0;
     for (size_t index = 0; at < end; index++) {
         char *stop = at + strcspn(at, "\r\n");
         if (stop < end && !*stop) {

@@ -2,6 +2,8 @@
 
 #include "model/error.h"
 
+#define TEXT_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* The name to show for path, where "-" is standard input. */
 const char *text_name(const char *path);
 

@@ -2,20 +2,30 @@
 
 #include <math.h>
 
+#include "store/logged.h"
+#include "store/models.h"
 #include "store/runs.h"
 
 #define MOST_CACHED 4096
 #define MOST_UNSAVED 64
 #define MOST_UNSAVED_SECONDS 1.0
+/* Briefer runs are mostly the noise of starting a process, and come by the thousand. */
+#define SHORTEST_LESSON 0.05
 
 typedef struct {
     int64_t key;
     GArray *runs;       /* newest first */
+    GArray *imported;   /* Timing */
     Crowding *crowding; /* NULL until asked for */
 } Family;
 
 struct History {
+    const Home *home;
     Store *store;
+    Store *accounting;
+    bool has_tried_accounting;
+    Learner learner;
+    int64_t saved_lessons;
     GHashTable *families[LIKE_LEVELS];
     GArray *unsaved;
 };
@@ -24,14 +34,18 @@ static void family_destroy(void *data)
 {
     Family *family = data;
     g_array_unref(family->runs);
+    g_clear_pointer(&family->imported, g_array_unref);
     g_free(family->crowding);
     g_free(family);
 }
 
-History *history_new(Store *store)
+History *history_new(const Home *home, Store *store)
 {
     History *history = g_new(History, 1);
-    *history = (History){.store = store, .unsaved = g_array_new(false, false, sizeof(Run))};
+    *history =
+        (History){.home = home, .store = store, .unsaved = g_array_new(false, false, sizeof(Run))};
+    stores_load_learner(store, &history->learner);
+    history->saved_lessons = history->learner.scorer.lessons;
     for (Likeness level = 0; level < LIKE_LEVELS; level++)
         history->families[level] =
             g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, family_destroy);
@@ -45,7 +59,17 @@ void history_destroy(History *history)
     for (Likeness level = 0; level < LIKE_LEVELS; level++)
         g_hash_table_unref(history->families[level]);
     g_array_unref(history->unsaved);
+    store_destroy(history->accounting);
     g_free(history);
+}
+
+/* The queue never waits for an import, and does without what it cannot read. */
+static GArray *imported_timings(History *history, Likeness level, int64_t key)
+{
+    if (!history->has_tried_accounting)
+        history->accounting = stores_open(history->home, STORE_ACCOUNTING, STORE_READER, 0, NULL);
+    history->has_tried_accounting = true;
+    return history->accounting ? store_like_timings(history->accounting, level, key) : NULL;
 }
 
 static Family *family_of(History *history, const Kind *kind, Likeness level)
@@ -54,7 +78,9 @@ static Family *family_of(History *history, const Kind *kind, Likeness level)
     if (!family) {
         family = g_new0(Family, 1);
         family->key = kind->key[level];
-        family->runs = store_like_runs(history->store, level, family->key);
+        family->runs = history->store ? store_like_runs(history->store, level, family->key)
+                                      : g_array_new(false, false, sizeof(Run));
+        family->imported = imported_timings(history, level, family->key);
         g_hash_table_insert(history->families[level], &family->key, family);
     }
     return family;
@@ -86,8 +112,50 @@ const Crowding *history_crowding(History *history, const Kind *kind, Likeness le
     return crowding_of(history, kind, level);
 }
 
+static void gather_timings(const Family *family, Timings *timings)
+{
+    timings->count = 0;
+    for (guint i = 0; i < family->runs->len; i++) {
+        const Run *run = &g_array_index(family->runs, Run, i);
+        timings_add(timings, &(Timing){run->kind, run->ended, run->profile.seconds,
+                                       run->outcome != RUN_COMPLETE});
+    }
+    for (guint i = 0; family->imported && i < family->imported->len; i++)
+        timings_add(timings, &g_array_index(family->imported, Timing, i));
+}
+
+Duration history_duration(History *history, const Kind *kind, double now, Grounds *grounds)
+{
+    Grounds own;
+    grounds = grounds ? grounds : &own;
+    for (Likeness level = 0; level < LIKE_LEVELS; level++)
+        gather_timings(family_of(history, kind, level), &grounds->like[level]);
+    CommandEvidence *gathered = &grounds->gathered;
+    commands_gather(gathered, kind, grounds->like, now);
+    return learner_predict(&history->learner, &gathered->ask, &gathered->evidence, &grounds->lesson,
+                           &grounds->chosen);
+}
+
+const Learner *history_learner(const History *history)
+{
+    return &history->learner;
+}
+
+static void teach(History *history, const Run *run)
+{
+    Grounds grounds;
+    Duration duration = history_duration(history, &run->kind, run->ended, &grounds);
+    if (!duration.is_known)
+        return;
+    learner_calibrate(&history->learner, learner_range(&history->learner, &duration),
+                      run->profile.seconds);
+    learner_learn(&history->learner, &grounds.lesson, run->profile.seconds);
+}
+
 void history_learn(History *history, const Run *run, const double crowds[LIKE_LEVELS])
 {
+    if (run->outcome == RUN_COMPLETE && run->profile.seconds >= SHORTEST_LESSON)
+        teach(history, run);
     g_array_append_vals(history->unsaved, run, 1);
     for (Likeness level = 0; level < LIKE_LEVELS; level++) {
         GArray *runs = family_of(history, &run->kind, level)->runs;
@@ -108,6 +176,8 @@ bool history_is_due(const History *history)
 
 void history_save(History *history)
 {
+    if (history->learner.scorer.lessons != history->saved_lessons)
+        stores_save_learner(history->store, &history->learner);
     for (guint i = 0; i < history->unsaved->len; i++) {
         const Run *run = &g_array_index(history->unsaved, Run, i);
         store_add_run(history->store, run);
@@ -123,10 +193,34 @@ void history_save(History *history)
 void history_saved(History *history)
 {
     g_array_set_size(history->unsaved, 0);
+    history->saved_lessons = history->learner.scorer.lessons;
 }
 
 void history_trim(History *history)
 {
     for (Likeness level = 0; level < LIKE_LEVELS && !history->unsaved->len; level++)
         g_hash_table_remove_all(history->families[level]);
+    g_clear_pointer(&history->accounting, store_destroy);
+    history->has_tried_accounting = false;
+}
+
+bool history_forget(History *history, int64_t *count, GError **error)
+{
+    learner_init(&history->learner);
+    store_forget_models(history->store);
+    g_autofree char *path = home_short_path(history->home, HOME_ACCOUNTING);
+    if (!store_check(history->store, error))
+        return false;
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
+    g_autoptr(Store) accounting =
+        stores_open(history->home, STORE_ACCOUNTING, STORE_WRITER, 0, error);
+    if (!accounting)
+        return false;
+    store_begin(accounting, true);
+    *count += store_forget_logged(accounting);
+    if (!store_commit(accounting, error))
+        return false;
+    store_scrub(accounting);
+    return true;
 }

@@ -2,19 +2,33 @@
 
 /* Earlier runs of like jobs: read from the store when first needed, and added to as jobs end. */
 
+#include "learn/stores.h"
 #include "model/crowding.h"
 #include "model/run.h"
-#include "store/store.h"
+#include "runtime/commands.h"
 
 typedef struct History History;
 
-History *history_new(Store *store);
+/* store is the queue's, or NULL to go by imported joblogs alone. */
+History *history_new(const Home *home, Store *store);
 void history_destroy(History *history);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_destroy)
 
 /* Adds the newest like runs to kin, which has one entry for each level of likeness. They stay
  * valid until the next call of this, history_learn or history_trim. */
 void history_add_kin(History *history, const Kind *kind, Kin *kin);
 const Crowding *history_crowding(History *history, const Kind *kind, Likeness level);
+
+typedef struct {
+    Timings like[LIKE_LEVELS];
+    CommandEvidence gathered; /* it points into this struct */
+    Candidates lesson;
+    Chosen chosen;
+} Grounds;
+
+/* How long a job of this kind takes. grounds, unless NULL, gets what that rests on. */
+Duration history_duration(History *history, const Kind *kind, double now, Grounds *grounds);
+const Learner *history_learner(const History *history);
 
 /* crowds says how many like jobs ran beside it at each level, itself included; NAN for a level
  * at which to learn nothing. */
@@ -26,3 +40,5 @@ void history_save(History *history);
 void history_saved(History *history);
 /* Drops from memory what the store has. */
 void history_trim(History *history);
+/* Erases the learned weights and all that was imported, and adds the imported jobs to count. */
+bool history_forget(History *history, int64_t *count, GError **error);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "model/command.h"
+#include "model/hash.h"
 #include "model/program.h"
 
 #define DEEPEST_SHELL 4
@@ -17,16 +18,6 @@ typedef struct {
     const char *directory;
     FileSize file_size;
 } Builder;
-
-/* FNV-1a */
-#define HASH_START 0xcbf29ce484222325U
-
-static uint64_t hash_bytes(uint64_t hash, const char *bytes, size_t length)
-{
-    for (size_t i = 0; i < length; i++)
-        hash = (hash ^ (unsigned char)bytes[i]) * 0x100000001b3U;
-    return hash;
-}
 
 static void mix(Builder *builder, Likeness first, Likeness last, const char *bytes, size_t length)
 {
@@ -164,6 +155,14 @@ Kind kind_of_command(const char *const *argv, const char *directory, FileSize fi
     mix(&builder, LIKE_EXACT, LIKE_EXACT, directory, strlen(directory) + 1);
     add_command(&builder, argv, 0);
     for (Likeness level = 0; level < LIKE_LEVELS; level++)
-        builder.kind.key[level] = (int64_t)(builder.hash[level] >> 1);
+        builder.kind.key[level] = hash_key(builder.hash[level]);
     return builder.kind;
+}
+
+char *kind_describe_runs(Likeness likeness, size_t count)
+{
+    static const char *const likenesses[LIKE_LEVELS] = {
+        "the same command", "the same command on other files",
+        "the same command with other numbers or files", "the same program"};
+    return g_strdup_printf("%zu run%s of %s", count, count == 1 ? "" : "s", likenesses[likeness]);
 }

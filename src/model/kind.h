@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* How alike two commands are, closest first. Equal keys at one level imply equal keys at all
@@ -29,3 +30,5 @@ typedef struct {
 typedef double (*FileSize)(const char *directory, const char *path);
 
 Kind kind_of_command(const char *const *argv, const char *directory, FileSize file_size);
+/* "3 runs of the same program" */
+char *kind_describe_runs(Likeness likeness, size_t count);

@@ -224,3 +224,16 @@ Shown units_named_cores(double cores)
     Shown number = units_cores(cores);
     return show("%s core%s", number.text, g_str_equal(number.text, "1") ? "" : "s");
 }
+
+Shown units_count(double count)
+{
+    Shown shown = {"?"};
+    if (!(fabs(count) < 1e18))
+        return shown;
+    size_t length = (size_t)g_snprintf(shown.text, sizeof shown.text, "%.0f", count);
+    for (size_t end = length; end > 3U + (count < 0); end -= 3) {
+        memmove(shown.text + end - 2, shown.text + end - 3, ++length - (end - 3));
+        shown.text[end - 3] = ',';
+    }
+    return shown;
+}

@@ -19,6 +19,7 @@ typedef struct {
 } Shown;
 
 Shown units_duration(double seconds);  /* 40ms, 2.5s, 42s, 3m05s, 2h10m, 3d04h */
+Shown units_count(double count);       /* 12, 28,489 */
 Shown units_size(double bytes);        /* 0 B, 512 KiB, 1.5 GiB */
 Shown units_share(double share);       /* 0%, 0.03%, 1%, 7.5%, 100% */
 Shown units_named_cores(double cores); /* 1 core, 2 cores */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "host/clock.h"
 #include "usage/memory.h"
 
 /* Leaves most of the room to runs that are whole. */
@@ -48,7 +49,9 @@ Estimate estimate_job(const Group *group, const Job *job, const Active *own)
                            .trail = own ? &own->trail : NULL,
                            .kin = kin,
                            .step = group->queue->step};
-    Estimate estimate = {.duration = duration_predict(kin)};
+    Estimate estimate = {
+        .duration = history_duration(group->queue->history, &job->kind, clock_unix(), NULL)};
+    estimate.median = duration_left(&estimate.duration, 0, 0.5);
     estimate.load = (Load){.job = job->id,
                            .forecast = forecast_make(&input),
                            .cpus = &group->zone->cpus,

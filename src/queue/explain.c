@@ -15,15 +15,11 @@
 
 char *explain_basis(Basis basis)
 {
-    static const char *const likenesses[LIKE_LEVELS] = {
-        "the same command", "the same command on other files",
-        "the same command with other numbers or files", "the same program"};
     if (basis.kind == BASIS_REQUEST)
         return g_strdup("its request: no like job has been seen");
     if (basis.kind == BASIS_OWN_SAMPLES)
         return g_strdup("its own use so far");
-    return g_strdup_printf("%zu run%s of %s", basis.like_jobs, basis.like_jobs == 1 ? "" : "s",
-                           likenesses[basis.likeness]);
+    return kind_describe_runs(basis.likeness, basis.like_jobs);
 }
 
 static char *explain_cpu(const Queue *queue, const Entry *entry)

@@ -45,20 +45,24 @@ struct Outlook {
 static Duration duration_of(const Group *group, const Estimate *estimate)
 {
     const Progress *run = group->run;
-    if (!isnan(estimate->duration.median) || !run || !run->timed)
+    if (estimate->duration.is_known || !run || !run->timed)
         return estimate->duration;
     double count = (double)run->timed, mean = run->log_sum / count;
-    return duration_from_logs(mean, run->log_squares / count - mean * mean, run->timed);
+    /* Until runs show their scatter, it is taken to be a factor of e. */
+    double variance = (1 + fmax(run->log_squares - count * mean * mean, 0)) / count;
+    return duration_around(exp(mean), sqrt(variance), run->timed);
 }
 
 /* What counts in a sum of many jobs is their mean, and how well that is known. */
 static double seconds_in_sum(const Duration *duration, int lean, double waiting)
 {
     const double least_error = 0.06;
-    double deviation = fmin(duration->spread * M_PI / sqrt(3), 1);
+    double log_mean, deviation;
+    duration_log_moments(duration, &log_mean, &deviation);
+    deviation = fmin(deviation, 1);
     double error = deviation * sqrt(fmin(1, 1 / (double)duration->like_jobs + 1 / waiting));
-    return duration->median *
-           exp(deviation * deviation / 2 + (lean - MIDDLE) * Z_95 * fmax(error, least_error));
+    return exp(log_mean + deviation * deviation / 2 +
+               (lean - MIDDLE) * Z_95 * fmax(error, least_error));
 }
 
 static double share_of_machine(const Group *group, const Load *load)

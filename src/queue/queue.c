@@ -62,10 +62,8 @@ static bool open_parts(Queue *queue, bool use_cgroups, GError **error)
         queue->cgroup_path = cgroups_writable(machine_cgroups(gauge_machine(queue->gauge)));
     queue->cgroup = queue->cgroup_path ? file_open_directory("", queue->cgroup_path) : -1;
 
-    g_autofree char *path = home_short_path(queue->home, HOME_STORE);
-    g_autofree char *name = g_build_filename(home_path(queue->home), HOME_STORE, NULL);
-    queue->store = store_open(path, name, home_is_remote(queue->home), error);
-    queue->history = history_new(queue->store);
+    queue->store = stores_open(queue->home, STORE_QUEUE, STORE_WRITER, STORES_PATIENCE, error);
+    queue->history = history_new(queue->home, queue->store);
     return queue->store != NULL;
 }
 

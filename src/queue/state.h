@@ -56,6 +56,7 @@ typedef struct {
 typedef struct {
     Load load;
     Duration duration;
+    double median; /* of that; NAN if it is unknown */
 } Estimate;
 
 /* A waiting job near the front of its lane. */

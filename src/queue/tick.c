@@ -28,8 +28,7 @@ static double choose_step(const Queue *queue)
     for (guint i = 0; i < queue->actives->len; i++) {
         const Active *active = queue->actives->pdata[i];
         if (!active->estimate.load.stopped || active->yielded)
-            shortest =
-                fmin(shortest, fmax(active->estimate.duration.median, active->run.profile.seconds));
+            shortest = fmin(shortest, fmax(active->estimate.median, active->run.profile.seconds));
     }
     return forecast_step(shortest);
 }

@@ -11,7 +11,7 @@ json_t *json_of_text(const char *text)
     return valid ? json_string_nocheck(valid) : json_null();
 }
 
-static json_t *of_real(double value)
+json_t *json_of_real(double value)
 {
     if (!isfinite(value))
         return json_null();
@@ -35,7 +35,7 @@ static json_t *of_member(FieldType type, const void *member)
     case FIELD_INTEGER:
         return json_integer(*(const int64_t *)member);
     case FIELD_REAL:
-        return of_real(*(const double *)member);
+        return json_of_real(*(const double *)member);
     case FIELD_BYTES:
         return json_of_text(*(const char *const *)member);
     case FIELD_WORDS:

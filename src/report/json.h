@@ -8,6 +8,7 @@
 #include "model/fields.h"
 
 json_t *json_of_text(const char *text);
+json_t *json_of_real(double value);
 json_t *json_of_fields(const Field *fields, const void *object);
 /* Prints the value on a line, and releases it. */
 void json_print(json_t *value);

@@ -1,20 +1,38 @@
 #pragma once
 
-#include "model/run.h"
+/* How long a job runs: a mixture of candidate times. Each has Laplace kernels in log time, from
+ * sharp to wide, so the tails are heavy and the distribution function needs no logarithm. */
 
-/* How long a job runs: a log-logistic distribution, which has a heavy tail and can be conditioned
- * in closed form. */
+#include <stdbool.h>
+#include <stddef.h>
+
+#define DURATION_TIMES 40
+#define DURATION_KERNELS 4
+
+extern const float duration_rates[DURATION_KERNELS];
+
+/* Zeroed memory is an unknown duration. */
 typedef struct {
-    double median; /* NAN when nothing is known */
-    double spread; /* the scale of the logarithm */
+    float times[DURATION_TIMES];
+    float weights[DURATION_KERNELS][DURATION_TIMES];
     size_t like_jobs;
-    Likeness likeness;
+    bool is_known;
 } Duration;
 
-/* kin has one entry for each level of likeness. */
-Duration duration_predict(const Kin *kin);
-/* From the mean and variance of the logarithms of count run times. */
-Duration duration_from_logs(double mean, double variance, size_t count);
+/* One time, with about this standard deviation of log time around it. */
+Duration duration_around(double seconds, double deviation, size_t like_jobs);
 
-/* The quantile of the time still to run for a job that has run for elapsed seconds, or NAN. */
+/* Each gives NAN for an unknown duration. */
+
+/* The time with the highest expected accuracy, min(time, actual) / max(time, actual). */
+double duration_best(const Duration *duration);
+/* The probability of running for longer. */
+double duration_survival(const Duration *duration, double seconds);
+/* The quantile of the time still to run for a job that has run for elapsed seconds. */
 double duration_left(const Duration *duration, double elapsed, double quantile);
+/* The mean and standard deviation of log time. */
+void duration_log_moments(const Duration *duration, double *mean, double *deviation);
+
+/* Sets densities, of log time, for each kernel of each time at seconds. */
+void duration_densities(const float *times, double seconds,
+                        float densities[DURATION_KERNELS][DURATION_TIMES]);

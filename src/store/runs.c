@@ -39,17 +39,13 @@ static bool is_sound(const Run *run)
 
 GArray *store_like_runs(Store *store, Likeness level, int64_t key)
 {
-    static const char *const queries[LIKE_LEVELS] = {NEWEST("like_exact"), NEWEST("like_settings"),
-                                                     NEWEST("like_shape"), NEWEST("like_program")};
-    GArray *runs = g_array_new(false, false, sizeof(Run));
+    static const char *const queries[LIKE_LEVELS] = SQL_FOR_EACH_LIKENESS(NEWEST);
     sqlite3_stmt *query =
         sql_query(store, run_fields, queries[level], "ii", key, (int64_t)KIN_RUNS);
-    while (sql_row(store, query)) {
-        Run run = {0};
-        sql_read(query, run_fields, &run);
-        if (is_sound(&run))
-            g_array_append_val(runs, run);
-    }
+    GArray *runs = sql_read_all(store, query, run_fields, sizeof(Run));
+    for (guint i = runs->len; i-- > 0;)
+        if (!is_sound(&g_array_index(runs, Run, i)))
+            g_array_remove_index(runs, i);
     return runs;
 }
 

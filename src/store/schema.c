@@ -1,8 +1,10 @@
 #include "store/schema.h"
 
+#define MODELS_TABLE "CREATE TABLE models (name TEXT PRIMARY KEY, weights BLOB) STRICT;"
+
 /* Columns are named after the fields in model/. Lists of words are blobs, each word ended by NUL.
  * A job's state is a JobState: 0 queued, 1 running, 2 done, 3 failed, 4 cancelled, 5 lost. */
-static const char version_1[] =
+static const char queue_1[] =
     "CREATE TABLE switches (name TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;"
 
     "CREATE TABLE environments ("
@@ -49,6 +51,45 @@ static const char version_1[] =
 
     "CREATE TABLE crowding ("
     " likeness INTEGER, like_key INTEGER, updated REAL, levels BLOB,"
-    " PRIMARY KEY (likeness, like_key)) STRICT, WITHOUT ROWID;";
+    " PRIMARY KEY (likeness, like_key)) STRICT, WITHOUT ROWID;"
 
-const char *const schema_migrations[STORE_VERSION] = {version_1};
+    MODELS_TABLE;
+
+static const char accounting_1[] =
+    "CREATE TABLE logged ("
+    " job TEXT NOT NULL, user TEXT NOT NULL, name TEXT NOT NULL, queue TEXT NOT NULL,"
+    " submit REAL NOT NULL, start REAL, run REAL NOT NULL, time_limit REAL, cpus REAL,"
+    " cpu_time REAL, memory REAL, memory_request REAL, failed INTEGER, is_local INTEGER,"
+    " is_command INTEGER, ended REAL AS (max(submit, ifnull(start, submit)) + run),"
+    " UNIQUE (submit, job, run)) STRICT;"
+    "CREATE INDEX logged_by_user ON logged (user, ended);"
+    "CREATE INDEX logged_by_name ON logged (name, ended);"
+
+    /* The row named '' is the whole machine. */
+    "CREATE TABLE queues ("
+    " name TEXT PRIMARY KEY, processors REAL, first_arrival REAL, last_arrival REAL,"
+    " arrivals REAL, cpus REAL, ended REAL, seconds REAL) STRICT;"
+
+    "CREATE TABLE timings ("
+    " like_exact INTEGER, like_settings INTEGER, like_shape INTEGER, like_program INTEGER,"
+    " sizes BLOB, program TEXT, ended REAL, seconds REAL, is_cut INTEGER) STRICT;"
+    "CREATE INDEX timings_exact ON timings (like_exact, ended);"
+    "CREATE INDEX timings_settings ON timings (like_settings, ended);"
+    "CREATE INDEX timings_shape ON timings (like_shape, ended);"
+    "CREATE INDEX timings_program ON timings (like_program, ended);"
+
+    MODELS_TABLE;
+
+static const char *const queue_migrations[] = {queue_1};
+static const char *const accounting_migrations[] = {accounting_1};
+
+const Schema *schema_of(StoreKind kind)
+{
+    static const Schema schemas[] = {
+        /* "brim" and "brac" */
+        [STORE_QUEUE] = {0x6272696d, G_N_ELEMENTS(queue_migrations), queue_migrations},
+        [STORE_ACCOUNTING] = {0x62726163, G_N_ELEMENTS(accounting_migrations),
+                              accounting_migrations},
+    };
+    return &schemas[kind];
+}

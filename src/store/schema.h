@@ -2,5 +2,11 @@
 
 #include "store/store.h"
 
-/* Entry i takes a store from version i to i + 1. A released entry never changes. */
-extern const char *const schema_migrations[STORE_VERSION];
+typedef struct {
+    int application_id;
+    int version;
+    /* Entry i takes a store from version i to i + 1. A released entry never changes. */
+    const char *const *migrations;
+} Schema;
+
+const Schema *schema_of(StoreKind kind);

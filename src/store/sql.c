@@ -102,6 +102,16 @@ void sql_read(sqlite3_stmt *statement, const Field *fields, void *object)
     }
 }
 
+GArray *sql_read_all(Store *store, sqlite3_stmt *statement, const Field *fields, size_t size)
+{
+    GArray *rows = g_array_new(false, true, (guint)size);
+    while (sql_row(store, statement)) {
+        g_array_set_size(rows, rows->len + 1);
+        sql_read(statement, fields, rows->data + (rows->len - 1) * size);
+    }
+    return rows;
+}
+
 int64_t sql_number(Store *store, sqlite3_stmt *statement)
 {
     int64_t number = 0;

@@ -30,6 +30,14 @@ sqlite3_stmt *sql_query(Store *store, const Field *fields, const char *text, con
 bool sql_row(Store *store, sqlite3_stmt *statement);
 /* Reads the row into object. */
 void sql_read(sqlite3_stmt *statement, const Field *fields, void *object);
+/* All rows, as an array of objects of this size. */
+GArray *sql_read_all(Store *store, sqlite3_stmt *statement, const Field *fields, size_t size);
+
+/* One query for each Likeness, made by a macro from its column's name. */
+#define SQL_FOR_EACH_LIKENESS(query)                                                               \
+    {                                                                                              \
+        query("like_exact"), query("like_settings"), query("like_shape"), query("like_program")    \
+    }
 
 /* Each runs a statement to its end, and gives: the rows that it changed; the first column of its
  * last row, or 0; that column of all rows. */

@@ -3,7 +3,6 @@
 #include "store/schema.h"
 #include "store/sql.h"
 
-#define APPLICATION_ID 0x6272696d /* "brim" */
 /* A larger store is checked as it is read, so that starting stays quick. */
 #define MOST_BYTES_CHECKED (64 << 20)
 
@@ -33,19 +32,23 @@ static bool is_sound(Store *store)
            SQL_NUMBER(store, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)", "");
 }
 
-static bool inspect(Store *store, int64_t *version, GError **error)
+static bool inspect(Store *store, const StoreAccess *access, int64_t *version, GError **error)
 {
+    const Schema *schema = schema_of(access->kind);
+    /* One snapshot, since another process may be making the store. */
+    sql_script(store, "BEGIN");
     *version = SQL_NUMBER(store, "PRAGMA user_version", "");
-    bool is_ours = SQL_NUMBER(store, "PRAGMA application_id", "") == APPLICATION_ID;
+    bool is_ours = SQL_NUMBER(store, "PRAGMA application_id", "") == schema->application_id;
     bool is_new = !*version && !SQL_NUMBER(store, "SELECT count(*) FROM sqlite_schema", "");
-    bool sound = *version > STORE_VERSION || is_sound(store);
+    bool sound = *version > schema->version || access->role == STORE_READER || is_sound(store);
+    store_roll_back(store);
     if (!store_check(store, error))
         return false;
-    if (*version > STORE_VERSION)
+    if (*version > schema->version)
         return error_set(error, ERROR_FAILED,
                          "%s was written by a newer brim (format %" G_GINT64_FORMAT
                          "; this one reads up to %d); upgrade brim, or set BRIM_HOME elsewhere",
-                         store->name, *version, STORE_VERSION);
+                         store->name, *version, schema->version);
     if (!is_new && (!is_ours || *version < 1))
         return error_set(error, ERROR_FAILED,
                          "%s is not a store of brim's; move it aside, or set BRIM_HOME elsewhere",
@@ -54,15 +57,17 @@ static bool inspect(Store *store, int64_t *version, GError **error)
            error_set(error, ERROR_FAILED, "%s is damaged; " SQL_DAMAGE_ADVICE, store->name);
 }
 
-static bool migrate(Store *store, int64_t version, GError **error)
+static bool migrate(Store *store, const Schema *schema, int64_t version, GError **error)
 {
-    if (version == STORE_VERSION)
+    if (version == schema->version)
         return store_check(store, error);
     store_begin(store, true);
-    for (; version < STORE_VERSION; version++)
-        sql_script(store, schema_migrations[version]);
+    /* Another process may have got there first. */
+    for (version = SQL_NUMBER(store, "PRAGMA user_version", ""); version < schema->version;
+         version++)
+        sql_script(store, schema->migrations[version]);
     g_autofree char *marks = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
-                                             APPLICATION_ID, STORE_VERSION);
+                                             schema->application_id, schema->version);
     sql_script(store, marks);
     return store_commit(store, error);
 }
@@ -72,29 +77,35 @@ static void finalize(void *statement)
     sqlite3_finalize(statement);
 }
 
-Store *store_open(const char *path, const char *name, bool shared, GError **error)
+Store *store_open(const StoreAccess *access, GError **error)
 {
+    bool is_reader = access->role == STORE_READER;
+    if (is_reader && !g_file_test(access->path, G_FILE_TEST_EXISTS))
+        return NULL;
     g_autoptr(Store) store = g_new(Store, 1);
-    *store = (Store){.name = g_strdup(name),
-                     .shared = shared,
+    *store = (Store){.name = g_strdup(access->name),
+                     .shared = access->shared,
                      .durable = true,
                      .statements = g_hash_table_new_full(NULL, NULL, NULL, finalize)};
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    if (sqlite3_open_v2(path, &store->db, flags, literal_path_vfs()))
+    if (sqlite3_open_v2(access->path, &store->db, flags, literal_path_vfs()))
         sql_fail(store);
-    sqlite3_busy_timeout(store->db, 5000);
+    sqlite3_busy_timeout(store->db, access->patience);
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     int64_t version;
-    if (!inspect(store, &version, error))
+    if (!inspect(store, access, &version, error) || (is_reader && !version))
         return NULL;
+    if (is_reader && version == schema_of(access->kind)->version)
+        return g_steal_pointer(&store);
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
     /* Files that stay need no room when the store is next opened on a full disk. */
     sqlite3_file_control(store->db, NULL, SQLITE_FCNTL_PERSIST_WAL, &(int){1});
     /* WAL needs shared memory, which a network file system does not give. */
-    sql_script(store, shared ? "PRAGMA journal_mode = TRUNCATE" : "PRAGMA journal_mode = WAL");
+    sql_script(store,
+               store->shared ? "PRAGMA journal_mode = TRUNCATE" : "PRAGMA journal_mode = WAL");
     sql_script(store, "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
                       "PRAGMA journal_size_limit = 8388608; PRAGMA temp_store = MEMORY");
-    return migrate(store, version, error) ? g_steal_pointer(&store) : NULL;
+    return migrate(store, schema_of(access->kind), version, error) ? g_steal_pointer(&store) : NULL;
 }
 
 void store_destroy(Store *store)

@@ -1,6 +1,6 @@
 #pragma once
 
-/* The SQLite file that holds the queue and what brim has learned.
+/* The SQLite files that hold the queue and what brim has learned.
  *
  * The first failure sticks: later queries do nothing and find nothing, until store_check or
  * store_commit hands it over. So check before believing that something is absent. */
@@ -9,13 +9,30 @@
 
 #include "model/error.h"
 
-#define STORE_VERSION 1
-
 typedef struct Store Store;
 
-/* Makes the store if there is none. One that is newer, damaged or not brim's is left untouched.
- * name is the path to show. shared says that other machines may reach the file system. */
-Store *store_open(const char *path, const char *name, bool shared, GError **error);
+typedef enum {
+    STORE_QUEUE,
+    STORE_ACCOUNTING, /* a file of its own, so that a long import never holds up the queue */
+} StoreKind;
+
+typedef enum {
+    STORE_WRITER, /* makes the store if there is none, and checks it first */
+    STORE_READER, /* does neither */
+} StoreRole;
+
+typedef struct {
+    StoreKind kind;
+    StoreRole role;
+    const char *path;
+    const char *name; /* the path to show */
+    bool shared;      /* other machines may reach the file system */
+    int patience;     /* milliseconds to wait for another process's lock */
+} StoreAccess;
+
+/* A store that is newer, damaged or not brim's is left untouched. A reader gets NULL with no error
+ * if there is none yet. */
+Store *store_open(const StoreAccess *access, GError **error);
 void store_destroy(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_destroy)
 

@@ -40,7 +40,8 @@ static void a_joblog_gives_back_what_succeeded(void)
         g_autoptr(Joblog) log = joblog_open(path, true, NULL);
         g_assert_true(joblog_write(log, &rows[i], NULL));
     }
-    g_autoptr(GPtrArray) done = joblog_read_succeeded(path, NULL);
+    GError *error = NULL;
+    g_autoptr(GPtrArray) done = joblog_read_succeeded(path, &error);
     g_assert_cmpint(done->len, ==, 2);
     g_assert_cmpstr(done->pdata[0], ==, "a\tb");
     g_assert_cmpstr(done->pdata[1], ==, "=1+1");
@@ -54,7 +55,8 @@ static void a_joblog_saved_by_a_spreadsheet_reads_the_same(void)
     g_autofree char *path =
         scratch_file("log", "Title\n\"command\"\t Signal\tEXITVAL\tNote\r\n\t\t\r\n"
                             "\"echo \"\"a\"\"\"\t0\t\"0\"\t\r\n\"a\" \"b\"\t0\t0\tx\r\n");
-    g_autoptr(GPtrArray) done = joblog_read_succeeded(path, NULL);
+    GError *error = NULL;
+    g_autoptr(GPtrArray) done = joblog_read_succeeded(path, &error);
     g_assert_cmpint(done->len, ==, 2);
     g_assert_cmpstr(done->pdata[0], ==, "echo \"a\"");
     g_assert_cmpstr(done->pdata[1], ==, "\"a\" \"b\"");

@@ -7,7 +7,7 @@ static Store *open_store(bool shared)
 {
     g_autofree char *path = scratch_file("store.db", NULL);
     g_autoptr(GError) error = NULL;
-    Store *store = store_open(path, path, shared, &error);
+    Store *store = store_open(&(StoreAccess){.path = path, .name = path, .shared = shared}, &error);
     g_assert_no_error(error);
     return store;
 }

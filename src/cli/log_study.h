@@ -1,0 +1,20 @@
+#pragma once
+
+/* What `eval runtime` and `replay backfill` share: their options and the log. */
+
+#include "cli/study.h"
+#include "replay/workload.h"
+#include "runtime/predictor.h"
+
+typedef struct {
+    Study study;
+    Workload workload;
+    PredictorSetup setup;
+    GPtrArray *predictors; /* the one that was named, or all that suit the log */
+} LogStudy;
+
+/* False after --help, or with error. */
+bool log_study_begin(LogStudy *own, const char *form, const char *about, char **argv,
+                     GError **error);
+void log_study_clear(LogStudy *own);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LogStudy, log_study_clear)

@@ -1,0 +1,29 @@
+#pragma once
+
+/* What every `eval` and `replay` shares: files in, and a report and decisions out. */
+
+#include "cli/input_options.h"
+#include "formats/draft.h"
+
+typedef struct {
+    InputOptions input;
+    char **paths;
+    Report *report;
+    char *out; /* NULL without --out */
+    Draft *draft;
+    gboolean as_json;
+} Study;
+
+/* entries are the command's own options. False after --help, or with error. */
+bool study_begin(Study *study, const char *form, const char *about, const GOptionEntry *entries,
+                 char **argv, GError **error);
+/* Fails if there is --out and no single method was named by this flag. */
+bool study_check_out(const Study *study, const char *flag, bool is_named, GError **error);
+/* Where to write the decisions, after this header. NULL without --out, or with error. */
+FILE *study_out(Study *study, const char *header, GError **error);
+/* Adds a method's row to the report's table, and if it is the only one to the report itself. */
+void study_add_row(Study *study, const Column *columns, const void *row, bool is_alone);
+/* Puts the decisions in place and prints the report, unless there is an error. */
+void study_finish(Study *study, GError **error);
+void study_clear(Study *study);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Study, study_clear)

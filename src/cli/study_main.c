@@ -1,0 +1,17 @@
+/* brim-study: the commands that work through logs and traces. */
+
+#include <gsl/gsl_errno.h>
+
+#include "cli/front.h"
+
+static const Verb verbs[] = {
+    {"eval runtime", command_eval_runtime, NULL, ""},
+    {"replay backfill", command_replay_backfill, NULL, ""},
+    {0},
+};
+
+int main(int argc G_GNUC_UNUSED, char **argv)
+{
+    gsl_set_error_handler_off();
+    return front_main(verbs, argv + 1);
+}

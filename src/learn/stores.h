@@ -1,0 +1,16 @@
+#pragma once
+
+/* The home's stores, and the run-time learner that each holds. */
+
+#include "host/home.h"
+#include "runtime/learner.h"
+#include "store/store.h"
+
+#define STORES_PATIENCE 5000
+
+/* As store_open. */
+Store *stores_open(const Home *home, StoreKind kind, StoreRole role, int patience, GError **error);
+
+/* A new learner unless the store, which may be NULL, has a sound one. */
+void stores_load_learner(Store *store, Learner *learner);
+void stores_save_learner(Store *store, const Learner *learner);

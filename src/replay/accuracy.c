@@ -1,0 +1,28 @@
+#include "replay/accuracy.h"
+
+#include <math.h>
+
+AccuracyScore accuracy_score(const JobLog *log, const Predictor *predictor, const Range *ranges)
+{
+    AccuracyScore sum = {0};
+    bool has_range = false;
+    for (size_t i = 0; i < log->jobs->len; i++) {
+        double run = job_log_at(log, i)->run;
+        Range said = ranges[i];
+        sum.accuracy += fmin(run, said.seconds) / fmax(run, said.seconds);
+        sum.within_20_percent += fabs(said.seconds - run) <= 0.2 * run;
+        sum.too_short += said.seconds < run;
+        sum.below_low += run < said.low;
+        sum.above_high += run > said.high;
+        sum.mean_log_width += logf((float)(fmax(said.high, 1) / fmax(said.low, 1)));
+        has_range |= said.low < said.high;
+    }
+    double jobs = log->jobs->len, ranged = has_range ? jobs : NAN;
+    return (AccuracyScore){predictor->name,
+                           sum.accuracy / jobs,
+                           sum.within_20_percent / jobs,
+                           sum.too_short / jobs,
+                           sum.below_low / ranged,
+                           sum.above_high / ranged,
+                           sum.mean_log_width / ranged};
+}

@@ -1,0 +1,73 @@
+#include "replay/workload.h"
+
+#include <math.h>
+
+#include "formats/accounting.h"
+#include "formats/text.h"
+#include "learn/timeline.h"
+
+static void take(const Accounting *accounting, const LoggedJob *job)
+{
+    Workload *workload = accounting->target;
+    workload->has_limits |= !isnan(job->limit);
+    if (workload->log->jobs->len <= WORKLOAD_MOST_JOBS)
+        job_log_add(workload->log, job);
+}
+
+static guint hash_job(const void *job)
+{
+    return g_str_hash(((const LoggedJob *)job)->id);
+}
+
+static gboolean is_same_job(const void *first, const void *second)
+{
+    const LoggedJob *a = first, *b = second;
+    return g_str_equal(a->id, b->id) && a->run == b->run;
+}
+
+static void drop_unscored(Workload *workload, Reading *reading)
+{
+    LoggedJob *jobs = (LoggedJob *)workload->log->jobs->data;
+    g_autoptr(GHashTable) of_this_moment = g_hash_table_new(hash_job, is_same_job);
+    guint kept = 0;
+    for (guint i = 0; i < workload->log->jobs->len; i++) {
+        if (kept && jobs[i].submit != jobs[kept - 1].submit)
+            g_hash_table_remove_all(of_this_moment);
+        if (workload->has_limits && isnan(jobs[i].limit)) {
+            reading_skip(reading, "no time limit, in a log that has limits", NULL, 0);
+        } else if (jobs[i].cpus > workload->processors) {
+            reading_skip(reading, "more processors than the machine has", NULL, 0);
+        } else if (g_hash_table_contains(of_this_moment, &jobs[i])) {
+            reading_skip(reading, "a job that is listed twice", NULL, 0);
+        } else {
+            jobs[kept] = jobs[i];
+            g_hash_table_add(of_this_moment, &jobs[kept++]);
+        }
+    }
+    g_array_set_size(workload->log->jobs, kept);
+}
+
+bool workload_read(Workload *workload, char *const *paths, double processors, Reading *reading,
+                   GError **error)
+{
+    *workload = (Workload){job_log_new(), processors, false};
+    Accounting accounting = {.reading = reading, .take = take, .target = workload};
+    for (char *const *path = paths; *path; path++) {
+        if (!accounting_read(&accounting, *path, error))
+            return false;
+        if (isnan(processors))
+            workload->processors = fmax(workload->processors, accounting.processors);
+    }
+    if (workload->log->jobs->len > WORKLOAD_MOST_JOBS)
+        return error_set(error, ERROR_USAGE, "the logs are over the limit of %d jobs",
+                         WORKLOAD_MOST_JOBS);
+    timeline_sort(workload->log);
+    drop_unscored(workload, reading);
+    return workload->log->jobs->len ||
+           error_set(error, ERROR_USAGE, "%s has no job that can be scored", text_name(*paths));
+}
+
+void workload_clear(Workload *workload)
+{
+    g_clear_pointer(&workload->log, job_log_destroy);
+}

@@ -1,0 +1,75 @@
+#include "runtime/precedent.h"
+
+#include <math.h>
+
+#include "model/hash.h"
+
+/* Every number that starts at from or later counts as the same. */
+static int64_t masked_key(const char *name, const char *from)
+{
+    uint64_t hash = HASH_START;
+    for (const char *at = name; *at; at++) {
+        size_t digits = at >= from ? strspn(at, G_CSET_DIGITS) : 0;
+        hash = hash_bytes(hash, digits ? "\1" : at, 1);
+        at += digits ? digits - 1 : 0;
+    }
+    return hash_key(hash);
+}
+
+static void set_name_keys(int64_t *key, const char *name)
+{
+    const char *last = name + strlen(name);
+    while (last > name && !g_ascii_isdigit(last[-1]))
+        last--;
+    while (last > name && g_ascii_isdigit(last[-1]))
+        last--;
+    size_t word = 0;
+    while (g_ascii_isalpha(name[word]))
+        word++;
+    /* A name that is all digits numbers a program, and 12 is no more like 13 than like 99. */
+    bool is_number = !name[strspn(name, G_CSET_DIGITS)];
+    key[LIKE_EXACT] = hash_text(name);
+    key[LIKE_SETTINGS] = is_number ? key[LIKE_EXACT] : masked_key(name, last);
+    key[LIKE_SHAPE] = is_number ? key[LIKE_EXACT] : masked_key(name, name);
+    key[LIKE_PROGRAM] = word ? hash_key(hash_bytes(HASH_START, name, word)) : key[LIKE_SHAPE];
+}
+
+Ask ask_of_logged(const LoggedJob *job)
+{
+    Ask ask = {.user = hash_text(job->user),
+               .queue = hash_text(job->queue),
+               .submit = job->submit,
+               .limit = job->limit,
+               .cpus = job->cpus > 0 ? (float)job->cpus : 1,
+               .memory_request = job->memory_request > 0 ? (float)job->memory_request : 0,
+               .is_local = job->is_local};
+    set_name_keys(ask.key, job->name);
+    double size[] = {isnan(ask.limit) ? 0 : ask.limit, ask.cpus};
+    ask.signature = hash_key(hash_bytes((uint64_t)ask.key[LIKE_EXACT], size, sizeof size));
+    return ask;
+}
+
+Ask ask_of_kind(const Kind *kind, double submit)
+{
+    Ask ask = {.signature = kind->key[LIKE_EXACT], .submit = submit, .limit = NAN, .cpus = 1};
+    memcpy(ask.key, kind->key, sizeof ask.key);
+    return ask;
+}
+
+Precedent precedent_of_logged(const LoggedJob *job)
+{
+    return (Precedent){ask_of_logged(job), logged_end(job), job->run, 0, job->failed};
+}
+
+Likeness ask_likeness(const Ask *a, const Ask *b)
+{
+    Likeness level = LIKE_EXACT;
+    while (level < LIKE_LEVELS && a->key[level] != b->key[level])
+        level++;
+    return level;
+}
+
+Evidence evidence_of_user(const Precedent *ended, size_t count)
+{
+    return (Evidence){.ended = ended, .count = count, .doubt = 0.15, .may_guess = true};
+}

@@ -1,0 +1,60 @@
+#pragma once
+
+/* What run-time predictors go by. */
+
+#include "model/kind.h"
+#include "model/logged.h"
+
+/* What is known of a job when it is submitted. */
+typedef struct {
+    int64_t user;
+    int64_t key[LIKE_LEVELS]; /* of its name or command */
+    int64_t queue;
+    int64_t signature; /* equal for the same name, limit and size */
+    double submit;
+    double limit; /* NAN for none */
+    float cpus;
+    float memory_request; /* 0 for none */
+    bool is_local;
+} Ask;
+
+/* A job that has ended. */
+typedef struct {
+    Ask ask;
+    double ended;
+    double seconds;
+    float stretch; /* the log of how much longer the job in question is, by its arguments */
+    bool failed;
+} Precedent;
+
+/* A job that has been submitted and has not ended. */
+typedef struct {
+    Ask ask;
+    double started; /* NAN while it waits */
+} Open;
+
+#define EVIDENCE_DEPTH 512
+#define EVIDENCE_OPEN 32
+
+/* One user's jobs, or the runs of one program. */
+typedef struct {
+    const Precedent *ended; /* oldest first; only the newest EVIDENCE_DEPTH count */
+    size_t count;
+    const Open *open[EVIDENCE_OPEN];
+    size_t open_count;
+    const Ask *previous; /* the job submitted just before, or NULL */
+    /* The deviation of log time that the likeness of names and arguments leaves open. */
+    double doubt;
+    /* Guesses from the limit and from round times are allowed, so there is always an answer. */
+    bool may_guess;
+} Evidence;
+
+/* Names are alike in full, with their last number masked, with all numbers masked, and by their
+ * first word. */
+Ask ask_of_logged(const LoggedJob *job);
+Ask ask_of_kind(const Kind *kind, double submit);
+Precedent precedent_of_logged(const LoggedJob *job);
+/* The closest level at which the two are alike; LIKE_LEVELS for none. */
+Likeness ask_likeness(const Ask *a, const Ask *b);
+/* For a job of a log, before any open jobs are added. */
+Evidence evidence_of_user(const Precedent *ended, size_t count);
