@@ -5,7 +5,7 @@ DATA ?= ../shared/data
 JOBS := $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: build demo test test-sanitized lint format bench install uninstall clean
+.PHONY: build demo test test-sanitized fuzz lint format bench install uninstall clean
 
 build:
 	@scripts/setup build
@@ -24,6 +24,13 @@ test: build
 test-sanitized:
 	@$(MAKE) test BUILD=$(BUILD)/sanitized CMAKE_FLAGS=-DBRIM_SANITIZE=ON
 
+RUNS ?= 30000
+fuzz:
+	@scripts/setup build fuzz
+	@cmake -S . -B $(BUILD)/fuzz -DCMAKE_C_COMPILER=clang -DBRIM_SANITIZE=ON -DBRIM_FUZZ=ON >/dev/null
+	@cmake --build $(BUILD)/fuzz --parallel $(JOBS) --target fuzzers >/dev/null
+	@scripts/fuzz $(BUILD)/fuzz $(RUNS)
+
 lint:
 	@scripts/setup build lint
 	@scripts/lint $(BUILD)/lint
@@ -32,7 +39,7 @@ format:
 	@scripts/setup lint
 	@find src tests bench -name '*.[ch]' -exec clang-format -i {} +
 
-bench: ALSO = work bench-tail
+bench: ALSO = bench-programs
 bench: build
 	@scripts/setup bench
 	@BUILD="$(abspath $(BUILD))" DATA="$(abspath $(DATA))" bench/run $(ONLY)

@@ -1,5 +1,11 @@
-add_executable(bench-tail tail.c)
-target_link_libraries(bench-tail risk formats host)
+add_custom_target(bench-programs)
 
-add_executable(work work.c)
-target_link_libraries(work m pthread)
+function(bench_program name source)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} ${ARGN})
+  add_dependencies(bench-programs ${name})
+endfunction()
+
+bench_program(work work.c m pthread)
+bench_program(bench-tail tail.c risk formats host)
+bench_program(bench-cps cps.c runtime)

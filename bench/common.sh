@@ -54,3 +54,35 @@ median_stretch() {
         NR == FNR { alone[$9, ++count[$9]] = $4; next }
         { print $4 / alone[$9, int((count[$9] + 1) / 2)] }' - "$2" | median
 }
+
+# Prints the median seconds of several runs of a command.
+typical_seconds() {
+    local round
+    for ((round = 0; round < rounds; round++)); do seconds_of "$@"; done | median
+}
+
+# heading CELL...: the top of a table.
+heading() {
+    printf '\n|' && printf ' %s |' "$@" && printf '\n|' && printf -- '---|%.0s' "$@" && echo
+}
+
+# Prints each JSON array that the jq filter gives as a row of a table.
+rows() {
+    jq -r "${@:2}" 'def to(digits): if . then (. * pow(10; digits) | round) / pow(10; digits) else "" end;
+        def percent: (. * 100 | to(2) | tostring) + "%";
+        '"$1"' | "| " + (map(tostring) | join(" | ")) + " |"'
+}
+
+# made_up_log JOBS: job CSV for a machine of 256 processors at about 70% load.
+made_up_log() {
+    awk -v jobs="$1" 'BEGIN {
+        srand(1)
+        print "job,user,name,submit,run,limit,cpus"
+        for (job = 1; job <= jobs; job++) {
+            user = int(200 * rand() ^ 2); kind = int(5 * rand()); time += -200 * log(1 - rand())
+            size = 60 * 2 ^ ((user + kind) % 8)
+            printf "%d,u%d,task%d,%d,%d,%d,%d\n", job, user, kind, time, 1 + size * 2 * rand(),
+                4 * size, 2 ^ ((user * 3 + int(kind / 2)) % 7)
+        }
+    }'
+}

@@ -36,7 +36,7 @@ int command_eval_runtime(char **argv, GError **error)
             argv, error))
         return 0;
     const JobLog *log = own.workload.log;
-    g_autofree Range *ranges = g_new(Range, log->jobs->len);
+    g_autofree Range *ranges = g_new0(Range, log->jobs->len);
     report_table(study->report, "predictors", columns, 0);
     for (guint i = 0; i < own.predictors->len; i++) {
         const Predictor *predictor = own.predictors->pdata[i];

@@ -43,7 +43,7 @@ int command_replay_backfill(char **argv, GError **error)
             units_count(own.setup.processors).text);
     }
     report_number(study->report, "processors", "Processors", AS_COUNT, own.setup.processors);
-    g_autofree double *starts = g_new(double, log->jobs->len);
+    g_autofree double *starts = g_new0(double, log->jobs->len);
     report_table(study->report, "predictors", columns, 0);
     for (guint i = 0; i < own.predictors->len; i++) {
         const Predictor *predictor = own.predictors->pdata[i];

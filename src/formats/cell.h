@@ -16,6 +16,7 @@ typedef struct {
     char separator;    /* of its columns */
     char decimal_mark; /* once a number has shown it */
     DateOrder dates;
+    bool counts_seconds; /* once a bare number has been taken as a time */
 } Spelling;
 
 bool cell_is_unknown(const char *text);

@@ -47,6 +47,7 @@ static int field_of(const Dialect *dialect, const char *name, char *const *renam
 static Header *describe(char **names, const Dialect *const *dialects, char *const *renames,
                         size_t *known)
 {
+    g_assert(*dialects);
     Header *header = g_new(Header, 1);
     *header = (Header){.dialect = *dialects, .names = names};
     header->count = MIN(g_strv_length(names), HEADER_MOST_COLUMNS);

@@ -14,6 +14,13 @@ static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t lengt
     return hash;
 }
 
+static inline uint64_t hash_number(uint64_t hash, uint64_t number)
+{
+    for (int shift = 0; shift < 64; shift += 8)
+        hash = hash_bytes(hash, &(unsigned char){(unsigned char)(number >> shift)}, 1);
+    return hash;
+}
+
 static inline int64_t hash_key(uint64_t hash)
 {
     return (int64_t)(hash >> 1);

@@ -135,3 +135,16 @@ refused() {
     [ "$status" -eq "$1" ] && [ ! -s refused.out ] && has_lines refused.err 1 &&
         grep -q "^brim: .*$2" refused.err
 }
+
+# shellcheck disable=SC2034
+samples=$BATS_TEST_DIRNAME/../samples
+
+# gives FILTER ARGUMENT...: the jq filter holds for what brim prints as JSON.
+gives() {
+    brim "${@:2}" >gives.out
+    jq -e "$1" gives.out >/dev/null || { cat gives.out && return 1; }
+}
+
+needs_data() {
+    [ -d "${DATA:-}/$1" ] || skip "needs DATA"
+}

@@ -14,7 +14,7 @@ load helpers
 }
 
 @test "the overload probability is within 1.25 of every reference case" {
-    [ -d "${DATA:-}/risk" ] || skip "needs DATA"
+    needs_data risk
     bench-tail "$DATA/risk" | tee table
     awk -F '[| ]+' 'NR > 2 { rows++; if ($4 < 0.8 || $6 > 1.25) bad = 1 } END { exit bad || !rows }' table
 }

@@ -1,0 +1,77 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154
+load helpers
+
+@test "a second import adds nothing, from a file, gzip or a pipe" {
+    gives '. == {jobs: 5, duplicates: 0, skipped: 1}' import --json "$samples/logs/jobs.csv"
+    gzip <"$samples/logs/jobs.csv" >log.gz
+    gives '.jobs == 0 and .duplicates == 5' import --json log.gz
+    run -0 --separate-stderr brim import - <log.gz
+    [[ $stderr == *"a run time of 0"* ]]
+}
+
+@test "an import with one bad file adds nothing" {
+    printf 'job,submit,run\n1,5,9\n2,5,soon\n' >bad.csv
+    refused 2 "bad.csv:3" brim import "$samples/logs/jobs.csv" bad.csv
+    gzip <"$samples/logs/jobs.csv" | head -c -20 >cut.gz
+    refused 2 cut.gz brim import cut.gz
+    gives '.jobs == 6 and .skipped == 2' import --json --skip-bad-rows "$samples/logs/jobs.csv" bad.csv
+}
+
+@test "predict names the jobs that it rests on, until they are forgotten" {
+    brim import "$samples/logs/jobs.csv"
+    ask=(predict --json --user ana --name align-4 --cpus 4 --limit 2h)
+    gives '.seconds > 1100 and .seconds < 1300 and .low < .seconds and .high > .seconds
+           and (.jobs | map(.job) | sort) == ["1", "2", "4"]' "${ask[@]}"
+    gives '.seconds > 3000 and .remaining > 0' "${ask[@]}" --elapsed 50m
+    gives '.strategies | map(.strategy) == ["mean", "weighted"]' \
+        predict --json --predictor cps --user ana --name align-1
+    brim gc --forget
+    gives '.jobs == []' "${ask[@]}"
+}
+
+@test "a joblog teaches how a command scales with its numbers" {
+    brim import "$samples/logs/joblog.tsv"
+    gives '.seconds > 320 and .seconds < 500' predict --json -- render --frames 4000
+    gives '.seconds == null' predict --json -- other
+}
+
+@test "predict knows the commands that brim has run" {
+    brim run -- sleep {} ::: 0.2 0.3 0.4 0.5
+    gives '.seconds > 2.5 and .seconds < 8' predict --json -- sleep 5
+}
+
+@test "a job that asks for too long is backfilled only by a better estimate" {
+    [ "$(brim replay backfill "$samples/logs/jobs.swf" --predictor request --out - | xargs)" = \
+        "job,start 1,0 2,100 3,150 4,3" ]
+    [ "$(brim replay backfill "$samples/logs/jobs.swf" --predictor oracle --out - | xargs)" = \
+        "job,start 1,0 2,100 3,2 4,22" ]
+    [ ! -e "$BRIM_HOME" ]
+}
+
+@test "eval compares all predictors, and writes the decisions of one" {
+    cp "$samples/logs/jobs.csv" .
+    gives '.predictors | length == 9' eval runtime --json jobs.csv
+    refused 2 "--out needs --predictor" brim eval runtime jobs.csv --out out.csv
+    refused 2 jobs.csv brim eval runtime jobs.csv --predictor brim --out jobs.csv
+    printf 'job,submit,run\n=cmd,5,9\n' | brim eval runtime - --predictor brim --out out.csv
+    grep -q "^\"\\?'=cmd" out.csv
+}
+
+@test "every form of one cluster's sacct output gives the same jobs" {
+    needs_data sacct
+    gives '.jobs == 14' import --json "$DATA/sacct/lab-P-unitsep-epoch.txt"
+    for form in lab-P.txt lab.json lab-P-ALL.txt lab-trailing-bar-X.txt; do
+        TZ=UTC gives '.jobs == 0 and .duplicates >= 13' import --json "$DATA/sacct/$form"
+    done
+    refused 2 "sacct -a -P" brim import "$DATA/sacct/lab-default.txt"
+}
+
+@test "KTH gives EASY's published slowdown, and brim's accuracy and ranges" {
+    needs_data jobs
+    log=$DATA/jobs/KTH-SP2.swf.gz
+    gives '.slowdown > 91.7 and .slowdown < 93.5' replay backfill --json --predictor request "$log"
+    gives '.slowdown < 56 and .max_wait < 6 * 86400' replay backfill --json --predictor brim "$log"
+    gives '.accuracy > 0.621 and .above_high > 0.03 and .above_high < 0.07 and .below_low < 0.07' \
+        eval runtime --json --predictor brim "$log"
+}
