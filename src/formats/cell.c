@@ -166,8 +166,12 @@ static double read_date(const char *text, DateOrder order)
 static bool check_seconds(const char *text, Spelling *spelling, double value, GError **error)
 {
     const double year_2000 = 36526, year_2050 = 54789;
-    if (!spelling->counts_seconds && value > year_2000 && value < year_2050 && value != floor(value))
-        return error_set(error, ERROR_USAGE, "'%.60s' looks like a spreadsheet's count of days; format the column as dates, or give whole seconds", text);
+    if (!spelling->counts_seconds && value > year_2000 && value < year_2050 &&
+        value != floor(value))
+        return error_set(error, ERROR_USAGE,
+                         "'%.60s' looks like a spreadsheet's count of days; format the column as "
+                         "dates, or give whole seconds",
+                         text);
     spelling->counts_seconds |= !isnan(value);
     return true;
 }
@@ -175,7 +179,8 @@ static bool check_seconds(const char *text, Spelling *spelling, double value, GE
 bool cell_time(const char *text, Spelling *spelling, double *seconds, GError **error)
 {
     if (cell_is_unknown(text) || !isnan(read_number(text, '.')) || !isnan(read_number(text, ',')))
-        return cell_number(text, spelling, seconds, error) && check_seconds(text, spelling, *seconds, error);
+        return cell_number(text, spelling, seconds, error) &&
+               check_seconds(text, spelling, *seconds, error);
     *seconds = read_date(text, spelling->dates);
     if (spelling->dates == DATES_UNSTATED && strspn(text, G_CSET_DIGITS) <= 2) {
         double day_first = read_date(text, DATES_DAY_FIRST);

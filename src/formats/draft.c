@@ -23,7 +23,8 @@ Draft *draft_open(const char *path, GError **error)
         draft->file = fopen(path, "we");
     } else {
         g_autofree char *name = g_strconcat(draft->path, ".XXXXXX", NULL);
-        int fd = g_mkstemp_full(name, O_WRONLY | O_CLOEXEC, exists ? (int)(info.st_mode & 0777) : 0666);
+        int fd =
+            g_mkstemp_full(name, O_WRONLY | O_CLOEXEC, exists ? (int)(info.st_mode & 0777) : 0666);
         draft->temporary = fd < 0 ? NULL : g_steal_pointer(&name);
         draft->file = fd < 0 ? NULL : fdopen(fd, "w");
     }

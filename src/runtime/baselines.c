@@ -53,9 +53,8 @@ static Series *series_of(GHashTable *table, int64_t key)
 
 static Series *kind_of(const Baseline *baseline, const Ask *ask)
 {
-    return series_of(
-        baseline->kinds,
-        hash_key(hash_number((uint64_t)ask->user, (uint64_t)ask->key[LIKE_EXACT])));
+    return series_of(baseline->kinds,
+                     hash_key(hash_number((uint64_t)ask->user, (uint64_t)ask->key[LIKE_EXACT])));
 }
 
 static void start(void *state, void *ticket G_GNUC_UNUSED, const Ask *ask, double now G_GNUC_UNUSED)

@@ -44,7 +44,8 @@ Ask ask_of_logged(const LoggedJob *job)
                .memory_request = job->memory_request > 0 ? (float)job->memory_request : 0,
                .is_local = job->is_local};
     set_name_keys(ask.key, job->name);
-    uint64_t hash = hash_number((uint64_t)ask.key[LIKE_EXACT], (uint64_t)llround(fmax(ask.limit, 0)));
+    uint64_t hash =
+        hash_number((uint64_t)ask.key[LIKE_EXACT], (uint64_t)llround(fmax(ask.limit, 0)));
     ask.signature = hash_key(hash_number(hash, (uint64_t)llround(1000.0 * ask.cpus)));
     return ask;
 }
