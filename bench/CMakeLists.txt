@@ -7,5 +7,5 @@ function(bench_program name source)
 endfunction()
 
 bench_program(work work.c m pthread)
-bench_program(bench-tail tail.c risk formats host)
+bench_program(bench-tail "tail.c;plain_sampler.c" risk formats host ${gsl_library})
 bench_program(bench-cps cps.c runtime)

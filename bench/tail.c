@@ -5,8 +5,9 @@
 
 #include "formats/text.h"
 #include "host/clock.h"
+#include "plain_sampler.h"
 #include "risk/sampler.h"
-#include "risk/tail.h"
+#include "risk/total.h"
 
 #define MOST_TASKS 1000
 #define MOST_COLUMNS 6
@@ -54,9 +55,20 @@ static size_t tasks_of(const GArray *hosts, double host, Mixture *tasks)
     for (guint i = 0; i < hosts->len && count < MOST_TASKS; i++) {
         const double *cell = g_array_index(hosts, Row, i).cell;
         if (cell[0] == host)
-            tasks[count++] = (Mixture){cell[1], cell[2], cell[3], cell[4], cell[5]};
+            tasks[count++] = (Mixture){.quota = cell[1],
+                                       .p_zero = cell[2],
+                                       .p_full = cell[3],
+                                       .mu = cell[4],
+                                       .alpha = cell[5]};
     }
     return count;
+}
+
+static double tail_probability(const Mixture *tasks, size_t count, double capacity)
+{
+    Total total;
+    total_fill(&total, tasks, count, capacity, 0);
+    return total_above(&total, capacity);
 }
 
 static void add(Score *score, int cases, double ratio, double seconds)
@@ -85,7 +97,7 @@ int main(int argc, char **argv)
             estimate = tail_probability(tasks, count, cell[1]);
         add(&group->brim, group->cases, estimate / cell[2], (clock_steady() - began) / REPEATS);
         began = clock_steady();
-        estimate = sampler_probability(tasks, count, cell[1], SAMPLER_DRAWS, random);
+        estimate = plain_sampler_probability(tasks, count, cell[1], SAMPLER_DRAWS, random);
         add(&group->sampler, group->cases++, estimate / cell[2], clock_steady() - began);
     }
     gsl_rng_free(random);

@@ -11,7 +11,7 @@ function(brim_folder name)
 endfunction()
 
 brim_folder(model PkgConfig::glib m)
-brim_folder(risk model ${gsl_library})
+brim_folder(risk model)
 brim_folder(formats model PkgConfig::zlib PkgConfig::yajl ${csv_library})
 brim_folder(usage model)
 brim_folder(runtime model ${gsl_library})
@@ -26,7 +26,9 @@ brim_folder(queue learn sched)
 brim_folder(daemon queue net)
 brim_folder(cli replay net report)
 # These let the models' loops vectorise, and keep NAN and infinity as they are.
-target_compile_options(runtime PRIVATE -O3 -fopenmp-simd -fno-math-errno -fno-trapping-math)
+foreach(folder runtime usage risk)
+  target_compile_options(${folder} PRIVATE -O3 -fopenmp-simd -fno-math-errno -fno-trapping-math)
+endforeach()
 
 # The build tree is laid out as an installed one, since the programs find each other by place.
 function(brim_program target name folder)

@@ -33,10 +33,11 @@ Rows *rows_open(Source *source, const Dialect *const *dialects, Reading *reading
                    .text = g_string_new(""),
                    .cells = cells_new(),
                    .trial = cells_new()};
-    /* Commas, semicolons or quoted headings mean that a spreadsheet may have saved it. */
+    /* Commas, semicolons or quoted headings mean that a spreadsheet may have saved it. Between
+     * tabs, a cell's quotes are taken off only where they enclose all of it. */
     rows->is_csv = !separator[1] && *separator != ' ' &&
                    (!header->dialect->is_unquoted || strchr(",;", *separator) ||
-                    (header->text && *header->text == '"'));
+                    (*separator != '\t' && header->text && *header->text == '"'));
     return rows;
 }
 

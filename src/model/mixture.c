@@ -1,18 +1,20 @@
 #include "model/mixture.h"
 
 #include <math.h>
-
-/* An atom or one side of the density. Its weight is scale * exp(exponent). */
-typedef struct {
-    double scale;
-    double exponent;
-    double mean;
-    double variance;
-} Part;
+#include <stdbool.h>
 
 Mixture mixture_constant(double cores)
 {
     return (Mixture){.quota = cores, .p_full = 1, .alpha = MIXTURE_MAX_ALPHA};
+}
+
+Mixture mixture_or_zero(Mixture mixture, double probability)
+{
+    mixture.p_zero += probability * (1 - mixture.p_zero);
+    mixture.p_full *= 1 - probability;
+    mixture.wide.mass *= 1 - probability;
+    mixture.p_over *= 1 - probability;
+    return mixture;
 }
 
 Slope mixture_slope(double rate, double length)
@@ -21,60 +23,97 @@ Slope mixture_slope(double rate, double length)
     if (z < 1e-2)
         return (Slope){length * (1 - z / 2 + z * z / 6 - z * z * z / 24), length * (0.5 - z / 12),
                        length * length * (1.0 / 12 - z * z / 240)};
-    double rest = z > 40 ? 0 : exp(-z), odds = rest / (1 - rest);
-    return (Slope){(1 - rest) / rate, 1 / rate - length * odds,
-                   1 / (rate * rate) - length * length * odds * (1 + odds)};
+    double scale = 1 / rate;
+    if (z > 30)
+        return (Slope){scale, scale, scale * scale};
+    double rest = exp(-z), odds = rest / (1 - rest);
+    return (Slope){(1 - rest) * scale, scale - length * odds,
+                   scale * scale - length * length * odds * (1 + odds)};
 }
 
-double mixture_peak(const Mixture *mixture)
+static Hump main_hump(const Mixture *m)
 {
-    double mass = mixture_slope(mixture->alpha, mixture->mu).mass +
-                  mixture_slope(mixture->alpha, 1 - mixture->mu).mass;
-    return fmax(0, 1 - mixture->p_zero - mixture->p_full) / mass;
+    return (Hump){1 - m->p_zero - m->p_full - m->wide.mass - m->p_over, m->mu, m->alpha};
 }
 
-/* The side that runs from mu in direction (1 or -1), times exp(s * x). */
-static Part tilt_side(const Mixture *mixture, double peak, double direction, double s)
+size_t mixture_sides(const Mixture *mixture, Side sides[MIXTURE_SIDES])
 {
-    double length = direction > 0 ? 1 - mixture->mu : mixture->mu;
-    double rate = mixture->alpha - direction * s;
-    Slope slope = mixture_slope(fabs(rate), length);
-    /* A side that the tilt makes rise is measured from its far end, so that nothing overflows. */
-    double distance = rate < 0 ? length - slope.mean : slope.mean;
-    return (Part){peak * slope.mass, s * mixture->mu - fmin(rate, 0) * length,
-                  mixture->mu + direction * distance, slope.variance};
-}
-
-Tilted mixture_tilt(const Mixture *mixture, double t)
-{
-    double quota = mixture->quota, s = t * quota, peak = mixture_peak(mixture);
-    Part parts[] = {{mixture->p_zero, 0, 0, 0},
-                    {mixture->p_full, s, 1, 0},
-                    tilt_side(mixture, peak, -1, s),
-                    tilt_side(mixture, peak, 1, s)};
-    const Part *end = parts + sizeof parts / sizeof *parts;
-    double top = -INFINITY, weights = 0, mean = 0, variance = 0;
-    for (const Part *part = parts; part < end; part++)
-        if (part->scale > 0 && part->exponent > top)
-            top = part->exponent;
-    for (Part *part = parts; part < end; part++) {
-        if (part->exponent < top)
-            part->scale *= exp(part->exponent - top);
-        weights += part->scale;
-        mean += part->scale * part->mean;
+    const Hump humps[] = {main_hump(mixture), mixture->wide};
+    size_t count = 0;
+    for (const Hump *hump = humps; hump < humps + 2; hump++) {
+        if (!(hump->mass > 1e-12))
+            continue;
+        double density = hump->mass / (mixture_slope(hump->alpha, hump->mu).mass +
+                                       mixture_slope(hump->alpha, 1 - hump->mu).mass);
+        sides[count++] = (Side){hump->mu, 0, density, hump->alpha};
+        sides[count++] = (Side){hump->mu, 1, density, hump->alpha};
     }
-    mean /= weights;
-    for (const Part *part = parts; part < end; part++)
-        variance += part->scale * (part->variance + (part->mean - mean) * (part->mean - mean));
-    return (Tilted){top + log(weights), quota * mean, quota * quota * variance / weights};
+    if (mixture->p_over > 0)
+        sides[count++] = (Side){1, 2, mixture->p_over, 0};
+    return count;
+}
+
+typedef struct {
+    double mean;
+    double square;
+} Moments;
+
+static Moments moments_of(const Mixture *mixture)
+{
+    Moments moments = {mixture->p_full, mixture->p_full};
+    Side sides[MIXTURE_SIDES];
+    for (size_t i = mixture_sides(mixture, sides); i-- > 0;) {
+        double span = sides[i].end - sides[i].peak;
+        Slope slope = mixture_slope(sides[i].rate, fabs(span));
+        double mass = sides[i].density * slope.mass, x = sides[i].peak + copysign(slope.mean, span);
+        moments.mean += mass * x;
+        moments.square += mass * (x * x + slope.variance);
+    }
+    return moments;
 }
 
 double mixture_mean(const Mixture *mixture)
 {
-    return mixture_tilt(mixture, 0).mean;
+    return mixture->quota * moments_of(mixture).mean;
 }
 
 double mixture_variance(const Mixture *mixture)
 {
-    return mixture_tilt(mixture, 0).variance;
+    Moments moments = moments_of(mixture);
+    return mixture->quota * mixture->quota * fmax(0, moments.square - moments.mean * moments.mean);
+}
+
+static double log_sum(double a, double b)
+{
+    return isinf(a) ? b : fmax(a, b) + log1p(exp(-fabs(a - b)));
+}
+
+double mixture_log_density(const Mixture *mixture, double x)
+{
+    if (x > 1 + MIXTURE_STRIP)
+        return log(mixture->p_over);
+    double atom = x < MIXTURE_STRIP ? mixture->p_zero : x > 1 - MIXTURE_STRIP ? mixture->p_full : 0;
+    double sum = log(atom / MIXTURE_STRIP);
+    Side sides[MIXTURE_SIDES];
+    for (size_t i = mixture_sides(mixture, sides); i-- > 0;)
+        if (sides[i].end == 0)
+            sum = log_sum(sum, log(sides[i].density) - sides[i].rate * fabs(x - sides[i].peak));
+    return sum;
+}
+
+double mixture_up_to(const Mixture *mixture, double x)
+{
+    if (x < 0)
+        return 0;
+    double sum = mixture->p_zero + (x >= 1 ? mixture->p_full : 0);
+    Side sides[MIXTURE_SIDES];
+    for (size_t i = mixture_sides(mixture, sides); i-- > 0;) {
+        const Side *side = &sides[i];
+        bool rises = side->end > side->peak;
+        double length = fabs(side->end - side->peak);
+        double near = fmin(fmax(rises ? x - side->peak : side->peak - x, 0), length);
+        double mass = mixture_slope(side->rate, near).mass;
+        sum += side->density * (rises ? mass : mixture_slope(side->rate, length).mass - mass);
+    }
+    return fmin(sum, 1);
 }

@@ -1,54 +1,76 @@
 #include "risk/sampler.h"
 
-#include <glib.h>
 #include <math.h>
 
-typedef struct {
-    const Mixture *task;
-    double total; /* of the favoured density, before it is normalised */
-    double left;  /* mass on each side of mu, times alpha */
-    double right;
-} Proposal;
+#include "risk/kernel.h"
 
-static Proposal proposal_of(const Mixture *task)
+/* Fine enough for a quota, and leaves room for a task as wide as the host. */
+#define CELLS (KERNEL_CELLS - 2)
+#define FINENESS 4
+
+void sampler_init(Sampler *sampler, double capacity)
 {
-    Mixture unit = *task;
-    unit.quota = 1;
-    return (Proposal){task, pow(1 + mixture_mean(&unit), 2) + mixture_variance(&unit),
-                      -expm1(-task->alpha * task->mu), -expm1(-task->alpha * (1 - task->mu))};
+    memset(sampler, 0, sizeof *sampler);
+    sampler->cell = capacity / CELLS;
 }
 
-static double draw(const Proposal *proposal, gsl_rng *random)
+static double favour(const Kernel *kernel, size_t point, double cells)
 {
-    const Mixture *task = proposal->task;
-    double part = gsl_rng_uniform(random) * proposal->total;
-    if (part < task->p_zero)
-        return 0;
-    if (part < task->p_zero + 4 * task->p_full)
-        return 1;
-    for (;;) {
-        double u = gsl_rng_uniform(random) * (proposal->left + proposal->right) - proposal->left;
-        double x = task->mu + copysign(log(1 - fabs(u)) / task->alpha, u);
-        if (4 * gsl_rng_uniform(random) <= (1 + x) * (1 + x))
-            return x;
+    double x = CLAMP((kernel->origin + (double)point) / cells, 0, 1);
+    return (1 + x) * (1 + x);
+}
+
+/* A stride that visits every draw once. */
+static int random_stride(GRand *random)
+{
+    int stride = 2 * g_rand_int_range(random, 0, SAMPLER_DRAWS / 2) + 1;
+    return stride % 5 ? stride : stride + 2;
+}
+
+void sampler_add(Sampler *sampler, const Mixture *task, GRand *random)
+{
+    Kernel kernel;
+    kernel_fill(&kernel, task, sampler->cell, false);
+    kernel.mass[KERNEL_CELLS] += (float)kernel.beyond;
+    double cells = task->quota / sampler->cell, total = 0;
+    size_t likeliest = kernel.first;
+    for (size_t point = kernel.first; point < kernel.length; point++) {
+        total += kernel.mass[point] * favour(&kernel, point, cells);
+        likeliest = kernel.mass[point] > kernel.mass[likeliest] ? point : likeliest;
     }
-}
-
-double sampler_probability(const Mixture *tasks, size_t count, double capacity, size_t draws,
-                           gsl_rng *random)
-{
-    g_autofree Proposal *proposals = g_new(Proposal, count);
-    for (size_t i = 0; i < count; i++)
-        proposals[i] = proposal_of(&tasks[i]);
-    double weights = 0;
-    for (size_t n = 0; n < draws; n++) {
-        double use = 0, weight = 1;
-        for (size_t i = 0; i < count; i++) {
-            double x = draw(&proposals[i], random);
-            use += tasks[i].quota * x;
-            weight *= proposals[i].total / ((1 + x) * (1 + x));
+    double usual = favour(&kernel, likeliest, cells), owed = g_rand_double(random);
+    sampler->common_use += kernel.origin + (double)likeliest;
+    sampler->common_log_weight += log(total / usual);
+    int draw = g_rand_int_range(random, 0, SAMPLER_DRAWS), stride = random_stride(random);
+    for (size_t point = kernel.first; point < kernel.length; point++) {
+        double own = favour(&kernel, point, cells);
+        owed += point == likeliest ? 0 : SAMPLER_DRAWS * kernel.mass[point] * own / total;
+        int count = (int)owed;
+        owed -= count;
+        float use = (float)point - (float)likeliest,
+              log_weight = count ? (float)log(usual / own) : 0;
+        for (; count > 0; count--) {
+            sampler->draws[draw].use += use;
+            sampler->draws[draw].log_weight += log_weight;
+            draw += draw + stride < SAMPLER_DRAWS ? stride : stride - SAMPLER_DRAWS;
         }
-        weights += use > capacity ? weight : 0;
     }
-    return weights / (double)draws;
+}
+
+double sampler_point(const Sampler *sampler, double probability)
+{
+    enum {
+        BINS = FINENESS * CELLS
+    };
+    double weights[BINS + 2] = {0};
+    for (size_t i = 0; i < SAMPLER_DRAWS; i++) {
+        double bin = FINENESS * (sampler->common_use + sampler->draws[i].use) + 1;
+        weights[(size_t)CLAMP(bin, 0, BINS + 1)] +=
+            expf((float)sampler->common_log_weight + sampler->draws[i].log_weight);
+    }
+    double above = 0;
+    size_t bin = BINS + 1;
+    while (bin && (above += weights[bin]) <= probability * SAMPLER_DRAWS)
+        bin--;
+    return bin > BINS ? INFINITY : sampler->cell * (double)bin / FINENESS;
 }

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "model/cpus.h"
-#include "risk/tail.h"
+#include "risk/total.h"
 
 #define HIGH_MEMORY_PRESSURE 0.1
 /* Jobs that together demand less than this leave the machine as good as empty. */
@@ -36,7 +36,9 @@ static double risk_up_to(const Room *room, Loads running, const Load *candidate,
         for (size_t i = 0; i < running.count; i++)
             if (competes(running.at[i], candidate))
                 tasks[count++] = running.at[i]->forecast.cores[horizon];
-        worst = fmax(worst, tail_probability(tasks, count, capacity));
+        Total total;
+        total_fill(&total, tasks, count, capacity, room->correlation);
+        worst = fmax(worst, total_above(&total, capacity));
     }
     return worst;
 }

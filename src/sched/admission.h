@@ -34,6 +34,7 @@ typedef struct {
     int rivals;    /* other daemons that have jobs waiting for these cores */
     double margin; /* overload is demand more than this share above cores */
     double risk;
+    double correlation; /* between any two jobs' use */
     Contention contention;
     double memory;
     double memory_pressure; /* the share of time that something stalled on memory */

@@ -4,7 +4,7 @@ load helpers
 @test "the layer check refuses includes upward and within a row" {
     check=$BATS_TEST_DIRNAME/../../scripts/check-layers
     mkdir -p src/risk src/queue
-    echo '#include "risk/tail.h"' >src/queue/a.c
+    echo '#include "risk/total.h"' >src/queue/a.c
     "$check" src
     for line in '#include "queue/queue.h"' '#include "usage/fit.h"' '#include <stdio.h>'; do
         echo "$line" >src/risk/a.c

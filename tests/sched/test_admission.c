@@ -45,7 +45,8 @@ static void a_higher_risk_admits_more(void)
 {
     Load bursty = load_of(1, 0.1, 1);
     for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++)
-        bursty.forecast.cores[horizon] = (Mixture){1, 0.9, 0.1, 0, MIXTURE_MAX_ALPHA};
+        bursty.forecast.cores[horizon] =
+            (Mixture){.quota = 1, .p_zero = 0.9, .p_full = 0.1, .alpha = 1};
     Room room = two_cores;
     /* P(3 or more of n are on) passes 1% at 6, and 10% at 12. */
     g_assert_cmpint(fill(room, bursty, HOLD_CPU), ==, 5);

@@ -1,16 +1,28 @@
 #include "check.h"
 #include "risk/calibration.h"
 #include "risk/sampler.h"
-#include "risk/tail.h"
+#include "risk/total.h"
 
 #define MOST_TASKS 400
 #define CELLS_A_CORE 400
 
+static double tail_probability(const Mixture *tasks, size_t count, double capacity)
+{
+    Total total;
+    total_fill(&total, tasks, count, capacity, 0);
+    return total_above(&total, capacity);
+}
+
+static Mixture published(double quota, double zero, double full, double mu, double alpha)
+{
+    return (Mixture){.quota = quota, .p_zero = zero, .p_full = full, .mu = mu, .alpha = alpha};
+}
+
 static Mixture random_task(GRand *random)
 {
     double zero = pow(g_rand_double(random), 4) / 2, full = pow(g_rand_double(random), 4) / 2;
-    return (Mixture){g_rand_int_range(random, 1, 9) / 8.0, zero, full, g_rand_double(random),
-                     exp(g_rand_double_range(random, 0, 4))};
+    double quota = g_rand_int_range(random, 1, 9) / 8.0, mu = g_rand_double(random);
+    return published(quota, zero, full, mu, exp(g_rand_double_range(random, 0, 4)));
 }
 
 /* Plain convolution on a fine grid. Entry i is P(sum > (i + 0.5) cells). */
@@ -77,7 +89,7 @@ static void on_and_off_tasks_are_binomial(void)
 {
     Mixture tasks[MOST_TASKS];
     for (size_t i = 0; i < MOST_TASKS; i++)
-        tasks[i] = (Mixture){1, 0.9, 0.1, 0, MIXTURE_MAX_ALPHA};
+        tasks[i] = published(1, 0.9, 0.1, 0, MIXTURE_MAX_ALPHA);
     const size_t counts[] = {3, 12, 40, 400}, cores[] = {2, 4, 10, 56};
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
         double n = (double)counts[i], truth = 0;
@@ -101,11 +113,11 @@ static void extreme_tasks_still_give_a_probability(void)
         double mean = 0, variance = 0;
         for (size_t i = 0; i < count; i++) {
             tasks[i] = i && round % 2 ? tasks[0]
-                                      : (Mixture){exp(g_rand_double_range(random, -7, 4)),
+                                      : published(exp(g_rand_double_range(random, -7, 4)),
                                                   shares[g_rand_int_range(random, 0, 3)],
                                                   shares[g_rand_int_range(random, 0, 3)],
                                                   g_rand_int_range(random, 0, 5) / 4.0,
-                                                  alphas[g_rand_int_range(random, 0, 3)]};
+                                                  alphas[g_rand_int_range(random, 0, 3)]);
             mean += mixture_mean(&tasks[i]);
             variance += mixture_variance(&tasks[i]);
         }
@@ -119,19 +131,44 @@ static void extreme_tasks_still_give_a_probability(void)
 static void the_sampler_agrees_where_it_has_enough_draws(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
-    gsl_rng *draws = gsl_rng_alloc(gsl_rng_mt19937);
+    g_autofree Sampler *sampler = g_new(Sampler, 1);
     for (int round = 0; round < 10; round++) {
-        Mixture tasks[6];
-        double capacity = 0.3;
+        Mixture tasks[12];
+        sampler_init(sampler, 12);
         for (size_t i = 0; i < G_N_ELEMENTS(tasks); i++) {
             tasks[i] = random_task(random);
-            capacity += mixture_mean(&tasks[i]);
+            sampler_add(sampler, &tasks[i], random);
         }
-        g_assert_cmpfloat_with_epsilon(
-            sampler_probability(tasks, 6, capacity, SAMPLER_DRAWS, draws),
-            tail_probability(tasks, 6, capacity), 0.02);
+        assert_between(tail_probability(tasks, 12, sampler_point(sampler, 0.02)), 0.012, 0.026);
     }
-    gsl_rng_free(draws);
+}
+
+static void a_point_is_the_inverse_of_the_tail(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
+    Total total;
+    total_init(&total, 16);
+    for (int i = 0; i < 20; i++) {
+        Mixture task = random_task(random);
+        total_add(&total, &task);
+    }
+    for (int power = 1; power <= 4; power++) {
+        double risk = pow(10, -power);
+        assert_between(total_above(&total, total_point(&total, risk)) / risk, 0.9, 1.1);
+    }
+}
+
+static void tasks_that_move_together_overload_sooner(void)
+{
+    Mixture tasks[40];
+    for (size_t i = 0; i < G_N_ELEMENTS(tasks); i++)
+        tasks[i] = published(1, 0, 0, 0.5, 20);
+    Total alone, together;
+    total_fill(&alone, tasks, 40, 22, 0);
+    total_fill(&together, tasks, 40, 22, 0.2);
+    assert_between(together.variance / alone.variance, 1 + 39 * 0.199, 1 + 39 * 0.201);
+    g_assert_cmpfloat(total_above(&alone, 22), <, 1e-4);
+    assert_between(total_above(&together, 22), 0.04, 0.08);
 }
 
 static void calibration_keeps_the_risk_of_an_overconfident_forecast(void)
@@ -155,6 +192,8 @@ int main(int argc, char **argv)
     ADD_TEST(on_and_off_tasks_are_binomial);
     ADD_TEST(extreme_tasks_still_give_a_probability);
     ADD_TEST(the_sampler_agrees_where_it_has_enough_draws);
+    ADD_TEST(a_point_is_the_inverse_of_the_tail);
+    ADD_TEST(tasks_that_move_together_overload_sooner);
     ADD_TEST(calibration_keeps_the_risk_of_an_overconfident_forecast);
     return g_test_run();
 }

@@ -1,0 +1,168 @@
+#include "risk/total.h"
+
+#include <glib.h>
+#include <math.h>
+#include <string.h>
+
+#include "model/vectorised.h"
+#include "risk/kernel.h"
+
+#define OVERHANG 1.15
+#define BLOCK 32
+/* Less mass than this at the low end is moved up, which keeps the grid short. */
+#define LOW_MASS 1e-6F
+/* Less than this is dropped, long before products go denormal and slow. */
+#define NO_MASS 1e-16F
+#define ROUNDING 1e-6
+/* In deviations of the blur. A tail that falls faster is a cliff. */
+#define STEEPEST 4
+/* The shared part ends at this many of its scales. */
+#define SHARED_REACH 14
+
+void total_init(Total *total, double capacity)
+{
+    *total =
+        (Total){.cell = OVERHANG * fmax(capacity, 1e-6) / TOTAL_CELLS, .length = 1, .mass = {1}};
+}
+
+/* Returns the length of result, which is not cut to the grid. */
+VECTORISED static size_t convolve(const Total *total, const Kernel *kernel, float *result)
+{
+    size_t width = kernel->length - kernel->first, length = total->length + width - 1;
+    float padded[TOTAL_CELLS + 2 * BLOCK] = {0};
+    memcpy(padded + BLOCK, total->mass, total->length * sizeof *padded);
+    for (size_t block = 0; block < length; block += BLOCK) {
+        float sums[BLOCK] = {0};
+        size_t from = block < total->length ? 0 : block - total->length + 1;
+        for (size_t shift = from; shift < MIN(width, block + BLOCK); shift++) {
+            const float *source = padded + BLOCK + block - shift;
+            float mass = kernel->mass[kernel->first + shift];
+#pragma GCC unroll 32
+            for (size_t i = 0; i < BLOCK; i++)
+                sums[i] += mass * source[i];
+        }
+        for (size_t i = 0; i < BLOCK; i++)
+            result[block + i] = sums[i] > NO_MASS ? sums[i] : 0;
+    }
+    return length;
+}
+
+static void add_kernel(Total *total, const Kernel *kernel)
+{
+    float result[TOTAL_CELLS + KERNEL_CELLS + BLOCK], low = 0, past = 0;
+    size_t length = convolve(total, kernel, result), first = 0;
+    while (length > 1 && result[length - 1] == 0)
+        length--;
+    while (first + 1 < length &&
+           (low + result[first] < LOW_MASS || (total->keeps_top && length - first > TOTAL_CELLS)))
+        low += result[first++];
+    result[first] += low;
+    total->length = MIN(length - first, TOTAL_CELLS);
+    memcpy(total->mass, result + first, total->length * sizeof *result);
+    for (size_t i = first + total->length; i < length; i++)
+        past += result[i];
+    total->beyond += (1 - total->beyond) * kernel->beyond + past;
+    total->origin += kernel->origin + (double)(kernel->first + first);
+    total->lowest += kernel->lowest;
+    total->highest += kernel->highest;
+    total->blur += kernel->blur;
+}
+
+void total_add(Total *total, const Mixture *task)
+{
+    Kernel kernel;
+    kernel_fill(&kernel, task, total->cell, total->keeps_top);
+    add_kernel(total, &kernel);
+    double deviation = total->cell * sqrt(kernel.variance);
+    total->mean += total->cell * kernel.mean;
+    total->variance += deviation * deviation;
+    total->deviations += deviation;
+}
+
+void total_correlate(Total *total, double correlation)
+{
+    double variance = correlation * (total->deviations * total->deviations - total->variance);
+    if (!(variance > ROUNDING * total->cell * total->cell))
+        return;
+    double scale = sqrt(variance / 2);
+    double reach = fmin(SHARED_REACH * scale, (KERNEL_CELLS - 2) * total->cell / 2);
+    Kernel kernel;
+    kernel_fill(&kernel, &(Mixture){.quota = 2 * reach, .mu = 0.5, .alpha = 2 * reach / scale},
+                total->cell, false);
+    /* Moving together takes no task past its own extremes. */
+    kernel.origin -= reach / total->cell;
+    kernel.lowest = kernel.highest = 0;
+    add_kernel(total, &kernel);
+    total->variance += variance;
+}
+
+void total_fill(Total *total, const Mixture *tasks, size_t count, double capacity,
+                double correlation)
+{
+    double slack = -capacity;
+    for (size_t i = 0; i < count; i++)
+        slack += tasks[i].quota * (tasks[i].p_over > 0 ? INFINITY : 1);
+    /* Where only the very top of the range overloads, the whole grid is spent on that. */
+    bool is_near_top = correlation == 0 && slack > ROUNDING && slack < capacity / 4;
+    total_init(total, is_near_top ? slack : capacity);
+    total->keeps_top = is_near_top;
+    for (size_t i = 0; i < count; i++)
+        total_add(total, &tasks[i]);
+    total_correlate(total, correlation);
+}
+
+/* The tail at a position on the grid, and how fast its logarithm falls there. */
+typedef struct {
+    double tail;
+    double fall;
+} Reading;
+
+/* The mass above a point is the tail half a cell further on. */
+static Reading read_at(const Total *total, double position)
+{
+    double point = floor(position + 0.5), part = position + 0.5 - point;
+    if (point < 0 || point >= (double)total->length)
+        return (Reading){point < 0 ? 1 : total->beyond, 0};
+    double above = total->beyond;
+    for (size_t i = total->length - 1; i > (size_t)point; i--)
+        above += total->mass[i];
+    double from = above + total->mass[(size_t)point];
+    if (!(above > 0))
+        return (Reading){from * (1 - part), 0};
+    double fall = log(from / above);
+    return (Reading){from * exp(-fall * part), fall};
+}
+
+double total_above(const Total *total, double cores)
+{
+    double cells = cores / total->cell;
+    if (total->highest <= cells + ROUNDING)
+        return 0;
+    if (total->lowest > cells)
+        return 1;
+    /* Undoes the blur, of variance v, as a saddlepoint would: where the blurred tail falls at the
+     * rate f, it is v * f further out and exp(v * f * f / 2) times lower than the true one. */
+    double position = cells - total->origin, blur = fmax(0, total->blur), fall = 0;
+    Reading plain = read_at(total, position), reading = plain;
+    for (int round = 0; round < 3 && blur > 0; round++) {
+        fall = fmin(reading.fall, STEEPEST / sqrt(blur));
+        reading = read_at(total, position + blur * fall);
+    }
+    return fmin(fmin(reading.tail * exp(blur * fall * fall / 2), plain.tail), 1);
+}
+
+double total_point(const Total *total, double probability)
+{
+    double above = total->beyond;
+    if (above > probability)
+        return total->highest * total->cell;
+    size_t point = total->length - 1;
+    while (point && above + total->mass[point] <= probability)
+        above += total->mass[point--];
+    double from = above + total->mass[point], blur = fmax(0, total->blur);
+    double fall = above > 0 ? log(from / above) : 0;
+    double part = fall > 0 ? log(from / probability) / fall : 1 - probability / from;
+    double position =
+        (double)point - 0.5 + fmax(0, part) - fmin(blur * fall, STEEPEST * sqrt(blur)) / 2;
+    return total->cell * fmax(total->lowest, fmin(total->origin + position, total->highest));
+}
