@@ -50,6 +50,7 @@ VECTORISED static size_t convolve(const Total *total, const Kernel *kernel, floa
 static void add_kernel(Total *total, const Kernel *kernel)
 {
     float result[TOTAL_CELLS + KERNEL_CELLS + BLOCK], low = 0, past = 0;
+    result[0] = 0;
     size_t length = convolve(total, kernel, result), first = 0;
     while (length > 1 && result[length - 1] == 0)
         length--;

@@ -1,0 +1,18 @@
+#pragma once
+
+/* One quantity over time: a GArray of CurvePoint. */
+
+#include <glib.h>
+
+typedef struct {
+    double time;
+    double value;
+} CurvePoint;
+
+GArray *curve_new(void);
+/* Leaves out a point that is not finite. */
+void curve_add(GArray *curve, double time, double value);
+/* Orders the points by time. Of those at one time, the last that was added stays. */
+void curve_settle(GArray *curve);
+/* Of a settled curve: its latest point at or before time, or else its first; NULL if empty. */
+const CurvePoint *curve_at(const GArray *curve, double time);

@@ -1,0 +1,49 @@
+#include "formats/intake.h"
+
+#include <math.h>
+
+/* Past these a value is damage, and would swamp every mean. */
+#define MOST_CORES 1e7
+#define LEAST_REQUEST 1e-6
+#define LATEST_TIME 1e11
+
+static const char *why_unusable(const UsageSample *sample)
+{
+    if (!*sample->task)
+        return "no task id";
+    if (isnan(sample->time))
+        return "no time";
+    if (fabs(sample->time) > LATEST_TIME)
+        return "a time that cannot be in seconds";
+    if (!(sample->cpu >= 0))
+        return isnan(sample->cpu) ? "no CPU use" : "negative CPU use";
+    if (!(sample->request >= LEAST_REQUEST))
+        return SKIP_NO_REQUEST;
+    if (fmax(sample->cpu, sample->request) > MOST_CORES)
+        return "CPU figures too large to be cores";
+    return NULL;
+}
+
+void intake_offer(Intake *intake, UsageSample *sample, size_t line)
+{
+    sample->request = sample->request >= LEAST_REQUEST ? sample->request : intake->request;
+    const char *reason = why_unusable(sample);
+    if (reason)
+        reading_skip(intake->reading, reason, intake->file, line);
+    else
+        intake->is_full |= !collector_add(intake->collector, sample);
+}
+
+bool intake_check_columns(const Intake *intake, const Rows *rows, const int *fields, GError **error)
+{
+    const Header *header = rows_header(rows);
+    for (; *fields >= 0; fields++) {
+        const char *name = header->dialect->headings[*fields].name;
+        if (!rows_has(rows, *fields))
+            return error_set(error, ERROR_USAGE,
+                             "%s:%zu: has no column '%s'; if it has another heading, give "
+                             "--columns %s=HEADING",
+                             intake->file, header->line, name, name);
+    }
+    return true;
+}
