@@ -67,7 +67,7 @@ static size_t tasks_of(const GArray *hosts, double host, Mixture *tasks)
 static double tail_probability(const Mixture *tasks, size_t count, double capacity)
 {
     Total total;
-    total_fill(&total, tasks, count, capacity, 0);
+    total_fill(&total, tasks, count, capacity);
     return total_above(&total, capacity);
 }
 

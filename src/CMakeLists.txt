@@ -11,9 +11,9 @@ function(brim_folder name)
 endfunction()
 
 brim_folder(model PkgConfig::glib m)
-brim_folder(risk model)
-brim_folder(formats model PkgConfig::zlib PkgConfig::yajl ${csv_library})
-brim_folder(usage model)
+brim_folder(risk model ${gsl_library})
+brim_folder(formats usage PkgConfig::zlib PkgConfig::yajl ${csv_library})
+brim_folder(usage model ${gsl_library})
 brim_folder(runtime model ${gsl_library})
 brim_folder(sched usage risk)
 brim_folder(host usage)
@@ -28,6 +28,9 @@ brim_folder(cli replay net report)
 # These let the models' loops vectorise, and keep NAN and infinity as they are.
 foreach(folder runtime usage risk)
   target_compile_options(${folder} PRIVATE -O3 -fopenmp-simd -fno-math-errno -fno-trapping-math)
+endforeach()
+foreach(folder usage risk)
+  target_compile_options(${folder} PRIVATE -ffp-contract=fast)
 endforeach()
 
 # The build tree is laid out as an installed one, since the programs find each other by place.
@@ -46,6 +49,10 @@ foreach(helper history study)
   brim_program(brim-${helper} brim-${helper} libexec/brim cli/${helper}_main.c)
   target_link_libraries(brim-${helper} cli)
 endforeach()
+
+# It alone trains. Loading OpenBLAS would double the time that the others take to start.
+target_link_libraries(brim-study PkgConfig::openblas)
+target_include_directories(usage SYSTEM PRIVATE ${openblas_INCLUDE_DIRS})
 
 brim_program(brimd brimd libexec/brim daemon/main.c)
 target_link_libraries(brimd daemon)

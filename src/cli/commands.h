@@ -26,3 +26,8 @@ Command command_import;
 Command command_predict;
 Command command_eval_runtime;
 Command command_replay_backfill;
+Command command_eval_usage;
+Command command_replay_admit;
+Command command_eval_peak;
+Command command_train;
+Command command_export;

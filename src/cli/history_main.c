@@ -7,6 +7,7 @@
 static const Verb verbs[] = {
     {"import", command_import, NULL, ""},
     {"predict", command_predict, NULL, ""},
+    {"export", command_export, NULL, ""},
     {0},
 };
 

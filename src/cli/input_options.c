@@ -16,6 +16,17 @@ void input_options_init(InputOptions *options)
         }};
 }
 
+bool input_options_apply(InputOptions *options, GError **error)
+{
+    options->reading.skips_bad_rows = options->skips_bad_rows;
+    if (!options->dates)
+        return true;
+    int order =
+        options_choice("dates", options->dates, (const char *const[]){"dmy", "mdy"}, 2, error);
+    options->reading.dates = order ? DATES_MONTH_FIRST : DATES_DAY_FIRST;
+    return order >= 0;
+}
+
 char **input_options_parse(InputOptions *options, const Usage *usage, char *const *argv,
                            GError **error)
 {
@@ -26,15 +37,7 @@ char **input_options_parse(InputOptions *options, const Usage *usage, char *cons
         error_set(error, ERROR_USAGE, "%s needs a file, or - for standard input", argv[0]);
         return NULL;
     }
-    options->reading.skips_bad_rows = options->skips_bad_rows;
-    if (options->dates) {
-        int order =
-            options_choice("dates", options->dates, (const char *const[]){"dmy", "mdy"}, 2, error);
-        if (order < 0)
-            return NULL;
-        options->reading.dates = order ? DATES_MONTH_FIRST : DATES_DAY_FIRST;
-    }
-    return g_steal_pointer(&paths);
+    return input_options_apply(options, error) ? g_steal_pointer(&paths) : NULL;
 }
 
 void input_options_clear(InputOptions *options)

@@ -15,7 +15,9 @@ typedef struct {
 
 /* The entries point into the struct. */
 void input_options_init(InputOptions *options);
-/* As options_parse, for operands that are one file or more. */
+/* Once they have been parsed. */
+bool input_options_apply(InputOptions *options, GError **error);
+/* As options_parse and the above, for operands that are one file or more. */
 char **input_options_parse(InputOptions *options, const Usage *usage, char *const *argv,
                            GError **error);
 void input_options_clear(InputOptions *options);

@@ -30,7 +30,7 @@ bool log_study_begin(LogStudy *own, const char *form, const char *about, char **
     };
     const Predictor *named = NULL;
     own->setup = (PredictorSetup){NAN, STRATEGIES_ALL, NULL};
-    if (!study_begin(study, form, about, entries, argv, error) ||
+    if (!study_begin(study, &(Usage){form, about, {entries}, false}, argv, error) ||
         !predictor_choose(name, &named, error) ||
         !predictor_choose_strategies(strategies, &own->setup.strategies, error) ||
         !options_value("cpus", cpus, units_parse_cores, &own->setup.processors, error) ||

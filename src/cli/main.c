@@ -23,7 +23,12 @@ static const Verb verbs[] = {
     {"serve", command_serve, NULL, "run the daemon in the foreground"},
     {"import", HISTORY, "learn run times from accounting logs"},
     {"predict", HISTORY, "say how long a job or a command would take"},
+    {"train", STUDY, "train the forecaster of CPU use, on traces or on your own jobs"},
+    {"export", HISTORY, "write your jobs' CPU use as a trace"},
     {"eval runtime", STUDY, "score run-time predictors on a log"},
+    {"eval usage", STUDY, "score forecasters of CPU use on a trace"},
+    {"eval peak", STUDY, "show how many cores overcommitting would free, and at what risk"},
+    {"replay admit", STUDY, "show how full each policy keeps a host, and how often it overloads"},
     {"replay backfill", STUDY, "show what each predictor would do for waiting times"},
     {0},
 };

@@ -9,7 +9,7 @@
 typedef struct {
     const char *forms; /* each on its own line, from the command's name on */
     const char *about;
-    const GOptionEntry *entries[3]; /* NULL ends them early */
+    const GOptionEntry *entries[6]; /* NULL ends them early */
     bool ends_at_operand;           /* what follows it belongs to a command of the user's */
 } Usage;
 

@@ -1,7 +1,6 @@
 #include "cli/study.h"
 
-bool study_begin(Study *study, const char *form, const char *about, const GOptionEntry *entries,
-                 char **argv, GError **error)
+bool study_begin(Study *study, const Usage *own, char **argv, GError **error)
 {
     input_options_init(&study->input);
     const GOptionEntry outputs[] = {
@@ -9,7 +8,12 @@ bool study_begin(Study *study, const char *form, const char *about, const GOptio
         OPTION_JSON(&study->as_json),
         {0},
     };
-    const Usage usage = {form, about, {entries, outputs, study->input.entries}, false};
+    Usage usage = *own;
+    size_t lists = 0;
+    while (usage.entries[lists])
+        lists++;
+    usage.entries[lists] = outputs;
+    usage.entries[lists + 1] = study->input.entries;
     study->paths = input_options_parse(&study->input, &usage, argv, error);
     study->report = report_new();
     return study->paths && (!study->out || draft_check(study->out, study->paths, error));

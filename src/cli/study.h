@@ -14,9 +14,8 @@ typedef struct {
     gboolean as_json;
 } Study;
 
-/* entries are the command's own options. False after --help, or with error. */
-bool study_begin(Study *study, const char *form, const char *about, const GOptionEntry *entries,
-                 char **argv, GError **error);
+/* own has up to four lists of options. False after --help, or with error. */
+bool study_begin(Study *study, const Usage *own, char **argv, GError **error);
 /* Fails if there is --out and no single method was named by this flag. */
 bool study_check_out(const Study *study, const char *flag, bool is_named, GError **error);
 /* Where to write the decisions, after this header. NULL without --out, or with error. */

@@ -7,6 +7,10 @@
 static const Verb verbs[] = {
     {"eval runtime", command_eval_runtime, NULL, ""},
     {"replay backfill", command_replay_backfill, NULL, ""},
+    {"eval usage", command_eval_usage, NULL, ""},
+    {"replay admit", command_replay_admit, NULL, ""},
+    {"train", command_train, NULL, ""},
+    {"eval peak", command_eval_peak, NULL, ""},
     {0},
 };
 

@@ -1,6 +1,8 @@
 #include "learn/history.h"
 
+#include <errno.h>
 #include <math.h>
+#include <unistd.h>
 
 #include "store/logged.h"
 #include "store/models.h"
@@ -208,6 +210,9 @@ bool history_forget(History *history, int64_t *count, GError **error)
 {
     learner_init(&history->learner);
     store_forget_models(history->store);
+    g_autofree char *model = home_short_path(history->home, HOME_MODEL);
+    if (unlink(model) && errno != ENOENT)
+        return error_system(error, "cannot remove %s/" HOME_MODEL, home_path(history->home));
     g_autofree char *path = home_short_path(history->home, HOME_ACCOUNTING);
     if (!store_check(history->store, error))
         return false;

@@ -1,10 +1,13 @@
 #include "model/run.h"
 
+#include <math.h>
+
 const Field run_fields[] = {
     FIELD(Run, "batch", INTEGER, batch),
     KIND_FIELDS(Run),
     FIELD(Run, "outcome", INTEGER, outcome),
     FIELD(Run, "ended", REAL, ended),
+    FIELD(Run, "request", REAL, request),
     FIELD(Run, "cpu_time", REAL, cpu_time),
     FIELD(Run, "peak_memory", REAL, peak_memory),
     FIELD(Run, "disk_bytes", REAL, disk_bytes),
@@ -17,6 +20,19 @@ const Field run_fields[] = {
 double run_cores(const Run *run)
 {
     return profile_mean(&run->profile, 0, run->profile.seconds);
+}
+
+double run_request(const Run *run)
+{
+    return run->request > 0 && isfinite(run->request) ? run->request : 1;
+}
+
+char *run_name(const Run *run)
+{
+    g_autofree char *program = g_strndup(run->kind.program, sizeof run->kind.program);
+    return g_strdup_printf("%s-%08x",
+                           g_strcanon(program, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".", '_'),
+                           (unsigned)(run->kind.key[LIKE_SETTINGS] & UINT32_MAX));
 }
 
 bool run_waits_for_disk(const Run *run)

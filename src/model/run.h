@@ -22,6 +22,7 @@ typedef struct {
     Kind kind;
     int64_t outcome; /* a RunOutcome */
     double ended;
+    double request; /* cores; NAN if none was stated */
     double cpu_time;
     double peak_memory;
     double disk_bytes;
@@ -31,6 +32,10 @@ typedef struct {
 extern const Field run_fields[];
 
 double run_cores(const Run *run);
+/* What it counts as while nothing is known. */
+double run_request(const Run *run);
+/* What traces call it and its like. */
+char *run_name(const Run *run);
 /* Whether it moves data to or from a disk while it leaves the CPU idle. */
 bool run_waits_for_disk(const Run *run);
 

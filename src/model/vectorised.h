@@ -10,3 +10,8 @@
 
 /* For helpers of such a function, so that they are compiled into each copy. */
 #define INLINED static inline __attribute__((always_inline))
+
+/* Floats to work on together, where the compiler would vectorise the wrong loop. It may point into
+ * any array of floats. */
+#define LANES 8
+typedef float Lanes __attribute__((vector_size(LANES * sizeof(float)), aligned(4), may_alias));

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "host/clock.h"
+#include "model/hash.h"
 #include "queue/dispatch.h"
 #include "queue/estimate.h"
 #include "queue/group.h"
@@ -55,10 +56,12 @@ static void add_sample(Active *active, Sample sample)
     /* The time that this much work takes when the demand is met. */
     double seconds = sample.is_starved ? 0 : fmin(sample.seconds, sample.cpu_time / sample.demand);
     profile_add(&run->profile, seconds, sample.demand);
-    trail_add(&active->trail, seconds, sample.demand, group->queue->step);
+    if (trail_add(&active->trail, seconds, sample.demand, group->queue->step))
+        contest_observe(&active->contest, active->trail.cores[0]);
     if (!group->batch->background) {
         group->zone->step_wall += sample.seconds;
         group->zone->step_unqueued += seconds;
+        group->zone->step_miss += sample.seconds * (sample.demand - active->estimate.load.cores);
     }
     active->demand = sample.demand;
     active->sampled_seconds += sample.seconds;
@@ -145,13 +148,17 @@ void active_begin(Group *group, Job *job, Supervised *supervised, const Estimate
     Queue *queue = group->queue;
     double age = estimate ? 0 : fmax(0, clock_unix() - job->started);
     Active *active = g_new(Active, 1);
-    *active = (Active){.job = job_ref(job),
-                       .group = group_ref(group),
-                       .supervised = supervised,
-                       .meter = meter_new(machine_proc(gauge_machine(queue->gauge)), queue->cgroup,
-                                          supervised_pid(supervised), clock_steady() - age),
-                       .estimate = estimate ? *estimate : estimate_job(group, job, NULL),
-                       .run = {.batch = job->batch, .kind = job->kind}};
+    *active =
+        (Active){.job = job_ref(job),
+                 .group = group_ref(group),
+                 .supervised = supervised,
+                 .meter = meter_new(machine_proc(gauge_machine(queue->gauge)), queue->cgroup,
+                                    supervised_pid(supervised), clock_steady() - age),
+                 .estimate = estimate ? *estimate : estimate_job(group, job, NULL),
+                 .run = {.batch = job->batch, .kind = job->kind, .request = group->batch->cpus}};
+    g_autofree char *name = run_name(&active->run);
+    active->contest.track.name = hash_text(name);
+    active->contest.track.request = run_request(&active->run);
     g_ptr_array_add(queue->actives, active);
     count_company(active, 0);
     Progress *run = group->run;

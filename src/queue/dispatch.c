@@ -100,6 +100,7 @@ static void rest(Queue *queue)
     if (g_hash_table_size(queue->groups))
         return;
     gauge_rest(queue->gauge);
+    trained_clear(&queue->trained);
     g_ptr_array_set_size(queue->resource_names, 0);
     history_trim(queue->history);
     queue->step = forecast_step(0);

@@ -17,6 +17,8 @@ char *explain_basis(Basis basis)
 {
     if (basis.kind == BASIS_REQUEST)
         return g_strdup("its request: no like job has been seen");
+    if (basis.kind == BASIS_MODEL)
+        return g_strdup("the trained model");
     if (basis.kind == BASIS_OWN_SAMPLES)
         return g_strdup("its own use so far");
     return kind_describe_runs(basis.likeness, basis.like_jobs);

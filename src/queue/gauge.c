@@ -246,6 +246,7 @@ Room gauge_room(const Gauge *gauge, const Zone *zone, const Batch *batch)
                   .rivals = zone->rivals,
                   .margin = batch->margin,
                   .risk = calibration_risk(&zone->calibration, batch->risk),
+                  .togetherness = calibration_togetherness(&zone->calibration, batch->risk),
                   .contention = zone->contention,
                   .memory = gauge->memory.available - leave_mem,
                   .memory_pressure = gauge->memory_pressure};

@@ -33,6 +33,7 @@ typedef struct {
     double step_wall; /* summed over jobs, as is the next */
     double step_unqueued;
     double step_demand; /* core seconds, other work's included */
+    double step_miss;   /* core seconds that jobs demanded beyond their forecasts */
 } Zone;
 
 Gauge *gauge_new(void);

@@ -31,13 +31,13 @@ typedef struct {
     double cores;
     double memory;
     Basis basis;
-} Prospect;
+} Expectation;
 
 struct Outlook {
     Queue *queue;
     double now;
-    GArray *prospects;
-    GArray *plans[LEANS]; /* Planned, in step with the first prospects */
+    GArray *expectations;
+    GArray *plans[LEANS]; /* Planned, in step with the first expectations */
     GArray *lanes;        /* keys */
     GHashTable *by_id;
 };
@@ -99,16 +99,16 @@ static size_t lane_index(Outlook *outlook, int64_t key)
     return index;
 }
 
-static Prospect prospect_of(const Job *job, const Estimate *estimate)
+static Expectation expectation_of(const Job *job, const Estimate *estimate)
 {
     const Forecast *forecast = &estimate->load.forecast;
-    return (Prospect){.id = job->id,
-                      .lane = job->lane,
-                      .start = {NAN, NAN, NAN},
-                      .end = {NAN, NAN, NAN},
-                      .cores = estimate->load.cores,
-                      .memory = estimate->load.memory,
-                      .basis = {forecast->basis, forecast->likeness, forecast->like_jobs}};
+    return (Expectation){.id = job->id,
+                         .lane = job->lane,
+                         .start = {NAN, NAN, NAN},
+                         .end = {NAN, NAN, NAN},
+                         .cores = estimate->load.cores,
+                         .memory = estimate->load.memory,
+                         .basis = {forecast->basis, forecast->likeness, forecast->like_jobs}};
 }
 
 static void add_job(Outlook *outlook, const Group *group, const Job *job, const Active *own,
@@ -119,8 +119,8 @@ static void add_job(Outlook *outlook, const Group *group, const Job *job, const 
     Duration duration = duration_of(group, &estimate);
     Crowd crowd = estimate_crowd(group, job, &estimate.load.forecast, waiting);
     Verdict limit = crowd_limit(&crowd);
-    Prospect prospect = prospect_of(job, &estimate);
-    g_array_append_val(outlook->prospects, prospect);
+    Expectation expectation = expectation_of(job, &estimate);
+    g_array_append_val(outlook->expectations, expectation);
     double share = share_of_machine(group, &estimate.load);
     for (int lean = LOW; lean < LEANS; lean++) {
         double seconds = own ? duration_left(&duration, own->run.profile.seconds, quantiles[lean])
@@ -151,7 +151,7 @@ static Outlook *plan(Queue *queue, int64_t horizon)
     Outlook *outlook = g_new(Outlook, 1);
     *outlook = (Outlook){.queue = queue,
                          .now = clock_unix(),
-                         .prospects = g_array_new(false, false, sizeof(Prospect)),
+                         .expectations = g_array_new(false, false, sizeof(Expectation)),
                          .lanes = g_array_new(false, false, sizeof(int64_t)),
                          .by_id = g_hash_table_new(NULL, NULL)};
     for (int lean = LOW; lean < LEANS; lean++)
@@ -167,9 +167,9 @@ static Outlook *plan(Queue *queue, int64_t horizon)
         Planned *jobs = (Planned *)outlook->plans[lean]->data;
         plan_starts(jobs, outlook->plans[lean]->len, outlook->lanes->len);
         for (guint i = 0; i < outlook->plans[lean]->len; i++) {
-            Prospect *prospect = &g_array_index(outlook->prospects, Prospect, i);
-            prospect->start[lean] = jobs[i].start;
-            prospect->end[lean] = jobs[i].start + jobs[i].seconds;
+            Expectation *expectation = &g_array_index(outlook->expectations, Expectation, i);
+            expectation->start[lean] = jobs[i].start;
+            expectation->end[lean] = jobs[i].start + jobs[i].seconds;
         }
     }
     return outlook;
@@ -181,7 +181,7 @@ void outlook_destroy(Outlook *outlook)
         return;
     for (int lean = LOW; lean < LEANS; lean++)
         g_array_unref(outlook->plans[lean]);
-    g_array_unref(outlook->prospects);
+    g_array_unref(outlook->expectations);
     g_array_unref(outlook->lanes);
     g_hash_table_unref(outlook->by_id);
     g_free(outlook);
@@ -204,12 +204,12 @@ static Pace pace_of(const Outlook *outlook, int64_t lane, int lean)
 {
     Pace pace = {0};
     for (guint i = 0; i < outlook->plans[lean]->len; i++) {
-        const Prospect *prospect = &g_array_index(outlook->prospects, Prospect, i);
-        if (prospect->lane != lane)
+        const Expectation *expectation = &g_array_index(outlook->expectations, Expectation, i);
+        if (expectation->lane != lane)
             continue;
-        pace.first_start = pace.jobs++ > 0 ? pace.first_start : prospect->start[lean];
-        pace.last_start = later(pace.last_start, prospect->start[lean]);
-        pace.last_end = later(pace.last_end, prospect->end[lean]);
+        pace.first_start = pace.jobs++ > 0 ? pace.first_start : expectation->start[lean];
+        pace.last_start = later(pace.last_start, expectation->start[lean]);
+        pace.last_end = later(pace.last_end, expectation->end[lean]);
     }
     return pace;
 }
@@ -234,18 +234,19 @@ void outlook_of_run(const Group *group, RunView *view)
     outlook_destroy(outlook);
 }
 
-static const Prospect *find(const Outlook *outlook, int64_t id)
+static const Expectation *find(const Outlook *outlook, int64_t id)
 {
     size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(outlook->by_id, GSIZE_TO_POINTER(id)));
-    return place ? &g_array_index(outlook->prospects, Prospect, place - 1) : NULL;
+    return place ? &g_array_index(outlook->expectations, Expectation, place - 1) : NULL;
 }
 
 static void index_from(Outlook *outlook, guint first)
 {
-    for (guint i = first; i < outlook->prospects->len; i++)
-        g_hash_table_insert(outlook->by_id,
-                            GSIZE_TO_POINTER(g_array_index(outlook->prospects, Prospect, i).id),
-                            GSIZE_TO_POINTER(i + 1));
+    for (guint i = first; i < outlook->expectations->len; i++)
+        g_hash_table_insert(
+            outlook->by_id,
+            GSIZE_TO_POINTER(g_array_index(outlook->expectations, Expectation, i).id),
+            GSIZE_TO_POINTER(i + 1));
 }
 
 static void add_far_jobs(Outlook *outlook, int64_t lane)
@@ -254,15 +255,16 @@ static void add_far_jobs(Outlook *outlook, int64_t lane)
     Pace paces[LEANS];
     for (int lean = LOW; lean < LEANS; lean++)
         paces[lean] = pace_of(outlook, lane, lean);
-    guint first = outlook->prospects->len;
+    guint first = outlook->expectations->len;
     for (guint i = LISTING_HORIZON; i < ids->len; i++) {
-        Prospect prospect = {.id = g_array_index(ids, int64_t, i), .cores = NAN, .memory = NAN};
+        Expectation expectation = {
+            .id = g_array_index(ids, int64_t, i), .cores = NAN, .memory = NAN};
         for (int lean = LOW; lean < LEANS; lean++) {
             double delay = delay_of(paces[lean], i + 1 - LISTING_HORIZON);
-            prospect.start[lean] = paces[lean].last_start + delay;
-            prospect.end[lean] = paces[lean].last_end + delay;
+            expectation.start[lean] = paces[lean].last_start + delay;
+            expectation.end[lean] = paces[lean].last_end + delay;
         }
-        g_array_append_val(outlook->prospects, prospect);
+        g_array_append_val(outlook->expectations, expectation);
     }
     index_from(outlook, first);
 }
@@ -275,19 +277,19 @@ static void add_blocked_job(Outlook *outlook, const Job *job)
         return;
     g_autoptr(GArray) needs = store_needs_of(outlook->queue->store, job->id);
     Estimate estimate = estimate_job(group, job, NULL);
-    Prospect prospect = prospect_of(job, &estimate);
+    Expectation expectation = expectation_of(job, &estimate);
     for (int lean = LOW; lean < LEANS; lean++) {
         double start = 0;
         for (guint i = 0; i < needs->len; i++) {
-            const Prospect *needed = find(outlook, g_array_index(needs, int64_t, i));
+            const Expectation *needed = find(outlook, g_array_index(needs, int64_t, i));
             start = later(start, needed ? needed->end[lean] : NAN);
         }
-        prospect.start[lean] = start;
-        prospect.end[lean] =
+        expectation.start[lean] = start;
+        expectation.end[lean] =
             start + fmin(seconds_in_sum(&estimate.duration, lean, 1), group->batch->limit);
     }
-    g_array_append_val(outlook->prospects, prospect);
-    index_from(outlook, outlook->prospects->len - 1);
+    g_array_append_val(outlook->expectations, expectation);
+    index_from(outlook, outlook->expectations->len - 1);
 }
 
 Outlook *outlook_new(Queue *queue)
@@ -304,15 +306,15 @@ Outlook *outlook_new(Queue *queue)
 
 void outlook_fill(const Outlook *outlook, JobView *view)
 {
-    const Prospect *prospect = find(outlook, view->id);
-    if (!prospect)
+    const Expectation *expectation = find(outlook, view->id);
+    if (!expectation)
         return;
-    view->predicted_start = isnan(view->started) ? outlook->now + prospect->start[MIDDLE] : NAN;
-    view->predicted_end = outlook->now + prospect->end[MIDDLE];
-    view->predicted_end_low = outlook->now + prospect->end[LOW];
-    view->predicted_end_high = outlook->now + prospect->end[HIGH];
-    view->predicted_cores = prospect->cores;
-    view->predicted_memory = prospect->memory;
-    view->basis = isnan(prospect->cores) ? g_strdup("the pace of the jobs before it")
-                                         : explain_basis(prospect->basis);
+    view->predicted_start = isnan(view->started) ? outlook->now + expectation->start[MIDDLE] : NAN;
+    view->predicted_end = outlook->now + expectation->end[MIDDLE];
+    view->predicted_end_low = outlook->now + expectation->end[LOW];
+    view->predicted_end_high = outlook->now + expectation->end[HIGH];
+    view->predicted_cores = expectation->cores;
+    view->predicted_memory = expectation->memory;
+    view->basis = isnan(expectation->cores) ? g_strdup("the pace of the jobs before it")
+                                            : explain_basis(expectation->basis);
 }

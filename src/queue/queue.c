@@ -112,6 +112,7 @@ void queue_destroy(Queue *queue)
     g_hash_table_unref(queue->groups);
     ledger_close(queue);
     history_destroy(queue->history);
+    trained_clear(&queue->trained);
     store_destroy(queue->store);
     gauge_destroy(queue->gauge);
     file_close(&queue->cgroup);

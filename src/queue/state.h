@@ -6,10 +6,12 @@
 #include "host/meter.h"
 #include "host/supervised.h"
 #include "learn/history.h"
+#include "learn/trained.h"
 #include "queue/gauge.h"
 #include "queue/queue.h"
 #include "runtime/duration.h"
 #include "sched/admission.h"
+#include "usage/contest.h"
 
 #define QUEUE_PAUSED_SWITCH "paused"
 
@@ -80,6 +82,7 @@ typedef struct {
     Estimate estimate;
     Run run;
     Trail trail;
+    Contest contest;
     double sampled_seconds;
     double memory;
     double demand;
@@ -94,6 +97,7 @@ struct Queue {
     QueueListener listener;
     Store *store;
     History *history;
+    Trained trained;
     Gauge *gauge;
     Spawner *spawner;
     const char *cgroup_path; /* NULL for none */

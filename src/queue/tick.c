@@ -7,6 +7,7 @@
 #include "queue/estimate.h"
 #include "queue/group.h"
 #include "queue/runs.h"
+#include "sched/tally.h"
 
 /* A background job stops once overload is likelier than not, and stays stopped this long. */
 #define YIELD_RISK 0.5
@@ -33,27 +34,42 @@ static double choose_step(const Queue *queue)
     return forecast_step(shortest);
 }
 
-static void close_step(Queue *queue, Zone *zone)
+/* miss is the cores by which the jobs' demand exceeded their forecasts. */
+static void calibrate(const Queue *queue, Zone *zone, double demand, double miss)
 {
-    double demand = zone->step_demand / zone->step_seconds;
-    double stretch = zone->step_wall / zone->step_unqueued;
-    zone->step_demand = zone->step_seconds = zone->step_wall = zone->step_unqueued = 0;
-    runs_count_step(queue, zone, demand);
+    g_auto(Tally) tally = {0};
+    tally_reset(&tally, zone->cores, 0);
     const Batch *latest = NULL;
     size_t jobs = 0;
+    double expected = 0;
     for (guint i = 0; i < queue->actives->len; i++) {
         const Active *active = queue->actives->pdata[i];
         const Load *load = &active->estimate.load;
         if (active->group->zone == zone && !load->stopped && !load->background) {
             latest = active->group->batch;
             jobs++;
+            expected += load->cores;
+            tally_add(&tally, load->forecast.cores);
         }
     }
-    contention_observe(&zone->contention, stretch);
+    if (!latest)
+        return;
+    double margin = zone->cores * latest->margin;
+    tally.togetherness = calibration_togetherness(&zone->calibration, latest->risk);
     /* One job runs whatever the risk, so its overload says nothing about the forecasts. */
-    if (latest)
-        calibration_observe(&zone->calibration,
-                            jobs > 1 && demand > zone->cores * (1 + latest->margin), latest->risk);
+    calibration_observe(&zone->calibration, jobs > 1 && demand > zone->cores + margin,
+                        jobs > 1 ? tally_above(&tally, expected + miss - margin) : 1, latest->risk);
+}
+
+static void close_step(Queue *queue, Zone *zone)
+{
+    double demand = zone->step_demand / zone->step_seconds;
+    runs_count_step(queue, zone, demand);
+    contention_observe(&zone->contention, zone->step_wall / zone->step_unqueued);
+    calibrate(queue, zone, demand, zone->step_miss / zone->step_seconds);
+    zone->step_demand = zone->step_seconds = zone->step_wall = zone->step_unqueued = 0;
+    zone->step_miss = 0;
+    trained_refresh(&queue->trained, queue->home);
 }
 
 static Verdict check_background(const Queue *queue, const Active *active, double risk)
@@ -107,6 +123,11 @@ void tick_measure(Queue *queue)
     for (guint i = 0; i < queue->actives->len; i++) {
         Active *active = queue->actives->pdata[i];
         active->estimate = estimate_job(active->group, active->job, active);
+        if (!queue->trained.model)
+            continue;
+        Load *load = &active->estimate.load;
+        contest_choose(&active->contest, queue->trained.model, &active->trail, &load->forecast);
+        load->cores = mixture_mean(&load->forecast.cores[0]);
     }
     balance_background(queue);
 }

@@ -134,6 +134,7 @@ void queue_list(Queue *queue, int64_t after, bool ended_too, ViewSink sink, void
 StatusView queue_status(Queue *queue)
 {
     ledger_save(queue, NULL);
+    trained_refresh(&queue->trained, queue->home);
     int64_t counts[JOB_STATES];
     store_count_states(queue->store, counts);
     const Machine *machine = gauge_machine(queue->gauge);
@@ -156,6 +157,7 @@ StatusView queue_status(Queue *queue)
         .memory_available = machine_memory(machine).available,
         .measured_by = g_strdup(queue->cgroup_path ? "cgroup" : "proc"),
         .learned_runs = store_count_runs(queue->store),
+        .model = trained_describe(&queue->trained),
         .trouble = g_strdup(queue->trouble),
     };
     for (guint i = 0; i < queue->actives->len; i++)

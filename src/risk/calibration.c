@@ -2,16 +2,39 @@
 
 #include <math.h>
 
-/* Past a thousandfold tightening the cause is not the forecast's width. */
-#define MOST_DEBT 7.0
+/* Of the stated risk. Overloads come in runs, so a trace needs room below it. */
+#define AIM 0.7
+#define NEAR 10
+#define NEAR_WEIGHT 0.3
+/* The debt that doubles the cores kept free, and the credit that frees them all. */
+#define DOUBLING 30.0
+/* The debt that tightens the risk by e. */
+#define TIGHTENING 40.0
+/* Past this the cause is not the forecasts' width. */
+#define MOST_DEBT 300.0
 
-void calibration_observe(Calibration *calibration, bool overloaded, double stated_risk)
+void calibration_observe(Calibration *calibration, bool overloaded, double surprise,
+                         double stated_risk)
 {
-    double debt = calibration->debt + (overloaded ? 1 : 0) - stated_risk;
-    calibration->debt = fmin(fmax(debt, 0), MOST_DEBT);
+    double debt = calibration->debt + (overloaded ? 1 : 0) - AIM * stated_risk;
+    double near = fmin(NEAR * stated_risk, 0.5);
+    double near_debt = calibration->near_debt + (surprise < near ? 1 : 0) - near;
+    calibration->debt = fmin(fmax(debt, -DOUBLING), MOST_DEBT);
+    calibration->near_debt = fmin(fmax(near_debt, 0), MOST_DEBT);
+}
+
+static double owed(const Calibration *calibration)
+{
+    return calibration->debt + NEAR_WEIGHT * calibration->near_debt;
 }
 
 double calibration_risk(const Calibration *calibration, double stated_risk)
 {
-    return stated_risk * exp(-calibration->debt);
+    return stated_risk * exp(-fmax(owed(calibration), 0) / TIGHTENING);
+}
+
+double calibration_togetherness(const Calibration *calibration, double stated_risk)
+{
+    /* A normal variable passes this many deviations with less than that probability. */
+    return sqrt(-2 * log(stated_risk)) * (1 + owed(calibration) / DOUBLING);
 }

@@ -1,13 +1,22 @@
 #pragma once
 
+/* Keeps the stated risk, whatever the forecasts get wrong. Zeroed memory is a new machine.
+ *
+ * Each overload runs up a debt and each calm step pays a little off, so that it balances somewhat
+ * below the stated risk. Near misses are ten times as common, and show sooner that forecasts are
+ * too sure of themselves. Debt keeps more cores free for shared bursts and tightens the risk that
+ * admission works to; credit keeps fewer free. */
+
 #include <stdbool.h>
 
-/* Keeps the stated risk when forecasts are too sure of themselves: every overload tightens the
- * risk that admission works to, and every calm step gives a little back. It balances when the
- * share of overloaded steps equals the stated risk. Zeroed memory is no correction. */
 typedef struct {
-    double debt;
+    double debt; /* in overloads */
+    double near_debt;
 } Calibration;
 
-void calibration_observe(Calibration *calibration, bool overloaded, double stated_risk);
+/* surprise is the probability that the step's forecast gave to so much use or more. */
+void calibration_observe(Calibration *calibration, bool overloaded, double surprise,
+                         double stated_risk);
 double calibration_risk(const Calibration *calibration, double stated_risk);
+/* The cores to keep free for each core of the tasks' summed burst deviations. */
+double calibration_togetherness(const Calibration *calibration, double stated_risk);

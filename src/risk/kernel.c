@@ -9,8 +9,6 @@
 /* Mass whose mean is at position, counted from point 0, with this variance around it. */
 static inline void add_mass(Kernel *kernel, double position, double mass, double variance)
 {
-    kernel->mean += mass * position;
-    kernel->variance += mass * (position * position + variance);
     if (position >= KERNEL_CELLS) {
         kernel->beyond += mass;
         return;
@@ -93,8 +91,6 @@ void kernel_fill(Kernel *kernel, const Mixture *task, double cell, bool keeps_to
     }
     kernel->first = (size_t)fmin(fmax(kernel->lowest, 0), KERNEL_CELLS);
     kernel->length = (size_t)fmin(fmax(kernel->highest, 0) + 2, KERNEL_CELLS + 1);
-    kernel->variance = fmax(0, kernel->variance - kernel->mean * kernel->mean);
-    kernel->mean -= shift;
     kernel->lowest -= shift;
     kernel->highest -= shift;
 }

@@ -16,8 +16,6 @@ typedef struct {
     double beyond;  /* the mass past the last point */
     double highest; /* use that has any mass, in cells */
     double lowest;
-    double mean; /* in cells, as are the next two */
-    double variance;
     double blur; /* the variance that splitting added */
     float mass[KERNEL_CELLS + 1];
 } Kernel;

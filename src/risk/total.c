@@ -8,7 +8,7 @@
 #include "risk/kernel.h"
 
 #define OVERHANG 1.15
-#define BLOCK 32
+#define BLOCK ((size_t)64)
 /* Less mass than this at the low end is moved up, which keeps the grid short. */
 #define LOW_MASS 1e-6F
 /* Less than this is dropped, long before products go denormal and slow. */
@@ -16,8 +16,6 @@
 #define ROUNDING 1e-6
 /* In deviations of the blur. A tail that falls faster is a cliff. */
 #define STEEPEST 4
-/* The shared part ends at this many of its scales. */
-#define SHARED_REACH 14
 
 void total_init(Total *total, double capacity)
 {
@@ -32,17 +30,18 @@ VECTORISED static size_t convolve(const Total *total, const Kernel *kernel, floa
     float padded[TOTAL_CELLS + 2 * BLOCK] = {0};
     memcpy(padded + BLOCK, total->mass, total->length * sizeof *padded);
     for (size_t block = 0; block < length; block += BLOCK) {
-        float sums[BLOCK] = {0};
+        Lanes sums[BLOCK / LANES] = {0};
         size_t from = block < total->length ? 0 : block - total->length + 1;
         for (size_t shift = from; shift < MIN(width, block + BLOCK); shift++) {
             const float *source = padded + BLOCK + block - shift;
             float mass = kernel->mass[kernel->first + shift];
-#pragma GCC unroll 32
-            for (size_t i = 0; i < BLOCK; i++)
-                sums[i] += mass * source[i];
+            for (size_t part = 0; part < BLOCK / LANES; part++)
+                sums[part] += mass * ((const Lanes *)source)[part];
         }
+        for (size_t part = 0; part < BLOCK / LANES; part++)
+            ((Lanes *)(result + block))[part] = sums[part];
         for (size_t i = 0; i < BLOCK; i++)
-            result[block + i] = sums[i] > NO_MASS ? sums[i] : 0;
+            result[block + i] = result[block + i] > NO_MASS ? result[block + i] : 0;
     }
     return length;
 }
@@ -74,42 +73,29 @@ void total_add(Total *total, const Mixture *task)
     Kernel kernel;
     kernel_fill(&kernel, task, total->cell, total->keeps_top);
     add_kernel(total, &kernel);
-    double deviation = total->cell * sqrt(kernel.variance);
-    total->mean += total->cell * kernel.mean;
-    total->variance += deviation * deviation;
-    total->deviations += deviation;
 }
 
-void total_correlate(Total *total, double correlation)
-{
-    double variance = correlation * (total->deviations * total->deviations - total->variance);
-    if (!(variance > ROUNDING * total->cell * total->cell))
-        return;
-    double scale = sqrt(variance / 2);
-    double reach = fmin(SHARED_REACH * scale, (KERNEL_CELLS - 2) * total->cell / 2);
-    Kernel kernel;
-    kernel_fill(&kernel, &(Mixture){.quota = 2 * reach, .mu = 0.5, .alpha = 2 * reach / scale},
-                total->cell, false);
-    /* Moving together takes no task past its own extremes. */
-    kernel.origin -= reach / total->cell;
-    kernel.lowest = kernel.highest = 0;
-    add_kernel(total, &kernel);
-    total->variance += variance;
-}
-
-void total_fill(Total *total, const Mixture *tasks, size_t count, double capacity,
-                double correlation)
+static double slack_of(const Mixture *tasks, size_t count, double capacity)
 {
     double slack = -capacity;
     for (size_t i = 0; i < count; i++)
-        slack += tasks[i].quota * (tasks[i].p_over > 0 ? INFINITY : 1);
-    /* Where only the very top of the range overloads, the whole grid is spent on that. */
-    bool is_near_top = correlation == 0 && slack > ROUNDING && slack < capacity / 4;
-    total_init(total, is_near_top ? slack : capacity);
+        slack += tasks[i].p_over > 0 ? INFINITY : tasks[i].quota;
+    return slack;
+}
+
+bool total_is_near_top(const Mixture *tasks, size_t count, double capacity)
+{
+    double slack = slack_of(tasks, count, capacity);
+    return slack > ROUNDING && slack < capacity / 4;
+}
+
+void total_fill(Total *total, const Mixture *tasks, size_t count, double capacity)
+{
+    bool is_near_top = total_is_near_top(tasks, count, capacity);
+    total_init(total, is_near_top ? slack_of(tasks, count, capacity) : capacity);
     total->keeps_top = is_near_top;
     for (size_t i = 0; i < count; i++)
         total_add(total, &tasks[i]);
-    total_correlate(total, correlation);
 }
 
 /* The tail at a position on the grid, and how fast its logarithm falls there. */
@@ -150,20 +136,4 @@ double total_above(const Total *total, double cores)
         reading = read_at(total, position + blur * fall);
     }
     return fmin(fmin(reading.tail * exp(blur * fall * fall / 2), plain.tail), 1);
-}
-
-double total_point(const Total *total, double probability)
-{
-    double above = total->beyond;
-    if (above > probability)
-        return total->highest * total->cell;
-    size_t point = total->length - 1;
-    while (point && above + total->mass[point] <= probability)
-        above += total->mass[point--];
-    double from = above + total->mass[point], blur = fmax(0, total->blur);
-    double fall = above > 0 ? log(from / above) : 0;
-    double part = fall > 0 ? log(from / probability) / fall : 1 - probability / from;
-    double position =
-        (double)point - 0.5 + fmax(0, part) - fmin(blur * fall, STEEPEST * sqrt(blur)) / 2;
-    return total->cell * fmax(total->lowest, fmin(total->origin + position, total->highest));
 }

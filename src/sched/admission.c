@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "model/cpus.h"
-#include "risk/total.h"
+#include "sched/tally.h"
 
 #define HIGH_MEMORY_PRESSURE 0.1
 /* Jobs that together demand less than this leave the machine as good as empty. */
@@ -26,21 +26,12 @@ static bool competes(const Load *load, const Load *candidate)
 
 static double risk_up_to(const Room *room, Loads running, const Load *candidate, double enough)
 {
-    g_autofree Mixture *tasks = g_new(Mixture, running.count + 1);
-    double capacity = room->cores * (1 + room->margin) - room->others, worst = 0;
-    for (size_t horizon = 0; horizon < FORECAST_HORIZONS && worst <= enough; horizon++) {
-        size_t count = 0;
-        tasks[count++] = candidate->forecast.cores[horizon];
-        if (horizon > 0 && tasks[0].p_zero >= 1)
-            continue;
-        for (size_t i = 0; i < running.count; i++)
-            if (competes(running.at[i], candidate))
-                tasks[count++] = running.at[i]->forecast.cores[horizon];
-        Total total;
-        total_fill(&total, tasks, count, capacity, room->correlation);
-        worst = fmax(worst, total_above(&total, capacity));
-    }
-    return worst;
+    g_auto(Tally) tally = {0};
+    tally_reset(&tally, room->cores * (1 + room->margin) - room->others, room->togetherness);
+    for (size_t i = 0; i < running.count; i++)
+        if (competes(running.at[i], candidate))
+            tally_add(&tally, running.at[i]->forecast.cores);
+    return tally_risk(&tally, candidate->forecast.cores, enough);
 }
 
 double admission_risk(const Room *room, Loads running, const Load *candidate)

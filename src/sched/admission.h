@@ -34,7 +34,7 @@ typedef struct {
     int rivals;    /* other daemons that have jobs waiting for these cores */
     double margin; /* overload is demand more than this share above cores */
     double risk;
-    double correlation; /* between any two jobs' use */
+    double togetherness; /* of the jobs' bursts, as calibration has it */
     Contention contention;
     double memory;
     double memory_pressure; /* the share of time that something stalled on memory */

@@ -35,18 +35,28 @@ static bool is_sound(const Run *run)
     return sound;
 }
 
+static GArray *read_sound(Store *store, sqlite3_stmt *query)
+{
+    GArray *runs = sql_read_all(store, query, run_fields, sizeof(Run));
+    guint kept = 0;
+    for (guint i = 0; i < runs->len; i++)
+        if (is_sound(&g_array_index(runs, Run, i)))
+            g_array_index(runs, Run, kept++) = g_array_index(runs, Run, i);
+    return g_array_set_size(runs, kept);
+}
+
+GArray *store_all_runs(Store *store)
+{
+    return read_sound(store, sql_query(store, run_fields, "FROM runs ORDER BY id", ""));
+}
+
 #define NEWEST(column) "FROM runs WHERE " column " = ? ORDER BY id DESC LIMIT ?"
 
 GArray *store_like_runs(Store *store, Likeness level, int64_t key)
 {
     static const char *const queries[LIKE_LEVELS] = SQL_FOR_EACH_LIKENESS(NEWEST);
-    sqlite3_stmt *query =
-        sql_query(store, run_fields, queries[level], "ii", key, (int64_t)KIN_RUNS);
-    GArray *runs = sql_read_all(store, query, run_fields, sizeof(Run));
-    for (guint i = runs->len; i-- > 0;)
-        if (!is_sound(&g_array_index(runs, Run, i)))
-            g_array_remove_index(runs, i);
-    return runs;
+    return read_sound(store,
+                      sql_query(store, run_fields, queries[level], "ii", key, (int64_t)KIN_RUNS));
 }
 
 int64_t store_count_runs(Store *store)

@@ -11,6 +11,8 @@
 void store_add_run(Store *store, const Run *run);
 /* The newest KIN_RUNS with this key, newest first, as an array of Run. */
 GArray *store_like_runs(Store *store, Likeness level, int64_t key);
+/* All of them, oldest first. */
+GArray *store_all_runs(Store *store);
 int64_t store_count_runs(Store *store);
 
 Crowding store_crowding(Store *store, Likeness level, int64_t key);

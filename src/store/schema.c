@@ -42,7 +42,7 @@ static const char queue_1[] =
     "CREATE TABLE runs ("
     " id INTEGER PRIMARY KEY, batch INTEGER, like_exact INTEGER, like_settings INTEGER,"
     " like_shape INTEGER, like_program INTEGER, sizes BLOB, program TEXT, outcome INTEGER,"
-    " ended REAL, cpu_time REAL, peak_memory REAL, disk_bytes REAL, seconds REAL,"
+    " ended REAL, request REAL, cpu_time REAL, peak_memory REAL, disk_bytes REAL, seconds REAL,"
     " bin_seconds REAL, core_seconds BLOB) STRICT;"
     "CREATE INDEX runs_exact ON runs (like_exact);"
     "CREATE INDEX runs_settings ON runs (like_settings);"

@@ -10,6 +10,7 @@ typedef enum {
     BASIS_REQUEST,
     BASIS_OWN_SAMPLES,
     BASIS_LIKE_JOBS,
+    BASIS_MODEL,
 } ForecastBasis;
 
 /* A job's CPU demand in each of the next steps. The last also answers for the rest of its life,

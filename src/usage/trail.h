@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define TRAIL_STEPS 16
@@ -12,4 +13,5 @@ typedef struct {
     double open_core_seconds;
 } Trail;
 
-void trail_add(Trail *trail, double seconds, double cores, double step);
+/* True if that ended a step. */
+bool trail_add(Trail *trail, double seconds, double cores, double step);

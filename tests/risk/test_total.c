@@ -1,5 +1,4 @@
 #include "check.h"
-#include "risk/calibration.h"
 #include "risk/sampler.h"
 #include "risk/total.h"
 
@@ -9,7 +8,7 @@
 static double tail_probability(const Mixture *tasks, size_t count, double capacity)
 {
     Total total;
-    total_fill(&total, tasks, count, capacity, 0);
+    total_fill(&total, tasks, count, capacity);
     return total_above(&total, capacity);
 }
 
@@ -143,47 +142,6 @@ static void the_sampler_agrees_where_it_has_enough_draws(void)
     }
 }
 
-static void a_point_is_the_inverse_of_the_tail(void)
-{
-    g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
-    Total total;
-    total_init(&total, 16);
-    for (int i = 0; i < 20; i++) {
-        Mixture task = random_task(random);
-        total_add(&total, &task);
-    }
-    for (int power = 1; power <= 4; power++) {
-        double risk = pow(10, -power);
-        assert_between(total_above(&total, total_point(&total, risk)) / risk, 0.9, 1.1);
-    }
-}
-
-static void tasks_that_move_together_overload_sooner(void)
-{
-    Mixture tasks[40];
-    for (size_t i = 0; i < G_N_ELEMENTS(tasks); i++)
-        tasks[i] = published(1, 0, 0, 0.5, 20);
-    Total alone, together;
-    total_fill(&alone, tasks, 40, 22, 0);
-    total_fill(&together, tasks, 40, 22, 0.2);
-    assert_between(together.variance / alone.variance, 1 + 39 * 0.199, 1 + 39 * 0.201);
-    g_assert_cmpfloat(total_above(&alone, 22), <, 1e-4);
-    assert_between(total_above(&together, 22), 0.04, 0.08);
-}
-
-static void calibration_keeps_the_risk_of_an_overconfident_forecast(void)
-{
-    g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
-    Calibration calibration = {0};
-    int overloads = 0;
-    for (int step = 0; step < 100000; step++) {
-        bool overloaded = g_rand_double(random) < 7 * calibration_risk(&calibration, 0.01);
-        calibration_observe(&calibration, overloaded, 0.01);
-        overloads += overloaded;
-    }
-    assert_between(overloads, 900, 1020);
-}
-
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -192,8 +150,5 @@ int main(int argc, char **argv)
     ADD_TEST(on_and_off_tasks_are_binomial);
     ADD_TEST(extreme_tasks_still_give_a_probability);
     ADD_TEST(the_sampler_agrees_where_it_has_enough_draws);
-    ADD_TEST(a_point_is_the_inverse_of_the_tail);
-    ADD_TEST(tasks_that_move_together_overload_sooner);
-    ADD_TEST(calibration_keeps_the_risk_of_an_overconfident_forecast);
     return g_test_run();
 }

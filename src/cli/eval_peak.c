@@ -1,0 +1,202 @@
+#include <math.h>
+
+#include "cli/commands.h"
+#include "cli/rule_options.h"
+#include "cli/study.h"
+#include "cli/trace_options.h"
+#include "formats/csv_out.h"
+#include "model/collector.h"
+#include "model/units.h"
+#include "replay/peaks.h"
+#include "replay/promise.h"
+
+#define MOST_PREDICTORS 16
+#define DAY 86400.0
+#define LONGEST_HORIZON (7 * DAY)
+
+typedef struct {
+    const char *predictor;
+    const char *promise;
+    PeakScore score;
+} Row;
+
+#define SCORE(key, member, heading, style)                                                         \
+    {                                                                                              \
+        key, heading, AS_##style, offsetof(Row, score.member)                                      \
+    }
+
+static const Column columns[] = {
+    COLUMN(Row, predictor, "PREDICTOR", TEXT),
+    SCORE("risk", risk, "RISK", SHARE),
+    SCORE("savings", savings, "SAVINGS", SCORE),
+    SCORE("freed_cores", freed_cores, "CORES FREED", NUMBER),
+    SCORE("violation_rate", violation_rate, "VIOLATED", SHARE),
+    SCORE("severity", severity, "SEVERITY", SHARE),
+    COLUMN(Row, promise, "RISK WAS", TEXT),
+    SCORE("points", points, NULL, COUNT),
+    SCORE("worst_machine", worst.machine, NULL, TEXT),
+    SCORE("worst_time", worst.time, NULL, DATE),
+    SCORE("worst_cores", worst.cores, NULL, NUMBER),
+    SCORE("worst_seconds", worst.seconds, NULL, SECONDS),
+    {0},
+};
+
+/* The scores to fill: of the named predictor, or of all. */
+static GArray *choose(const char *name, const RuleOptions *rules, GError **error)
+{
+    const char *names[MOST_PREDICTORS];
+    size_t count = 0;
+    for (; peak_predictors[count].name; count++)
+        names[count] = peak_predictors[count].name;
+    int named = name ? options_choice("predictor", name, names, count, error) : 0;
+    if (named < 0)
+        return NULL;
+    GArray *scores = g_array_new(false, false, sizeof(PeakScore));
+    for (size_t i = (size_t)named; i < (name ? (size_t)named + 1 : count); i++) {
+        const PeakPredictor *predictor = &peak_predictors[i];
+        for (size_t risk = 0; risk < (predictor->takes_risk ? rules->risk_count : 1); risk++)
+            g_array_append_vals(
+                scores,
+                &(PeakScore){predictor, .risk = predictor->takes_risk ? rules->risks[risk] : NAN},
+                1);
+    }
+    return scores;
+}
+
+/* Machines are taken to be sized by their tasks' requests, of memory as of CPU. */
+static void tell_memory(Report *report, const Trace *trace, double cpu_factor)
+{
+    double used = peaks_of_series(trace, TRACE_MEMORY);
+    double factor = peaks_of_series(trace, TRACE_MEMORY_REQUEST) / used;
+    report_number(report, "memory_factor", NULL, AS_NUMBER, factor);
+    if (isnan(used))
+        report_finding(report, "The trace has no memory use, so memory may bind before that.");
+    else if (isnan(factor))
+        report_finding(report,
+                       "The trace has no memory requests; that much work would need %.1f times the "
+                       "memory in use at the machines' peaks.",
+                       cpu_factor);
+    else if (factor < cpu_factor)
+        report_finding(report,
+                       "But memory would bind first: the memory that was requested holds %.1f "
+                       "times the work at its peak.",
+                       factor);
+    else
+        report_finding(report,
+                       "Memory would not bind first: the memory that was requested holds %.1f "
+                       "times the work at its peak.",
+                       factor);
+}
+
+static void tell_finding(Report *report, const Trace *trace, const PeakScore *score, double horizon)
+{
+    if (!(score->points > 0)) {
+        report_finding(report,
+                       "The trace spans %s, and its first and last %s are not scored. Give a "
+                       "longer one, or a shorter --horizon.",
+                       units_duration(trace->end - trace->start).text,
+                       units_duration(horizon).text);
+        return;
+    }
+    double factor = score->requested_cores / (score->requested_cores - score->freed_cores);
+    g_autofree char *risk = isnan(score->risk)
+                                ? g_strdup("")
+                                : g_strconcat(" at risk ", units_share(score->risk).text, NULL);
+    report_finding(report, "%s%s frees %s of the %s that were requested", score->predictor->name,
+                   risk, units_cores(fmax(score->freed_cores, 0)).text,
+                   units_named_cores(score->requested_cores).text);
+    if (factor > 1 && isfinite(factor)) {
+        report_finding(report, "(room for %.1f times the work).", factor);
+        tell_memory(report, trace, factor);
+    } else {
+        report_finding(report, "on average.");
+    }
+    const Shortfall *worst = &score->worst;
+    if (!worst->machine) {
+        report_finding(report, "Use never passed its prediction.");
+        return;
+    }
+    report_finding(report,
+                   "Use passed %s of its predictions. The worst overload%s%.60s lasted %s and was "
+                   "%s deep, %s above the prediction.",
+                   units_share(score->violation_rate).text, *worst->machine ? " on " : "",
+                   worst->machine, units_duration(worst->seconds).text,
+                   units_named_cores(worst->cores).text, units_share(worst->share).text);
+}
+
+static void report_scores(Study *study, const Trace *trace, const GArray *scores, size_t horizon)
+{
+    const PeakScore *all = (const PeakScore *)scores->data, *main = all;
+    for (size_t i = scores->len; i-- > 0;)
+        main = all[i].predictor->takes_risk ? &all[i] : main;
+    tell_finding(study->report, trace, main, (double)horizon * trace->step);
+    trace_report(trace, study->report);
+    report_number(study->report, "machines", "Machines", AS_COUNT, trace->machines->len);
+    report_number(study->report, "requested_cores", NULL, AS_NUMBER, main->requested_cores);
+    report_table(study->report, "predictors", columns, 0);
+    for (const PeakScore *score = all; score < all + scores->len; score++) {
+        Row row = {score->predictor->name, NULL, *score};
+        if (score->predictor->takes_risk)
+            row.promise = promise_verdict(score->risk, score->violation_rate,
+                                          score->points / (double)horizon);
+        study_add_row(study, columns, &row, scores->len == 1);
+    }
+}
+
+static void write_decisions(FILE *file, const GArray *decisions)
+{
+    for (guint i = 0; i < decisions->len; i++) {
+        const PeakDecision *decision = &g_array_index(decisions, PeakDecision, i);
+        csv_out_text(file, decision->machine);
+        csv_out_exact(file, decision->time);
+        csv_out_exact(file, decision->peak);
+        fputc('\n', file);
+    }
+}
+
+int command_eval_peak(char **argv, GError **error)
+{
+    g_auto(Study) study = {0};
+    g_auto(TraceOptions) options;
+    g_auto(RuleOptions) rules;
+    trace_options_init(&options);
+    rule_options_init(&rules);
+    g_autofree char *name = NULL, *horizon_text = NULL;
+    const GOptionEntry entries[] = {
+        OPTION_VALUE("predictor", &name, "NAME", "oracle, borg, percentile, nsigma, max or brim"),
+        OPTION_VALUE("horizon", &horizon_text, "T", "how far ahead the peak may lie (24h)"),
+        {0},
+    };
+    const Usage usage = {
+        "eval peak [OPTION...] TRACE...",
+        "Predict, at every step, the peak that each machine's tasks will reach in the\n"
+        "next 24 hours. Savings are the share of their requests above the prediction.",
+        {entries, rules.entries, options.entries},
+        false};
+    double horizon = DAY;
+    if (!study_begin(&study, &usage, argv, error) ||
+        !study_check_out(&study, "predictor", name, error) ||
+        !rule_options_parse(&rules, study.out, error) ||
+        !options_value("horizon", horizon_text, units_parse_duration, &horizon, error))
+        return 0;
+    if (horizon > LONGEST_HORIZON)
+        return error_set(error, ERROR_USAGE, "--horizon is over the limit of 7 days");
+    g_autoptr(GArray) scores = choose(name, &rules, error);
+    g_autoptr(Trace) trace = scores
+                                 ? trace_options_read(&options, study.paths, COLLECTOR_USUAL_STEP,
+                                                      &study.input.reading, error)
+                                 : NULL;
+    if (!trace)
+        return 0;
+    size_t steps = (size_t)fmax(1, round(horizon / trace->step));
+    PeakRules peak_rules = rule_options_rules(&rules, trace->step);
+    g_autoptr(GArray) decisions = g_array_new(false, false, sizeof(PeakDecision));
+    peaks_score(trace, &peak_rules, steps, (PeakScore *)scores->data, scores->len,
+                study.out ? decisions : NULL);
+    report_scores(&study, trace, scores, steps);
+    FILE *out = study_out(&study, "machine,time,peak", error);
+    if (out)
+        write_decisions(out, decisions);
+    study_finish(&study, error);
+    return 0;
+}

@@ -1,0 +1,150 @@
+#include <math.h>
+
+#include "cli/commands.h"
+#include "cli/schooling.h"
+#include "formats/csv_out.h"
+#include "model/units.h"
+#include "replay/forecasting.h"
+
+#define MOST_METHODS 32
+
+typedef struct {
+    const char *predictor;
+    const char *inputs;
+    UsageScore score;
+} Row;
+
+#define SCORE(key, member, heading, style)                                                         \
+    {                                                                                              \
+        key, heading, AS_##style, offsetof(Row, score.member)                                      \
+    }
+
+static const Column columns[] = {
+    COLUMN(Row, predictor, "PREDICTOR", TEXT),
+    COLUMN(Row, inputs, "INPUTS", TEXT),
+    SCORE("r2", r2, "MEAN R2", SCORE),
+    SCORE("r2_h1", r2_by_horizon[0], "+1", SCORE),
+    SCORE("r2_h2", r2_by_horizon[1], "+2", SCORE),
+    SCORE("r2_h3", r2_by_horizon[2], "+3", SCORE),
+    SCORE("r2_h4", r2_by_horizon[3], "+4", SCORE),
+    {0},
+};
+
+static const Column distribution_columns[] = {
+    COLUMN(Row, predictor, "PREDICTOR", TEXT),
+    SCORE("log_likelihood", log_likelihood, "LOG-LIKELIHOOD", SCORE),
+    SCORE("above_p50", above[0], "ABOVE P50", SHARE),
+    SCORE("above_p90", above[1], "P90", SHARE),
+    SCORE("above_p99", above[2], "P99", SHARE),
+    SCORE("above_p999", above[3], "P99.9", SHARE),
+    {0},
+};
+
+/* One method, or with no name every method that takes those inputs. */
+static GPtrArray *choose(const char *name, const char *inputs, GError **error)
+{
+    static const char *const sets[] = {"cpu", "latest", "all"};
+    const char *names[MOST_METHODS];
+    size_t count = 0;
+    for (const Method *method = methods; method->name; method++)
+        if (method_named(method->name, NULL) == method)
+            names[count++] = method->name;
+    int named = name ? options_choice("predictor", name, names, count, error) : 0;
+    int set = inputs && named >= 0 ? options_choice("inputs", inputs, sets, 3, error) : 0;
+    if (named < 0 || set < 0)
+        return NULL;
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+    for (const Method *method = methods; method->name && !(name && chosen->len); method++)
+        if ((!name || g_str_equal(method->name, names[named])) &&
+            (!inputs || g_str_equal(method->inputs, sets[set])))
+            g_ptr_array_add(chosen, (void *)method);
+    if (chosen->len)
+        return g_steal_pointer(&chosen);
+    error_set(error, ERROR_USAGE, "only ridge and squares have a choice of --inputs");
+    return NULL;
+}
+
+static void write_means(FILE *file, const Trace *trace, float (*means)[FORECAST_HORIZONS])
+{
+    for (const Task *task = trace->tasks; task < trace->tasks + trace->task_count; task++) {
+        for (size_t step = 0; step < task->rows; step++) {
+            const float *mean = means[task->first + step];
+            csv_out_text(file, task->id);
+            fprintf(file, ",%zu,%.6g,%.6g,%.6g,%.6g\n", step, mean[0], mean[1], mean[2], mean[3]);
+        }
+    }
+}
+
+static void tell_finding(Report *report, const Row *rows, size_t count)
+{
+    const Row *row = &rows[0];
+    for (size_t i = 0; i < count; i++)
+        row = g_str_equal(rows[i].predictor, "brim") ? &rows[i] : row;
+    if (isnan(row->score.r2)) {
+        report_finding(report, "The tasks are too short or too steady for R2, which is the share "
+                               "of the variation in their use that a forecast explains.");
+        return;
+    }
+    report_finding(report, "%s explains %s of the variation in CPU use 1 to 4 steps ahead.",
+                   row->predictor, units_share(fmax(row->score.r2, 0)).text);
+    if (!isnan(row->score.log_likelihood))
+        report_finding(report, "Use was above its 99%% point in %s of cases.",
+                       units_share(row->score.above[2]).text);
+}
+
+static void report_rows(Study *study, const Row *rows, size_t count)
+{
+    tell_finding(study->report, rows, count);
+    report_table(study->report, "predictors", columns, 0);
+    for (size_t i = 0; i < count; i++)
+        study_add_row(study, columns, &rows[i], count == 1);
+    report_table(study->report, "distributions", distribution_columns, 0);
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(rows[i].score.log_likelihood))
+            study_add_row(study, distribution_columns, &rows[i], count == 1);
+}
+
+int command_eval_usage(char **argv, GError **error)
+{
+    g_auto(Study) study = {0};
+    g_auto(TraceOptions) options;
+    g_auto(Schooling) schooling;
+    trace_options_init(&options);
+    schooling_init(&schooling);
+    g_autofree char *name = NULL, *inputs = NULL;
+    const GOptionEntry entries[] = {
+        OPTION_VALUE("predictor", &name, "NAME",
+                     "last, mean, window, ar, ridge, net, squares or brim"),
+        OPTION_VALUE("inputs", &inputs, "SET", "for ridge and squares: cpu, latest or all"),
+        {0},
+    };
+    const Usage usage = {
+        "eval usage [OPTION...] TRACE...",
+        "Forecast each task's CPU use 1 to 4 steps ahead, from the rows up to then,\n"
+        "and score that. R2 is of use over request, with 0 once a task has ended.",
+        {entries, schooling.entries, options.entries},
+        false};
+    if (!study_begin(&study, &usage, argv, error) ||
+        !study_check_out(&study, "predictor", name, error))
+        return 0;
+    g_autoptr(GPtrArray) chosen = choose(name, inputs, error);
+    g_autoptr(Trace) trace =
+        chosen ? trace_options_read(&options, study.paths, 0, &study.input.reading, error) : NULL;
+    if (!trace || !schooling_read(&schooling, trace, &options, &study, error))
+        return 0;
+    trace_report(trace, study.report);
+    g_autofree void *means = study.out ? g_new(float, trace->row_count *FORECAST_HORIZONS) : NULL;
+    Row rows[MOST_METHODS] = {0};
+    for (guint i = 0; i < chosen->len; i++) {
+        const Method *method = chosen->pdata[i];
+        g_autoptr(Forecaster) forecaster = schooling_forecaster(&schooling, method, false);
+        rows[i] = (Row){method->name, method->inputs,
+                        forecasting_score(trace, &schooling.series, forecaster, means)};
+    }
+    report_rows(&study, rows, chosen->len);
+    FILE *out = study_out(&study, "task,step,h1,h2,h3,h4", error);
+    if (out && means)
+        write_means(out, trace, means);
+    study_finish(&study, error);
+    return 0;
+}

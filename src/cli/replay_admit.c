@@ -1,0 +1,228 @@
+#include <math.h>
+
+#include "cli/commands.h"
+#include "cli/rule_options.h"
+#include "cli/schooling.h"
+#include "formats/csv_out.h"
+#include "model/units.h"
+#include "replay/admitting.h"
+#include "replay/promise.h"
+
+#define MOST_POLICIES 16
+
+typedef struct {
+    const char *policy;
+    const char *knob;
+    double setting;
+    char shown[48];
+    const char *shown_setting;
+    double overload_over_risk;
+    const char *promise;
+    AdmitScore score;
+} Row;
+
+#define SCORE(member, heading, style)                                                              \
+    {                                                                                              \
+#member, heading, AS_##style, offsetof(Row, score.member)                                  \
+    }
+
+static const Column columns[] = {
+    COLUMN(Row, policy, "POLICY", TEXT),
+    {"label", "SETTING", AS_TEXT, offsetof(Row, shown_setting)},
+    COLUMN(Row, knob, NULL, TEXT),
+    COLUMN(Row, setting, NULL, NUMBER),
+    SCORE(utilization, "UTILIZATION", SCORE),
+    SCORE(overload, "OVERLOAD", SHARE),
+    COLUMN(Row, overload_over_risk, "X RISK", NUMBER),
+    SCORE(mean_excess, "MEAN EXCESS", SHARE),
+    COLUMN(Row, promise, "RISK WAS", TEXT),
+    SCORE(steps, NULL, COUNT),
+    SCORE(overloaded_steps, NULL, COUNT),
+    SCORE(worst_excess, NULL, SHARE),
+    SCORE(longest_overload, NULL, SECONDS),
+    {0},
+};
+
+/* From careful to bold. */
+static const struct {
+    const char *name;
+    size_t count;
+    double sweep[8];
+} knobs[] = {
+    [KNOB_NONE] = {NULL, 1, {NAN}},
+    [KNOB_PHI] = {"phi", 8, {0.9, 0.8, 0.7, 0.6, 0.5, 0.3, 0.2, 0.1}},
+    [KNOB_PERCENTILE] = {"percentile", 4, {100, 99, 90, 50}},
+    [KNOB_SIGMAS] = {"sigmas", 8, {8, 6, 5, 4, 3, 2, 1, 0}},
+    [KNOB_RISK] = {"risk", 6, {1e-5, 1e-4, 1e-3, 1e-2, 3e-2, 1e-1}},
+};
+
+typedef struct {
+    Study study;
+    TraceOptions trace_options;
+    Schooling schooling;
+    RuleOptions rules;
+    gboolean sweeps;
+    double cores;
+    const Policy *named;
+    Trace *trace;
+    size_t *starts;
+    GPtrArray *rows;
+} Own;
+
+static void own_clear(Own *own)
+{
+    study_clear(&own->study);
+    trace_options_clear(&own->trace_options);
+    schooling_clear(&own->schooling);
+    rule_options_clear(&own->rules);
+    trace_destroy(own->trace);
+    g_free(own->starts);
+    g_ptr_array_unref(own->rows);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Own, own_clear)
+
+static bool choose(const char *name, const Policy **named, GError **error)
+{
+    const char *names[MOST_POLICIES];
+    size_t count = 0;
+    for (; policies[count]; count++)
+        names[count] = policies[count]->name;
+    int chosen = name ? options_choice("policy", name, names, count, error) : 0;
+    *named = name && chosen >= 0 ? policies[chosen] : NULL;
+    return chosen >= 0;
+}
+
+static bool begin(Own *own, char **argv, GError **error)
+{
+    Study *study = &own->study;
+    g_autofree char *name = NULL, *cores = NULL;
+    const GOptionEntry entries[] = {
+        OPTION_VALUE("cores", &cores, "N", "of the host"),
+        OPTION_VALUE("policy", &name, "NAME",
+                     "request, borg, percentile, nsigma, max, ratio, verin or brim"),
+        OPTION_FLAG("sweep", 0, &own->sweeps, "try each policy from careful to bold"),
+        {0},
+    };
+    const Usage usage = {
+        "replay admit --cores N [OPTION...] TRACE...",
+        "Run a trace's tasks, in order, on one simulated host, and start the next whenever\n"
+        "the policy agrees. Overload is the share of steps with more demand than cores.",
+        {entries, own->rules.entries, own->schooling.entries, own->trace_options.entries},
+        false};
+    if (!study_begin(study, &usage, argv, error) || !choose(name, &own->named, error) ||
+        !study_check_out(study, "policy", name, error) ||
+        !options_value("cores", cores, units_parse_cores, &own->cores, error) ||
+        !rule_options_parse(&own->rules, study->out, error))
+        return false;
+    if (!(own->cores > 0))
+        return error_set(error, ERROR_USAGE, "say how big the host is, such as with --cores 64");
+    if (own->sweeps && study->out)
+        return error_set(error, ERROR_USAGE, "--out is for one replay, and --sweep makes many");
+    own->trace =
+        trace_options_read(&own->trace_options, study->paths, 0, &study->input.reading, error);
+    if (own->trace && admitting_least_steps(own->trace, own->cores) > ADMITTING_MOST_STEPS)
+        return error_set(error, ERROR_USAGE,
+                         "on %s the trace would take over the limit of %s steps; give more --cores",
+                         units_named_cores(own->cores).text,
+                         units_count(ADMITTING_MOST_STEPS).text);
+    return own->trace &&
+           schooling_read(&own->schooling, own->trace, &own->trace_options, study, error);
+}
+
+static void replay(Own *own, const Policy *policy, PolicySetup setup)
+{
+    Row *row = g_new(Row, 1);
+    *row = (Row){
+        policy->name,
+        knobs[policy->knob].name,
+        policy->knob ? *policy_knob(&setup, policy->knob) : NAN,
+        .shown_setting = row->shown,
+        .overload_over_risk = NAN,
+        .score = admitting_replay(own->trace, &own->schooling.series, policy, &setup, own->starts)};
+    if (policy->knob == KNOB_RISK) {
+        g_snprintf(row->shown, sizeof row->shown, "risk %s", units_share(setup.risk).text);
+        row->overload_over_risk = row->score.overload / setup.risk;
+        row->promise = promise_verdict(setup.risk, row->score.overload, row->score.steps);
+    } else if (policy->knob) {
+        g_snprintf(row->shown, sizeof row->shown, "%s %g", row->knob, row->setting);
+    }
+    g_ptr_array_add(own->rows, row);
+}
+
+static void try_policy(Own *own, const Policy *policy)
+{
+    g_autoptr(Forecaster) schooled =
+        policy->method
+            ? schooling_forecaster(&own->schooling, method_named(policy->method, NULL), true)
+            : NULL;
+    bool is_listed = policy->knob == KNOB_RISK && (!own->sweeps || own->rules.risk_count > 1);
+    const double *settings = is_listed ? own->rules.risks : knobs[policy->knob].sweep;
+    size_t count = is_listed ? own->rules.risk_count : own->sweeps ? knobs[policy->knob].count : 1;
+    for (size_t i = 0; i < count; i++) {
+        g_autoptr(Forecaster) forecaster = schooled ? forecaster_copy(schooled) : NULL;
+        PolicySetup setup = {own->cores, NAN, rule_options_rules(&own->rules, own->trace->step),
+                             forecaster, own->schooling.seed};
+        if (policy->knob && (is_listed || own->sweeps))
+            *policy_knob(&setup, policy->knob) = settings[i];
+        replay(own, policy, setup);
+    }
+}
+
+static void tell_finding(const Own *own)
+{
+    const Row *main = own->rows->pdata[0], *rival = NULL;
+    for (guint i = 0; i < own->rows->len; i++) {
+        const Row *row = own->rows->pdata[i];
+        main = row->promise && row->setting == own->rules.risks[0] ? row : main;
+        if (!row->promise && row->score.overload <= own->rules.risks[0] &&
+            (!rival || row->score.utilization > rival->score.utilization))
+            rival = row;
+    }
+    Report *report = own->study.report;
+    report_finding(report, "%s%s%s keeps %s of the host busy, and overloads it in %s of %s steps.",
+                   main->policy, main->knob ? " at " : "", main->shown,
+                   units_share(main->score.utilization).text,
+                   units_share(main->score.overload).text, units_count(main->score.steps).text);
+    if (main->score.overload > 0)
+        report_finding(
+            report,
+            "The longest overload lasts %s, and the deepest asks for %s more than there is.",
+            units_duration(main->score.longest_overload).text,
+            units_share(main->score.worst_excess).text);
+    if (!g_strcmp0(main->promise, "too short"))
+        report_finding(report, "That is too few steps to judge so small a risk.");
+    if (rival && main->promise)
+        report_finding(
+            report, "Of the rules of thumb that stay within that risk, %s%s%s does best, with %s.",
+            rival->policy, rival->knob ? " at " : "", rival->shown,
+            units_share(rival->score.utilization).text);
+}
+
+int command_replay_admit(char **argv, GError **error)
+{
+    g_auto(Own) own = {.rows = g_ptr_array_new_with_free_func(g_free)};
+    trace_options_init(&own.trace_options);
+    schooling_init(&own.schooling);
+    rule_options_init(&own.rules);
+    if (!begin(&own, argv, error))
+        return 0;
+    Study *study = &own.study;
+    own.starts = g_new0(size_t, own.trace->task_count);
+    for (const Policy *const *policy = policies; *policy; policy++)
+        if (!own.named || own.named == *policy)
+            try_policy(&own, *policy);
+    tell_finding(&own);
+    trace_report(own.trace, study->report);
+    report_number(study->report, "cores", "Cores", AS_NUMBER, own.cores);
+    report_table(study->report, "policies", columns, 0);
+    for (guint i = 0; i < own.rows->len; i++)
+        study_add_row(study, columns, own.rows->pdata[i], own.rows->len == 1);
+    FILE *out = study_out(study, "task,step", error);
+    for (size_t i = 0; out && i < own.trace->task_count; i++) {
+        csv_out_text(out, own.trace->tasks[i].id);
+        fprintf(out, ",%zu\n", own.starts[i]);
+    }
+    study_finish(study, error);
+    return 0;
+}

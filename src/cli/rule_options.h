@@ -1,0 +1,27 @@
+#pragma once
+
+/* The risk, and the constants of the rules of thumb that brim is measured against. */
+
+#include "cli/options.h"
+#include "risk/peak.h"
+
+#define RULE_MOST_RISKS 16
+
+typedef struct {
+    char *texts[4];
+    GOptionEntry entries[5];
+    double risks[RULE_MOST_RISKS];
+    size_t risk_count;
+    double phi; /* NAN unless stated, as are the next two */
+    double percentile;
+    double sigmas;
+} RuleOptions;
+
+/* The entries point into the struct. */
+void rule_options_init(RuleOptions *options);
+void rule_options_clear(RuleOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RuleOptions, rule_options_clear)
+
+/* With out, which is --out or NULL, there may be only one risk. */
+bool rule_options_parse(RuleOptions *options, const char *out, GError **error);
+PeakRules rule_options_rules(const RuleOptions *options, double step);

@@ -1,0 +1,30 @@
+#pragma once
+
+/* brim's predictor of a machine's peak: what its present tasks have reached together in the past
+ * week, and a margin. The margin's unit is what they could add: peaks of theirs that have not yet
+ * come at once, and requests that they have not yet used. How many units a risk takes is learned
+ * from the outcomes on all machines. */
+
+#include "risk/tenant.h"
+
+#define CEILING_HISTORY_SECONDS (7 * 86400.0)
+#define CEILING_BINS 1024
+
+/* Cores. */
+typedef struct {
+    double reached; /* tasks that are still warming up count at their requests */
+    double unit;
+    double most;
+} Footing;
+
+Footing ceiling_footing(Tenants tenants, size_t warm_up, size_t history);
+
+/* Zeroed memory has seen no outcome. */
+typedef struct {
+    double outcomes[CEILING_BINS]; /* by the units that each needed */
+} Ceiling;
+
+/* weight is the share of a horizon that lies between one prediction and the next. */
+void ceiling_learn(Ceiling *ceiling, Footing footing, double peak, double weight);
+double ceiling_units(const Ceiling *ceiling, double risk);
+double ceiling_predict(Footing footing, double units);

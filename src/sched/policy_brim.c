@@ -1,0 +1,75 @@
+/* As the queue admits live jobs: every task has a forecast, also before it starts; tasks may burst
+ * together; and the risk is calibrated against what the host has seen. */
+
+#include <math.h>
+
+#include "risk/calibration.h"
+#include "sched/policy.h"
+#include "sched/tally.h"
+
+#define ROUNDING 1e-9
+/* Of the host. A forecast that is this near was right, however sure it was. */
+#define TOLERANCE 0.005
+
+typedef struct {
+    PolicyState base;
+    Calibration calibration;
+    Tally tally;
+    bool is_full; /* so that what was served says too little of the demand */
+} State;
+
+static void forecast(const PolicyState *base, Resident *task, Mixture cores[FORECAST_HORIZONS])
+{
+    Prospect prospect;
+    forecaster_forecast(base->setup.forecaster, policy_follow(base, task), &prospect);
+    prospect_for_admission(&prospect, cores);
+}
+
+static void open_step(PolicyState *base, Residents running)
+{
+    State *state = (State *)base;
+    tally_reset(&state->tally, base->setup.cores,
+                calibration_togetherness(&state->calibration, base->setup.risk));
+    for (size_t i = 0; i < running.count; i++) {
+        Mixture cores[FORECAST_HORIZONS];
+        forecast(base, running.at[i], cores);
+        tally_add(&state->tally, cores);
+    }
+}
+
+static bool admits(PolicyState *base, Resident *candidate, bool must)
+{
+    State *state = (State *)base;
+    Mixture cores[FORECAST_HORIZONS];
+    forecast(base, candidate, cores);
+    double risk = calibration_risk(&state->calibration, base->setup.risk);
+    if (!must && (state->is_full || tally_risk(&state->tally, cores, risk) > risk))
+        return false;
+    tally_add(&state->tally, cores);
+    return true;
+}
+
+static void close_step(PolicyState *base, Residents running)
+{
+    State *state = (State *)base;
+    double cores = base->setup.cores, served = 0, requests = 0;
+    for (size_t i = 0; i < running.count; i++) {
+        served += running.at[i]->served;
+        requests += running.at[i]->request;
+    }
+    double surprise = tally_above(&state->tally, served - TOLERANCE * cores);
+    /* A host that is full counts as overloaded, unless each task has its whole request. */
+    state->is_full = served > cores - ROUNDING && fabs(requests - cores) > ROUNDING;
+    /* One task runs whatever the risk, so its overload says nothing about the forecasts. */
+    if (running.count > 1)
+        calibration_observe(&state->calibration, state->is_full, surprise, base->setup.risk);
+    policy_observe(base, running);
+}
+
+static void clear(PolicyState *base)
+{
+    tally_clear(&((State *)base)->tally);
+}
+
+const Policy policy_brim = {"brim",    KNOB_RISK, "brim",     NULL, sizeof(State),
+                            open_step, admits,    close_step, clear};

@@ -1,0 +1,35 @@
+#include "usage/track.h"
+
+#include <math.h>
+
+static void series_add(Series *series, float value, size_t age)
+{
+    memmove(series->latest + 1, series->latest, (SERIES_LATEST - 1) * sizeof value);
+    series->latest[0] = value;
+    series->sum += value;
+    series->squares += (double)value * value;
+    series->quick_average = age ? 0.5F * series->quick_average + 0.5F * value : value;
+    series->slow_average = age ? 0.8F * series->slow_average + 0.2F * value : value;
+}
+
+void track_add(Track *track, double cores, double request, const float *others)
+{
+    float use = (float)cores, change = track->age ? fabsf(use - track->cpu.latest[0]) : 0;
+    track->request = request;
+    track->swing += (change - track->swing) / (float)CLAMP(track->age, 1, 8);
+    track->held_for = change > 0.1F * use + 0.01F * (float)request ? 0 : track->held_for + 1;
+    track->peak = MAX(track->peak, use);
+    track->low = track->age ? MIN(track->low, use) : use;
+    series_add(&track->cpu, use, track->age);
+    /* Bytes and shares alike come to a few units, whatever their scale. */
+    for (size_t i = 0; i < track->other_count; i++)
+        series_add(&track->others[i],
+                   isnan(others[i]) ? track->others[i].latest[0] : asinhf(100 * others[i]),
+                   track->age);
+    track->age++;
+}
+
+double track_mean(const Track *track)
+{
+    return track->cpu.sum / (double)MAX(track->age, 1);
+}

@@ -1,0 +1,34 @@
+#pragma once
+
+/* What has been seen of one task, in fixed space. */
+
+#include "model/trace.h"
+
+#define SERIES_LATEST 16
+
+/* Zeroed memory has no value yet. */
+typedef struct {
+    float latest[SERIES_LATEST]; /* newest first, padded with zeros */
+    double sum;
+    double squares;
+    float quick_average; /* moving, keeping 0.5 of itself at each step */
+    float slow_average;  /* keeping 0.8 */
+} Series;
+
+typedef struct {
+    int64_t name; /* 0 for none */
+    size_t age;   /* in steps seen */
+    double request;
+    Series cpu; /* in cores, as are the next three */
+    float peak;
+    float low;
+    float swing;     /* a moving average of the change from step to step */
+    size_t held_for; /* steps since the last marked change */
+    size_t other_count;
+    Series others[TRACE_SERIES];
+} Track;
+
+/* others has a value for each of the track's other series. An unknown one repeats its last. */
+void track_add(Track *track, double cores, double request, const float *others);
+/* Of its CPU use, 0 before the first step. */
+double track_mean(const Track *track);
