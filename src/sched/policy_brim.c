@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "risk/calibration.h"
+#include "sched/cohort.h"
 #include "sched/policy.h"
 #include "sched/tally.h"
 
@@ -15,6 +16,7 @@ typedef struct {
     PolicyState base;
     Calibration calibration;
     Tally tally;
+    Cohorts cohorts;
     bool is_full; /* so that what was served says too little of the demand */
 } State;
 
@@ -30,9 +32,11 @@ static void open_step(PolicyState *base, Residents running)
     State *state = (State *)base;
     tally_reset(&state->tally, base->setup.cores,
                 calibration_togetherness(&state->calibration, base->setup.risk));
+    cohorts_reset(&state->cohorts, base->setup.risk);
     for (size_t i = 0; i < running.count; i++) {
         Mixture cores[FORECAST_HORIZONS];
         forecast(base, running.at[i], cores);
+        cohorts_add_running(&state->cohorts, cores);
         tally_add(&state->tally, cores);
     }
 }
@@ -43,8 +47,9 @@ static bool admits(PolicyState *base, Resident *candidate, bool must)
     Mixture cores[FORECAST_HORIZONS];
     forecast(base, candidate, cores);
     double risk = calibration_risk(&state->calibration, base->setup.risk);
-    if (!must && (state->is_full || tally_risk(&state->tally, cores, risk) > risk))
+    if (!must && (state->is_full || !cohorts_fit(&state->cohorts, candidate->name, cores, base->setup.cores) || tally_risk(&state->tally, cores, risk) > risk))
         return false;
+    cohorts_add_new(&state->cohorts, candidate->name, cores);
     tally_add(&state->tally, cores);
     return true;
 }
@@ -69,6 +74,7 @@ static void close_step(PolicyState *base, Residents running)
 static void clear(PolicyState *base)
 {
     tally_clear(&((State *)base)->tally);
+    cohorts_clear(&((State *)base)->cohorts);
 }
 
 const Policy policy_brim = {"brim",    KNOB_RISK, "brim",     NULL, sizeof(State),
