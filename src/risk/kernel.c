@@ -1,13 +1,16 @@
 #include "risk/kernel.h"
 
+#include <glib.h>
 #include <math.h>
 #include <string.h>
+
+#include "model/vectorised.h"
 
 #define NEGLIGIBLE 1e-11
 #define ROUNDING 1e-9
 
 /* Mass whose mean is at position, counted from point 0, with this variance around it. */
-static inline void add_mass(Kernel *kernel, double position, double mass, double variance)
+INLINED void add_mass(Kernel *kernel, double position, double mass, double variance)
 {
     if (position >= KERNEL_CELLS) {
         kernel->beyond += mass;
@@ -24,14 +27,14 @@ static inline void add_mass(Kernel *kernel, double position, double mass, double
     kernel->blur += mass * (part * (1 - part) - variance);
 }
 
-static void cover(Kernel *kernel, double from, double to)
+INLINED void cover(Kernel *kernel, double from, double to)
 {
     double low = from < to ? from : to, high = from < to ? to : from;
     kernel->lowest = low < kernel->lowest ? low : kernel->lowest;
     kernel->highest = high > kernel->highest ? high : kernel->highest;
 }
 
-static void add_atom(Kernel *kernel, double position, double mass)
+INLINED void add_atom(Kernel *kernel, double position, double mass)
 {
     if (mass > NEGLIGIBLE) {
         add_mass(kernel, position, mass, 0);
@@ -39,14 +42,40 @@ static void add_atom(Kernel *kernel, double position, double mass)
     }
 }
 
+/* count whole cells from a point of the grid, all of them on it. Returns the density after them. */
+INLINED double add_cells(Kernel *kernel, int point, int direction, int count, double density,
+                         Slope whole, double rate)
+{
+    double kept = 1 - rate * whole.mass, mass = density * whole.mass, sum = 0, carried = 0;
+    for (int i = 0; i < count; i++, point += direction) {
+        kernel->mass[point] += (float)(carried + mass * (1 - whole.mean));
+        carried = mass * whole.mean;
+        sum += mass;
+        mass *= kept;
+    }
+    kernel->mass[point] += (float)carried;
+    kernel->blur += sum * (whole.mean * (1 - whole.mean) - whole.variance);
+    return mass / whole.mass;
+}
+
 /* The side is in cells, and is cut at every point of the grid. */
-static void add_side(Kernel *kernel, Side side)
+INLINED void add_side(Kernel *kernel, Side side)
 {
     double direction = side.end > side.peak ? 1 : -1, position = side.peak;
     double left = direction * (side.end - position), density = side.density;
     Slope whole = left >= 1 ? mixture_slope(side.rate, 1) : (Slope){0};
     double length = direction > 0 ? floor(position) + 1 - position : position - ceil(position) + 1;
+    double reach = side.rate > 0 ? -log(NEGLIGIBLE) / side.rate : INFINITY;
     while (left > ROUNDING && density * left > NEGLIGIBLE) {
+        double room = direction > 0 ? KERNEL_CELLS - position : position;
+        if (length == 1 && left >= 1 && room >= 1 && room <= KERNEL_CELLS) {
+            int count = (int)MIN(MIN(left, room), reach + 1);
+            density = add_cells(kernel, (int)(position + 0.5), (int)direction, count, density,
+                                whole, side.rate);
+            position += direction * count;
+            left -= count;
+            continue;
+        }
         /* What is off the grid needs no cutting. */
         if (position + direction / 2 > KERNEL_CELLS + 1)
             length = direction > 0 ? left : position - KERNEL_CELLS;
@@ -60,7 +89,6 @@ static void add_side(Kernel *kernel, Side side)
         left -= length;
         length = 1;
     }
-    double reach = side.rate > 0 ? -log(NEGLIGIBLE) / side.rate : INFINITY;
     cover(kernel, side.peak,
           fabs(position - side.peak) < reach ? position : side.peak + direction * reach);
 }
@@ -73,7 +101,7 @@ static double likeliest(const Mixture *task)
     return task->p_full > task->p_zero;
 }
 
-void kernel_fill(Kernel *kernel, const Mixture *task, double cell, bool keeps_top)
+VECTORISED void kernel_fill(Kernel *kernel, const Mixture *task, double cell, bool keeps_top)
 {
     double cells = task->quota / cell, anchor = likeliest(task) * cells;
     double shift = ceil(anchor) - anchor;
@@ -89,8 +117,8 @@ void kernel_fill(Kernel *kernel, const Mixture *task, double cell, bool keeps_to
     } else {
         add_atom(kernel, shift, 1);
     }
-    kernel->first = (size_t)fmin(fmax(kernel->lowest, 0), KERNEL_CELLS);
-    kernel->length = (size_t)fmin(fmax(kernel->highest, 0) + 2, KERNEL_CELLS + 1);
+    kernel->first = (size_t)CLAMP(kernel->lowest, 0, KERNEL_CELLS);
+    kernel->length = (size_t)CLAMP(kernel->highest + 2, 2, KERNEL_CELLS + 1);
     kernel->lowest -= shift;
     kernel->highest -= shift;
 }

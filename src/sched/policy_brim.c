@@ -36,7 +36,7 @@ static void open_step(PolicyState *base, Residents running)
     for (size_t i = 0; i < running.count; i++) {
         Mixture cores[FORECAST_HORIZONS];
         forecast(base, running.at[i], cores);
-        cohorts_add_running(&state->cohorts, cores);
+        cohorts_add(&state->cohorts, followed_track(running.at[i]->own), cores);
         tally_add(&state->tally, cores);
     }
 }
@@ -46,10 +46,13 @@ static bool admits(PolicyState *base, Resident *candidate, bool must)
     State *state = (State *)base;
     Mixture cores[FORECAST_HORIZONS];
     forecast(base, candidate, cores);
+    const Track *track = followed_track(candidate->own);
     double risk = calibration_risk(&state->calibration, base->setup.risk);
-    if (!must && (state->is_full || !cohorts_fit(&state->cohorts, candidate->name, cores, base->setup.cores) || tally_risk(&state->tally, cores, risk) > risk))
+    if (!must &&
+        (state->is_full || !cohorts_fit(&state->cohorts, track, cores, base->setup.cores) ||
+         tally_risk(&state->tally, cores, risk) > risk))
         return false;
-    cohorts_add_new(&state->cohorts, candidate->name, cores);
+    cohorts_add(&state->cohorts, track, cores);
     tally_add(&state->tally, cores);
     return true;
 }

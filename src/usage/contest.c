@@ -48,7 +48,7 @@ void contest_choose(Contest *contest, const UsageModel *model, const Trail *trai
     if (!contest->track.age || (contest->is_posed && !leads))
         return;
     Prospect prospect;
-    usage_model_forecast(model, &contest->track, &prospect);
+    usage_model_forecast(model, &(const Track *){&contest->track}, 1, &prospect);
     const Mixture *next[] = {[FIRST] = &forecast->cores[0], [MODEL] = &prospect.use[0]};
     for (size_t who = FIRST; who <= MODEL && !contest->is_posed; who++) {
         contest->means[who] = mixture_mean(next[who]);

@@ -83,6 +83,11 @@ Followed *forecaster_follow(const Forecaster *forecaster, const char *id, int64_
     return followed;
 }
 
+const Track *followed_track(const Followed *followed)
+{
+    return &followed->track;
+}
+
 /* Until there is a network: the request for a new task, and then its own latest steps. */
 static void forecast_plainly(const Forecaster *forecaster, const Track *track, Prospect *prospect)
 {
@@ -127,7 +132,7 @@ void forecaster_forecast(Forecaster *forecaster, Followed *followed, Prospect *p
         forecast_plainly(forecaster, track, prospect);
     } else if (method->learning == LEARNS_NET) {
         float outputs[NET_WIDTH];
-        net_apply(&forecaster->model.net, inputs, outputs);
+        net_apply(&forecaster->model.net, &inputs, 1, &outputs);
         head_read(method->head, outputs, *inputs, lesson->quota, prospect);
     } else {
         prospect->has_distribution = false;

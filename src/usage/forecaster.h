@@ -27,6 +27,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Forecaster, forecaster_destroy)
 /* A task that has not started. Free it with g_free. */
 Followed *forecaster_follow(const Forecaster *forecaster, const char *id, int64_t name,
                             double request);
+const Track *followed_track(const Followed *followed);
 /* prospect may be NULL, to learn without asking. */
 void forecaster_forecast(Forecaster *forecaster, Followed *followed, Prospect *prospect);
 void forecaster_observe(Forecaster *forecaster, Followed *followed, double cores, double request,

@@ -30,6 +30,8 @@ enum {
 #define MEAN_WEIGHT 20.0F
 /* Smaller shares only cost time. */
 #define LEAST_SHARE 1e-7F
+/* Training leaves about this much where no task has ever passed its quota. */
+#define LEAST_OVER 3e-5F
 
 size_t head_outputs(Head head)
 {
@@ -253,7 +255,7 @@ INLINED void read_mixtures(bool is_rich, const float *outputs, float anchor, dou
         /* Rounding must leave the main hump, which is the rest, no less than nothing. */
         parts[ZERO][h] = unless_faint(ways.zero) * (1 - 3 * LEAST_SHARE);
         parts[FULL][h] = unless_faint(ways.full) * (1 - 3 * LEAST_SHARE);
-        parts[OVER][h] = unless_faint(ways.over) * (1 - 3 * LEAST_SHARE);
+        parts[OVER][h] = ways.over > LEAST_OVER ? ways.over * (1 - 3 * LEAST_SHARE) : 0;
         parts[WIDE][h] = unless_faint(ways.wide) * (1 - 3 * LEAST_SHARE);
         parts[MU][h] = main.mu;
         parts[SCALE][h] = main.alpha;

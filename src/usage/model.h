@@ -12,4 +12,5 @@ typedef struct {
     Lineage lineage;
 } UsageModel;
 
-void usage_model_forecast(const UsageModel *model, const Track *track, Prospect *prospect);
+void usage_model_forecast(const UsageModel *model, const Track *const *tracks, size_t count,
+                          Prospect *prospects);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "usage/backprop.h"
+#include "usage/partner.h"
 #include "usage/quick.h"
 
 #define RATE 3e-3F
@@ -19,27 +20,39 @@
 #define STEEPEST_FOR_SCALE 30.0F
 #define SCALE_PERIOD 5
 #define AVERAGING_PERIOD 8
-#define MOST_STEPS 16000
+#define MOST_STEPS 14000
 #define PATIENCE 6
 #define MOST_CHECKED_BATCHES 64
 #define MASK_SIZE ((size_t)HEAD_BATCH * NET_WIDTH)
+
+/* The part of a step that one thread takes. There are always two, so that the number of cores
+ * does not change the result. */
+typedef struct {
+    const Trainer *trainer;
+    uint64_t random;
+    Weights slopes;
+    Pass pass;
+} Share;
 
 struct Trainer {
     Recipe recipe;
     const Examples *pools;
     GRand *random;
     size_t steps;
+    bool adapts; /* in this step, as is the next */
+    bool is_for_scale;
     float centres[FEATURES_MOST];
     float scales[FEATURES_MOST];
     float means[HIDDEN_LAYERS][NET_WIDTH]; /* moving, of the batches' */
     float deviations[HIDDEN_LAYERS][NET_WIDTH];
     float masks[2 * MASK_SIZE];
     Weights weights;
-    Weights slopes;
     Weights momenta;
     Weights spreads;
     Net average;
-    Pass pass;
+    Share own;
+    Share other;
+    Partner *partner;
 };
 
 static void draw_weights(Trainer *trainer)
@@ -71,8 +84,13 @@ Trainer *trainer_new(const Recipe *recipe, const Examples *pools, const Net *sta
     trainer->recipe = *recipe;
     trainer->pools = pools;
     trainer->random = g_rand_new_with_seed(recipe->seed);
-    trainer->pass.head = recipe->head;
-    trainer->pass.normalises = recipe->is_verins;
+    Share *const shares[] = {&trainer->own, &trainer->other};
+    for (size_t i = 0; i < G_N_ELEMENTS(shares); i++) {
+        shares[i]->trainer = trainer;
+        shares[i]->random = g_rand_int(trainer->random);
+        shares[i]->pass.head = recipe->head;
+        shares[i]->pass.normalises = recipe->is_verins;
+    }
     trainer->weights.net.inputs = trainer->average.inputs = pools->inputs;
     for (size_t input = 0; input < FEATURES_MOST; input++)
         trainer->scales[input] = 1;
@@ -93,6 +111,7 @@ void trainer_destroy(Trainer *trainer)
 {
     if (!trainer)
         return;
+    partner_destroy(trainer->partner);
     g_rand_free(trainer->random);
     g_free(trainer);
 }
@@ -104,15 +123,23 @@ static void set_example(Marking *marking, size_t place, const float *row)
     marking->anchors[place] = *EXAMPLE_INPUTS(row);
 }
 
-VECTORISED static void draw_batch(Trainer *trainer, const Examples *pool, bool adapts)
+/* Knuth's MMIX generator. GLib's would take a twentieth of the step. */
+INLINED uint32_t draw(Share *share)
 {
+    share->random = share->random * 6364136223846793005U + 1442695040888963407U;
+    return (uint32_t)(share->random >> 32);
+}
+
+VECTORISED static void draw_batch(Share *share, const Examples *pool)
+{
+    const Trainer *trainer = share->trainer;
     const float *rows[HEAD_BATCH];
     for (size_t i = 0; i < HEAD_BATCH; i++) {
-        rows[i] = examples_any(pool, g_rand_int(trainer->random), adapts && i % 2);
+        rows[i] = examples_any(pool, draw(share), trainer->adapts && i % 2);
         for (size_t at = 0; at < PROSPECT_HORIZONS + pool->inputs; at += 16)
             __builtin_prefetch(rows[i] + at);
     }
-    Pass *pass = &trainer->pass;
+    Pass *pass = &share->pass;
     for (size_t i = 0; i < HEAD_BATCH; i++) {
         set_example(&pass->marking, i, rows[i]);
 #pragma omp simd
@@ -121,7 +148,7 @@ VECTORISED static void draw_batch(Trainer *trainer, const Examples *pool, bool a
                 (EXAMPLE_INPUTS(rows[i])[input] - trainer->centres[input]) * trainer->scales[input];
     }
     for (size_t layer = 0; layer < HIDDEN_LAYERS && trainer->recipe.is_verins; layer++)
-        pass->masks[layer] = trainer->masks + g_rand_int(trainer->random) % MASK_SIZE;
+        pass->masks[layer] = trainer->masks + draw(share) % MASK_SIZE;
 }
 
 /* values lies within the trainer's weights. */
@@ -129,16 +156,18 @@ VECTORISED static void descend(Trainer *trainer, float *values, size_t count, fl
                                float decay)
 {
     ptrdiff_t offset = (char *)values - (char *)&trainer->weights;
-    const float *slopes = (const float *)((const char *)&trainer->slopes + offset);
+    const float *own = (const float *)((const char *)&trainer->own.slopes + offset);
+    const float *other =
+        trainer->adapts ? own : (const float *)((const char *)&trainer->other.slopes + offset);
     float *momenta = (float *)((char *)&trainer->momenta + offset);
     float *spreads = (float *)((char *)&trainer->spreads + offset);
     float unbias = 1 / (1 - powf(SPREAD_KEPT, (float)trainer->steps));
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
+        float slope = (own[i] + other[i]) / 2;
         /* The small terms keep idle weights away from denormal numbers, which are slow. */
-        momenta[i] = MOMENTUM * momenta[i] + (1 - MOMENTUM) * slopes[i] + 1e-20F;
-        spreads[i] =
-            SPREAD_KEPT * spreads[i] + (1 - SPREAD_KEPT) * (slopes[i] * slopes[i] + 1e-12F);
+        momenta[i] = MOMENTUM * momenta[i] + (1 - MOMENTUM) * slope + 1e-20F;
+        spreads[i] = SPREAD_KEPT * spreads[i] + (1 - SPREAD_KEPT) * (slope * slope + 1e-12F);
         values[i] -= rate * (momenta[i] / sqrtf(unbias * spreads[i]) + decay * values[i]);
     }
 }
@@ -179,8 +208,8 @@ static void follow_batch_moments(Trainer *trainer)
         for (size_t unit = 0; unit < NET_WIDTH; unit++) {
             float *mean = &trainer->means[layer][unit],
                   *deviation = &trainer->deviations[layer][unit];
-            *mean += rate * (trainer->pass.means[layer][unit] - *mean);
-            *deviation += rate * (trainer->pass.deviations[layer][unit] - *deviation);
+            *mean += rate * (trainer->own.pass.means[layer][unit] - *mean);
+            *deviation += rate * (trainer->own.pass.deviations[layer][unit] - *deviation);
         }
     }
 }
@@ -191,22 +220,37 @@ static const Examples *pool_or_fit(const Trainer *trainer, Pool pool)
     return &trainer->pools[trainer->pools[pool].count ? pool : POOL_FIT];
 }
 
-void trainer_step(Trainer *trainer, bool adapts)
+static void find_slopes(void *data)
 {
-    Pass *pass = &trainer->pass;
-    Weights *weights = &trainer->weights;
-    bool is_for_scale = ++trainer->steps % SCALE_PERIOD == 0 && pass->head != HEAD_SQUARES;
-    draw_batch(trainer, pool_or_fit(trainer, is_for_scale ? POOL_SCALE : POOL_FIT), adapts);
-    backprop_forward(pass, weights);
+    Share *share = data;
+    const Trainer *trainer = share->trainer;
+    Pass *pass = &share->pass;
+    bool is_for_scale = trainer->is_for_scale;
+    draw_batch(share, pool_or_fit(trainer, is_for_scale ? POOL_SCALE : POOL_FIT));
+    backprop_forward(pass, &trainer->weights);
     for (size_t output = 0; output < head_outputs(pass->head); output++) {
-        float most = head_is_scale(pass->head, output) != is_for_scale ? 0
-                     : is_for_scale                                    ? STEEPEST_FOR_SCALE
-                                                                       : STEEPEST;
+        float most = is_for_scale ? STEEPEST_FOR_SCALE : STEEPEST;
+        most = head_is_scale(pass->head, output) == is_for_scale ? most : 0;
         for (size_t i = 0; i < HEAD_BATCH; i++)
             pass->marking.slopes[output][i] =
                 quick_clamp(pass->marking.slopes[output][i], -most, most);
     }
-    backprop_backward(pass, weights, &trainer->slopes);
+    backprop_backward(pass, &trainer->weights, &share->slopes);
+}
+
+void trainer_step(Trainer *trainer, bool adapts)
+{
+    const Pass *pass = &trainer->own.pass;
+    Weights *weights = &trainer->weights;
+    trainer->adapts = adapts;
+    trainer->is_for_scale = ++trainer->steps % SCALE_PERIOD == 0 && pass->head != HEAD_SQUARES;
+    if (!adapts) {
+        trainer->partner = trainer->partner ? trainer->partner : partner_new(find_slopes);
+        partner_start(trainer->partner, &trainer->other);
+    }
+    find_slopes(&trainer->own);
+    if (!adapts)
+        partner_wait(trainer->partner);
     float rate = adapts ? ADAPTING_RATE : RATE;
     double known = trainer->recipe.earlier_examples + (double)trainer->pools[POOL_FIT].count;
     float decay = (float)CLAMP(DECAY_EXAMPLES / known, 0.03, 0.5);
@@ -236,7 +280,7 @@ const Net *trainer_net(const Trainer *trainer)
 static double check_loss(Trainer *trainer)
 {
     const Examples *pool = pool_or_fit(trainer, POOL_CHECK);
-    Marking *marking = &trainer->pass.marking;
+    Marking *marking = &trainer->own.pass.marking;
     size_t batches = MIN(pool->count / HEAD_BATCH + 1, MOST_CHECKED_BATCHES);
     double loss = 0;
     for (size_t batch = 0; batch < batches; batch++) {
@@ -244,7 +288,7 @@ static double check_loss(Trainer *trainer)
             const float *row =
                 examples_at(pool, (batch * HEAD_BATCH + i) * pool->count / (batches * HEAD_BATCH));
             float outputs[NET_WIDTH];
-            net_apply(&trainer->average, EXAMPLE_INPUTS(row), outputs);
+            net_apply(&trainer->average, &(const float *){EXAMPLE_INPUTS(row)}, 1, &outputs);
             set_example(marking, i, row);
             for (size_t output = 0; output < head_outputs(trainer->recipe.head); output++)
                 marking->outputs[output][i] = outputs[output];
@@ -256,8 +300,8 @@ static double check_loss(Trainer *trainer)
 
 void trainer_fit(Trainer *trainer, Net *net, const TrainingListener *listener)
 {
-    size_t pass = trainer->pools[POOL_FIT].count / HEAD_BATCH;
-    size_t round = CLAMP(pass, 40, 500), most = CLAMP(100 * pass, 1000, MOST_STEPS);
+    size_t pass = trainer->pools[POOL_FIT].count / TRAINER_BATCH;
+    size_t round = CLAMP(pass, 40, 500), most = CLAMP(120 * pass, 1000, MOST_STEPS);
     TrainingState state = {.loss = INFINITY};
     *net = trainer->average;
     for (size_t idle = 0; idle < PATIENCE && trainer->steps < most;) {
@@ -268,7 +312,7 @@ void trainer_fit(Trainer *trainer, Net *net, const TrainingListener *listener)
         if (!idle)
             *net = trainer->average;
         state =
-            (TrainingState){trainer->steps * HEAD_BATCH,
+            (TrainingState){trainer->steps * TRAINER_BATCH,
                             fmin(1, (double)trainer->steps / (double)most), fmin(loss, state.loss)};
         if (listener)
             listener->tell(&state, listener->data);

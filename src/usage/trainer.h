@@ -6,6 +6,8 @@
 #include "usage/examples.h"
 #include "usage/head.h"
 
+#define TRAINER_BATCH ((size_t)2 * HEAD_BATCH)
+
 typedef struct {
     Head head;
     bool is_verins; /* with standardised inputs, batch normalisation and dropout */
@@ -36,6 +38,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trainer, trainer_destroy)
 /* Trains until the examples kept for checking gain no more, and gives the network that did best on
  * them. listener may be NULL. */
 void trainer_fit(Trainer *trainer, Net *net, const TrainingListener *listener);
-/* One batch. To adapt is to take small steps, and half of the batch from the recent examples. */
+/* One batch. To adapt is to take a small step on a small batch, half of it from recent examples. */
 void trainer_step(Trainer *trainer, bool adapts);
 const Net *trainer_net(const Trainer *trainer);

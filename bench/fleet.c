@@ -1,0 +1,127 @@
+/* Forecasts every task of a large cluster and finds each node's risk, beside Verin's sampler on the
+ * same forecasts. The model is trained on made-up tasks that idle, wobble and burst. */
+
+#include <math.h>
+#include <stdio.h>
+
+#include "plain_sampler.h"
+#include "risk/calibration.h"
+#include "sched/tally.h"
+#include "usage/forecaster.h"
+
+#define NODES 10000
+#define TASKS 20
+#define CORES 32
+#define NAMES 500
+#define TRAINING_TASKS 4000
+#define SAMPLED_NODES 10
+
+static double request_of(int64_t name)
+{
+    return (double)(1 << name % 4);
+}
+
+static double next_use(GRand *random, int64_t name, double before)
+{
+    double request = request_of(name), usual = request * pow((double)name / NAMES, 3);
+    if (g_rand_double(random) < (before >= request ? 0.7 : 0.02))
+        return request;
+    return fmin(request, usual * g_rand_double_range(random, 0.7, 1.3));
+}
+
+static Forecaster *train(GRand *random)
+{
+    Forecaster *forecaster =
+        forecaster_new(&(ForecasterSetup){method_named("brim", NULL), 0, 1, true});
+    for (int task = 0; task < TRAINING_TASKS; task++) {
+        int64_t name = g_rand_int_range(random, 1, NAMES);
+        g_autofree char *id = g_strdup_printf("%d", task);
+        g_autofree Followed *followed = forecaster_follow(forecaster, id, name, request_of(name));
+        forecaster_forecast(forecaster, followed, NULL);
+        for (double use = 0; g_rand_double(random) > 0.03;) {
+            use = next_use(random, name, use);
+            forecaster_observe(forecaster, followed, use, request_of(name), NULL);
+            forecaster_forecast(forecaster, followed, NULL);
+        }
+        forecaster_end(forecaster, followed);
+    }
+    forecaster_train(forecaster, NULL);
+    return forecaster;
+}
+
+static Track *make_tracks(GRand *random)
+{
+    Track *tracks = g_new0(Track, (size_t)NODES * TASKS);
+    for (Track *track = tracks; track < tracks + (size_t)NODES * TASKS; track++) {
+        track->name = g_rand_int_range(random, 1, NAMES);
+        for (int step = g_rand_int_range(random, 1, 30); step > 0; step--)
+            track_add(track, next_use(random, track->name, track->cpu.latest[0]),
+                      request_of(track->name), NULL);
+    }
+    return tracks;
+}
+
+static void forecast_node(const UsageModel *model, const Track *tracks,
+                          Mixture cores[TASKS][FORECAST_HORIZONS])
+{
+    Prospect prospects[TASKS];
+    const Track *each[TASKS];
+    for (size_t task = 0; task < TASKS; task++)
+        each[task] = &tracks[task];
+    usage_model_forecast(model, each, TASKS, prospects);
+    for (size_t task = 0; task < TASKS; task++)
+        prospect_for_admission(&prospects[task], cores[task]);
+}
+
+static double seconds_since(gint64 began)
+{
+    return (double)(g_get_monotonic_time() - began) / 1e6;
+}
+
+static void by_tally(const UsageModel *model, const Track *tracks)
+{
+    g_auto(Tally) tally = {0};
+    double risk = 0;
+    gint64 began = g_get_monotonic_time();
+    for (size_t node = 0; node < NODES; node++) {
+        Mixture cores[TASKS][FORECAST_HORIZONS];
+        forecast_node(model, tracks + node * TASKS, cores);
+        tally_reset(&tally, CORES, calibration_togetherness(&(Calibration){0}, 0.01));
+        for (size_t task = 1; task < TASKS; task++)
+            tally_add(&tally, cores[task]);
+        risk += tally_risk(&tally, cores[0], 1) / NODES;
+    }
+    printf("| brim | %d | %.2f | %.2f |\n", NODES, seconds_since(began), risk);
+}
+
+static void by_sampler(const UsageModel *model, const Track *tracks)
+{
+    gsl_rng *draws = gsl_rng_alloc(gsl_rng_mt19937);
+    double risk = 0;
+    gint64 began = g_get_monotonic_time();
+    for (size_t node = 0; node < SAMPLED_NODES; node++) {
+        Mixture cores[TASKS][FORECAST_HORIZONS], tasks[TASKS];
+        forecast_node(model, tracks + node * TASKS, cores);
+        double worst = 0;
+        for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++) {
+            for (size_t task = 0; task < TASKS; task++)
+                tasks[task] = cores[task][horizon];
+            worst = fmax(worst, plain_sampler_probability(tasks, TASKS, CORES, 10000, draws));
+        }
+        risk += worst / SAMPLED_NODES;
+    }
+    printf("| sampler | %d | %.0f | %.2f |\n", SAMPLED_NODES,
+           seconds_since(began) * NODES / SAMPLED_NODES, risk);
+    gsl_rng_free(draws);
+}
+
+int main(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(Forecaster) forecaster = train(random);
+    g_autofree Track *tracks = make_tracks(random);
+    puts("| Risk by | Nodes timed | Seconds for 10,000 | Their mean risk |\n|---|---|---|---|");
+    by_tally(forecaster_model(forecaster), tracks);
+    by_sampler(forecaster_model(forecaster), tracks);
+    return 0;
+}

@@ -1,0 +1,44 @@
+/* Prints, for each network, its name, inputs and outputs, and the examples that it trains on in a
+ * second. */
+
+#include <stdio.h>
+
+#include "usage/method.h"
+#include "usage/trainer.h"
+
+#define EXAMPLES 200000
+#define STEPS 4000
+
+static void measure(const char *name)
+{
+    const Method *method = method_named(name, NULL);
+    g_autofree Lineage *lineage = g_new0(Lineage, 1);
+    float row[PROSPECT_HORIZONS + FEATURES_MOST];
+    double quota;
+    size_t inputs = method->describe(&(Track){.request = 1}, lineage, row, &quota);
+    g_autofree Examples *pools = g_new(Examples, POOLS);
+    for (Pool pool = 0; pool < POOLS; pool++)
+        examples_init(&pools[pool], inputs, EXAMPLES, 1);
+    for (size_t i = 0; i < EXAMPLES; i++) {
+        for (size_t at = 0; at < PROSPECT_HORIZONS + inputs; at++)
+            row[at] = (float)g_rand_double(pools->random);
+        examples_add(&pools[i % 8 ? POOL_FIT : POOL_SCALE], row);
+    }
+    Trainer *trainer =
+        trainer_new(&(Recipe){method->head, method->head != HEAD_BRIM, 1, 0}, pools, NULL);
+    gint64 began = g_get_monotonic_time();
+    for (size_t step = 0; step < STEPS; step++)
+        trainer_step(trainer, false);
+    printf("%s %zu %zu %.0f\n", name, inputs, head_outputs(method->head),
+           1e6 * STEPS * TRAINER_BATCH / (double)(g_get_monotonic_time() - began));
+    trainer_destroy(trainer);
+    for (Pool pool = 0; pool < POOLS; pool++)
+        examples_clear(&pools[pool]);
+}
+
+int main(void)
+{
+    measure("net");
+    measure("brim");
+    return 0;
+}
