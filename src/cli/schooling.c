@@ -55,6 +55,10 @@ bool schooling_read(Schooling *schooling, const Trace *trace, const TraceOptions
     schooling->trace = trace;
     if (!schooling_parse_seed(schooling->seed_text, &schooling->seed, error))
         return false;
+    char *const model[] = {schooling->model_path, NULL};
+    if (study->out && (!draft_check(study->out, model, error) ||
+                       (schooling->paths && !draft_check(study->out, schooling->paths, error))))
+        return false;
     if (schooling->model_path) {
         schooling->model = model_file_read(schooling->model_path, error);
         if (!schooling->model)

@@ -4,7 +4,7 @@
 
 #define LEAST_RISE 2
 /* Bursts that are likelier than this are the task's own wobble, which its forecast holds. */
-#define LIKELIEST 0.0015
+#define LIKELIEST 0.0008
 #define ROUNDING 1e-9
 
 double bursts_deviation(const Mixture *task)

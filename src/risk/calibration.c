@@ -4,6 +4,7 @@
 
 /* Of the stated risk. Overloads come in runs, so a trace needs room below it. */
 #define AIM 0.7
+#define HEAVY_TAILS 1.35
 #define NEAR 10
 #define NEAR_WEIGHT 0.3
 /* The debt that doubles the cores kept free, and the credit that frees them all. */
@@ -35,6 +36,6 @@ double calibration_risk(const Calibration *calibration, double stated_risk)
 
 double calibration_togetherness(const Calibration *calibration, double stated_risk)
 {
-    /* A normal variable passes this many deviations with less than that probability. */
-    return sqrt(-2 * log(stated_risk)) * (1 + owed(calibration) / DOUBLING);
+    /* A normal variable passes the root's deviations with less than that probability. */
+    return HEAVY_TAILS * sqrt(-2 * log(stated_risk)) * (1 + owed(calibration) / DOUBLING);
 }

@@ -1,0 +1,145 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154
+load helpers
+
+# made_up_trace TASKS STEP: tasks of 40 steps whose use flips between a tenth and a half of a core.
+made_up_trace() {
+    awk -v tasks="$1" -v step="$2" 'BEGIN {
+        srand(1)
+        print "task,time,cpu,request,name,machine"
+        for (task = 0; task < tasks; task++)
+            for (age = 0; age < 40; age++)
+                printf "t%d,%d,%.3f,1,n%d,m%d\n", task, step * (task + age),
+                    0.1 + 0.4 * (age % 2) + 0.02 * rand(), task % 3, task % 2
+    }'
+}
+
+@test "eval usage compares all predictors, and writes one's forecasts" {
+    made_up_trace 40 300 >trace.csv
+    gives '(.predictors | length) == 12 and (.distributions | map(.predictor)) == ["net", "brim"] and
+           (.predictors | map({(.predictor + .inputs): .r2}) | add | .brimown > 0.9 and .lastcpu < 0.2)' \
+        eval usage trace.csv --train trace.csv --json
+    brim eval usage "$samples/traces/usage.csv" --predictor LAST --out out.csv
+    has_lines out.csv 16
+    grep -x 'j2,1,1.25,1.25,1.25,1.25' out.csv
+}
+
+@test "a sweep sets utilization against overload, and says where it cannot judge" {
+    made_up_trace 25 300 >trace.csv
+    gives '.policies | map(select(.policy == "borg")) | .[0].overload == 0 and .[-1].overload > 0
+           and .[0].utilization < .[-1].utilization' replay admit trace.csv --cores 3 --sweep --json
+    gives '.policies | map(.promise) == ["too short", "too short"]' \
+        replay admit trace.csv --cores 3 --policy verin --risk 1e-4,1e-5 --json
+    BRIM_RISK=5% gives '.setting == 0.05' replay admit trace.csv --cores 3 --policy brim --json
+}
+
+@test "wrong usage is refused before any work" {
+    trace=$samples/traces/usage.csv
+    refused 2 --cores brim replay admit "$trace"
+    refused 2 verin brim replay admit "$trace" --cores 4 --policy best
+    refused 2 --risk brim eval peak "$trace" --risk 2
+    refused 2 "single --risk" brim eval peak "$trace" --risk 1%,2% --predictor brim --out out.csv
+    refused 2 "not a model" brim eval usage "$trace" --model "$trace"
+    refused 2 --inputs brim eval usage "$trace" --predictor last --inputs all
+    cp "$trace" train.csv
+    refused 2 overwritten brim eval usage "$trace" --train train.csv --predictor last --out train.csv
+    refused 1 "needs 1,000" brim train "$trace"
+    refused 1 "no job" brim export
+}
+
+@test "eval peak tells the planner about cores, memory and the worst overload" {
+    run -0 brim eval peak "$samples/traces/usage.csv" --horizon 5m --predictor borg --phi 0.2
+    [[ ${output//$'\n'/ } == *"frees 9.6 of the 12 cores"*"Memory would not bind"*"on m1 lasted 5m00s and was 0.9 cores deep"* ]]
+    gives '.savings == null and (.finding | contains("--horizon"))' \
+        eval peak "$samples/traces/usage.csv" --predictor brim --json
+}
+
+@test "training repeats, and its model serves studies" {
+    made_up_trace 40 300 >trace.csv
+    run -0 --separate-stderr brim train trace.csv --out one.model
+    [[ $stderr == *"examples shown"* ]]
+    brim train trace.csv --out two.model
+    cmp one.model two.model
+    gives '.r2 > 0.9' eval usage trace.csv --model one.model --predictor brim --json
+    gives '.model == null' status --json
+}
+
+@test "the daemon uses a trained model where it is better, and outlives a damaged one" {
+    # The first forecaster is slow to believe that a busy job has gone idle.
+    made_up_trace 40 1 | awk -F , -v OFS=, 'NR > 1 { $3 = 0.001 } 1' >trace.csv
+    brim submit -- flock -s gate true
+    brim train trace.csv
+    gives '.model | contains("examples")' status --json
+    brim submit -- bash -c 'work --seconds 2 --mib 1; flock -s gate true'
+    eventually job_is 2 '.basis == "the trained model" and .predicted_cores < 0.1'
+    echo damage >>"$BRIM_HOME/usage.model"
+    gives '.model | contains("damaged")' status --json
+    open_gate
+    brim wait
+    brim gc --forget
+    gives '.model == null' status --json
+}
+
+@test "recorded jobs can be exported, studied and trained on" {
+    repeat 6 'work --seconds 0.3 --mib 1' | brim run --cpus 2 -
+    brim export --step 0.1 >jobs.csv
+    awk -F , 'NR > 1 && $4 == 2 && $5 ~ /^work-/ { rows++; sum += $3 } END { exit !(rows >= 6 && sum / rows > 0.5) }' jobs.csv
+    gives '.tasks == 6' eval usage jobs.csv --predictor last --json
+    repeat 16 'sleep 1' | brim run --cpus 0.1 -
+    gives '.tasks == 22 and .examples > 1000' train --json --step 0.01
+}
+
+# Four hours of a pod whose container uses half of its 2 cores and restarts once.
+made_up_metrics() {
+    awk -v start="$START" 'function series(name, labels, first, slope, reset, time) {
+        for (time = 0; time <= 14400; time += 60)
+            printf "%s{namespace=\"shop\",pod=\"web-0\",node=\"n1\"%s} %d %d\n", name, labels,
+                first + slope * (time > reset ? time - reset : time), start + time
+    }
+    BEGIN {
+        series("container_cpu_usage_seconds_total", ",id=\"/pod\"", 0, 1, 1e9)
+        series("container_cpu_usage_seconds_total", ",id=\"/pod/app\",container=\"app\"", 0, 1, 7200)
+        series("container_memory_working_set_bytes", ",container=\"app\"", 800, 0, 1e9)
+        series("kube_pod_container_resource_requests", ",container=\"app\",resource=\"cpu\"", 2, 0, 1e9)
+        series("kube_pod_container_resource_requests", ",container=\"app\",resource=\"memory\"", 1000, 0, 1e9)
+        print "# EOF"
+    }'
+}
+
+@test "the manual's queries work against a real Prometheus" {
+    START=$((EPOCHSECONDS / 3600 * 3600 - 86400))
+    END=$((START + 14400))
+    made_up_metrics >metrics.txt
+    promtool tsdb create-blocks-from openmetrics metrics.txt data
+    : >prometheus.yml
+    in_background prometheus --config.file=prometheus.yml --storage.tsdb.path=data \
+        --web.listen-address=127.0.0.1:0 2>prometheus.log
+    eventually grep -q 'ready to receive' prometheus.log
+    PROMETHEUS=http://$(sed -n 's/.*"Listening on" address=//p' prometheus.log)
+    export START END PROMETHEUS no_proxy=127.0.0.1
+    sed -n '/^fetch()/,/^brim /p' "$BATS_TEST_DIRNAME/../../docs/formats.md" >manual.sh
+    # shellcheck source=/dev/null
+    . ./manual.sh
+    ask=(eval peak --horizon 1h --predictor oracle --json)
+    holds='.tasks == 1 and .rows == 48 and .savings == 0.5'
+    gives "$holds and .memory_factor == 1.25 and (.finding | contains(\"memory would bind\"))" \
+        "${ask[@]}" cpu.json requests.json memory.json
+
+    END=$((START + 9000)) fetch container_cpu_usage_seconds_total >early.json
+    START=$((START + 6000)) fetch container_cpu_usage_seconds_total >late.json
+    gives "$holds" "${ask[@]}" late.json early.json requests.json
+
+    fetch 'sum by (pod) (container_cpu_usage_seconds_total{container!=""})' >summed.json
+    fetch 'sum by (pod) (kube_pod_container_resource_requests{resource="cpu"})' >asked.json
+    gives "$holds" "${ask[@]}" summed.json --requests asked.json
+    fetch 'sum by (pod) (rate(container_cpu_usage_seconds_total{container!=""}[5m]))' >rate.json
+    gives '.savings > 0.49 and .savings < 0.51' "${ask[@]}" rate.json --requests asked.json
+    fetch 'sum(' >wrong.json
+    refused 2 "wrong.json:1: is an error from Prometheus" brim "${ask[@]}" wrong.json
+}
+
+@test "on the SURF trace, brim keeps its risk above the tuned rule's utilization" {
+    needs_data usage
+    gives '.overload <= 0.01 and .utilization > 0.82' replay admit "$DATA/usage/surf-test.csv.gz" \
+        --cores 256 --policy brim --json
+}

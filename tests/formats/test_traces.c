@@ -1,0 +1,179 @@
+#include "check.h"
+#include "formats/model_file.h"
+#include "formats/traces.h"
+#include "usage/traits.h"
+
+#define HEADER "task,time,cpu,request\n"
+
+static Trace *read_files(const char *const *paths, double step, int64_t *skipped, GError **error)
+{
+    g_auto(Reading) reading = {0};
+    Trace *trace = traces_read(&(TraceFiles){{(char *const *)paths}, step, NAN}, &reading, error);
+    *skipped = reading_skipped(&reading);
+    return trace;
+}
+
+static Trace *read_text(const char *text, double step, GError **error)
+{
+    g_autofree char *path = scratch_file("trace", text);
+    return read_files(WORDS(path), step, &(int64_t){0}, error);
+}
+
+/* "a@0=1/2 a@300=1.5/2" */
+static void assert_rows(const Trace *trace, const char *expected)
+{
+    g_assert_nonnull(trace);
+    g_autoptr(GString) text = g_string_new("");
+    for (const Task *task = trace->tasks; task < trace->tasks + trace->task_count; task++)
+        for (size_t row = task->first; row < task->first + task->rows; row++)
+            g_string_append_printf(text, " %s@%.10g=%g/%g", task->id, trace->time[row],
+                                   trace->cpu[row], trace->request[row]);
+    g_assert_cmpstr(text->str + 1, ==, expected);
+}
+
+static void a_table_reads_the_same_however_saved(void)
+{
+    const char *const texts[] = {
+        HEADER "b,0,0.5,2\na,0,1,1\nb,300,1.25,2\n",
+        HEADER "b,300,1250m,2\na,0,1,1000m\nb,0,500m,2\n",
+        "Usage of March\n\nRequest;CPU "
+        "(cores);TASK;Time;Note\r\n2;0,5;b;0;x\r\n;;;;\r\n1;1;a;0;\r\n2;1,25;b;300;\r\n",
+        "task\ttime\tcpu\trequest\nb\t1970-01-01T00:00:00Z\t.5\t2\na\t1970-01-01 "
+        "01:00+01:00\t1\t1\n"
+        "b\t1970-01-01T00:05:00Z\t1.25\t2",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        GError *error = NULL;
+        g_autoptr(Trace) trace = read_text(texts[i], 0, &error);
+        assert_rows(trace, "b@0=0.5/2 b@300=1.25/2 a@0=1/1");
+        g_assert_cmpuint(trace->series_count, ==, 0);
+    }
+}
+
+static void a_bad_table_is_refused_with_its_line(void)
+{
+    const char *const cases[][2] = {
+        {HEADER "a,0,1,1\na,300,lots,1\n", "trace:3: cpu"},
+        {"task,time,cpu\na,0,1\n", "no column 'request'"},
+        {"task,time,cpu %,request\na,0,50,1\n", "in percent"},
+        {HEADER "a,1700000000000,1,1\n", "cannot be in seconds"},
+        {HEADER, "no samples"},
+        {"", "is empty"},
+        {"{\"jobs\": []}", "not a reply of Prometheus"},
+        {"{\"status\":\"error\",\"error\":\"too many points\"}", "too many points"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        GError *error = NULL;
+        g_assert_null(read_text(cases[i][0], 0, &error));
+        assert_refused(&error, cases[i][1]);
+    }
+}
+
+static void uneven_steps_and_gaps_are_mended_and_counted(void)
+{
+    GError *error = NULL;
+    g_autoptr(Trace) trace = read_text(
+        HEADER "a,0,1,4\na,301,1,4\na,301,3,4\na,600,1,4\na,899,1,4\na,1290,1,4\na,2490,1,4\n", 0,
+        &error);
+    assert_rows(trace, "a@0=1/4 a@301=2/4 a@600=1/4 a@899=1/4 a@1290=1/4 a@2490=1/4");
+    g_assert_cmpfloat(trace->step, ==, 300);
+    Repairs expected = {.merged = 1, .uneven = 1, .gaps = 1, .missing_steps = 3};
+    g_assert_cmpmem(&trace->repairs, sizeof expected, &expected, sizeof expected);
+}
+
+static void a_longer_step_is_seen_when_its_last_sample_is(void)
+{
+    GError *error = NULL;
+    g_autoptr(Trace) trace =
+        read_text(HEADER "a,0,1,4\na,60,2,4\na,120,3,4\na,180,4,8\n", 120, &error);
+    assert_rows(trace, "a@60=1.5/4 a@180=3.5/8");
+}
+
+#define SAMPLE(name) SAMPLES "/traces/" name
+
+static void prometheus_counts_each_container_once(void)
+{
+    GError *error = NULL;
+    int64_t skipped;
+    g_autoptr(Trace) trace =
+        read_files(WORDS(SAMPLE("requests.json"), SAMPLE("cpu-later.json"), SAMPLE("cpu.json")), 0,
+                   &skipped, &error);
+    assert_rows(trace, "shop/web-0/app@60=0.5/2 shop/web-0/app@120=0.25/2 shop/web-0/app@180=1/2 "
+                       "shop/web-0/app@240=1.5/2");
+    g_assert_cmpstr(trace->machines->pdata[0], ==, "n1");
+    g_assert_cmpfloat(trace_series(trace, TRACE_MEMORY_REQUEST)[0], ==, 1024);
+    /* The root, the pod, and the rates of the pause container, which has no request. */
+    g_assert_cmpint(skipped, ==, 2 + 2 + 1);
+    g_assert_null(read_files(WORDS(SAMPLE("cpu.json")), 0, &skipped, &error));
+    assert_refused(&error, "--requests FILE");
+}
+
+static void google_takes_requests_from_its_events(void)
+{
+    GError *error = NULL;
+    int64_t skipped;
+    g_autoptr(Trace) trace =
+        read_files(WORDS(SAMPLE("task_usage.csv"), SAMPLE("task_events.csv")), 0, &skipped, &error);
+    assert_rows(trace, "7/0/91@600=0.02/0.125 7/0/91@900=0.05/0.25");
+    g_assert_cmpint(skipped, ==, 1);
+    g_assert_null(read_files(WORDS(SAMPLE("task_usage.csv")), 0, &skipped, &error));
+    assert_refused(&error, "task_events");
+}
+
+static void bitbrains_is_in_seconds_and_percent(void)
+{
+    GError *error = NULL;
+    int64_t skipped;
+    g_autoptr(Trace) trace = read_files(WORDS(SAMPLE("vm9.csv")), 0, &skipped, &error);
+    assert_rows(trace, "vm9@1372629804=0.2/2 vm9@1372630104=2.1/2");
+    g_assert_cmpfloat(trace_series(trace, TRACE_MEMORY)[0], ==, 1024 * 100);
+    g_assert_cmpint(skipped, ==, 1);
+}
+
+static GString *written(const UsageModel *model)
+{
+    g_autofree char *bytes = NULL;
+    size_t length;
+    FILE *file = open_memstream(&bytes, &length);
+    model_file_write(file, model);
+    fclose(file);
+    return g_string_new_len(bytes, (gssize)length);
+}
+
+static void a_model_comes_back_whole_or_not_at_all(void)
+{
+    g_autofree UsageModel *model = g_new0(UsageModel, 1);
+    model->step = 300;
+    model->net.inputs = TRAITS;
+    model->net.layers[2].bias[7] = 0.25F;
+    g_autoptr(GString) file = written(model);
+    GError *error = NULL;
+    g_autofree UsageModel *read = model_file_parse(file->str, file->len, &error);
+    g_assert_cmpmem(read, sizeof *read, model, sizeof *model);
+    g_assert_null(model_file_parse(file->str, file->len - 1, &error));
+    assert_refused(&error, "damaged");
+    file->str[5000] ^= 1;
+    g_assert_null(model_file_parse(file->str, file->len, &error));
+    assert_refused(&error, "damaged");
+    file->str[strlen("brim usage model ")] = '2';
+    g_assert_null(model_file_parse(file->str, file->len, &error));
+    assert_refused(&error, "newer");
+    model->lineage.habits[9].peak = NAN;
+    g_autoptr(GString) unsound = written(model);
+    g_assert_null(model_file_parse(unsound->str, unsound->len, &error));
+    assert_refused(&error, "damaged");
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    ADD_TEST(a_table_reads_the_same_however_saved);
+    ADD_TEST(a_bad_table_is_refused_with_its_line);
+    ADD_TEST(uneven_steps_and_gaps_are_mended_and_counted);
+    ADD_TEST(a_longer_step_is_seen_when_its_last_sample_is);
+    ADD_TEST(prometheus_counts_each_container_once);
+    ADD_TEST(google_takes_requests_from_its_events);
+    ADD_TEST(bitbrains_is_in_seconds_and_percent);
+    ADD_TEST(a_model_comes_back_whole_or_not_at_all);
+    return g_test_run();
+}

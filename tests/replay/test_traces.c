@@ -1,0 +1,203 @@
+#include "check.h"
+#include "model/collector.h"
+#include "replay/admitting.h"
+#include "replay/forecasting.h"
+#include "replay/peaks.h"
+#include "replay/promise.h"
+
+#define STEP 300.0
+
+/* Tasks that idle and burst. Those from changed_task on, and all rows after changed_step, are
+ * another trace's. */
+static Trace *made_up(size_t tasks, size_t changed_task, size_t changed_step)
+{
+    g_autoptr(Collector) collector = collector_new();
+    collector_series(collector, TRACE_MEMORY);
+    for (size_t task = 0; task < tasks; task++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed((guint32)(SEED + task));
+        g_autofree char *id = g_strdup_printf("t%zu", task),
+                        *name = g_strdup_printf("n%zu", task % 7);
+        UsageSample sample = {id, name, task % 2 ? "m1" : "m2", .weight = 1,
+                              .request = 1 + (double)(task % 7 % 3)};
+        double level = (double)(task % 7 + 1) / 20;
+        for (size_t step = task / 2; step == task / 2 || g_rand_double(random) > 0.06; step++) {
+            bool differs = task >= changed_task || step > changed_step;
+            if (differs && g_rand_int(random) % 9 == 0 && step > task / 2)
+                continue;
+            sample.time = STEP * (double)step;
+            sample.cpu =
+                sample.request *
+                (g_rand_double(random) < 0.02 ? 1 : level * g_rand_double_range(random, 0.8, 1.2));
+            sample.series[0] = sample.cpu *= differs ? 0.5 : 1;
+            collector_add(collector, &sample);
+        }
+    }
+    return collector_finish(collector, STEP);
+}
+
+static Trace *listed(const double (*rows)[4], size_t count)
+{
+    g_autoptr(Collector) collector = collector_new();
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *id = g_strdup_printf("%g", rows[i][0]);
+        collector_add(collector,
+                      &(UsageSample){id, .time = STEP * rows[i][1], 1, rows[i][2], rows[i][3]});
+    }
+    return collector_finish(collector, STEP);
+}
+
+typedef float Means[FORECAST_HORIZONS];
+
+static Means *forecasts(const Trace *trace, const Method *method)
+{
+    SeriesSet series = playback_series(trace, trace, trace);
+    g_autoptr(Forecaster) forecaster =
+        forecaster_new(&(ForecasterSetup){method, series.count, 1, false});
+    Means *means = g_new0(Means, trace->row_count);
+    forecasting_score(trace, &series, forecaster, means);
+    return means;
+}
+
+static void the_future_changes_no_forecast(void)
+{
+    const size_t now = 110;
+    g_autoptr(Trace) trace = made_up(240, SIZE_MAX, SIZE_MAX), other = made_up(260, SIZE_MAX, now);
+    for (const Method *method = methods; !method->is_variant; method++) {
+        g_autofree Means *means = forecasts(trace, method), *others = forecasts(other, method);
+        size_t differing = 0;
+        for (size_t task = 0; task < trace->task_count; task++) {
+            const Task *one = &trace->tasks[task], *two = &other->tasks[task];
+            for (size_t i = 0; i < MIN(one->rows, two->rows); i++) {
+                if (trace->time[one->first + i] <= STEP * (double)now)
+                    g_assert_cmpmem(means[one->first + i], sizeof(Means), others[two->first + i],
+                                    sizeof(Means));
+                else
+                    differing += means[one->first + i][0] != others[two->first + i][0];
+            }
+        }
+        g_assert_cmpuint(differing, >, 100);
+    }
+}
+
+static AdmitScore replay(const Trace *trace, const Policy *policy, double cores, size_t *starts)
+{
+    SeriesSet series = playback_series(trace, trace, trace);
+    g_autoptr(Forecaster) forecaster =
+        policy->method ? forecaster_new(&(ForecasterSetup){method_named(policy->method, NULL),
+                                                           series.count, 1, true})
+                       : NULL;
+    return admitting_replay(trace, &series, policy,
+                            &(PolicySetup){cores, 0.01, peak_default_rules(STEP), forecaster, 1},
+                            starts);
+}
+
+static void the_future_changes_no_admission(void)
+{
+    enum {
+        TASKS = 220,
+        CHANGED = 150
+    };
+    g_autoptr(Trace) trace = made_up(TASKS, SIZE_MAX, SIZE_MAX),
+                     other = made_up(TASKS, CHANGED, SIZE_MAX);
+    /* Nor may a policy know when a waiting task arrived. */
+    for (size_t row = 0; row < other->row_count; row++)
+        other->time[row] = -other->time[row];
+    for (const Policy *const *policy = policies; *policy; policy++) {
+        size_t starts[TASKS], others[TASKS];
+        replay(trace, *policy, 16, starts);
+        replay(other, *policy, 16, others);
+        for (size_t task = 0; task < TASKS && starts[task] <= starts[CHANGED]; task++)
+            g_assert_cmpuint(starts[task], ==, others[task]);
+        g_assert_cmpuint(starts[TASKS - 1], !=, others[TASKS - 1]);
+    }
+}
+
+static GArray *peaks(const Trace *trace, const PeakPredictor *predictor, size_t horizon,
+                     PeakScore *score)
+{
+    GArray *decisions = g_array_new(false, false, sizeof(PeakDecision));
+    *score = (PeakScore){predictor, .risk = 0.1};
+    peaks_score(trace, &(PeakRules){0.9, 50, 2, 4, 2}, horizon, score, 1, decisions);
+    return decisions;
+}
+
+static void the_future_changes_no_peak_but_the_oracles(void)
+{
+    const size_t now = 200;
+    g_autoptr(Trace) trace = made_up(600, SIZE_MAX, SIZE_MAX), other = made_up(500, SIZE_MAX, now);
+    for (const PeakPredictor *predictor = peak_predictors; predictor->name; predictor++) {
+        g_autoptr(GArray) ones = peaks(trace, predictor, 3, &(PeakScore){0}),
+                          twos = peaks(other, predictor, 3, &(PeakScore){0});
+        const PeakDecision *one = (const PeakDecision *)ones->data,
+                           *two = (const PeakDecision *)twos->data;
+        bool differs = false;
+        for (; one->time <= STEP * (double)now; one++, two++)
+            differs |= one->peak != two->peak;
+        g_assert_true(differs == g_str_equal(predictor->name, "oracle"));
+    }
+}
+
+static void published_peaks_are_as_worked_by_hand(void)
+{
+    const double rows[][4] = {{1, 0, 1, 10}, {1, 1, 3, 10}, {1, 2, 2, 10}, {1, 3, 7, 10},
+                              {1, 4, 0, 10}, {2, 2, 1, 4},  {2, 3, 1, 4},  {3, 3, 9, 9}};
+    g_autoptr(Trace) trace = listed(rows, G_N_ELEMENTS(rows));
+    /* At step 2, where task 2 is still warming up and task 3 has not come. */
+    const double expected[] = {8, 0.9 * 14, 4 + 2, 4 + 2 + 2 * sqrt(2.0 / 3),
+                               4 + 2 + 2 * sqrt(2.0 / 3)};
+    for (size_t i = 0; i < G_N_ELEMENTS(expected); i++) {
+        PeakScore score;
+        g_autoptr(GArray) decisions = peaks(trace, &peak_predictors[i], 2, &score);
+        g_assert_cmpfloat_with_epsilon(g_array_index(decisions, PeakDecision, 2).peak, expected[i],
+                                       1e-6);
+        g_assert_cmpfloat(score.points, ==, 1);
+        g_assert_cmpfloat_with_epsilon(score.savings, 1 - expected[i] / 14, 1e-6);
+        g_assert_cmpfloat_with_epsilon(score.severity, fmax(0, 1 - expected[i] / 8), 1e-6);
+    }
+}
+
+static void a_crowded_host_shares_by_request(void)
+{
+    const double rows[][4] = {{1, 0, 1, 4}, {2, 0, 6, 1}, {3, 0, 6, 3}};
+    g_autoptr(Trace) trace = listed(rows, 3);
+    g_auto(SimulatedHost) host = host_new(trace, &(SeriesSet){0}, 5);
+    for (size_t i = 0; i < 3; i++)
+        g_ptr_array_add(host.guests, guest_new(trace, &trace->tasks[i]));
+    g_assert_cmpfloat(host_run_step(&host), ==, 13);
+    host_drop_ended(&host);
+    Residents left = host_residents(&host);
+    g_assert_cmpuint(left.count, ==, 2);
+    g_assert_cmpfloat(left.at[0]->served, ==, 1);
+    g_assert_cmpfloat(((const Guest *)left.at[1])->progress, ==, 0.5);
+}
+
+static void untrained_brim_beats_the_requests_and_keeps_its_risk(void)
+{
+    g_autoptr(Trace) trace = made_up(3000, SIZE_MAX, SIZE_MAX);
+    AdmitScore own = replay(trace, &policy_brim, 16, NULL),
+               plain = replay(trace, &policy_request, 16, NULL);
+    g_assert_cmpfloat(own.overload, <=, 0.01);
+    g_assert_cmpfloat(own.utilization, >, 2 * plain.utilization);
+}
+
+static void a_promise_is_judged_only_on_enough_trials(void)
+{
+    g_assert_cmpstr(promise_verdict(0.01, 0.005, 1000), ==, "kept");
+    g_assert_cmpstr(promise_verdict(0.01, 0.012, 1000), ==, "close");
+    g_assert_cmpstr(promise_verdict(0.01, 0.02, 1000), ==, "broken");
+    g_assert_cmpstr(promise_verdict(1e-4, 0, 1000), ==, "too short");
+    g_assert_cmpstr(promise_verdict(1e-4, 0.005, 1000), ==, "broken");
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    ADD_TEST(the_future_changes_no_forecast);
+    ADD_TEST(the_future_changes_no_admission);
+    ADD_TEST(the_future_changes_no_peak_but_the_oracles);
+    ADD_TEST(published_peaks_are_as_worked_by_hand);
+    ADD_TEST(a_crowded_host_shares_by_request);
+    ADD_TEST(untrained_brim_beats_the_requests_and_keeps_its_risk);
+    ADD_TEST(a_promise_is_judged_only_on_enough_trials);
+    return g_test_run();
+}

@@ -1,0 +1,102 @@
+#include "check.h"
+#include "risk/bursts.h"
+#include "risk/calibration.h"
+#include "sched/cohort.h"
+#include "sched/tally.h"
+
+static Forecast always(Mixture use)
+{
+    return (Forecast){.cores = {use, use, use, use}};
+}
+
+static size_t how_many_fit(Mixture use, double capacity, double togetherness)
+{
+    g_auto(Tally) tally = {0};
+    tally_reset(&tally, capacity, togetherness);
+    Forecast forecast = always(use);
+    size_t count = 0;
+    for (; tally_risk(&tally, forecast.cores, 1) <= 0.01; count++)
+        tally_add(&tally, forecast.cores);
+    return count;
+}
+
+static void only_tasks_that_can_burst_need_cores_kept_free(void)
+{
+    Mixture steady = {.quota = 1, .mu = 0.7, .alpha = 50};
+    Mixture bursty = {.quota = 8, .p_full = 0.001, .mu = 0.01, .alpha = 1000};
+    g_assert_cmpfloat(bursts_deviation(&steady), ==, 0);
+    g_assert_cmpuint(how_many_fit(steady, 32, 4), ==, how_many_fit(steady, 32, 0));
+    g_assert_cmpuint(how_many_fit(bursty, 32, 0), >, 150);
+    assert_between(how_many_fit(bursty, 32, 4), 15, 35);
+}
+
+static void tasks_whose_quotas_fit_always_do(void)
+{
+    Mixture bursty = {.quota = 8, .p_full = 0.2, .mu = 0.01, .alpha = 1000};
+    g_assert_cmpuint(how_many_fit(bursty, 32, 50), ==, 4);
+}
+
+static double overload_rate(double overconfidence)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
+    Calibration calibration = {0};
+    int overloads = 0;
+    for (int step = 0; step < 50000; step++) {
+        double luck = g_rand_double(random), risk = calibration_risk(&calibration, 0.01);
+        bool overloaded = luck < overconfidence * risk;
+        calibration_observe(&calibration, overloaded, luck / overconfidence * 0.01 / risk, 0.01);
+        overloads += overloaded;
+    }
+    return overloads / 50000.0;
+}
+
+static void calibration_keeps_the_risk_of_an_overconfident_forecast(void)
+{
+    assert_between(overload_rate(7), 0.005, 0.01);
+    assert_between(overload_rate(1), 0.005, 0.01);
+}
+
+static void calm_steps_free_the_cores_and_near_misses_take_them_back(void)
+{
+    Calibration calibration = {0};
+    for (int step = 0; step < 10000; step++)
+        calibration_observe(&calibration, false, 0.5, 0.01);
+    g_assert_cmpfloat(calibration_togetherness(&calibration, 0.01), ==, 0);
+    g_assert_cmpfloat(calibration_risk(&calibration, 0.01), ==, 0.01);
+    for (int step = 0; step < 200; step++)
+        calibration_observe(&calibration, false, 0.02, 0.01);
+    g_assert_cmpfloat(calibration_togetherness(&calibration, 0.01), >, 4);
+    g_assert_cmpfloat(calibration_risk(&calibration, 0.01), <, 0.007);
+}
+
+static size_t how_many_start(bool are_alike)
+{
+    Cohorts cohorts = {0};
+    cohorts_reset(&cohorts, 0.01);
+    Forecast forecast = always((Mixture){.quota = 4, .p_zero = 0.75, .p_full = 0.25, .alpha = 1});
+    size_t count = 0;
+    for (Track track = {.name = 1, .request = 4}; cohorts_fit(&cohorts, &track, forecast.cores, 32);
+         count++) {
+        cohorts_add(&cohorts, &track, forecast.cores);
+        track.name += !are_alike;
+    }
+    cohorts_clear(&cohorts);
+    return count;
+}
+
+static void like_newcomers_count_as_high_together(void)
+{
+    g_assert_cmpuint(how_many_start(true), ==, 8);
+    g_assert_cmpuint(how_many_start(false), ==, 29);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    ADD_TEST(only_tasks_that_can_burst_need_cores_kept_free);
+    ADD_TEST(tasks_whose_quotas_fit_always_do);
+    ADD_TEST(calibration_keeps_the_risk_of_an_overconfident_forecast);
+    ADD_TEST(calm_steps_free_the_cores_and_near_misses_take_them_back);
+    ADD_TEST(like_newcomers_count_as_high_together);
+    return g_test_run();
+}
