@@ -110,10 +110,12 @@ const char *google_columns(const char *start)
     g_auto(GStrv) lines = g_strsplit_set(start, "\r\n", 12);
     for (char **line = lines; *line && (line[1] || line == lines); line++) {
         const char *first = *line + strspn(*line, "\" ");
-        size_t digits = strspn(first, G_CSET_DIGITS), cells = 1;
+        size_t digits = strspn(first, G_CSET_DIGITS "."), cells = 1;
         char separator = first[digits + strspn(first + digits, "\" ")];
         for (const char *at = *line; *at; at++)
             cells += *at == separator;
+        /* A separator may end the line. */
+        cells -= (cells == 14 || cells == 21) && (*line)[strlen(*line) - 1] == separator;
         if (!digits || !separator || !strchr(",;\t|", separator)) {
             /* A header speaks for itself. */
             if (strcasestr(*line, "cpu") && strpbrk(*line, ",;\t|"))

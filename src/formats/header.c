@@ -71,7 +71,7 @@ static char **separators_for(const char *line)
     const char *word = line + strspn(line, "\"# ");
     word += strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_+.\"");
     g_autofree char *own = g_strndup(word, strcspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS));
-    const char *all[] = {",", ";\t", "\t", ";", "|", *g_strstrip(own) ? own : " ", " ", NULL};
+    const char *all[] = {",", ";", "\t", "|", *g_strstrip(own) ? own : " ", " ", NULL};
     return g_strdupv((char **)all);
 }
 
