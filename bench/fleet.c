@@ -1,6 +1,7 @@
 /* Forecasts every task of a large cluster and finds each node's risk, beside Verin's sampler on the
  * same forecasts. The model is trained on made-up tasks that idle, wobble and burst. */
 
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -15,6 +16,7 @@
 #define NAMES 500
 #define TRAINING_TASKS 4000
 #define SAMPLED_NODES 10
+#define ROUNDS 5
 
 static double request_of(int64_t name)
 {
@@ -78,20 +80,48 @@ static double seconds_since(gint64 began)
     return (double)(g_get_monotonic_time() - began) / 1e6;
 }
 
-static void by_tally(const UsageModel *model, const Track *tracks)
+typedef struct {
+    const UsageModel *model;
+    const Track *tracks;
+    size_t first;
+    size_t stride;
+    double risk;
+    GThread *thread;
+} Share;
+
+static void *tally_share(void *data)
 {
+    Share *share = data;
     g_auto(Tally) tally = {0};
-    double risk = 0;
-    gint64 began = g_get_monotonic_time();
-    for (size_t node = 0; node < NODES; node++) {
+    for (size_t node = share->first; node < NODES; node += share->stride) {
         Mixture cores[TASKS][FORECAST_HORIZONS];
-        forecast_node(model, tracks + node * TASKS, cores);
+        forecast_node(share->model, share->tracks + node * TASKS, cores);
         tally_reset(&tally, CORES, calibration_togetherness(&(Calibration){0}, 0.01));
         for (size_t task = 1; task < TASKS; task++)
             tally_add(&tally, cores[task]);
-        risk += tally_risk(&tally, cores[0], 1) / NODES;
+        share->risk += tally_risk(&tally, cores[0], 1) / NODES;
     }
-    printf("| brim | %d | %.2f | %.2f |\n", NODES, seconds_since(began), risk);
+    return NULL;
+}
+
+static void by_tally(const UsageModel *model, const Track *tracks, size_t threads)
+{
+    g_autofree Share *shares = g_new(Share, threads);
+    double seconds[ROUNDS], risk = 0;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        gint64 began = g_get_monotonic_time();
+        for (size_t i = 0; i < threads; i++) {
+            shares[i] = (Share){model, tracks, i, threads, 0, NULL};
+            shares[i].thread = g_thread_new(NULL, tally_share, &shares[i]);
+        }
+        for (size_t i = 0; i < threads; i++) {
+            g_thread_join(shares[i].thread);
+            risk += shares[i].risk / ROUNDS;
+        }
+        seconds[round] = seconds_since(began);
+    }
+    printf("| brim | %zu | %d | %.2f | %.2f |\n", threads, NODES,
+           gsl_stats_median(seconds, 1, ROUNDS), risk);
 }
 
 static void by_sampler(const UsageModel *model, const Track *tracks)
@@ -110,7 +140,7 @@ static void by_sampler(const UsageModel *model, const Track *tracks)
         }
         risk += worst / SAMPLED_NODES;
     }
-    printf("| sampler | %d | %.0f | %.2f |\n", SAMPLED_NODES,
+    printf("| sampler | 1 | %d | %.0f | %.2f |\n", SAMPLED_NODES,
            seconds_since(began) * NODES / SAMPLED_NODES, risk);
     gsl_rng_free(draws);
 }
@@ -120,8 +150,10 @@ int main(void)
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autoptr(Forecaster) forecaster = train(random);
     g_autofree Track *tracks = make_tracks(random);
-    puts("| Risk by | Nodes timed | Seconds for 10,000 | Their mean risk |\n|---|---|---|---|");
-    by_tally(forecaster_model(forecaster), tracks);
+    puts("| Risk by | Threads | Nodes timed | Seconds for 10,000 | Their mean risk |");
+    puts("|---|---|---|---|---|");
+    by_tally(forecaster_model(forecaster), tracks, 1);
+    by_tally(forecaster_model(forecaster), tracks, g_get_num_processors());
     by_sampler(forecaster_model(forecaster), tracks);
     return 0;
 }

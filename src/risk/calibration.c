@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* Of the stated risk. Overloads come in runs, so a trace needs room below it. */
-#define AIM 0.7
+#define AIM 0.75
 #define HEAVY_TAILS 1.35
 #define NEAR 10
 #define NEAR_WEIGHT 0.3

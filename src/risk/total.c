@@ -35,6 +35,7 @@ VECTORISED static size_t convolve(const Total *total, const Kernel *kernel, floa
         for (size_t shift = from; shift < MIN(width, block + BLOCK); shift++) {
             const float *source = padded + BLOCK + block - shift;
             float mass = kernel->mass[kernel->first + shift];
+#pragma GCC unroll 8
             for (size_t part = 0; part < BLOCK / LANES; part++)
                 sums[part] += mass * ((const Lanes *)source)[part];
         }
