@@ -25,11 +25,12 @@ test-sanitized:
 	@$(MAKE) test BUILD=$(BUILD)/sanitized CMAKE_FLAGS=-DBRIM_SANITIZE=ON
 
 RUNS ?= 30000
+FUZZ_SECONDS ?= 25
 fuzz:
 	@scripts/setup build fuzz
 	@cmake -S . -B $(BUILD)/fuzz -DCMAKE_C_COMPILER=clang -DBRIM_SANITIZE=ON -DBRIM_FUZZ=ON >/dev/null
 	@cmake --build $(BUILD)/fuzz --parallel $(JOBS) --target fuzzers >/dev/null
-	@scripts/fuzz $(BUILD)/fuzz $(RUNS)
+	@scripts/fuzz $(BUILD)/fuzz $(RUNS) $(FUZZ_SECONDS)
 
 lint:
 	@scripts/setup build lint
