@@ -33,6 +33,7 @@ pkg_check_modules(smartcols REQUIRED IMPORTED_TARGET smartcols)
 pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(yajl REQUIRED IMPORTED_TARGET yajl)
 pkg_check_modules(openblas REQUIRED IMPORTED_TARGET openblas)
+pkg_check_modules(ncurses REQUIRED IMPORTED_TARGET ncursesw)
 find_library(csv_library csv REQUIRED)
 # Found by name because gsl.pc adds gslcblas, which would shadow a real BLAS.
 find_library(gsl_library gsl REQUIRED)

@@ -11,3 +11,4 @@ bench_program(bench-tail "tail.c;plain_sampler.c" risk formats host ${gsl_librar
 bench_program(bench-cps cps.c runtime)
 bench_program(bench-trainer trainer.c usage PkgConfig::openblas)
 bench_program(bench-fleet "fleet.c;plain_sampler.c" sched PkgConfig::openblas)
+bench_program(tanno-task tanno_task.c m)

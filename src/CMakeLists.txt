@@ -22,7 +22,8 @@ brim_folder(net model)
 brim_folder(report model PkgConfig::jansson PkgConfig::smartcols)
 brim_folder(learn store host runtime formats)
 brim_folder(replay learn sched)
-brim_folder(queue learn sched)
+brim_folder(watch learn sched)
+brim_folder(queue watch)
 brim_folder(daemon queue net)
 brim_folder(cli replay net report)
 # These let the models' loops vectorise, and keep NAN and infinity as they are.
@@ -45,11 +46,12 @@ brim_program(brim-command brim bin cli/main.c)
 target_link_libraries(brim-command cli)
 file(CREATE_LINK bin/brim ${PROJECT_BINARY_DIR}/brim SYMBOLIC)
 
-foreach(helper history study)
+foreach(helper history study top)
   brim_program(brim-${helper} brim-${helper} libexec/brim cli/${helper}_main.c)
   target_link_libraries(brim-${helper} cli)
 endforeach()
 
+target_link_libraries(brim-top PkgConfig::ncurses)
 # It alone trains. Loading OpenBLAS would double the time that the others take to start.
 target_link_libraries(brim-study PkgConfig::openblas)
 target_include_directories(usage SYSTEM PRIVATE ${openblas_INCLUDE_DIRS})

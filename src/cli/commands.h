@@ -22,6 +22,8 @@ Command command_serve;
 Command command_status;
 Command command_stop;
 Command command_gc;
+Command command_watch;
+Command command_eta;
 Command command_import;
 Command command_predict;
 Command command_eval_runtime;

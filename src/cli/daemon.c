@@ -56,6 +56,8 @@ static void print_status(const StatusView *status)
     table_fact("Memory", "%s available", units_size(status->memory_available).text);
     table_fact("Learned", "from %" G_GINT64_FORMAT " runs; measuring by %s", status->learned_runs,
                status->measured_by);
+    if (status->watching)
+        table_fact("Watching", "all processes, until `brim watch --off`");
     if (status->model)
         table_fact("Model", "%s", status->model);
     if (status->trouble)

@@ -11,6 +11,7 @@ typedef struct {
     Settings *settings;
     GMainLoop *loop;
     Queue *queue;
+    Watch *watch;
     Server *server;
     struct Followers *followers;
     struct Waiters *waiters;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <glib-unix.h>
+#include <gsl/gsl_errno.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -46,6 +47,11 @@ static void on_jobs_ended(void *daemon)
     waiters_check_soon(((Daemon *)daemon)->waiters);
 }
 
+static int64_t job_of(int pid, void *queue)
+{
+    return queue_job_of(queue, pid);
+}
+
 static gboolean on_signal(void *daemon)
 {
     g_main_loop_quit(((Daemon *)daemon)->loop);
@@ -58,7 +64,8 @@ static void collect(Daemon *daemon)
     Retention retention = {settings->keep_jobs, settings->keep_logs, settings->keep_history};
     Removed removed = {0};
     g_autoptr(GError) error = NULL;
-    if (!queue_collect(daemon->queue, NULL, &retention, &removed, &error))
+    if (!queue_collect(daemon->queue, NULL, &retention, &removed, &error) ||
+        !watch_forget(daemon->watch, retention.history, &removed.learned_runs, &error))
         g_printerr("cannot remove old jobs: %s\n", error->message);
     daemon->collect_at =
         clock_steady() + (!error && (removed.jobs || removed.logs) ? 0 : COLLECTION_SECONDS);
@@ -73,7 +80,7 @@ static gboolean on_chores(void *data)
     else if (idle < 2 * CHORE_SECONDS)
         malloc_trim(0);
     bool is_idle = now > daemon->busy_at + daemon->settings->idle_exit;
-    if (home_is_gone(daemon->home) || (is_idle && !daemon->stays))
+    if (home_is_gone(daemon->home) || (is_idle && !daemon->stays && !watch_is_on(daemon->watch)))
         g_main_loop_quit(daemon->loop);
     else if (now >= daemon->collect_at)
         collect(daemon);
@@ -125,6 +132,8 @@ static bool start(Daemon *daemon, GError **error)
     daemon->queue = queue_open(daemon->home, daemon->settings->cgroup, listener, error);
     if (!daemon->queue)
         return false;
+    daemon->watch = watch_open(&(WatchSetup){daemon->home, "", job_of, daemon->queue});
+    queue_set_watch(daemon->queue, daemon->watch);
     g_autofree char *socket = home_short_path(daemon->home, HOME_SOCKET);
     daemon->server = server_listen(socket, (ServerHandlers){on_received, on_closed, daemon});
     return daemon->server ||
@@ -151,6 +160,7 @@ int main(int argc, char **argv)
     shed_surroundings();
     daemon.followers = followers_new(&daemon);
     daemon.waiters = waiters_new(&daemon);
+    gsl_set_error_handler_off();
     g_autoptr(GError) error = NULL;
     if (start(&daemon, &error)) {
         daemon.loop = g_main_loop_new(NULL, false);
@@ -161,6 +171,7 @@ int main(int argc, char **argv)
     }
     server_destroy(daemon.server);
     queue_destroy(daemon.queue);
+    watch_destroy(daemon.watch);
     waiters_destroy(daemon.waiters);
     followers_destroy(daemon.followers);
     home_destroy(daemon.home);

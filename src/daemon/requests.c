@@ -3,6 +3,7 @@
 #include "daemon/followers.h"
 #include "daemon/reply.h"
 #include "daemon/waiters.h"
+#include "host/clock.h"
 
 typedef struct {
     Daemon *daemon;
@@ -131,9 +132,12 @@ static void handle_collect(Call *call)
 {
     Retention retention;
     Removed removed;
+    char *const *ids = call->request.ids;
     if (!message_take(call->message, retention_fields, &retention))
         error_set(&call->error, ERROR_USAGE, "the request makes no sense");
-    else if (queue_collect(call->queue, call->request.ids, &retention, &removed, &call->error))
+    else if (queue_collect(call->queue, ids, &retention, &removed, &call->error) &&
+             ((ids && *ids) || watch_forget(call->daemon->watch, retention.history,
+                                            &removed.learned_runs, &call->error)))
         message_add(call->reply, removed_fields, &removed);
 }
 
@@ -141,6 +145,37 @@ static void handle_status(Call *call)
 {
     g_auto(StatusView) view = queue_status(call->queue);
     message_add(call->reply, status_view_fields, &view);
+}
+
+static void handle_watch(Call *call)
+{
+    WatchRules rules;
+    if (message_take(call->message, watch_rules_fields, &rules))
+        watch_set_rules(call->daemon->watch, &rules, &call->error);
+    else
+        error_set(&call->error, ERROR_USAGE, "the request makes no sense");
+}
+
+/* The number is the predictor. With all, young processes are listed; with progress, the load is
+ * forecast. */
+static void handle_eta(Call *call)
+{
+    const Request *request = &call->request;
+    EtaQuery query = {request->ids, (EtaPredictor)CLAMP(request->number, 0, ETA_ALL), request->all,
+                      clock_steady()};
+    g_auto(WatchView) view = {0};
+    g_autoptr(GArray) processes = watch_eta(call->daemon->watch, &query, &view, &call->error);
+    if (!processes)
+        return;
+    message_add(call->reply, watch_view_fields, &view);
+    if (request->progress) {
+        LoadView loads[FORECAST_HORIZONS];
+        queue_forecast_load(call->queue, &view, call->daemon->settings->margin, loads);
+        for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++)
+            message_add(call->reply, load_view_fields, &loads[horizon]);
+    }
+    for (guint i = 0; i < processes->len; i++)
+        message_add(call->reply, process_view_fields, &g_array_index(processes, ProcessView, i));
 }
 
 static void handle_stop(Call *call)
@@ -159,7 +194,8 @@ static const struct {
     {"cancel", handle_cancel},   {"retry", handle_retry},
     {"pause", handle_pause},     {"resume", handle_resume},
     {"collect", handle_collect}, {"status", handle_status},
-    {"stop", handle_stop},
+    {"stop", handle_stop},       {"watch", handle_watch},
+    {"eta", handle_eta},
 };
 
 void requests_handle(Daemon *daemon, Peer *peer, Message *message)

@@ -79,6 +79,9 @@ static const struct {
     {"keep-jobs", parse_duration, offsetof(Settings, keep_jobs)},
     {"keep-logs", parse_size, offsetof(Settings, keep_logs)},
     {"keep-history", parse_duration, offsetof(Settings, keep_history)},
+    {"watch-interval", parse_duration, offsetof(Settings, watch.interval)},
+    {"watch-min-cpu", parse_duration, offsetof(Settings, watch.min_cpu)},
+    {"watch-min-use", parse_share, offsetof(Settings, watch.min_use)},
 };
 
 static bool set_resource(Settings *settings, const char *name, const char *value, GError **error)
@@ -211,6 +214,7 @@ Settings *settings_load(GError **error)
         .keep_jobs = 30 * DAY,
         .keep_logs = 10 * 0x1p30,
         .keep_history = 400 * DAY,
+        .watch = WATCH_DEFAULT_RULES,
         .resources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     bool read = read_config(settings, error) && read_variables(settings, error);

@@ -25,6 +25,26 @@ int file_open_directory(const char *root, const char *path)
     return open(whole, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
+DIR *file_list(int directory, const char *path)
+{
+    int fd = openat(directory, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+    if (!listing)
+        file_close(&fd);
+    return listing;
+}
+
+int file_next_number(DIR *listing)
+{
+    if (!listing)
+        return -1;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (entry->d_name[0] >= '0' && entry->d_name[0] <= '9')
+            return (int)(strtol(entry->d_name, NULL, 10) & INT_MAX);
+    closedir(listing);
+    return -1;
+}
+
 bool file_read(int directory, const char *path, char *text, size_t size)
 {
     auto_fd int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);

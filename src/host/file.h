@@ -2,6 +2,7 @@
 
 /* Small files of /proc and /sys. The supervisor uses this too, so it needs only libc. */
 
+#include <dirent.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -10,6 +11,11 @@ void file_close(const int *fd);
 
 /* Opens the directory root + path; root is "" for the real machine. -1 on failure. */
 int file_open_directory(const char *root, const char *path);
+/* For a folder whose entries are numbers, such as PIDs. NULL on failure. */
+DIR *file_list(int directory, const char *path);
+/* The next of them. After the last, or for NULL, it closes the listing and gives -1. */
+int file_next_number(DIR *listing);
+
 /* Reads as much as fits, and ends it with NUL. On failure the text is empty. */
 bool file_read(int directory, const char *path, char *text, size_t size);
 bool file_write(int directory, const char *path, const char *text);

@@ -12,6 +12,7 @@ typedef struct Home Home;
 #define HOME_SOCKET "socket"
 #define HOME_STORE "store.db"
 #define HOME_ACCOUNTING "accounting.db"
+#define HOME_WATCHED "watched.db"
 #define HOME_MODEL "usage.model"
 #define HOME_LOG "daemon.log"
 

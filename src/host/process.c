@@ -1,6 +1,5 @@
 #include "host/process.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,12 +13,17 @@
 enum {
     STAT_PARENT = 4,
     STAT_SESSION = 6,
+    STAT_FLAGS = 9,
     STAT_USER_TIME = 14,
+    STAT_SYSTEM_TIME = 15,
     STAT_CHILDREN_SYSTEM_TIME = 17,
     STAT_THREADS = 20,
     STAT_START = 22,
     STAT_RESIDENT = 24,
+    STAT_STACK = 28,
 };
+
+#define PF_KTHREAD 0x200000
 
 typedef struct {
     int pid;
@@ -35,26 +39,33 @@ typedef struct {
 static bool parse_stat(const char *text, Process *process)
 {
     /* The name can hold anything, so it ends at the last parenthesis. */
-    const char *cursor = strrchr(text, ')');
-    if (!cursor || strlen(cursor) < 4)
+    const char *name = strchr(text, '('), *cursor = strrchr(text, ')');
+    if (!name || !cursor || cursor < name || strlen(cursor) < 4)
         return false;
+    snprintf(process->name, sizeof process->name, "%.*s", (int)(cursor - name - 1), name + 1);
     process->state = cursor[2];
     cursor += 3;
-    long long column[STAT_RESIDENT + 1], ticks = 0;
-    for (int i = STAT_PARENT; i <= STAT_RESIDENT; i++) {
+    long long column[STAT_STACK + 1];
+    for (int i = STAT_PARENT; i <= STAT_STACK; i++) {
         char *end;
         column[i] = strtoll(cursor, &end, 10);
-        if (end == cursor)
+        if (end == cursor && i <= STAT_RESIDENT)
             return false;
         cursor = end;
     }
-    for (int i = STAT_USER_TIME; i <= STAT_CHILDREN_SYSTEM_TIME; i++)
-        ticks += column[i];
+    double tick = 1 / (double)sysconf(_SC_CLK_TCK);
+    process->cpu_time = 0;
+    for (int i = STAT_USER_TIME; i <= STAT_CHILDREN_SYSTEM_TIME; i++) {
+        process->cpu_time += (double)column[i] * tick;
+        if (i == STAT_SYSTEM_TIME)
+            process->own_cpu_time = process->cpu_time;
+    }
+    process->is_kernel_thread = column[STAT_FLAGS] & PF_KTHREAD;
+    process->stack = column[STAT_STACK];
     process->parent = (int)column[STAT_PARENT];
     process->session = (int)column[STAT_SESSION];
     process->threads = (int)column[STAT_THREADS];
     process->start = column[STAT_START];
-    process->cpu_time = (double)ticks / (double)sysconf(_SC_CLK_TCK);
     process->memory = (double)column[STAT_RESIDENT] * (double)sysconf(_SC_PAGESIZE);
     return true;
 }
@@ -70,6 +81,19 @@ bool process_open(int proc, int pid, Process *process)
     return false;
 }
 
+bool process_read(int proc, int pid, Process *process)
+{
+    char path[24], text[1024];
+    snprintf(path, sizeof path, "%d/stat", pid);
+    *process = (Process){.directory = -1, .pid = pid};
+    return file_read(proc, path, text, sizeof text) && parse_stat(text, process);
+}
+
+bool process_has_ended(const Process *process)
+{
+    return (process->state == 'Z' || process->state == 'X') && process->threads <= 1;
+}
+
 void process_close(const Process *process)
 {
     file_close(&process->directory);
@@ -78,10 +102,7 @@ void process_close(const Process *process)
 int64_t process_start(int proc, int pid)
 {
     Process process;
-    if (!process_open(proc, pid, &process))
-        return -1;
-    process_close(&process);
-    return process.state == 'Z' && process.threads <= 1 ? -1 : process.start;
+    return process_read(proc, pid, &process) && !process_has_ended(&process) ? process.start : -1;
 }
 
 bool process_signal(const Process *process, int signal)
@@ -138,7 +159,8 @@ static void visit_thread(const Process *process, int id, const TreeVisitor *visi
     Thread thread;
     if (visitor && visitor->thread && process_read_thread(process, id, &thread))
         visitor->thread(&thread, visitor->data);
-    read_children(process, id, children);
+    if (children)
+        read_children(process, id, children);
 }
 
 static void visit_threads(const Process *process, const TreeVisitor *visitor, Children *children)
@@ -147,16 +169,9 @@ static void visit_threads(const Process *process, const TreeVisitor *visitor, Ch
         visit_thread(process, process->pid, visitor, children);
         return;
     }
-    int fd = openat(process->directory, "task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *tasks = fd < 0 ? NULL : fdopendir(fd);
-    if (!tasks) {
-        file_close(&fd);
-        return;
-    }
-    for (const struct dirent *task; (task = readdir(tasks));)
-        if (task->d_name[0] != '.')
-            visit_thread(process, (int)strtol(task->d_name, NULL, 10), visitor, children);
-    closedir(tasks);
+    DIR *tasks = file_list(process->directory, "task");
+    for (int id; (id = file_next_number(tasks)) >= 0;)
+        visit_thread(process, id, visitor, children);
 }
 
 void process_visit_tree(int proc, int root, const TreeVisitor *visitor)
@@ -179,4 +194,9 @@ void process_visit_tree(int proc, int root, const TreeVisitor *visitor)
         process_close(&process);
     }
     free(children.at);
+}
+
+void process_visit_threads(const Process *process, const TreeVisitor *visitor)
+{
+    visit_threads(process, visitor, NULL);
 }

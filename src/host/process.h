@@ -8,18 +8,26 @@
 typedef struct {
     int directory; /* /proc/PID, which stays this process even if the PID is reused */
     int pid;
+    char name[16];
     char state;
+    bool is_kernel_thread;
     int parent;
     int session;
     int threads;
     int64_t start;   /* clock ticks after boot: a PID is trusted only with this */
     double cpu_time; /* with that of the children that it has reaped */
     double memory;   /* resident bytes */
+    double own_cpu_time;
+    int64_t stack; /* its address, which an exec changes; 0 where it is hidden */
 } Process;
 
 /* proc is an open /proc. On success, close with process_close. */
 bool process_open(int proc, int pid, Process *process);
+/* The same with no directory, and so nothing to close. */
+bool process_read(int proc, int pid, Process *process);
 void process_close(const Process *process);
+/* A zombie whose other threads go on has not. */
+bool process_has_ended(const Process *process);
 /* The start of a process that has not ended, or -1. */
 int64_t process_start(int proc, int pid);
 bool process_signal(const Process *process, int signal);
@@ -40,3 +48,5 @@ typedef struct {
 
 /* Visits every descendant of root, parents first. */
 void process_visit_tree(int proc, int root, const TreeVisitor *visitor);
+/* Visits the threads of this one alone. */
+void process_visit_threads(const Process *process, const TreeVisitor *visitor);

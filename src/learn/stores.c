@@ -6,7 +6,10 @@
 
 Store *stores_open(const Home *home, StoreKind kind, StoreRole role, int patience, GError **error)
 {
-    const char *file = kind == STORE_QUEUE ? HOME_STORE : HOME_ACCOUNTING;
+    static const char *const files[] = {[STORE_QUEUE] = HOME_STORE,
+                                        [STORE_ACCOUNTING] = HOME_ACCOUNTING,
+                                        [STORE_WATCHED] = HOME_WATCHED};
+    const char *file = files[kind];
     g_autofree char *path = home_short_path(home, file);
     g_autofree char *name = g_build_filename(home_path(home), file, NULL);
     return store_open(&(StoreAccess){kind, role, path, name, home_is_remote(home), patience},

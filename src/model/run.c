@@ -2,20 +2,18 @@
 
 #include <math.h>
 
-const Field run_fields[] = {
-    FIELD(Run, "batch", INTEGER, batch),
-    KIND_FIELDS(Run),
-    FIELD(Run, "outcome", INTEGER, outcome),
-    FIELD(Run, "ended", REAL, ended),
-    FIELD(Run, "request", REAL, request),
-    FIELD(Run, "cpu_time", REAL, cpu_time),
-    FIELD(Run, "peak_memory", REAL, peak_memory),
-    FIELD(Run, "disk_bytes", REAL, disk_bytes),
-    FIELD(Run, "seconds", REAL, profile.seconds),
-    FIELD(Run, "bin_seconds", REAL, profile.bin_seconds),
-    FIELD(Run, "core_seconds", RAW, profile.core_seconds),
-    {0},
-};
+const Field run_fields[] = {RUN_FIELDS, {0}};
+
+bool run_is_sound(const Run *run)
+{
+    const Profile *profile = &run->profile;
+    bool sound = profile->seconds > 0 && profile->bin_seconds > 0 && run->peak_memory >= 0 &&
+                 isfinite(run->peak_memory + profile->bin_seconds) &&
+                 profile->seconds <= PROFILE_BINS * profile->bin_seconds;
+    for (size_t i = 0; i < PROFILE_BINS; i++)
+        sound &= profile->core_seconds[i] >= 0 && isfinite(profile->core_seconds[i]);
+    return sound;
+}
 
 double run_cores(const Run *run)
 {

@@ -29,7 +29,19 @@ typedef struct {
     Profile profile;
 } Run;
 
+/* Also for a struct that begins with a Run. */
+#define RUN_FIELDS                                                                                 \
+    NAMED_FIELD(Run, INTEGER, batch), KIND_FIELDS(Run), NAMED_FIELD(Run, INTEGER, outcome),        \
+        NAMED_FIELD(Run, REAL, ended), NAMED_FIELD(Run, REAL, request),                            \
+        NAMED_FIELD(Run, REAL, cpu_time), NAMED_FIELD(Run, REAL, peak_memory),                     \
+        NAMED_FIELD(Run, REAL, disk_bytes), FIELD(Run, "seconds", REAL, profile.seconds),          \
+        FIELD(Run, "bin_seconds", REAL, profile.bin_seconds),                                      \
+        FIELD(Run, "core_seconds", RAW, profile.core_seconds)
+
 extern const Field run_fields[];
+
+/* Whether what a store holds can be used. */
+bool run_is_sound(const Run *run);
 
 double run_cores(const Run *run);
 /* What it counts as while nothing is known. */

@@ -64,25 +64,16 @@ const Field run_view_fields[] = {
 };
 
 const Field status_view_fields[] = {
-    NAMED_FIELD(StatusView, INTEGER, pid),
-    NAMED_FIELD(StatusView, BYTES, version),
-    NAMED_FIELD(StatusView, BYTES, home),
-    NAMED_FIELD(StatusView, FLAG, paused),
-    NAMED_FIELD(StatusView, INTEGER, queued),
-    NAMED_FIELD(StatusView, INTEGER, running),
-    NAMED_FIELD(StatusView, INTEGER, done),
-    NAMED_FIELD(StatusView, INTEGER, failed),
-    NAMED_FIELD(StatusView, INTEGER, cancelled),
-    NAMED_FIELD(StatusView, INTEGER, lost),
-    NAMED_FIELD(StatusView, REAL, cores),
-    NAMED_FIELD(StatusView, REAL, demand),
-    NAMED_FIELD(StatusView, REAL, others),
-    NAMED_FIELD(StatusView, REAL, memory_available),
-    NAMED_FIELD(StatusView, BYTES, measured_by),
-    NAMED_FIELD(StatusView, INTEGER, learned_runs),
-    NAMED_FIELD(StatusView, BYTES, model),
-    NAMED_FIELD(StatusView, BYTES, trouble),
-    {0},
+    NAMED_FIELD(StatusView, INTEGER, pid),       NAMED_FIELD(StatusView, BYTES, version),
+    NAMED_FIELD(StatusView, BYTES, home),        NAMED_FIELD(StatusView, FLAG, paused),
+    NAMED_FIELD(StatusView, INTEGER, queued),    NAMED_FIELD(StatusView, INTEGER, running),
+    NAMED_FIELD(StatusView, INTEGER, done),      NAMED_FIELD(StatusView, INTEGER, failed),
+    NAMED_FIELD(StatusView, INTEGER, cancelled), NAMED_FIELD(StatusView, INTEGER, lost),
+    NAMED_FIELD(StatusView, REAL, cores),        NAMED_FIELD(StatusView, REAL, demand),
+    NAMED_FIELD(StatusView, REAL, others),       NAMED_FIELD(StatusView, REAL, memory_available),
+    NAMED_FIELD(StatusView, BYTES, measured_by), NAMED_FIELD(StatusView, INTEGER, learned_runs),
+    NAMED_FIELD(StatusView, FLAG, watching),     NAMED_FIELD(StatusView, BYTES, model),
+    NAMED_FIELD(StatusView, BYTES, trouble),     {0},
 };
 
 const Field receipt_fields[] = {

@@ -90,6 +90,7 @@ typedef struct {
     double memory_available;
     char *measured_by;
     int64_t learned_runs;
+    bool watching;
     char *model;
     char *trouble;
 } StatusView;

@@ -71,13 +71,15 @@ static Verdict check_own_limits(Entry *entry, double now)
     return crowd_check(&crowd);
 }
 
-static Verdict check_room(Entry *entry, Loads running, Reservation **reservation)
+static Verdict check_room(Entry *entry, Reservation **reservation)
 {
     Load *load = &entry->estimate.load;
     Room room = group_room(entry->group);
+    Loads running = estimate_loads(entry->group);
     Verdict verdict = admission_check(&room, running, load);
     if (verdict.hold && !*reservation)
         *reservation = reservation_new(&room, running, load);
+    g_free(running.at);
     load->passed = 0;
     if (verdict.hold || !*reservation)
         return verdict;
@@ -113,7 +115,6 @@ Entry *choice_next(Queue *queue, Look look)
         return NULL;
     tally_owners(queue, entries);
     g_ptr_array_sort(entries, by_turn);
-    Loads running = estimate_loads(queue);
     g_autoptr(Reservation) reservation = NULL;
     g_autoptr(GPtrArray) held = g_ptr_array_new();
     Entry *chosen = NULL;
@@ -126,12 +127,11 @@ Entry *choice_next(Queue *queue, Look look)
             continue;
         entry->verdict = check_own_limits(entry, now);
         if (!entry->verdict.hold)
-            entry->verdict = check_room(entry, running, &reservation);
+            entry->verdict = check_room(entry, &reservation);
         if (entry->verdict.hold)
             g_ptr_array_add(held, entry);
         else if (!chosen)
             chosen = entry;
     }
-    g_free(running.at);
     return chosen;
 }

@@ -7,6 +7,7 @@
 #include "queue/lanes.h"
 #include "queue/launch.h"
 #include "queue/ledger.h"
+#include "queue/neighbours.h"
 #include "queue/runs.h"
 #include "queue/tick.h"
 
@@ -110,6 +111,8 @@ static gboolean on_dispatch(void *data)
 {
     Queue *queue = data;
     queue->dispatcher = 0;
+    if (queue_is_busy(queue))
+        neighbours_update(queue);
     bool went_well = start_what_fits(queue);
     runs_settle(queue);
     if (ledger_save_or_hold(queue) && went_well)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "host/clock.h"
+#include "queue/neighbours.h"
 #include "usage/memory.h"
 
 /* Leaves most of the room to runs that are whole. */
@@ -108,10 +109,17 @@ double estimate_like_running(const Queue *queue, const Kind *kind, Likeness leve
     return count;
 }
 
-Loads estimate_loads(const Queue *queue)
+Loads estimate_loads(const Group *group)
 {
-    Loads loads = {g_new(const Load *, queue->actives->len), queue->actives->len};
+    const Queue *queue = group->queue;
+    Loads loads = {g_new(const Load *, queue->actives->len + queue->neighbours->len),
+                   queue->actives->len};
     for (size_t i = 0; i < loads.count; i++)
         loads.at[i] = &((const Active *)queue->actives->pdata[i])->estimate.load;
+    for (guint i = 0; i < queue->neighbours->len; i++) {
+        const Neighbour *neighbour = neighbours_at(queue, group->zone, i);
+        if (neighbour)
+            loads.at[loads.count++] = &neighbour->load;
+    }
     return loads;
 }

@@ -11,5 +11,5 @@ Estimate estimate_job(const Group *group, const Job *job, const Active *own);
 Crowd estimate_crowd(const Group *group, const Job *job, const Forecast *forecast, double waiting);
 /* How many running jobs are like it at this level. */
 double estimate_like_running(const Queue *queue, const Kind *kind, Likeness level);
-/* The running jobs' loads. Free loads.at. */
-Loads estimate_loads(const Queue *queue);
+/* The running jobs, and the watched processes on the group's CPUs. Free loads.at. */
+Loads estimate_loads(const Group *group);

@@ -8,6 +8,7 @@
 #include "queue/estimate.h"
 #include "queue/group.h"
 #include "queue/lanes.h"
+#include "queue/neighbours.h"
 #include "store/jobs.h"
 
 #define QUEUE_IS_PAUSED "the queue is paused; `brim resume` lifts that"
@@ -24,12 +25,14 @@ char *explain_basis(Basis basis)
     return kind_describe_runs(basis.likeness, basis.like_jobs);
 }
 
-static char *explain_cpu(const Queue *queue, const Entry *entry)
+static char *explain_cpu(const Entry *entry)
 {
     Room room = group_room(entry->group);
-    Loads running = estimate_loads(queue);
+    Loads running = estimate_loads(entry->group);
     const Load *load = &entry->estimate.load;
     double risk = admission_risk(&room, running, load), busy = admission_busy(running, load);
+    double others = admission_others(&room, running);
+    g_autofree char *neighbour = neighbours_describe(entry->group);
     g_free(running.at);
     g_autoptr(GString) limit = g_string_new(units_share(entry->group->batch->risk).text);
     if (room.risk < 0.9 * entry->group->batch->risk)
@@ -37,9 +40,10 @@ static char *explain_cpu(const Queue *queue, const Entry *entry)
                                units_share(room.risk).text);
     return g_strdup_printf(
         "starting it now would raise the overload risk to %s (limit %s): it is expected to use %s "
-        "of %s, while running jobs use %s and other work %s",
+        "of %s, while running jobs use %s and other work %s%s",
         units_share(risk).text, limit->str, units_cores(load_cores(load)).text,
-        units_named_cores(room.cores).text, units_cores(busy).text, units_cores(room.others).text);
+        units_named_cores(room.cores).text, units_cores(busy).text, units_cores(others).text,
+        neighbour);
 }
 
 static char *explain_reservation(Verdict verdict)
@@ -65,7 +69,7 @@ static char *explain_verdict(const Queue *queue, const Entry *entry)
     case HOLD_NONE:
         break;
     case HOLD_CPU:
-        return explain_cpu(queue, entry);
+        return explain_cpu(entry);
     case HOLD_CONTENTION:
         return g_strdup_printf("it would take the load to %s cores, and above %s jobs have been "
                                "slowed by waiting for a core",

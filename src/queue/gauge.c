@@ -8,8 +8,6 @@
 #include "host/rivals.h"
 #include "model/cpus.h"
 
-/* Below this, other work cannot be told from what the kernel does for brim's own jobs. */
-#define NOISE_CORES 0.2
 #define SMOOTHING_SECONDS 1.0
 #define RIVALS_SECONDS 1.0
 
@@ -165,7 +163,7 @@ static void add_reading(Zone *zone, double others)
     double sorted[ZONE_READINGS];
     qsort(memcpy(sorted, zone->readings, sizeof sorted), count, sizeof *sorted, ascending);
     double median = sorted[(count - 1) / 2];
-    zone->others = median < NOISE_CORES ? 0 : median;
+    zone->others = median < GAUGE_NOISE_CORES ? 0 : median;
 }
 
 static void read_zone(const Gauge *gauge, Zone *zone, const Counters *now, double seconds,
@@ -240,9 +238,7 @@ Room gauge_room(const Gauge *gauge, const Zone *zone, const Batch *batch)
 {
     double leave_mem =
         isnan(batch->leave_mem) ? fmin(0.05 * gauge->memory.total, 0x1p30) : batch->leave_mem;
-    /* Other work goes into the cores that are left for it first. */
     return (Room){.cores = fmax(0, zone->cores - batch->leave_cpus),
-                  .others = fmax(0, zone->others - batch->leave_cpus),
                   .rivals = zone->rivals,
                   .margin = batch->margin,
                   .risk = calibration_risk(&zone->calibration, batch->risk),

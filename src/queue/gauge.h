@@ -11,6 +11,8 @@
 #include "sched/admission.h"
 
 #define ZONE_READINGS 5
+/* Below this, other work cannot be told from what the kernel does for brim's own jobs. */
+#define GAUGE_NOISE_CORES 0.2
 
 typedef struct Gauge Gauge;
 
@@ -54,6 +56,7 @@ void gauge_read(Gauge *gauge, double resident);
 
 double gauge_wait_ratio(const Gauge *gauge);
 double gauge_io_pressure(const Gauge *gauge);
+/* Leaves other work and the resources to the caller. */
 Room gauge_room(const Gauge *gauge, const Zone *zone, const Batch *batch);
 
 /* Shows other daemons whether jobs wait for the zone's CPUs. */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "model/cpus.h"
+#include "queue/neighbours.h"
 #include "queue/resources.h"
 #include "store/batches.h"
 
@@ -61,6 +62,7 @@ Owner *group_owner(Group *group)
 Room group_room(const Group *group)
 {
     Room room = gauge_room(group->queue->gauge, group->zone, group->batch);
+    room.others = neighbours_rest(group);
     memcpy(room.resources, group->existing, sizeof room.resources);
     return room;
 }

@@ -7,6 +7,7 @@
 #include "queue/explain.h"
 #include "queue/group.h"
 #include "queue/ledger.h"
+#include "queue/neighbours.h"
 #include "sched/plan.h"
 #include "store/jobs.h"
 
@@ -40,6 +41,7 @@ struct Outlook {
     GArray *plans[LEANS]; /* Planned, in step with the first expectations */
     GArray *lanes;        /* keys */
     GHashTable *by_id;
+    Group *first; /* of the planned jobs. Watched processes count as it sees them */
 };
 
 static Duration duration_of(const Group *group, const Estimate *estimate)
@@ -111,7 +113,7 @@ static Expectation expectation_of(const Job *job, const Estimate *estimate)
                          .basis = {forecast->basis, forecast->likeness, forecast->like_jobs}};
 }
 
-static void add_job(Outlook *outlook, const Group *group, const Job *job, const Active *own,
+static void add_job(Outlook *outlook, Group *group, const Job *job, const Active *own,
                     double waiting)
 {
     const double quantiles[LEANS] = {0.05, 0.5, 0.95};
@@ -121,6 +123,7 @@ static void add_job(Outlook *outlook, const Group *group, const Job *job, const 
     Verdict limit = crowd_limit(&crowd);
     Expectation expectation = expectation_of(job, &estimate);
     g_array_append_val(outlook->expectations, expectation);
+    outlook->first = outlook->first ? outlook->first : group_ref(group);
     double share = share_of_machine(group, &estimate.load);
     for (int lean = LOW; lean < LEANS; lean++) {
         double seconds = own ? duration_left(&duration, own->run.profile.seconds, quantiles[lean])
@@ -146,6 +149,24 @@ static void add_waiting(Outlook *outlook, int64_t lane, int64_t horizon)
     }
 }
 
+static void plan_with_neighbours(const Outlook *outlook, int lean)
+{
+    GArray *plan = outlook->plans[lean];
+    guint jobs = plan->len;
+    for (guint i = 0; outlook->first && i < outlook->queue->neighbours->len; i++) {
+        const Neighbour *neighbour = neighbours_at(outlook->queue, outlook->first->zone, i);
+        if (!neighbour)
+            continue;
+        const double seconds[LEANS] = {neighbour->seconds.low, neighbour->seconds.middle,
+                                       neighbour->seconds.high};
+        Planned planned = {seconds[lean], share_of_machine(outlook->first, &neighbour->load),
+                           .foreign = true};
+        g_array_append_val(plan, planned);
+    }
+    plan_starts((Planned *)plan->data, plan->len, outlook->lanes->len);
+    g_array_set_size(plan, jobs);
+}
+
 static Outlook *plan(Queue *queue, int64_t horizon)
 {
     Outlook *outlook = g_new(Outlook, 1);
@@ -164,14 +185,15 @@ static Outlook *plan(Queue *queue, int64_t horizon)
     for (guint i = 0; i < lanes->len && !queue->paused; i++)
         add_waiting(outlook, g_array_index(lanes, int64_t, i), horizon);
     for (int lean = LOW; lean < LEANS; lean++) {
-        Planned *jobs = (Planned *)outlook->plans[lean]->data;
-        plan_starts(jobs, outlook->plans[lean]->len, outlook->lanes->len);
+        plan_with_neighbours(outlook, lean);
+        const Planned *jobs = (const Planned *)outlook->plans[lean]->data;
         for (guint i = 0; i < outlook->plans[lean]->len; i++) {
             Expectation *expectation = &g_array_index(outlook->expectations, Expectation, i);
             expectation->start[lean] = jobs[i].start;
             expectation->end[lean] = jobs[i].start + jobs[i].seconds;
         }
     }
+    g_clear_pointer(&outlook->first, group_unref);
     return outlook;
 }
 

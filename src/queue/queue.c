@@ -79,6 +79,7 @@ Queue *queue_open(const Home *home, bool use_cgroups, QueueListener listener, GE
                      .resource_names = g_ptr_array_new_with_free_func(g_free),
                      .runs = g_ptr_array_new_with_free_func((GDestroyNotify)group_unref),
                      .actives = g_ptr_array_new_with_free_func(active_destroy),
+                     .neighbours = g_array_new(false, false, sizeof(Neighbour)),
                      .step = forecast_step(0)};
     ledger_open(queue);
     lanes_open(queue);
@@ -109,6 +110,7 @@ void queue_destroy(Queue *queue)
     g_ptr_array_unref(queue->actives);
     g_ptr_array_unref(queue->runs);
     g_ptr_array_unref(queue->resource_names);
+    g_array_unref(queue->neighbours);
     g_hash_table_unref(queue->groups);
     ledger_close(queue);
     history_destroy(queue->history);
@@ -118,6 +120,21 @@ void queue_destroy(Queue *queue)
     file_close(&queue->cgroup);
     spawner_destroy(queue->spawner);
     g_free(queue);
+}
+
+void queue_set_watch(Queue *queue, Watch *watch)
+{
+    queue->watch = watch;
+}
+
+int64_t queue_job_of(const Queue *queue, int pid)
+{
+    for (guint i = 0; i < queue->actives->len; i++) {
+        const Active *active = queue->actives->pdata[i];
+        if (supervised_pid(active->supervised) == pid)
+            return active->job->id;
+    }
+    return 0;
 }
 
 bool queue_is_busy(const Queue *queue)

@@ -7,6 +7,7 @@
 #include "model/job.h"
 #include "model/request.h"
 #include "model/view.h"
+#include "watch/watch.h"
 
 typedef struct Queue Queue;
 
@@ -22,6 +23,14 @@ typedef struct {
 Queue *queue_open(const Home *home, bool use_cgroups, QueueListener listener, GError **error);
 /* Running jobs go on. */
 void queue_destroy(Queue *queue);
+/* From now on, the processes that it follows enter admission. It must outlive the queue. */
+void queue_set_watch(Queue *queue, Watch *watch);
+/* The running job that this process supervises, or 0. */
+int64_t queue_job_of(const Queue *queue, int pid);
+/* The whole machine's demand in the next steps. view is the watch's latest. */
+void queue_forecast_load(Queue *queue, const WatchView *view, double margin,
+                         LoadView views[FORECAST_HORIZONS]);
+
 /* Whether it has jobs to look after. */
 bool queue_is_busy(const Queue *queue);
 /* Hands over any failure to read the store. Until then, the queries below find nothing. */

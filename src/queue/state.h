@@ -12,6 +12,7 @@
 #include "runtime/duration.h"
 #include "sched/admission.h"
 #include "usage/contest.h"
+#include "watch/watch.h"
 
 #define QUEUE_PAUSED_SWITCH "paused"
 
@@ -99,6 +100,8 @@ struct Queue {
     History *history;
     Trained trained;
     Gauge *gauge;
+    Watch *watch;       /* NULL for none */
+    GArray *neighbours; /* as the watch last gave them */
     Spawner *spawner;
     const char *cgroup_path; /* NULL for none */
     int cgroup;

@@ -72,11 +72,11 @@ static void close_step(Queue *queue, Zone *zone)
     trained_refresh(&queue->trained, queue->home);
 }
 
-static Verdict check_background(const Queue *queue, const Active *active, double risk)
+static Verdict check_background(const Active *active, double risk)
 {
     Room room = group_room(active->group);
     room.risk = fmax(room.risk, risk);
-    Loads running = estimate_loads(queue);
+    Loads running = estimate_loads(active->group);
     Verdict verdict = admission_check_cpu(&room, running, &active->estimate.load);
     g_free(running.at);
     return verdict;
@@ -94,13 +94,13 @@ static void balance_background(Queue *queue)
     for (guint i = queue->actives->len; i-- > 0;) {
         Active *active = queue->actives->pdata[i];
         const Load *load = &active->estimate.load;
-        if (load->background && !load->stopped && check_background(queue, active, YIELD_RISK).hold)
+        if (load->background && !load->stopped && check_background(active, YIELD_RISK).hold)
             set_yielded(active, true);
     }
     for (guint i = 0; i < queue->actives->len; i++) {
         Active *active = queue->actives->pdata[i];
         if (active->yielded && clock_steady() > active->yielded_at + YIELD_SECONDS &&
-            !check_background(queue, active, RESUME_RISK).hold)
+            !check_background(active, RESUME_RISK).hold)
             set_yielded(active, false);
     }
 }

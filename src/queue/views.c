@@ -157,6 +157,7 @@ StatusView queue_status(Queue *queue)
         .memory_available = machine_memory(machine).available,
         .measured_by = g_strdup(queue->cgroup_path ? "cgroup" : "proc"),
         .learned_runs = store_count_runs(queue->store),
+        .watching = queue->watch && watch_is_on(queue->watch),
         .model = trained_describe(&queue->trained),
         .trouble = g_strdup(queue->trouble),
     };

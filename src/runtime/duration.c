@@ -45,6 +45,39 @@ Duration duration_around(double seconds, double deviation, size_t like_jobs)
     return duration;
 }
 
+static float weight_of(const Duration *duration, size_t time)
+{
+    float weight = 0;
+    for (size_t k = 0; k < DURATION_KERNELS; k++)
+        weight += duration->weights[k][time];
+    return weight;
+}
+
+void duration_reweigh(Duration *duration, const float factors[DURATION_TIMES])
+{
+    float total = 0;
+    for (size_t i = 0; i < DURATION_TIMES; i++)
+        total += factors[i] * weight_of(duration, i);
+    for (size_t k = 0; k < DURATION_KERNELS; k++)
+        for (size_t i = 0; i < DURATION_TIMES; i++)
+            duration->weights[k][i] *= factors[i] / total;
+}
+
+void duration_blend(Duration *duration, double seconds, double deviation, double share)
+{
+    size_t place = 0, kernel = 0;
+    for (size_t i = 1; i < DURATION_TIMES; i++)
+        place = weight_of(duration, i) <= weight_of(duration, place) ? i : place;
+    while (kernel + 1 < DURATION_KERNELS && deviation > 2 / duration_rates[kernel])
+        kernel++;
+    float kept = (float)(1 - share) / (1 - weight_of(duration, place));
+    for (size_t k = 0; k < DURATION_KERNELS; k++)
+        for (size_t i = 0; i < DURATION_TIMES; i++)
+            duration->weights[k][i] *= i == place ? 0 : kept;
+    duration->times[place] = (float)seconds;
+    duration->weights[kernel][place] = (float)share;
+}
+
 VECTORISED double duration_best(const Duration *duration)
 {
     if (!duration->is_known)

@@ -22,6 +22,11 @@ typedef struct {
 /* One time, with about this standard deviation of log time around it. */
 Duration duration_around(double seconds, double deviation, size_t like_jobs);
 
+/* Multiplies the weight of each time by its factor. Some weight must stay. */
+void duration_reweigh(Duration *duration, const float factors[DURATION_TIMES]);
+/* Gives a share of the probability to one more time, in the place of the least likely. */
+void duration_blend(Duration *duration, double seconds, double deviation, double share);
+
 /* Each gives NAN for an unknown duration. */
 
 /* The time with the highest expected accuracy, min(time, actual) / max(time, actual). */

@@ -43,19 +43,27 @@ double admission_busy(Loads running, const Load *candidate)
 {
     double busy = 0;
     for (size_t i = 0; i < running.count; i++)
-        if (competes(running.at[i], candidate))
+        if (competes(running.at[i], candidate) && !running.at[i]->foreign)
             busy += load_cores(running.at[i]);
     return busy;
+}
+
+double admission_others(const Room *room, Loads running)
+{
+    double others = room->others;
+    for (size_t i = 0; i < running.count; i++)
+        others += running.at[i]->foreign ? running.at[i]->cores : 0;
+    return fmax(others, 0);
 }
 
 static Verdict check_contention(const Room *room, Loads running, const Load *candidate, double busy)
 {
     double jobs = 0, limit = room->cores * contention_load(&room->contention);
     for (size_t i = 0; i < running.count; i++)
-        jobs += competes(running.at[i], candidate) && running.at[i]->cores >= IDLE_CORES;
-    double cores = busy + candidate->cores + room->others;
-    bool held =
-        cores > limit && candidate->cores >= IDLE_CORES && jobs + 1 > room->cores - room->others;
+        jobs += competes(running.at[i], candidate) && !running.at[i]->foreign &&
+                running.at[i]->cores >= IDLE_CORES;
+    double others = admission_others(room, running), cores = busy + candidate->cores + others;
+    bool held = cores > limit && candidate->cores >= IDLE_CORES && jobs + 1 > room->cores - others;
     return (Verdict){held ? HOLD_CONTENTION : HOLD_NONE, cores, limit, 0};
 }
 
@@ -63,7 +71,7 @@ Verdict admission_check_cpu(const Room *room, Loads running, const Load *candida
 {
     /* However busy others keep the machine, one job runs, unless it was asked to give way. */
     double busy = admission_busy(running, candidate);
-    if (busy + (candidate->background ? room->others : 0) < NEGLIGIBLE_CORES)
+    if (busy + (candidate->background ? admission_others(room, running) : 0) < NEGLIGIBLE_CORES)
         return (Verdict){0};
     double share = room->cores * (1 + room->margin) / (room->rivals + 1);
     if (room->rivals && busy + candidate->cores > share)
@@ -90,7 +98,10 @@ static Verdict check_resources(const Room *room, Loads running, const Load *cand
 
 static Verdict check_memory(const Room *room, Loads running, const Load *candidate)
 {
-    if (!running.count)
+    size_t jobs = 0;
+    for (size_t i = 0; i < running.count; i++)
+        jobs += !running.at[i]->foreign;
+    if (!jobs)
         return (Verdict){0};
     if (room->memory_pressure > HIGH_MEMORY_PRESSURE)
         return (Verdict){HOLD_MEMORY_PRESSURE, room->memory_pressure, HIGH_MEMORY_PRESSURE, 0};

@@ -19,6 +19,7 @@ typedef struct {
     double seconds;  /* still to run; INFINITY if unknown */
     bool background; /* gives way, so other jobs do not count its CPU */
     bool stopped;    /* uses no CPU, but keeps the rest */
+    bool foreign;    /* a watched process, of which only the CPU and the end count */
     int64_t passed;  /* the job that it overtook by promising to end first, or 0 */
 } Load;
 
@@ -30,7 +31,7 @@ typedef struct {
 /* What the machine offers to all of brim's jobs, running ones included. */
 typedef struct {
     double cores;
-    double others; /* cores that other work uses */
+    double others; /* cores that other work uses, beside the foreign loads */
     int rivals;    /* other daemons that have jobs waiting for these cores */
     double margin; /* overload is demand more than this share above cores */
     double risk;
@@ -49,7 +50,8 @@ double admission_risk(const Room *room, Loads running, const Load *candidate);
 /* Whether the CPU has room for it, memory and resources aside. */
 Verdict admission_check_cpu(const Room *room, Loads running, const Load *candidate);
 
-/* The expected demand of the running jobs that candidate competes with. */
+/* The expected demand of the running jobs that candidate competes with, and of all other work. */
 double admission_busy(Loads running, const Load *candidate);
+double admission_others(const Room *room, Loads running);
 /* Its expected demand in the next step. */
 double load_cores(const Load *load);

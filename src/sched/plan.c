@@ -16,6 +16,7 @@ typedef struct {
     size_t lane_count;
     GSequence *running; /* by end */
     double share;
+    double foreign_share;
 } Plan;
 
 static int by_end(const void *a, const void *b, void *unused G_GNUC_UNUSED)
@@ -27,6 +28,10 @@ static int by_end(const void *a, const void *b, void *unused G_GNUC_UNUSED)
 
 static void occupy(Plan *plan, const Planned *job, double sign)
 {
+    if (job->foreign) {
+        plan->foreign_share += sign * job->share;
+        return;
+    }
     plan->share += sign * job->share;
     plan->lanes[job->lane].share += sign * job->share;
     plan->lanes[job->lane].lane_share += sign * job->lane_share;
@@ -54,17 +59,19 @@ static Planned *next_to_start(Plan *plan)
             (!first || lane->share < first->share - ROUNDING))
             first = lane;
     }
-    if (!first || !fits(plan->share, ((const Planned *)g_queue_peek_head(&first->waiting))->share))
+    if (!first ||
+        !fits(plan->share,
+              plan->foreign_share + ((const Planned *)g_queue_peek_head(&first->waiting))->share))
         return NULL;
     return g_queue_pop_head(&first->waiting);
 }
 
 void plan_starts(Planned *jobs, size_t count, size_t lanes)
 {
-    Plan plan = {g_new0(PlanLane, lanes), lanes, g_sequence_new(NULL), 0};
+    Plan plan = {g_new0(PlanLane, lanes), lanes, g_sequence_new(NULL), 0, 0};
     for (Planned *job = jobs; job < jobs + count; job++) {
         job->start = NAN;
-        if (job->running)
+        if (job->running || job->foreign)
             start(&plan, job, 0);
         else
             g_queue_push_tail(&plan.lanes[job->lane].waiting, job);

@@ -10,6 +10,7 @@ typedef struct {
     double lane_share; /* of what its lane may run at once */
     size_t lane;
     bool running;
+    bool foreign; /* it runs, in no lane, and one job may start however much it takes */
     double start; /* the result, in seconds from now; NAN if it hangs on an unknown end */
 } Planned;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-/* Learned weights, by name, as they lie in memory. Both stores have some. */
+/* Learned weights, by name, as they lie in memory. Each store has some. */
 
 #include "store/store.h"
 

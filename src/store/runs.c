@@ -1,7 +1,5 @@
 #include "store/runs.h"
 
-#include <math.h>
-
 #include "store/sql.h"
 
 typedef struct {
@@ -24,23 +22,12 @@ void store_add_run(Store *store, const Run *run)
     sql_insert(store, run_fields, "INSERT INTO runs", run);
 }
 
-static bool is_sound(const Run *run)
-{
-    const Profile *profile = &run->profile;
-    bool sound = profile->seconds > 0 && profile->bin_seconds > 0 && run->peak_memory >= 0 &&
-                 isfinite(run->peak_memory + profile->bin_seconds) &&
-                 profile->seconds <= PROFILE_BINS * profile->bin_seconds;
-    for (size_t i = 0; i < PROFILE_BINS; i++)
-        sound &= profile->core_seconds[i] >= 0 && isfinite(profile->core_seconds[i]);
-    return sound;
-}
-
 static GArray *read_sound(Store *store, sqlite3_stmt *query)
 {
     GArray *runs = sql_read_all(store, query, run_fields, sizeof(Run));
     guint kept = 0;
     for (guint i = 0; i < runs->len; i++)
-        if (is_sound(&g_array_index(runs, Run, i)))
+        if (run_is_sound(&g_array_index(runs, Run, i)))
             g_array_index(runs, Run, kept++) = g_array_index(runs, Run, i);
     return g_array_set_size(runs, kept);
 }

@@ -1,6 +1,11 @@
 #include "store/schema.h"
 
 #define MODELS_TABLE "CREATE TABLE models (name TEXT PRIMARY KEY, weights BLOB) STRICT;"
+#define RUN_COLUMNS                                                                                \
+    "batch INTEGER, like_exact INTEGER, like_settings INTEGER, like_shape INTEGER,"                \
+    " like_program INTEGER, sizes BLOB, program TEXT, outcome INTEGER, ended REAL, request REAL,"  \
+    " cpu_time REAL, peak_memory REAL, disk_bytes REAL, seconds REAL, bin_seconds REAL,"           \
+    " core_seconds BLOB"
 
 /* Columns are named after the fields in model/. Lists of words are blobs, each word ended by NUL.
  * A job's state is a JobState: 0 queued, 1 running, 2 done, 3 failed, 4 cancelled, 5 lost. */
@@ -40,10 +45,7 @@ static const char queue_1[] =
     "CREATE INDEX dependencies_by_job ON dependencies (job);"
 
     "CREATE TABLE runs ("
-    " id INTEGER PRIMARY KEY, batch INTEGER, like_exact INTEGER, like_settings INTEGER,"
-    " like_shape INTEGER, like_program INTEGER, sizes BLOB, program TEXT, outcome INTEGER,"
-    " ended REAL, request REAL, cpu_time REAL, peak_memory REAL, disk_bytes REAL, seconds REAL,"
-    " bin_seconds REAL, core_seconds BLOB) STRICT;"
+    " id INTEGER PRIMARY KEY, " RUN_COLUMNS ") STRICT;"
     "CREATE INDEX runs_exact ON runs (like_exact);"
     "CREATE INDEX runs_settings ON runs (like_settings);"
     "CREATE INDEX runs_shape ON runs (like_shape);"
@@ -80,16 +82,30 @@ static const char accounting_1[] =
 
     MODELS_TABLE;
 
+/* Arguments are there only as hashes. */
+static const char watched_1[] =
+    "CREATE TABLE rules (watching INTEGER, interval REAL, min_cpu REAL, min_use REAL) STRICT;"
+
+    "CREATE TABLE watched ("
+    " id INTEGER PRIMARY KEY, " RUN_COLUMNS ", user INTEGER, name TEXT, arguments INTEGER,"
+    " started REAL, memory BLOB, offset_miss REAL) STRICT;"
+    "CREATE INDEX watched_by_name ON watched (user, name);"
+    "CREATE INDEX watched_by_program ON watched (user, name, like_program);"
+
+    MODELS_TABLE;
+
+static const char *const watched_migrations[] = {watched_1};
 static const char *const queue_migrations[] = {queue_1};
 static const char *const accounting_migrations[] = {accounting_1};
 
 const Schema *schema_of(StoreKind kind)
 {
     static const Schema schemas[] = {
-        /* "brim" and "brac" */
+        /* "brim", "brac" and "brwa" */
         [STORE_QUEUE] = {0x6272696d, G_N_ELEMENTS(queue_migrations), queue_migrations},
         [STORE_ACCOUNTING] = {0x62726163, G_N_ELEMENTS(accounting_migrations),
                               accounting_migrations},
+        [STORE_WATCHED] = {0x62727761, G_N_ELEMENTS(watched_migrations), watched_migrations},
     };
     return &schemas[kind];
 }

@@ -14,6 +14,7 @@ typedef struct Store Store;
 typedef enum {
     STORE_QUEUE,
     STORE_ACCOUNTING, /* a file of its own, so that a long import never holds up the queue */
+    STORE_WATCHED,    /* likewise; only `brim watch` makes it */
 } StoreKind;
 
 typedef enum {

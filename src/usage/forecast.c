@@ -103,11 +103,12 @@ static Guides choose_guides(const ForecastInput *input, Likeness *likeness)
 }
 
 /* What a like run demanded at the ages that the job will have at this horizon. */
-static double demand_at(const Run *run, double age, size_t horizon, double step)
+static double demand_at(const ForecastInput *input, const Run *run, size_t horizon)
 {
     const Profile *profile = &run->profile;
-    double from = age + (double)horizon * step;
-    if (horizon > 0 && from >= profile->seconds && run->outcome == RUN_COMPLETE)
+    double step = input->step, from = age_of(input) + (double)horizon * step;
+    if (horizon > 0 && from >= profile->seconds && run->outcome == RUN_COMPLETE &&
+        !input->ignores_ends)
         return 0;
     /* A job counts in full in its last step: another will take its place. */
     from = fmin(from, profile->seconds - step);
@@ -144,7 +145,7 @@ static Mixture forecast_horizon(const ForecastInput *input, const Guides *guides
     bool guides_suffice = guides->has_complete;
     for (size_t i = 0; i < guides->count; i++) {
         const Run *run = guides->runs[i];
-        add_point(&points, demand_at(run, age_of(input), horizon, input->step), guides->weights[i]);
+        add_point(&points, demand_at(input, run, horizon), guides->weights[i]);
         /* Wide bins have averaged away what happens within a step. */
         guides_suffice &= run->profile.bin_seconds <= input->step;
     }

@@ -31,7 +31,8 @@ typedef struct {
     const Trail *trail;
     const Kin *kin; /* one for each level of likeness */
     double step;
-    bool is_stated; /* the request is the user's own */
+    bool is_stated;    /* the request is the user's own */
+    bool ignores_ends; /* the caller knows better when it ends */
 } ForecastInput;
 
 Forecast forecast_make(const ForecastInput *input);

@@ -1,0 +1,23 @@
+#pragma once
+
+/* A time still to come, by its median and its 5% and 95% points. It is taken as log-normal on each
+ * side of the median. All are NAN where it is unknown. */
+
+typedef struct {
+    double low;
+    double middle;
+    double high;
+} Spread;
+
+Spread spread_unknown(void);
+/* deviation is of log time. */
+Spread spread_around(double middle, double deviation);
+Spread spread_scaled(Spread spread, double factor);
+/* Two estimates of one time, each counting by how sure it is. Either may be unknown. */
+Spread spread_combined(Spread one, Spread other);
+/* The probability of this time or less. */
+double spread_up_to(Spread spread, double seconds);
+
+/* What to tell, so that an estimate moves toward fresh news and does not jump. told is the median
+ * that was told that many seconds ago, or NAN. */
+Spread spread_steadied(Spread fresh, double told, double seconds);
