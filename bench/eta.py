@@ -111,7 +111,7 @@ def paper(draws: random.Random) -> None:
         return list(json.loads(brim("eta", "--predictor", "all", "--json")))
 
     moments = random.Random(2)
-    tasks = [task() for _ in range(32 * CORES)]
+    tasks = [task() for _ in range(24 * CORES)]
     crowd = 2 * CORES
     loads = [
         ("One a core", [tasks], CORES),
@@ -160,13 +160,13 @@ def programs(draws: random.Random) -> None:
         return list(json.loads(reply.stdout or "[]"))
 
     makers: dict[str, Callable[[str, float], list[str]]] = {
-        "xz": lambda name, size: ["xz", "-c", text_file(f"{name}.txt", 2.5 * size, draws)],
-        "gcc": lambda name, size: ["gcc", "-O2", "-c", source_file(f"{name}.c", 250 * size, draws)],
-        "sort": lambda name, size: ["env", "LC_ALL=C.UTF-8", "sort", "-f", text_file(f"{name}.txt", 25 * size, draws)],
+        "xz": lambda name, size: ["xz", "-c", text_file(f"{name}.txt", 1.2 * size, draws)],
+        "gcc": lambda name, size: ["gcc", "-O2", "-c", source_file(f"{name}.c", 90 * size, draws)],
+        "sort": lambda name, size: ["env", "LC_ALL=C.UTF-8", "sort", "-f", text_file(f"{name}.txt", 12 * size, draws)],
     }
     heading("Program", "Runs took, s", "Asked at", *SCORES)
     for program, make in makers.items():
-        commands = [(make(f"input{run}", 4 ** draws.random()), 0.0) for run in range(15)]
+        commands = [(make(f"input{run}", 4 ** draws.random()), 0.0) for run in range(12)]
         runs = [cases for cases in observe([commands], 1, ask) if cases]
         lengths = [cases[0].age + cases[0].left for cases in runs]
         for point in 0.1, 0.5, 0.9:

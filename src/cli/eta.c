@@ -29,7 +29,7 @@ static void print_one(const ProcessView *process)
     table_fact("Time left", "%s, until about %s; %s done", units_duration(process->remaining).text,
                end, etas_percent(process->progress).text);
     if (!isnan(process->low + process->high))
-        table_fact("Range", "%s to %s, 9 times in 10", units_duration(process->low).text,
+        table_fact("Range", "%s to %s", units_duration(process->low).text,
                    units_duration(process->high).text);
     table_fact("Confidence", "%s that its whole run is within 10%% of this",
                etas_percent(process->confidence).text);

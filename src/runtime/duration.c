@@ -53,14 +53,17 @@ static float weight_of(const Duration *duration, size_t time)
     return weight;
 }
 
-void duration_reweigh(Duration *duration, const float factors[DURATION_TIMES])
+void duration_reweigh(Duration *duration, const float factors[DURATION_TIMES], float power)
 {
-    float total = 0;
-    for (size_t i = 0; i < DURATION_TIMES; i++)
-        total += factors[i] * weight_of(duration, i);
+    float scales[DURATION_TIMES], total = 0;
+    for (size_t i = 0; i < DURATION_TIMES; i++) {
+        float weight = weight_of(duration, i);
+        scales[i] = weight > 0 ? factors[i] * powf(weight, power - 1) : 0;
+        total += scales[i] * weight;
+    }
     for (size_t k = 0; k < DURATION_KERNELS; k++)
         for (size_t i = 0; i < DURATION_TIMES; i++)
-            duration->weights[k][i] *= factors[i] / total;
+            duration->weights[k][i] *= scales[i] / total;
 }
 
 void duration_blend(Duration *duration, double seconds, double deviation, double share)

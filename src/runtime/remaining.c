@@ -3,13 +3,18 @@
 #include <math.h>
 
 #include "runtime/commands.h"
+#include "runtime/curve_match.h"
 #include "runtime/similar.h"
 
-/* What a run counts for if its memory curve is quite unlike the process's. */
-#define UNLIKE_MEMORY 0.03
+/* A run counts by this power of how much worse its memory curve matches than the best one. */
+#define SHARPNESS 4
+#define MEMORY_NOISE 0.02
+#define UNLIKE_MEMORY 0.002
+/* With a curve to go by, recency counts for less. */
+#define TEMPER 0.5F
 /* The most that `similar` counts for, and how near to its answer the distribution must put mass. */
-#define SIMILAR_SHARE 0.85
-#define NEAR 1.15
+#define SIMILAR_SHARE 0.7
+#define NEAR 1.06
 #define OFFSET_DOUBT 0.4
 #define LEAST_OFFSET_DOUBT 0.05
 #define LIKE_DEMAND 0.2
@@ -49,18 +54,27 @@ static const Watched *source_of(const Reckoning *reckoning, size_t place, Watche
 }
 
 /* Returns whether that changed the answer. */
-static bool weigh_by_memory(Duration *duration, const Reckoning *reckoning, const Underway *process,
+static bool weigh_by_memory(Duration *duration, const Reckoning *reckoning, const Watched *process,
                             WatchedRuns runs)
 {
-    float factors[DURATION_TIMES] = {0};
-    double used = process->so_far.run.cpu_time, before = used + duration_left(duration, used, 0.5);
+    double used = process->run.cpu_time, before = used + duration_left(duration, used, 0.5);
+    double errors[CANDIDATE_PRECEDENTS], best = INFINITY;
     for (size_t i = 0; i < reckoning->chosen.count; i++) {
-        double error = similar_memory_error(process, source_of(reckoning, i, runs));
-        double likeness = isnan(error) ? 0.5 : exp(-pow(error / SIMILAR_MEMORY_ERROR, 2));
-        factors[i] = (float)(UNLIKE_MEMORY + likeness);
+        /* A run that was scaled by its inputs has had its pace set already. */
+        bool is_scaled = reckoning->chosen.at[i]->stretch != 0;
+        CurveMatch match =
+            curve_match(&process->memory, &source_of(reckoning, i, runs)->memory, !is_scaled);
+        duration->times[i] *= (float)match.slowness;
+        errors[i] = match.error;
+        best = fmin(best, errors[i]);
     }
-    duration_reweigh(duration, factors);
-    return fabs(log((used + duration_left(duration, used, 0.5)) / before)) > log(NEAR) / 2;
+    float factors[DURATION_TIMES] = {0};
+    for (size_t i = 0; i < reckoning->chosen.count; i++)
+        factors[i] =
+            (float)(UNLIKE_MEMORY +
+                    pow(fmin(1, (best + MEMORY_NOISE) / (errors[i] + MEMORY_NOISE)), SHARPNESS));
+    duration_reweigh(duration, factors, TEMPER);
+    return fabs(log((used + duration_left(duration, used, 0.5)) / before)) > log(NEAR);
 }
 
 /* `similar` is sharp where runs repeat, and as sure of itself where the inputs differ. So it
@@ -128,7 +142,7 @@ Remaining remaining_predict(const Learner *learner, const Underway *process, Wat
     Remaining remaining = {spread_unknown(), NAN, reckoning.chosen.count,
                            reckoning.gathered.likeness, .by_offset = !isnan(by_offset)};
     if (duration.is_known) {
-        remaining.by_memory = weigh_by_memory(&duration, &reckoning, process, runs);
+        remaining.by_memory = weigh_by_memory(&duration, &reckoning, &process->so_far, runs);
         remaining.has_outlived = duration_survival(&duration, used) < 0.05;
         sharpen(&duration, similar_predict(ETA_SIMILAR, process, runs, now), used);
         remaining.cpu_time =

@@ -1,5 +1,6 @@
 #include "check.h"
 #include "sched/backfill.h"
+#include "sched/plan.h"
 
 #define JOBS 60
 
@@ -152,6 +153,32 @@ static void with_true_run_times_no_reservation_is_broken(void)
     }
 }
 
+static void a_foreign_load_takes_room_until_it_ends(void)
+{
+    Room room = {.cores = 2, .margin = 0.05, .risk = 0.01, .memory = 1, .memory_pressure = 1};
+    Load job = {.job = 1, .cores = 1, .seconds = 100};
+    for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++)
+        job.forecast.cores[horizon] = mixture_constant(1);
+    Load foreign = job, other = job, next = job;
+    foreign.foreign = other.foreign = true;
+    foreign.seconds = 30;
+    next.job = 2;
+    /* One job runs, however much others take. */
+    g_assert_cmpint(
+        admission_check(&room, (Loads){(const Load *[]){&foreign, &other}, 2}, &job).hold, ==,
+        HOLD_NONE);
+    room.memory_pressure = 0;
+    Loads running = {(const Load *[]){&job, &foreign}, 2};
+    g_assert_cmpint(admission_check(&room, running, &next).hold, ==, HOLD_CPU);
+    g_autoptr(Reservation) reservation = reservation_new(&room, running, &next);
+    g_assert_cmpfloat(reservation_start(reservation), ==, 30);
+
+    Planned plan[] = {{30, 0.5, .foreign = true}, {100, .share = 0.5}, {100, .share = 0.5}};
+    plan_starts(plan, 3, 1);
+    g_assert_cmpfloat(plan[1].start, ==, 0);
+    g_assert_cmpfloat(plan[2].start, ==, 30);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -162,5 +189,6 @@ int main(int argc, char **argv)
     ADD_TEST(background_jobs_count_only_for_each_other);
     ADD_TEST(a_job_passes_only_if_it_ends_first_or_fits_beside);
     ADD_TEST(with_true_run_times_no_reservation_is_broken);
+    ADD_TEST(a_foreign_load_takes_room_until_it_ends);
     return g_test_run();
 }

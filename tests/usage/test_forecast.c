@@ -13,7 +13,7 @@ static Forecast forecast_of(const Run *runs, size_t count, const Run *own, doubl
     if (own)
         trail_add(&trail, own->profile.seconds, run_cores(own), step);
     return forecast_make(
-        &(ForecastInput){&(Kind){.program = ""}, 0, 3, own, &trail, kin, step, false});
+        &(ForecastInput){&(Kind){.program = ""}, 0, 3, own, &trail, kin, step, .is_stated = false});
 }
 
 static double mean_at(Forecast forecast, size_t horizon)
