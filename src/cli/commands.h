@@ -31,5 +31,7 @@ Command command_replay_backfill;
 Command command_eval_usage;
 Command command_replay_admit;
 Command command_eval_peak;
+Command command_replay_place;
+Command command_attest;
 Command command_train;
 Command command_export;

@@ -32,6 +32,7 @@ static const Verb verbs[] = {
     {"eval usage", STUDY, "score forecasters of CPU use on a trace"},
     {"eval peak", STUDY, "show how many cores overcommitting would free, and at what risk"},
     {"replay admit", STUDY, "show how full each policy keeps a host, and how often it overloads"},
+    {"replay place", STUDY, "show what better placement would save in time and energy"},
     {"replay backfill", STUDY, "show what each predictor would do for waiting times"},
     {0},
 };

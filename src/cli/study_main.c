@@ -9,6 +9,7 @@ static const Verb verbs[] = {
     {"replay backfill", command_replay_backfill, NULL, ""},
     {"eval usage", command_eval_usage, NULL, ""},
     {"replay admit", command_replay_admit, NULL, ""},
+    {"replay place", command_replay_place, NULL, ""},
     {"train", command_train, NULL, ""},
     {"eval peak", command_eval_peak, NULL, ""},
     {0},

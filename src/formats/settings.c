@@ -79,6 +79,7 @@ static const struct {
     {"keep-jobs", parse_duration, offsetof(Settings, keep_jobs)},
     {"keep-logs", parse_size, offsetof(Settings, keep_logs)},
     {"keep-history", parse_duration, offsetof(Settings, keep_history)},
+    {"energy-weight", parse_share, offsetof(Settings, energy_weight)},
     {"watch-interval", parse_duration, offsetof(Settings, watch.interval)},
     {"watch-min-cpu", parse_duration, offsetof(Settings, watch.min_cpu)},
     {"watch-min-use", parse_share, offsetof(Settings, watch.min_use)},
@@ -214,6 +215,7 @@ Settings *settings_load(GError **error)
         .keep_jobs = 30 * DAY,
         .keep_logs = 10 * 0x1p30,
         .keep_history = 400 * DAY,
+        .energy_weight = 0.5,
         .watch = WATCH_DEFAULT_RULES,
         .resources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };

@@ -14,6 +14,7 @@ enum {
     MACHINE,
     MEMORY,
     MEMORY_REQUEST,
+    DEADLINE,
     FIELDS
 };
 
@@ -27,6 +28,7 @@ static const Heading headings[FIELDS + 1] = {
     [MACHINE] = {"machine", SHAPE_WORD},
     [MEMORY] = {TRACE_MEMORY, SHAPE_NUMBER},
     [MEMORY_REQUEST] = {TRACE_MEMORY_REQUEST, SHAPE_NUMBER},
+    [DEADLINE] = {TRACE_DEADLINE, SHAPE_NUMBER},
 };
 
 const Dialect usage_csv_dialect = {headings, false};
@@ -62,8 +64,10 @@ static void read_series(Rows *rows, Intake *intake, GArray *furthers, UsageSampl
     for (guint i = 0; i < furthers->len; i++) {
         Further *further = &g_array_index(furthers, Further, i);
         int field = header->fields[further->column];
-        double value =
-            rows_value_at(rows, further->column, field < 0 ? cell_any_number : cell_size);
+        double value = rows_value_at(rows, further->column,
+                                     field < 0           ? cell_any_number
+                                     : field == DEADLINE ? cell_duration
+                                                         : cell_size);
         if (further->place < 0 && !isnan(value))
             further->place =
                 collector_series(intake->collector,
@@ -76,7 +80,7 @@ static void read_series(Rows *rows, Intake *intake, GArray *furthers, UsageSampl
 static GArray *further_columns(const Header *header)
 {
     GArray *furthers = g_array_new(false, false, sizeof(Further));
-    for (int field = MEMORY; field <= MEMORY_REQUEST; field++)
+    for (int field = MEMORY; field <= DEADLINE; field++)
         if (header->columns[field] >= 0)
             g_array_append_vals(furthers, &(Further){(size_t)header->columns[field], -1}, 1);
     for (size_t i = 0; i < header->count; i++)

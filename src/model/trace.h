@@ -7,6 +7,7 @@
 
 /* Series beside CPU. */
 #define TRACE_SERIES 12
+#define TRACE_DEADLINE "deadline"
 #define TRACE_MEMORY "memory"
 #define TRACE_MEMORY_REQUEST "memory_request"
 

@@ -17,9 +17,10 @@
 void calibration_observe(Calibration *calibration, bool overloaded, double surprise,
                          double stated_risk)
 {
-    double debt = calibration->debt + (overloaded ? 1 : 0) - AIM * stated_risk;
+    double weight = 1 / (1 + calibration->slowness);
+    double debt = calibration->debt + weight * ((overloaded ? 1 : 0) - AIM * stated_risk);
     double near = fmin(NEAR * stated_risk, 0.5);
-    double near_debt = calibration->near_debt + (surprise < near ? 1 : 0) - near;
+    double near_debt = calibration->near_debt + weight * ((surprise < near ? 1 : 0) - near);
     calibration->debt = fmin(fmax(debt, -DOUBLING), MOST_DEBT);
     calibration->near_debt = fmin(fmax(near_debt, 0), MOST_DEBT);
 }

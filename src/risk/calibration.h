@@ -12,6 +12,7 @@
 typedef struct {
     double debt; /* in overloads */
     double near_debt;
+    double slowness; /* each step counts for 1 / (1 + this), where many machines share it */
 } Calibration;
 
 /* surprise is the probability that the step's forecast gave to so much use or more. */

@@ -17,6 +17,7 @@
 #define NEAR 1.06
 #define OFFSET_DOUBT 0.4
 #define LEAST_OFFSET_DOUBT 0.05
+#define Z_95_OVER_85 1.587
 #define LIKE_DEMAND 0.2
 
 typedef struct {
@@ -139,8 +140,12 @@ Remaining remaining_predict(const Learner *learner, const Underway *process, Wat
     double used = own->cpu_time;
     Reckoning reckoning;
     Duration duration = reckon(&reckoning, learner, &own->kind, runs, now);
-    Remaining remaining = {spread_unknown(), NAN, reckoning.chosen.count,
-                           reckoning.gathered.likeness, .by_offset = !isnan(by_offset)};
+    Remaining remaining = {spread_unknown(),
+                           NAN,
+                           1,
+                           reckoning.chosen.count,
+                           reckoning.gathered.likeness,
+                           .by_offset = !isnan(by_offset)};
     if (duration.is_known) {
         remaining.by_memory = weigh_by_memory(&duration, &reckoning, &process->so_far, runs);
         remaining.has_outlived = duration_survival(&duration, used) < 0.05;
@@ -148,6 +153,10 @@ Remaining remaining_predict(const Learner *learner, const Underway *process, Wat
         remaining.cpu_time =
             (Spread){duration_left(&duration, used, 0.05), duration_left(&duration, used, 0.5),
                      duration_left(&duration, used, 0.95)};
+        double body =
+            log(duration_left(&duration, used, 0.85) / duration_left(&duration, used, 0.15));
+        remaining.body =
+            fmin(1, Z_95_OVER_85 * body / log(remaining.cpu_time.high / remaining.cpu_time.low));
     }
     remaining.cpu_time =
         spread_combined(remaining.cpu_time,

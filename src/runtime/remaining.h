@@ -11,6 +11,8 @@
 typedef struct {
     Spread cpu_time;
     double cores; /* that like runs demanded from here on; NAN unless it has behaved like them */
+    /* How wide the body of the distribution is beside its tails; 1 for a log-normal one. */
+    double body;
     size_t runs;
     Likeness likeness;
     bool by_memory;

@@ -13,17 +13,16 @@ double *policy_knob(PolicySetup *setup, Knob knob)
     return knobs[knob];
 }
 
-Followed *policy_follow(const PolicyState *state, Resident *candidate)
+Followed *policy_follow(Forecaster *forecaster, Resident *candidate)
 {
     if (!candidate->own)
-        candidate->own = forecaster_follow(state->setup.forecaster, candidate->id, candidate->name,
-                                           candidate->request);
+        candidate->own =
+            forecaster_follow(forecaster, candidate->id, candidate->name, candidate->request);
     return candidate->own;
 }
 
-void policy_observe(const PolicyState *state, Residents running)
+void policy_observe(Forecaster *forecaster, Residents running)
 {
-    Forecaster *forecaster = state->setup.forecaster;
     for (size_t i = 0; i < running.count; i++) {
         const Resident *task = running.at[i];
         forecaster_observe(forecaster, task->own, task->served, task->request, task->series);

@@ -67,5 +67,5 @@ extern const Policy *const policies[];
 
 double *policy_knob(PolicySetup *setup, Knob knob);
 /* For a policy with a forecaster: follows a candidate, and reports a step. */
-Followed *policy_follow(const PolicyState *state, Resident *candidate);
-void policy_observe(const PolicyState *state, Residents running);
+Followed *policy_follow(Forecaster *forecaster, Resident *candidate);
+void policy_observe(Forecaster *forecaster, Residents running);

@@ -23,7 +23,8 @@ typedef struct {
 static void forecast(const PolicyState *base, Resident *task, Mixture cores[FORECAST_HORIZONS])
 {
     Prospect prospect;
-    forecaster_forecast(base->setup.forecaster, policy_follow(base, task), &prospect);
+    forecaster_forecast(base->setup.forecaster, policy_follow(base->setup.forecaster, task),
+                        &prospect);
     prospect_for_admission(&prospect, cores);
 }
 
@@ -71,7 +72,7 @@ static void close_step(PolicyState *base, Residents running)
     /* One task runs whatever the risk, so its overload says nothing about the forecasts. */
     if (running.count > 1)
         calibration_observe(&state->calibration, state->is_full, surprise, base->setup.risk);
-    policy_observe(base, running);
+    policy_observe(base->setup.forecaster, running);
 }
 
 static void clear(PolicyState *base)

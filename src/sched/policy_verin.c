@@ -42,14 +42,14 @@ static bool admits(PolicyState *base, Resident *candidate, bool must)
     State *state = (State *)base;
     if (!must && state->counted + candidate->request > base->setup.cores + ROUNDING)
         return false;
-    policy_follow(base, candidate);
+    policy_follow(base->setup.forecaster, candidate);
     state->counted += candidate->request;
     return true;
 }
 
 static void close_step(PolicyState *base, Residents running)
 {
-    policy_observe(base, running);
+    policy_observe(base->setup.forecaster, running);
 }
 
 static void clear(PolicyState *base)

@@ -34,7 +34,7 @@ static Answer answer_alone(Subject *subject, EtaPredictor predictor)
 {
     Watch *watch = subject->watch;
     const Underway *underway = &subject->underway;
-    Answer answer = {subject, .remaining = {spread_unknown(), NAN}, .seconds = spread_unknown(),
+    Answer answer = {subject, .remaining = {spread_unknown(), NAN, 1}, .seconds = spread_unknown(),
                      .confidence = NAN};
     if (subject_is_stopped(subject))
         answer.pace = PACE_STOPPED;
@@ -137,7 +137,7 @@ static void conclude(Answer *answer, EtaPredictor predictor, double now)
     *seconds = spread_steadied(*seconds, subject->told, now - subject->told_at);
     subject->told = seconds->middle;
     subject->told_at = now;
-    double slack = TOLERANCE * (subject->age + passed + seconds->middle);
+    double slack = TOLERANCE * (subject->age + passed + seconds->middle) / answer->remaining.body;
     answer->confidence = spread_up_to(*seconds, seconds->middle + slack) -
                          spread_up_to(*seconds, seconds->middle - slack);
 }

@@ -1,0 +1,45 @@
+#pragma once
+
+/* A trace's tasks on a simulated cluster. They start in order of arrival, so one that must wait
+ * holds up the rest. */
+
+#include "learn/playback.h"
+#include "sched/placer.h"
+
+/* Of nodes times steps. */
+#define PLACING_MOST_WORK 2e10
+
+typedef struct {
+    const Trace *trace;
+    const SeriesSet *series;
+    const Node *nodes;
+    size_t node_count;
+    PlacementRules rules;
+    double deadline;        /* seconds from arrival, for tasks that state none; or NAN */
+    Forecaster *forecaster; /* for a placer that forecasts, and for it alone */
+} PlacingSetup;
+
+typedef struct {
+    size_t step;
+    size_t node;
+} Placing;
+
+typedef struct {
+    double mean_seconds; /* from arrival to end */
+    double mean_wait;
+    double overload; /* of the steps of busy nodes */
+    double busy_steps;
+    double late;          /* the share of deadlines missed; NAN for none */
+    double kwh_always_on; /* each is NAN if a node with no curve counts in it */
+    double kwh_empty_off;
+    double known_kwh; /* with empty nodes off, of those that have a curve */
+    double nodes_used;
+} PlaceScore;
+
+/* The first task that no node could ever hold, or NULL. */
+const Task *placing_misfit(const PlacingSetup *setup);
+/* Of nodes times steps, at the least. */
+double placing_work(const PlacingSetup *setup);
+
+/* placings, unless NULL, gets each task's. There may be no misfit. */
+PlaceScore placing_replay(const PlacingSetup *setup, const Placer *placer, Placing *placings);

@@ -1,0 +1,21 @@
+#pragma once
+
+/* Ways to choose the node for the next task. */
+
+#include "sched/fleet.h"
+
+typedef struct {
+    const char *name;
+    bool forecasts;
+    /* NO_NODE if it must wait. waiting counts the tasks behind it. */
+    size_t (*choose)(Fleet *fleet, const Lodger *task, size_t waiting);
+} Placer;
+
+extern const Placer placer_round_robin, placer_rank, placer_brim;
+/* NULL ends it. */
+extern const Placer *const placers[];
+
+/* Chooses, and lodges the task there. */
+size_t placer_place(const Placer *placer, Fleet *fleet, const Lodger *task, size_t waiting);
+
+bool placer_is_late(const Berth *berth, const Lodger *task);
