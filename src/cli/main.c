@@ -27,6 +27,7 @@ static const Verb verbs[] = {
     {"import", HISTORY, "learn run times from accounting logs"},
     {"predict", HISTORY, "say how long a job or a command would take"},
     {"train", STUDY, "train the forecaster of CPU use, on traces or on your own jobs"},
+    {"attest", STUDY, "measure this machine's watts and speed"},
     {"export", HISTORY, "write your jobs' CPU use as a trace"},
     {"eval runtime", STUDY, "score run-time predictors on a log"},
     {"eval usage", STUDY, "score forecasters of CPU use on a trace"},

@@ -10,6 +10,7 @@
 
 #define MOST_FAILURES_KEPT 1000
 #define MOST_FAILURES_NAMED 10
+#define MOST_ENERGIES_NAMED 4
 
 typedef struct {
     int64_t jobs;
@@ -28,7 +29,24 @@ typedef struct {
     double overload;
     double risk;
     char *halted;
+    double energy;
+    const char *energy_basis;
 } Summary;
+
+typedef struct {
+    int64_t id;
+    int64_t number;
+    double energy;
+    const char *energy_basis;
+} JobEnergy;
+
+static const Field job_energy_fields[] = {
+    NAMED_FIELD(JobEnergy, INTEGER, id),
+    NAMED_FIELD(JobEnergy, INTEGER, number),
+    NAMED_FIELD(JobEnergy, REAL, energy),
+    NAMED_FIELD(JobEnergy, BYTES, energy_basis),
+    {0},
+};
 
 static const Field summary_fields[] = {
     NAMED_FIELD(Summary, INTEGER, jobs),
@@ -47,18 +65,28 @@ static const Field summary_fields[] = {
     NAMED_FIELD(Summary, REAL, overload),
     NAMED_FIELD(Summary, REAL, risk),
     NAMED_FIELD(Summary, BYTES, halted),
+    NAMED_FIELD(Summary, REAL, energy),
+    NAMED_FIELD(Summary, BYTES, energy_basis),
     {0},
 };
 
 void run_tally_clear(RunTally *tally)
 {
     json_decref(tally->failures);
+    g_clear_pointer(&tally->energies, g_array_unref);
     run_view_clear(&tally->view);
 }
 
 void run_tally_add(RunTally *tally, const JobView *job)
 {
     tally->cpu_time += fmax(job->cpu_time, 0);
+    if (!isnan(job->energy)) {
+        tally->energies =
+            tally->energies ? tally->energies : g_array_new(false, false, sizeof(JobEnergy));
+        g_array_append_vals(
+            tally->energies,
+            &(JobEnergy){job->id, job->number, job->energy, g_intern_string(job->energy_basis)}, 1);
+    }
     if (g_str_equal(job->state, "done")) {
         tally->succeeded++;
     } else if (g_str_equal(job->state, "cancelled")) {
@@ -110,7 +138,16 @@ static Summary summary_of(const RunTally *tally)
 {
     const RunView *view = &tally->view;
     double seconds = clock_steady() - tally->began;
-    return (Summary){.jobs = tally->jobs + tally->skipped,
+    double energy = tally->energies ? 0 : NAN;
+    const char *basis = NULL;
+    for (guint i = 0; tally->energies && i < tally->energies->len; i++) {
+        const JobEnergy *job = &g_array_index(tally->energies, JobEnergy, i);
+        energy += job->energy;
+        basis = !basis || basis == job->energy_basis ? job->energy_basis : "partly measured";
+    }
+    return (Summary){.energy = energy,
+                     .energy_basis = basis,
+                     .jobs = tally->jobs + tally->skipped,
                      .succeeded = tally->succeeded,
                      .failed = tally->failed,
                      .cancelled = tally->cancelled,
@@ -146,6 +183,28 @@ static void append_failures(GString *line, const RunTally *tally)
         g_string_append(line, tally->failed > MOST_FAILURES_NAMED ? " ...)" : ")");
 }
 
+static int costliest_first(const void *a, const void *b)
+{
+    double left = ((const JobEnergy *)a)->energy, right = ((const JobEnergy *)b)->energy;
+    return (left < right) - (left > right);
+}
+
+static void tell_energy(const RunTally *tally, const Summary *summary)
+{
+    g_autoptr(GArray) jobs = g_array_copy(tally->energies);
+    g_array_sort(jobs, costliest_first);
+    g_autoptr(GString) line = g_string_new("");
+    for (guint i = 0; i < MIN(jobs->len, MOST_ENERGIES_NAMED); i++)
+        g_string_append_printf(line, "%sjob %" G_GINT64_FORMAT " %s", i ? ", " : "",
+                               g_array_index(jobs, JobEnergy, i).number,
+                               units_energy(g_array_index(jobs, JobEnergy, i).energy).text);
+    if (jobs->len > MOST_ENERGIES_NAMED)
+        g_string_append_printf(line, ", ... (%s on average)",
+                               units_energy(summary->energy / jobs->len).text);
+    terminal_say("energy %s, %s: %s", units_energy(summary->energy).text, summary->energy_basis,
+                 line->str);
+}
+
 void run_tally_summarize(const RunTally *tally)
 {
     Summary summary = summary_of(tally);
@@ -173,6 +232,8 @@ void run_tally_summarize(const RunTally *tally)
     else
         g_string_append(line, "too short to measure overload");
     terminal_say("%s", line->str);
+    if (tally->energies)
+        tell_energy(tally, &summary);
 }
 
 void run_tally_print_json(const RunTally *tally)
@@ -180,5 +241,9 @@ void run_tally_print_json(const RunTally *tally)
     Summary summary = summary_of(tally);
     json_t *object = json_of_fields(summary_fields, &summary);
     json_object_set(object, "failures", tally->failures);
+    const GArray *energies = tally->energies;
+    json_object_set_new(object, "energies",
+                        json_of_rows(job_energy_fields, energies ? energies->data : NULL,
+                                     energies ? energies->len : 0, sizeof(JobEnergy)));
     json_print(object);
 }

@@ -16,6 +16,7 @@ typedef struct {
     double began; /* on the steady clock */
     double risk;
     json_t *failures; /* the first of them */
+    GArray *energies; /* of each job; NULL while none has one */
     RunView view;
     double viewed_at;
 } RunTally;

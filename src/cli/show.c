@@ -78,6 +78,8 @@ static void show(const JobView *job)
     show_amount("CPU time", job->cpu_time, units_duration);
     show_amount("Mean cores", job->cores, units_cores);
     show_amount("Peak memory", job->peak_memory, units_size);
+    if (!isnan(job->energy))
+        table_fact("Energy", "%s, %s", units_energy(job->energy).text, job->energy_basis);
     show_predictions(job, now);
     show_text("Log", job->log);
 }

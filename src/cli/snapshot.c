@@ -60,14 +60,6 @@ void snapshot_destroy(Snapshot *snapshot)
     g_free(snapshot);
 }
 
-static json_t *json_of_rows(const Field *fields, const void *rows, size_t count, size_t size)
-{
-    json_t *array = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(array, json_of_fields(fields, (const char *)rows + i * size));
-    return array;
-}
-
 json_t *snapshot_json(const Snapshot *snapshot)
 {
     json_t *json = json_of_fields(watch_view_fields, &snapshot->watch);

@@ -10,6 +10,7 @@ static const Verb verbs[] = {
     {"eval usage", command_eval_usage, NULL, ""},
     {"replay admit", command_replay_admit, NULL, ""},
     {"replay place", command_replay_place, NULL, ""},
+    {"attest", command_attest, NULL, ""},
     {"train", command_train, NULL, ""},
     {"eval peak", command_eval_peak, NULL, ""},
     {0},

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "energy/power.h"
+#include "formats/watts.h"
 
-#define MOST_WATTS 1e7
 #define MOST_CORES 1e7
 #define LEAST_SPEED 1e-3
 #define MOST_SPEED 1e3
@@ -65,18 +65,6 @@ Rows *cluster_open(Source *source, Reading *reading, GError **error)
     return g_steal_pointer(&rows);
 }
 
-static bool cell_watts(const char *text, Spelling *spelling, double *watts, GError **error)
-{
-    size_t length = strlen(text);
-    g_autofree char *bare = g_strchomp(
-        g_strndup(text, length - (length > 1 && g_ascii_tolower(text[length - 1]) == 'w')));
-    if (!cell_number(bare, spelling, watts, error))
-        return false;
-    return !(*watts < 0 || *watts > MOST_WATTS) ||
-           error_set(error, ERROR_USAGE, "'%.20s' is %s", text,
-                     *watts < 0 ? "negative watts" : "too many watts");
-}
-
 static Node read_node(Rows *rows, const double *loads)
 {
     const Header *header = rows_header(rows);
@@ -88,7 +76,7 @@ static Node read_node(Rows *rows, const double *loads)
     node.speed = rows_value(rows, CLUSTER_SPEED, cell_number);
     node.gflops = rows_value(rows, CLUSTER_GFLOPS, cell_number);
     for (size_t i = 0; i < header->count; i++) {
-        double watts = isnan(loads[i]) ? NAN : rows_value_at(rows, i, cell_watts);
+        double watts = isnan(loads[i]) ? NAN : rows_value_at(rows, i, watts_cell);
         if (!isnan(watts))
             node.curve.points[node.curve.count++] = (PowerPoint){loads[i], watts};
     }

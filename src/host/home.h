@@ -13,6 +13,7 @@ typedef struct Home Home;
 #define HOME_STORE "store.db"
 #define HOME_ACCOUNTING "accounting.db"
 #define HOME_WATCHED "watched.db"
+#define HOME_NODE "node.csv"
 #define HOME_MODEL "usage.model"
 #define HOME_LOG "daemon.log"
 

@@ -113,3 +113,22 @@ double machine_runnable(const Machine *machine)
         fourth = strtod(cursor, &cursor);
     return fmax(0, fourth - 1);
 }
+
+double machine_load(const Counters *before, const Counters *after, double seconds)
+{
+    double idle = 0, cpus = 0;
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+        double own = after->idle[cpu] - before->idle[cpu];
+        idle += isnan(own) ? 0 : own;
+        cpus += !isnan(own);
+    }
+    return fmin(fmax(1 - idle / (cpus * seconds), 0), 1);
+}
+
+char *machine_model(const Machine *machine)
+{
+    char text[4096];
+    file_read(machine->proc, "cpuinfo", text, sizeof text);
+    const char *key = strstr(text, "model name"), *value = key ? strchr(key, ':') : NULL;
+    return g_strstrip(value ? g_strndup(value + 1, strcspn(value + 1, "\n")) : g_strdup(""));
+}

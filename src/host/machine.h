@@ -25,5 +25,9 @@ const char *machine_boot(const Machine *machine);
 
 void machine_read_counters(const Machine *machine, Counters *counters);
 Memory machine_memory(const Machine *machine);
+/* The share of all CPUs' time that was busy between two readings. */
+double machine_load(const Counters *before, const Counters *after, double seconds);
+/* The processor's name, or "". */
+char *machine_model(const Machine *machine);
 /* Threads that want a CPU at this instant, the caller's left out. */
 double machine_runnable(const Machine *machine);

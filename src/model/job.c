@@ -27,6 +27,8 @@ const Field job_fields[] = {
     FIELD(Job, "cpu_time", REAL, cpu_time),
     FIELD(Job, "cores", REAL, cores),
     FIELD(Job, "peak_memory", REAL, peak_memory),
+    FIELD(Job, "energy", REAL, energy),
+    FIELD(Job, "energy_basis", BYTES, energy_basis),
     FIELD(Job, "output_bytes", INTEGER, output_bytes),
     {0},
 };
@@ -65,7 +67,8 @@ void job_reset(Job *job)
 {
     job->state = JOB_QUEUED;
     job->cancelling = job->reported = job->logged = false;
-    job->started = job->ended = job->cpu_time = job->cores = job->peak_memory = NAN;
+    job->started = job->ended = job->cpu_time = job->cores = job->peak_memory = job->energy = NAN;
+    g_clear_pointer(&job->energy_basis, g_free);
     job->exit = JOB_NO_EXIT;
     job->signal = job->output_bytes = 0;
     g_clear_pointer(&job->reason, g_free);

@@ -48,6 +48,8 @@ typedef struct {
     double cpu_time;
     double cores; /* mean demand */
     double peak_memory;
+    double energy; /* joules */
+    char *energy_basis;
     int64_t output_bytes;
 } Job;
 

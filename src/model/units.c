@@ -200,6 +200,14 @@ Shown units_duration(double seconds)
     return show_pair(seconds / 3600, 24, 'd', 'h');
 }
 
+Shown units_energy(double joules)
+{
+    double watt_hours = joules / 3600;
+    return watt_hours < 1       ? show_short(joules, " J")
+           : watt_hours < 999.5 ? show_short(watt_hours, " Wh")
+                                : show_short(watt_hours / 1000, " kWh");
+}
+
 Shown units_size(double bytes)
 {
     static const char *const names[] = {" B", " KiB", " MiB", " GiB", " TiB", " PiB"};

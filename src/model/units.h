@@ -21,6 +21,7 @@ typedef struct {
 Shown units_duration(double seconds);  /* 40ms, 2.5s, 42s, 3m05s, 2h10m, 3d04h */
 Shown units_count(double count);       /* 12, 28,489 */
 Shown units_size(double bytes);        /* 0 B, 512 KiB, 1.5 GiB */
+Shown units_energy(double joules);     /* 0.3 J, 850 J, 1.2 Wh, 40 kWh */
 Shown units_share(double share);       /* 0%, 0.03%, 1%, 7.5%, 100% */
 Shown units_named_cores(double cores); /* 1 core, 2 cores */
 Shown units_cores(double cores);       /* 0.01, 0.25, 1, 1.9, 16 */

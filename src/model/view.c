@@ -30,6 +30,8 @@ const Field job_view_fields[] = {
     NAMED_FIELD(JobView, REAL, cpu_time),
     NAMED_FIELD(JobView, REAL, cores),
     NAMED_FIELD(JobView, REAL, peak_memory),
+    NAMED_FIELD(JobView, REAL, energy),
+    NAMED_FIELD(JobView, BYTES, energy_basis),
     NAMED_FIELD(JobView, INTEGER, output_bytes),
     NAMED_FIELD(JobView, REAL, predicted_start),
     NAMED_FIELD(JobView, REAL, predicted_end),

@@ -40,6 +40,8 @@ typedef struct {
     double cpu_time;
     double cores;
     double peak_memory;
+    double energy;
+    char *energy_basis;
     int64_t output_bytes;
 
     double predicted_start;

@@ -109,6 +109,11 @@ static void learn(Active *active, const Record *record)
     run->cpu_time = active->job->cpu_time = record->cpu_time;
     active->job->cores = run_cores(run);
     active->job->peak_memory = run->peak_memory;
+    if (queue->wattage) {
+        wattage_charge(queue->wattage, &active->bill, run->cpu_time, run_cores(run));
+        active->job->energy = active->bill.joules;
+        active->job->energy_basis = g_strdup(energy_bill_basis(&active->bill));
+    }
     double crowds[LIKE_LEVELS] = {NAN, NAN, NAN, NAN};
     if (run->outcome == RUN_COMPLETE) {
         for (Likeness level = LIKE_SETTINGS; level < LIKE_LEVELS; level++)
@@ -146,6 +151,9 @@ static gboolean on_end(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSE
 void active_begin(Group *group, Job *job, Supervised *supervised, const Estimate *estimate)
 {
     Queue *queue = group->queue;
+    if (!queue->has_tried_wattage)
+        queue->wattage = wattage_open(queue->home, gauge_machine(queue->gauge));
+    queue->has_tried_wattage = true;
     double age = estimate ? 0 : fmax(0, clock_unix() - job->started);
     Active *active = g_new(Active, 1);
     *active =

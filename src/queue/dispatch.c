@@ -98,6 +98,8 @@ static void announce_wants(Queue *queue)
 static void rest(Queue *queue)
 {
     g_clear_handle_id(&queue->ticker, g_source_remove);
+    g_clear_pointer(&queue->wattage, wattage_destroy);
+    queue->has_tried_wattage = false;
     if (g_hash_table_size(queue->groups))
         return;
     gauge_rest(queue->gauge);

@@ -116,6 +116,7 @@ void queue_destroy(Queue *queue)
     history_destroy(queue->history);
     trained_clear(&queue->trained);
     store_destroy(queue->store);
+    wattage_destroy(queue->wattage);
     gauge_destroy(queue->gauge);
     file_close(&queue->cgroup);
     spawner_destroy(queue->spawner);

@@ -9,6 +9,7 @@
 #include "learn/trained.h"
 #include "queue/gauge.h"
 #include "queue/queue.h"
+#include "queue/wattage.h"
 #include "runtime/duration.h"
 #include "sched/admission.h"
 #include "usage/contest.h"
@@ -84,6 +85,7 @@ typedef struct {
     Run run;
     Trail trail;
     Contest contest;
+    EnergyBill bill;
     double sampled_seconds;
     double memory;
     double demand;
@@ -100,6 +102,8 @@ struct Queue {
     History *history;
     Trained trained;
     Gauge *gauge;
+    Wattage *wattage; /* NULL while nothing runs, or unless the machine is attested */
+    bool has_tried_wattage;
     Watch *watch;       /* NULL for none */
     GArray *neighbours; /* as the watch last gave them */
     Spawner *spawner;

@@ -108,10 +108,14 @@ static void balance_background(Queue *queue)
 void tick_measure(Queue *queue)
 {
     double resident = 0;
+    if (queue->wattage)
+        wattage_read(queue->wattage);
     for (guint i = 0; i < queue->actives->len; i++) {
         Active *active = queue->actives->pdata[i];
         active_sample(active);
         resident += active->memory;
+        if (queue->wattage)
+            wattage_charge(queue->wattage, &active->bill, active->run.cpu_time, active->demand);
     }
     runs_check_clients(queue);
     gauge_read(queue->gauge, resident);

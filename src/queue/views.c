@@ -39,6 +39,10 @@ static void add_active(JobView *view, const Active *active)
     view->seconds = clock_unix() - view->started;
     view->cpu_time = is_measured ? active->run.cpu_time : NAN;
     view->cores = run_cores(&active->run);
+    if (active->bill.cpu_time > 0) {
+        view->energy = active->bill.joules;
+        view->energy_basis = g_strdup(energy_bill_basis(&active->bill));
+    }
     view->peak_memory = is_measured ? active->run.peak_memory : NAN;
 }
 
@@ -67,6 +71,8 @@ JobView views_of_job(const Queue *queue, const Job *job, const Batch *batch)
     view.cpu_time = job->cpu_time;
     view.cores = job->cores;
     view.peak_memory = job->peak_memory;
+    view.energy = job->energy;
+    view.energy_basis = g_strdup(job->energy_basis);
     view.output_bytes = job->output_bytes;
     if (batch)
         add_batch(&view, batch);

@@ -75,3 +75,11 @@ void json_print_end(size_t count)
 {
     puts(count ? "]" : "[]");
 }
+
+json_t *json_of_rows(const Field *fields, const void *rows, size_t count, size_t size)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, json_of_fields(fields, (const char *)rows + i * size));
+    return array;
+}

@@ -5,7 +5,6 @@
 #include "energy/power.h"
 #include "sched/tally.h"
 
-#define ROUNDING 1e-9
 /* Of the node. A forecast that is this near was right, however sure it was. */
 #define TOLERANCE 0.005
 /* Tasks may idle for hours before their work begins. */
@@ -64,8 +63,9 @@ void fleet_destroy(Fleet *fleet)
 void fleet_empty(Fleet *fleet)
 {
     for (Berth *berth = fleet->berths; berth < fleet->berths + fleet->count; berth++) {
-        *berth = (Berth){berth->node, .watts = power_at(&berth->node->curve, 0),
-                         .ledger = berth->ledger};
+        double idle = power_at(&berth->node->curve, 0);
+        *berth = (Berth){berth->node, .watts = idle, .idle = idle,
+                         .log_speed = log(berth->node->speed), .ledger = berth->ledger};
         g_array_set_size(berth->ledger->lodgers, 0);
         berth->ledger->summed = SIZE_MAX;
     }
@@ -129,7 +129,8 @@ void fleet_observe(Fleet *fleet, size_t node, double served)
         fleet->high_share = CLAMP(fleet->high_share, 0, 1);
     }
     /* A node that is full counts as overloaded, unless each task has its whole request. */
-    berth->ledger->is_full = served > cores - ROUNDING && fabs(berth->requested - cores) > ROUNDING;
+    berth->ledger->is_full =
+        served > cores - FLEET_ROUNDING && fabs(berth->requested - cores) > FLEET_ROUNDING;
     double surprise = berth->requested > cores
                           ? tally_above(tally_of(fleet, berth), served - TOLERANCE * cores)
                           : 1;
@@ -137,22 +138,10 @@ void fleet_observe(Fleet *fleet, size_t node, double served)
                         fleet->rules.risk);
 }
 
-bool berth_could_hold(const Berth *berth, const Lodger *task)
-{
-    return task->request <= berth->node->cores &&
-           !(berth->memory + task->memory > berth->node->memory);
-}
-
-bool berth_fits(const Berth *berth, const Lodger *task)
-{
-    return berth_could_hold(berth, task) &&
-           berth->requested + task->request <= berth->node->cores + ROUNDING;
-}
-
 bool fleet_is_safe(Fleet *fleet, size_t node, const Lodger *task)
 {
     const Berth *berth = &fleet->berths[node];
-    if (berth->most + most_of(task) <= berth->node->cores + ROUNDING)
+    if (berth->most + most_of(task) <= berth->node->cores + FLEET_ROUNDING)
         return true;
     double risk = calibration_risk(&fleet->calibration, fleet->rules.risk);
     return !berth->ledger->is_full &&

@@ -8,6 +8,7 @@
 #include "usage/track.h"
 
 #define NO_NODE SIZE_MAX
+#define FLEET_ROUNDING 1e-9
 
 /* A task that runs or is to be placed. */
 typedef struct {
@@ -31,6 +32,8 @@ typedef struct {
     double expected; /* cores in the next step */
     double variance;
     double watts; /* at the expected use */
+    double idle;  /* watts */
+    double log_speed;
     struct Ledger *ledger;
 } Berth;
 
@@ -66,8 +69,23 @@ void fleet_lodge(Fleet *fleet, size_t node, const Lodger *task);
 void fleet_observe(Fleet *fleet, size_t node, double served);
 
 /* Whether the node is wide enough and has the memory free; and whether the requests fit too. */
-bool berth_could_hold(const Berth *berth, const Lodger *task);
-bool berth_fits(const Berth *berth, const Lodger *task);
+static inline bool berth_could_hold(const Berth *berth, const Lodger *task)
+{
+    return task->request <= berth->node->cores &&
+           !(berth->memory + task->memory > berth->node->memory);
+}
+
+static inline bool berth_fits(const Berth *berth, const Lodger *task)
+{
+    return berth_could_hold(berth, task) &&
+           berth->requested + task->request <= berth->node->cores + FLEET_ROUNDING;
+}
+
+static inline bool berth_is_late(const Berth *berth, const Lodger *task)
+{
+    return task->seconds > task->deadline * berth->node->speed;
+}
+
 /* Whether it may start there within the risk, by the queue's own test. It takes some microseconds
  * for each task on the node. */
 bool fleet_is_safe(Fleet *fleet, size_t node, const Lodger *task);

@@ -23,8 +23,3 @@ size_t placer_place(const Placer *placer, Fleet *fleet, const Lodger *task, size
     }
     return node;
 }
-
-bool placer_is_late(const Berth *berth, const Lodger *task)
-{
-    return task->seconds > task->deadline * berth->node->speed;
-}

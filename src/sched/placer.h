@@ -17,5 +17,3 @@ extern const Placer *const placers[];
 
 /* Chooses, and lodges the task there. */
 size_t placer_place(const Placer *placer, Fleet *fleet, const Lodger *task, size_t waiting);
-
-bool placer_is_late(const Berth *berth, const Lodger *task);

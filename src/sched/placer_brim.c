@@ -42,16 +42,15 @@ static double watts_for(const Berth *berth, const Tender *tender)
     if (tender->rules->stays_on)
         return rise / group;
     /* Any of a node's tasks may be the last, which alone keeps it awake. */
-    double idle = berth->tasks ? power_at(&node->curve, 0) : berth->watts;
-    return rise / group + idle / ((double)berth->tasks + group);
+    return rise / group + berth->idle / ((double)berth->tasks + group);
 }
 
 static double cost_of(const Berth *berth, const Tender *tender)
 {
-    double speed = logf((float)berth->node->speed), weight = tender->rules->energy_weight;
-    if (placer_is_late(berth, tender->task))
+    double speed = berth->log_speed, weight = tender->rules->energy_weight;
+    if (berth_is_late(berth, tender->task))
         return LATE - speed;
-    if (!power_is_known(&berth->node->curve))
+    if (isnan(berth->idle))
         return (weight > 0 ? NO_CURVE : 0) - speed;
     double watts = watts_for(berth, tender);
     return weight * logf((float)MAX(watts, LEAST_WATTS)) - speed;
@@ -79,7 +78,7 @@ static size_t choose(Fleet *fleet, const Lodger *task, size_t waiting)
     size_t count = 0;
     for (size_t node = 0; node < fleet->count; node++) {
         const Berth *berth = &fleet->berths[node];
-        bool is_sure = berth->most + task->request <= berth->node->cores + 1e-9;
+        bool is_sure = berth->most + task->request <= berth->node->cores + FLEET_ROUNDING;
         if (!berth_could_hold(berth, task) || !(is_sure || is_worth_trying(berth, &tender)))
             continue;
         Offer offer = {node, cost_of(berth, &tender)};

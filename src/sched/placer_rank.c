@@ -42,21 +42,34 @@ static uint32_t key_of(const Berth *berth, const Lodger *task)
     return isnan(rise) ? 0 : (uint32_t)CLAMP(INT32_MAX - rise * KEYS_A_WATT, 1, UINT32_MAX);
 }
 
+/* What matters of a node. They are looked at in their own order, which memory serves fastest. */
+typedef struct {
+    float speed; /* 0 if it has no room */
+    uint32_t key;
+    bool is_late;
+} Look;
+
 static size_t choose(Fleet *fleet, const Lodger *task, size_t waiting G_GNUC_UNUSED)
 {
+    g_autofree Look *looks = g_new0(Look, fleet->count);
+    for (size_t node = 0; node < fleet->count; node++) {
+        const Berth *berth = &fleet->berths[node];
+        if (berth_fits(berth, task))
+            looks[node] =
+                (Look){(float)berth->node->speed, key_of(berth, task), berth_is_late(berth, task)};
+    }
     g_autofree Entrant *entrants = g_new(Entrant, 2 * fleet->count);
     size_t count = 0, fastest = NO_NODE;
     uint32_t points = 0;
     for (size_t i = 0; i < fleet->count; i++) {
         size_t node = fleet->by_speed[i];
-        const Berth *berth = &fleet->berths[node];
-        if (!berth_fits(berth, task))
+        if (looks[node].speed == 0)
             continue;
-        if (fastest != NO_NODE && berth->node->speed > fleet->berths[fastest].node->speed)
+        if (fastest != NO_NODE && looks[node].speed > looks[fastest].speed)
             points = (uint32_t)count;
         fastest = node;
-        if (!placer_is_late(berth, task))
-            entrants[count++] = (Entrant){key_of(berth, task), points, (uint32_t)node};
+        if (!looks[node].is_late)
+            entrants[count++] = (Entrant){looks[node].key, points, (uint32_t)node};
     }
     /* The paper would drop a task that is late everywhere. Here it is as little late as it can be.
      */

@@ -33,7 +33,7 @@ static const char queue_1[] =
     " state INTEGER NOT NULL, blocked INTEGER NOT NULL, paused INTEGER NOT NULL,"
     " reported INTEGER, logged INTEGER, cancelling INTEGER, tries INTEGER, boot TEXT, units BLOB,"
     " started REAL, ended REAL, exit INTEGER, signal INTEGER, reason TEXT, cpu_time REAL,"
-    " cores REAL, peak_memory REAL, output_bytes INTEGER) STRICT;"
+    " cores REAL, peak_memory REAL, energy REAL, energy_basis TEXT, output_bytes INTEGER) STRICT;"
     "CREATE INDEX jobs_by_batch ON jobs (batch);"
     "CREATE INDEX jobs_unfinished ON jobs (id) WHERE state < 2;"
     "CREATE INDEX jobs_ready ON jobs (lane, priority DESC, id)"

@@ -1,0 +1,12 @@
+#pragma once
+
+/* Putting one node's row into a cluster file. */
+
+#include "model/error.h"
+#include "model/node.h"
+
+/* To call before long work: the file is missing, empty or sound, and can be written. */
+bool cluster_check_writable(const char *path, GError **error);
+/* Adds the row, or replaces what it knows of the one with that name. The rest of the file, its
+ * separator and its decimal mark stay. Many nodes may do this at once. */
+bool cluster_write_node(const char *path, const Node *node, GError **error);

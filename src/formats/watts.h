@@ -1,0 +1,13 @@
+#pragma once
+
+/* Watts as meters print them and as people type them. Errors are ERROR_USAGE. */
+
+#include "formats/cell.h"
+#include "model/node.h"
+
+/* A cell, with or without its W. */
+bool watts_cell(const char *text, Spelling *spelling, double *watts, GError **error);
+/* The first number that W or Watts follows, or else the only number. */
+bool watts_in_text(const char *text, double *watts, GError **error);
+/* A table of load and watts, such as that of a SPECpower result. The caller frees the points. */
+bool watts_read_table(const char *path, PowerCurve *curve, GError **error);
