@@ -5,7 +5,7 @@ DATA ?= ../shared/data
 JOBS := $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: build demo test test-sanitized fuzz lint format bench install uninstall clean
+.PHONY: build demo test test-sanitized test-slurm fuzz lint format bench install uninstall clean
 
 build:
 	@scripts/setup build
@@ -23,6 +23,10 @@ test: build
 
 test-sanitized:
 	@$(MAKE) test BUILD=$(BUILD)/sanitized CMAKE_FLAGS=-DBRIM_SANITIZE=ON
+
+test-slurm: build
+	@scripts/setup slurm
+	@$$([ "$$(id -u)" = 0 ] || echo sudo) tests/slurm/run $(BUILD) $(if $(ONLY),--filter '$(ONLY)')
 
 RUNS ?= 30000
 FUZZ_SECONDS ?= 25

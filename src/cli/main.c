@@ -3,6 +3,7 @@
 #include "cli/front.h"
 
 #define HISTORY NULL, "brim-history"
+#define SLURM NULL, "brim-slurm"
 #define STUDY NULL, "brim-study"
 
 static const Verb verbs[] = {
@@ -35,6 +36,12 @@ static const Verb verbs[] = {
     {"replay admit", STUDY, "show how full each policy keeps a host, and how often it overloads"},
     {"replay place", STUDY, "show what better placement would save in time and energy"},
     {"replay backfill", STUDY, "show what each predictor would do for waiting times"},
+    {"slurm check", SLURM, "say what this cluster's configuration lets brim do"},
+    {"slurm serve", SLURM, "learn from the cluster, and advise it"},
+    {"slurm report", SLURM, "show what brim did or would have done, and how well it predicts"},
+    {"slurm undo", SLURM, "take back all of brim's changes"},
+    {"slurm eta", SLURM, "say when a job of the cluster will end"},
+    {"agent", SLURM, "send this node's samples to the cluster's brim"},
     {0},
 };
 

@@ -55,6 +55,13 @@ static bool parse_program(const char *text, void *path, GError **error)
     return true;
 }
 
+static bool parse_text(const char *text, void *value, GError **error G_GNUC_UNUSED)
+{
+    g_free(*(char **)value);
+    *(char **)value = g_strdup(text);
+    return true;
+}
+
 static bool parse_switch(const char *text, void *on, GError **error)
 {
     g_autofree char *word = g_ascii_strdown(text, -1);
@@ -80,6 +87,7 @@ static const struct {
     {"keep-logs", parse_size, offsetof(Settings, keep_logs)},
     {"keep-history", parse_duration, offsetof(Settings, keep_history)},
     {"energy-weight", parse_share, offsetof(Settings, energy_weight)},
+    {"slurm-server", parse_text, offsetof(Settings, slurm_server)},
     {"watch-interval", parse_duration, offsetof(Settings, watch.interval)},
     {"watch-min-cpu", parse_duration, offsetof(Settings, watch.min_cpu)},
     {"watch-min-use", parse_share, offsetof(Settings, watch.min_use)},
@@ -228,6 +236,7 @@ void settings_destroy(Settings *settings)
     if (!settings)
         return;
     g_free(settings->shell);
+    g_free(settings->slurm_server);
     g_hash_table_unref(settings->resources);
     g_free(settings);
 }

@@ -19,6 +19,7 @@ typedef struct {
     double keep_logs;     /* 10 GiB: all logs of ended jobs together */
     double keep_history;  /* 400 days, in seconds: what was learned */
     double energy_weight; /* 0.5 */
+    char *slurm_server;   /* NULL for the controller */
     WatchRules watch;
     GHashTable *resources; /* name -> count, as GINT_TO_POINTER */
 } Settings;

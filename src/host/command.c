@@ -21,6 +21,9 @@ enum {
 static void prepare_child(void *unused G_GNUC_UNUSED)
 {
     setpgid(0, 0);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
     /* What a caller that has died asked for must not happen after its successor has looked. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 }

@@ -115,14 +115,24 @@ bool home_is_gone(const Home *home)
     return faccessat(home->directory, LOCK_FILE, F_OK, 0) && errno == ENOENT;
 }
 
-bool home_lock(Home *home, GError **error)
+static bool lock_file(Home *home, const char *name, GError **error)
 {
     if (home->lock < 0)
-        home->lock = openat(home->directory, LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+        home->lock = openat(home->directory, name, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     /* This kind of lock can be tested without being taken. */
     if (home->lock < 0 || fcntl(home->lock, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}))
-        return errno != EAGAIN && error_system(error, "cannot lock %s/" LOCK_FILE, home->path);
+        return errno != EAGAIN && error_system(error, "cannot lock %s/%s", home->path, name);
     return true;
+}
+
+bool home_lock(Home *home, GError **error)
+{
+    return lock_file(home, LOCK_FILE, error);
+}
+
+bool home_lock_slurm(Home *home, GError **error)
+{
+    return lock_file(home, "slurm." LOCK_FILE, error);
 }
 
 bool home_is_locked(const Home *home)

@@ -14,6 +14,7 @@ typedef struct Home Home;
 #define HOME_ACCOUNTING "accounting.db"
 #define HOME_WATCHED "watched.db"
 #define HOME_NODE "node.csv"
+#define HOME_SLURM "slurm.db"
 #define HOME_MODEL "usage.model"
 #define HOME_LOG "daemon.log"
 
@@ -38,6 +39,8 @@ bool home_is_gone(const Home *home);
 /* Takes the right to be the daemon, until the process ends. If another has it, returns false
  * with no error. */
 bool home_lock(Home *home, GError **error);
+/* The same for the right to change Slurm. A Home takes only one of the two. */
+bool home_lock_slurm(Home *home, GError **error);
 bool home_is_locked(const Home *home);
 
 int home_open_job_file(const Home *home, int64_t job, JobFile file, int flags);

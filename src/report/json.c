@@ -57,6 +57,13 @@ json_t *json_of_fields(const Field *fields, const void *object)
     return result;
 }
 
+void json_append(GString *text, json_t *value)
+{
+    g_autofree char *dumped = json_dumps(value, FLAGS);
+    g_string_append(text, dumped);
+    json_decref(value);
+}
+
 void json_print(json_t *value)
 {
     json_dumpf(value, stdout, FLAGS);

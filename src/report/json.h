@@ -12,6 +12,8 @@ json_t *json_of_real(double value);
 json_t *json_of_fields(const Field *fields, const void *object);
 /* An array of count objects of this size. */
 json_t *json_of_rows(const Field *fields, const void *rows, size_t count, size_t size);
+/* Appends the value, and releases it. */
+void json_append(GString *text, json_t *value);
 /* Prints the value on a line, and releases it. */
 void json_print(json_t *value);
 

@@ -9,6 +9,7 @@
 
 #define MOST_COLUMNS 16
 #define MOST_CELL_CHARACTERS 40
+#define MOST_LAST_CHARACTERS 300
 #define LINE_CHARACTERS 80
 
 typedef struct {
@@ -162,7 +163,8 @@ static void print_sheet(const Sheet *sheet)
             g_autofree char *text =
                 shown(columns[j]->style,
                       json_object_get(json_array_get(sheet->rows, i), columns[j]->key));
-            cells[j] = terminal_safe(text, MOST_CELL_CHARACTERS);
+            cells[j] =
+                terminal_safe(text, j + 1 < count ? MOST_CELL_CHARACTERS : MOST_LAST_CHARACTERS);
         }
         table_add(table, (const char *const *)cells);
     }

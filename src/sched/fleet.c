@@ -7,8 +7,6 @@
 
 /* Of the node. A forecast that is this near was right, however sure it was. */
 #define TOLERANCE 0.005
-/* Tasks may idle for hours before their work begins. */
-#define WARM_UP_SECONDS (3 * 3600.0)
 #define HIGH_TAIL 0.1
 #define HIGH_RATE 0.002
 
@@ -84,7 +82,7 @@ double fleet_lasting(const Fleet *fleet, const Lodger *task, double speed)
     double level = track_mean(track);
     for (size_t i = 0; i < SERIES_LATEST; i++)
         level = MAX(level, track->cpu.latest[i]);
-    double beyond = fmax(0, (double)track->age * speed - WARM_UP_SECONDS / fleet->rules.step);
+    double beyond = fmax(0, (double)track->age * speed - FLEET_WARM_UP_SECONDS / fleet->rules.step);
     return level + fmax(0, fleet->high_share * task->request - level) / (1 + beyond);
 }
 

@@ -9,6 +9,8 @@
 
 #define NO_NODE SIZE_MAX
 #define FLEET_ROUNDING 1e-9
+/* Tasks may idle for hours before their work begins. */
+#define FLEET_WARM_UP_SECONDS (3 * 3600.0)
 
 /* A task that runs or is to be placed. */
 typedef struct {

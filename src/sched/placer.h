@@ -17,3 +17,6 @@ extern const Placer *const placers[];
 
 /* Chooses, and lodges the task there. */
 size_t placer_place(const Placer *placer, Fleet *fleet, const Lodger *task, size_t waiting);
+
+/* Where `brim` ranks an empty node for a stream of busy tasks, as a log: the lower the better. */
+double placer_brim_cost(const Node *node, const PlacementRules *rules);

@@ -56,6 +56,14 @@ static double cost_of(const Berth *berth, const Tender *tender)
     return weight * logf((float)MAX(watts, LEAST_WATTS)) - speed;
 }
 
+double placer_brim_cost(const Node *node, const PlacementRules *rules)
+{
+    double idle = power_at(&node->curve, 0);
+    Berth berth = {node, .watts = idle, .idle = idle, .log_speed = log(node->speed)};
+    Lodger task = {1, 0, NAN, NAN, .track = NULL};
+    return cost_of(&berth, &(Tender){&task, rules, .use = 1, .waiting = INFINITY});
+}
+
 static bool is_worth_trying(const Berth *berth, const Tender *tender)
 {
     double spare = berth->node->cores - berth->expected - tender->mean;

@@ -94,6 +94,27 @@ static const char watched_1[] =
 
     MODELS_TABLE;
 
+/* A change's kind is a ChangeKind, and its state a ChangeState: below 3 it is open, and 3 is
+ * advice. */
+static const char slurm_1[] =
+    "CREATE TABLE changes ("
+    " id INTEGER PRIMARY KEY, time REAL NOT NULL, kind INTEGER NOT NULL CHECK (kind BETWEEN 0 AND "
+    "3),"
+    " state INTEGER NOT NULL CHECK (state BETWEEN 0 AND 7), target TEXT NOT NULL, old TEXT NOT "
+    "NULL,"
+    " new TEXT NOT NULL, reason TEXT NOT NULL) STRICT;"
+    "CREATE INDEX changes_open ON changes (id) WHERE state < 3;"
+    "CREATE UNIQUE INDEX changes_advised ON changes (kind, target) WHERE state = 3;"
+
+    "CREATE TABLE scoreboard ("
+    " since REAL, cycled REAL, read_until REAL, jobs REAL, accuracy REAL, in_range REAL,"
+    " limited_jobs REAL, limit_accuracy REAL, shared_steps REAL, overloaded_steps REAL) STRICT;"
+
+    "CREATE TABLE nodes ("
+    " name TEXT, state TEXT, cpus REAL, allocated REAL, used REAL, jobs INTEGER,"
+    " extra_jobs INTEGER, weight REAL) STRICT;";
+
+static const char *const slurm_migrations[] = {slurm_1};
 static const char *const watched_migrations[] = {watched_1};
 static const char *const queue_migrations[] = {queue_1};
 static const char *const accounting_migrations[] = {accounting_1};
@@ -101,11 +122,12 @@ static const char *const accounting_migrations[] = {accounting_1};
 const Schema *schema_of(StoreKind kind)
 {
     static const Schema schemas[] = {
-        /* "brim", "brac" and "brwa" */
+        /* "brim", "brac", "brwa" and "brsl" */
         [STORE_QUEUE] = {0x6272696d, G_N_ELEMENTS(queue_migrations), queue_migrations},
         [STORE_ACCOUNTING] = {0x62726163, G_N_ELEMENTS(accounting_migrations),
                               accounting_migrations},
         [STORE_WATCHED] = {0x62727761, G_N_ELEMENTS(watched_migrations), watched_migrations},
+        [STORE_SLURM] = {0x6272736c, G_N_ELEMENTS(slurm_migrations), slurm_migrations},
     };
     return &schemas[kind];
 }

@@ -15,6 +15,7 @@ typedef enum {
     STORE_QUEUE,
     STORE_ACCOUNTING, /* a file of its own, so that a long import never holds up the queue */
     STORE_WATCHED,    /* likewise; only `brim watch` makes it */
+    STORE_SLURM,      /* the journal of changes */
 } StoreKind;
 
 typedef enum {

@@ -1,0 +1,124 @@
+#include "slurm/control.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "formats/accounting.h"
+#include "host/command.h"
+#include "host/file.h"
+
+#define PATIENCE_SECONDS 120
+#define PAUSE_MICROSECONDS 20000
+#define MARK_BYTES 8
+#define SACCT_MARK_BYTES 12
+#define ENDED_STATES "--state=CD,F,TO,CA,OOM,NF,PR,DL"
+#define SACCT_FORMAT                                                                               \
+    "--format=JobIDRaw,User,Partition,State,ExitCode,Submit,Start,End,ElapsedRaw,TimelimitRaw,"    \
+    "NCPUS,NNodes,ReqMem,MaxRSS,TotalCPU,JobName"
+
+static GString *run(const Control *control, const char *const *argv, GError **error)
+{
+    if (control->run)
+        return control->run(argv, control->data, error);
+    /* An administrator's own defaults would filter or reshape the output. */
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++)
+        if (g_regex_match_simple("^(SQUEUE|SINFO|SACCT|SCONTROL)_", *name, G_REGEX_RAW, 0))
+            g_strv_builder_add(builder, *name);
+    g_strv_builder_add(builder, "SLURM_TIME_FORMAT=%s");
+    g_auto(GStrv) variables = g_strv_builder_end(builder);
+    return host_command(argv, (const char *const *)variables, PATIENCE_SECONDS, error);
+}
+
+#define RUN(...) run(control, (const char *const[]){__VA_ARGS__, NULL}, error)
+
+static char *random_mark(const char *alphabet, size_t length)
+{
+    char *mark = g_strnfill(length, '\x1f');
+    for (size_t i = 1; i < length; i++)
+        mark[i] = alphabet[g_random_int_range(0, (int)strlen(alphabet))];
+    return mark;
+}
+
+SlurmState *control_read_setup(const Control *control, double now, GError **error)
+{
+    g_autoptr(SlurmState) state = slurm_state_new(now);
+    GString *text = RUN("scontrol", "show", "config");
+    if (!text)
+        return NULL;
+    slurm_state_read_config(state, text);
+    if (!(text = RUN("scontrol", "--all", "--oneliner", "show", "partition")))
+        return NULL;
+    slurm_state_read_records(state, state->partitions, text);
+    return g_steal_pointer(&state);
+}
+
+SlurmState *control_read_state(const Control *control, double now, GError **error)
+{
+    g_autoptr(SlurmState) state = control_read_setup(control, now, error);
+    GString *text = state ? RUN("scontrol", "--oneliner", "show", "reservation") : NULL;
+    if (!text)
+        return NULL;
+    slurm_state_read_records(state, state->reservations, text);
+    g_autofree char *mark = random_mark(G_CSET_a_2_z G_CSET_A_2_Z, MARK_BYTES);
+    g_autofree char *nodes = slurm_nodes_format(mark), *jobs = slurm_jobs_format(mark);
+    if (!(text = RUN("sinfo", "--all", "--noheader", "--Node", nodes)) ||
+        !slurm_state_read_nodes(state, text, mark, error) ||
+        !(text = RUN("squeue", "--all", "--noheader", jobs)) ||
+        !slurm_state_read_jobs(state, text, mark, error))
+        return NULL;
+    return g_steal_pointer(&state);
+}
+
+static void take(const Accounting *accounting, const LoggedJob *job)
+{
+    job_log_add(accounting->target, job);
+}
+
+static int by_end(const void *a, const void *b)
+{
+    return (logged_end(a) > logged_end(b)) - (logged_end(a) < logged_end(b));
+}
+
+JobLog *control_read_ended(const Control *control, double from, double to, GError **error)
+{
+    g_autofree char *mark = random_mark("\x01\x02\x03\x04\x1c\x1d\x1e\x1f", SACCT_MARK_BYTES);
+    g_autofree char *delimiter = g_strconcat("--delimiter=", mark, NULL);
+    g_autofree char *start = g_strdup_printf("--starttime=uts%.0f", from),
+                    *end = g_strdup_printf("--endtime=uts%.0f", to);
+    g_autoptr(GString) text = RUN("sacct", "--allusers", "--parsable2", "--duplicates",
+                                  "--noconvert", ENDED_STATES, SACCT_FORMAT, delimiter, start, end);
+    if (!text)
+        return NULL;
+    g_autoptr(JobLog) log = job_log_new();
+    const char *rows = strchr(text->str, '\n');
+    if (!rows || !rows[1])
+        return g_steal_pointer(&log);
+    auto_fd int file = memfd_create("sacct", MFD_CLOEXEC);
+    if (write(file, text->str, text->len) != (ssize_t)text->len) {
+        error_system(error, "cannot keep what sacct printed");
+        return NULL;
+    }
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
+    g_auto(Reading) reading = {.skips_bad_rows = true};
+    if (!accounting_read(&(Accounting){.reading = &reading, .take = take, .target = log}, path,
+                         error)) {
+        g_prefix_error(error, "cannot read what sacct printed: ");
+        return NULL;
+    }
+    g_array_sort(log->jobs, by_end);
+    return g_steal_pointer(&log);
+}
+
+bool control_change(const Control *control, const char *const *words, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, "scontrol");
+    g_strv_builder_addv(builder, (const char **)words);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_autoptr(GString) output = run(control, (const char *const *)argv, error);
+    if (!control->run)
+        g_usleep(PAUSE_MICROSECONDS);
+    return output != NULL;
+}

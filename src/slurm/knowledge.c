@@ -1,0 +1,195 @@
+#include "slurm/knowledge.h"
+
+#include <math.h>
+
+#include "learn/stores.h"
+#include "store/logged.h"
+#include "usage/fit.h"
+
+#define MOST_PREDICTIONS 10000
+#define REFRESH_SECONDS 300
+#define MEMO_SECONDS 900
+#define MOST_KINDS 200000
+#define SAFE_QUANTILE 0.75
+#define SAFE_FACTOR 1.2
+/* An extra layer at most halves a job's share. */
+#define WORST_SLOWDOWN 2
+
+static Ask ask_of(const Advisor *advisor, const SlurmJob *job)
+{
+    LoggedJob logged = logged_blank();
+    logged.user = job->user;
+    logged.name = job->name;
+    logged.queue = job->partition;
+    logged.submit = advisor->state->time;
+    logged.limit = job->limit;
+    logged.cpus = job->cpus;
+    logged.memory_request = job->memory;
+    return ask_of_logged(&logged);
+}
+
+Memo *knowledge_memo(Advisor *advisor, const SlurmJob *job)
+{
+    void *id = GSIZE_TO_POINTER(strtoul(job->id, NULL, 10));
+    Memo *memo = g_hash_table_lookup(advisor->memos, id);
+    if (!memo)
+        g_hash_table_insert(advisor->memos, id,
+                            memo = g_memdup2(&(Memo){.safe_seconds = NAN}, sizeof(Memo)));
+    memo->seen = advisor->state->time;
+    return memo;
+}
+
+Duration knowledge_duration(const Advisor *advisor, const SlurmJob *job, Namesakes *namesakes)
+{
+    Ask ask = ask_of(advisor, job);
+    *namesakes = track_record_namesakes(advisor->record, &ask);
+    return track_record_predict(advisor->record, &ask);
+}
+
+/* The whole of a run that has lasted this long. */
+static double safe_seconds(const Duration *duration, const Namesakes *namesakes, double elapsed)
+{
+    double seconds = elapsed + duration_left(duration, elapsed, SAFE_QUANTILE);
+    for (size_t i = 0; i < namesakes->count; i++)
+        seconds = fmax(seconds, namesakes->seconds[i]);
+    return namesakes->count >= LEAST_NAMESAKES ? SAFE_FACTOR * seconds : NAN;
+}
+
+bool knowledge_has_slack(const Advisor *advisor, const SlurmJob *job)
+{
+    Namesakes namesakes;
+    Duration duration = knowledge_duration(advisor, job, &namesakes);
+    double elapsed = job->is_running ? fmax(0, advisor->state->time - job->start) : 0;
+    return isnan(job->limit) ||
+           elapsed + WORST_SLOWDOWN * (safe_seconds(&duration, &namesakes, elapsed) - elapsed) <=
+               job->limit;
+}
+
+static bool is_due(const Advisor *advisor, const SlurmJob *job, const Memo *memo)
+{
+    if (!job->is_pending || memo->predicted == 0)
+        return memo->predicted == 0;
+    if (advisor->state->time > memo->predicted + REFRESH_SECONDS ||
+        memo->namesakes >= LEAST_NAMESAKES)
+        return advisor->state->time > memo->predicted + REFRESH_SECONDS;
+    Ask ask = ask_of(advisor, job);
+    return track_record_namesakes(advisor->record, &ask).count > memo->namesakes;
+}
+
+static gboolean memo_is_old(void *id G_GNUC_UNUSED, void *memo, void *now)
+{
+    return ((const Memo *)memo)->seen + MEMO_SECONDS < *(const double *)now;
+}
+
+static gboolean samples_are_old(void *key G_GNUC_UNUSED, void *samples, void *now)
+{
+    return ((const Samples *)samples)->stale_at < *(const double *)now;
+}
+
+void knowledge_refresh(Advisor *advisor)
+{
+    const GArray *jobs = advisor->state->jobs;
+    size_t budget = MOST_PREDICTIONS;
+    for (int pass = 0; pass < 2; pass++) {
+        for (guint i = 0; i < jobs->len; i++) {
+            const SlurmJob *job = &g_array_index(jobs, SlurmJob, i);
+            Memo *memo = job->is_pending == !pass ? knowledge_memo(advisor, job) : NULL;
+            if (!memo || !budget || !is_due(advisor, job, memo))
+                continue;
+            Namesakes namesakes;
+            Duration duration = knowledge_duration(advisor, job, &namesakes);
+            memo->predicted = advisor->state->time;
+            memo->range = learner_range(track_record_learner(advisor->record), &duration);
+            memo->safe_seconds = safe_seconds(&duration, &namesakes, 0);
+            memo->namesakes = namesakes.count;
+            budget--;
+        }
+    }
+    g_hash_table_foreach_remove(advisor->memos, memo_is_old, &advisor->state->time);
+    g_hash_table_foreach_remove(advisor->samples, samples_are_old, &advisor->state->time);
+}
+
+static void score(Scoreboard *scoreboard, const LoggedJob *job, Range range)
+{
+    if (isnan(range.seconds))
+        return;
+    scoreboard->jobs++;
+    scoreboard->accuracy += fmin(range.seconds, job->run) / fmax(range.seconds, job->run);
+    scoreboard->in_range += range.low <= job->run && job->run <= range.high;
+    if (job->limit > 0) {
+        scoreboard->limited_jobs++;
+        scoreboard->limit_accuracy += fmin(job->limit, job->run) / fmax(job->limit, job->run);
+    }
+}
+
+void knowledge_learn(Advisor *advisor, const JobLog *ended)
+{
+    bool has_learned = false;
+    for (guint i = 0; i < ended->jobs->len; i++) {
+        const LoggedJob *job = job_log_at(ended, i);
+        if (!store_add_logged(advisor->accounting, job))
+            continue;
+        has_learned = true;
+        Range range = track_record_learn(advisor->record, job);
+        const Memo *memo =
+            g_hash_table_lookup(advisor->memos, GSIZE_TO_POINTER(strtoul(job->id, NULL, 10)));
+        /* History is not scored: the learner has seen jobs that ended after it was submitted. */
+        if (memo && memo->predicted > 0)
+            score(&advisor->scoreboard, job, memo->range);
+        else if (!memo && job->submit >= floor(advisor->opened))
+            score(&advisor->scoreboard, job, range);
+    }
+    if (has_learned)
+        stores_save_learner(advisor->accounting, track_record_learner(advisor->record));
+}
+
+Samples *knowledge_samples(const Advisor *advisor, const SlurmJob *job)
+{
+    char key[128];
+    g_strlcpy(key, job->nodes, sizeof key);
+    g_strlcat(key, "/", sizeof key);
+    g_strlcat(key, job->id, sizeof key);
+    Samples *samples = g_hash_table_lookup(advisor->samples, key);
+    return samples && samples->stale_at >= advisor->state->time ? samples : NULL;
+}
+
+static size_t add_trail(FitPoint *points, size_t count, const Trail *trail, double weight)
+{
+    for (size_t i = 0; trail && i < trail->count; i++)
+        points[count++] = (FitPoint){trail->cores[i], weight * pow(0.9, (double)i)};
+    return count;
+}
+
+Mixture knowledge_use(const Advisor *advisor, const SlurmJob *job)
+{
+    const Samples *own = job->is_running ? knowledge_samples(advisor, job) : NULL;
+    if (!own && !job->is_pending)
+        return mixture_constant(job->cpus);
+    Ask ask = ask_of(advisor, job);
+    Namesakes namesakes = track_record_namesakes(advisor->record, &ask);
+    FitPoint points[TRACK_RECORD_RUNS + 2 * TRAIL_STEPS];
+    size_t count = 0;
+    for (size_t i = 0; i < namesakes.count; i++)
+        if (namesakes.cores[i] >= 0)
+            points[count++] = (FitPoint){namesakes.cores[i], 1};
+    bool has_warmed_up = own && advisor->state->time - job->start > FLEET_WARM_UP_SECONDS &&
+                         own->trail.count == TRAIL_STEPS;
+    if (count < LEAST_NAMESAKES && !has_warmed_up)
+        return mixture_constant(job->cpus);
+    /* Means hide the bursts that samples show. */
+    count = add_trail(points, count,
+                      g_hash_table_lookup(advisor->steps, &(int64_t){track_record_key(&ask)}), 0.5);
+    return fit_mixture(points, add_trail(points, count, own ? &own->trail : NULL, 1));
+}
+
+void knowledge_share_sample(Advisor *advisor, const SlurmJob *job, double cores)
+{
+    Ask ask = ask_of(advisor, job);
+    int64_t key = track_record_key(&ask);
+    if (g_hash_table_size(advisor->steps) >= MOST_KINDS)
+        g_hash_table_remove_all(advisor->steps);
+    Trail *trail = g_hash_table_lookup(advisor->steps, &key);
+    if (!trail)
+        g_hash_table_insert(advisor->steps, g_memdup2(&key, sizeof key), trail = g_new0(Trail, 1));
+    trail_add(trail, 1, cores, 1);
+}
