@@ -48,3 +48,9 @@ add_subdirectory(bench EXCLUDE_FROM_ALL)
 
 install(FILES README.md COPYING DESTINATION share/doc/brim)
 install(DIRECTORY docs DESTINATION share/doc/brim)
+install(FILES packaging/slurm/job_submit.lua DESTINATION share/brim)
+# The units name the prefix, which is known only when installing.
+foreach(unit brim-slurm brim-agent)
+  install(CODE "configure_file(${PROJECT_SOURCE_DIR}/packaging/systemd/${unit}.service.in
+                \$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/lib/systemd/system/${unit}.service @ONLY)")
+endforeach()

@@ -56,7 +56,8 @@ install: build
 
 uninstall:
 	rm -f "$(DESTDIR)$(PREFIX)/bin/brim"
-	rm -rf "$(DESTDIR)$(PREFIX)/libexec/brim" "$(DESTDIR)$(PREFIX)/share/doc/brim"
+	rm -rf "$(DESTDIR)$(PREFIX)/libexec/brim" "$(DESTDIR)$(PREFIX)/share/doc/brim" "$(DESTDIR)$(PREFIX)/share/brim"
+	rm -f "$(DESTDIR)$(PREFIX)"/lib/systemd/system/brim-*.service
 
 clean:
 	rm -rf $(BUILD)

@@ -9,7 +9,7 @@ bool address_split(const char *text, char **host, char **port, GError **error)
     const char *colon = strrchr(text, ':'), *digits = colon ? colon + 1 : text;
     size_t length = colon ? (size_t)(colon - text) : 0;
     bool is_bracketed = length > 2 && *text == '[' && text[length - 1] == ']';
-    if (!g_ascii_string_to_unsigned(digits, 10, 0, UINT16_MAX, NULL, NULL) ||
+    if (!g_ascii_string_to_unsigned(digits, 10, 0, G_MAXUINT16, NULL, NULL) ||
         (!is_bracketed && memchr(text, ':', length)))
         return error_set(error, ERROR_USAGE,
                          "'%.100s' is not an address such as 8080, localhost:8080 or [::1]:8080",
