@@ -96,7 +96,6 @@ int command_slurm_serve(char **argv, GError **error)
         energy || cluster.path ? cluster_options_read(&cluster, &setup.rules, error) : NULL;
     setup.cluster = nodes;
     setup.rules.risk = settings->risk;
-    setup.margin = settings->margin;
     umask(077);
     slurm_hold_signals();
     g_autoptr(Home) home = *error ? NULL : home_open(error);

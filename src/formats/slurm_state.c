@@ -184,6 +184,25 @@ static bool next_row(char **cursor, const char *mark, const char **cells, size_t
     return true;
 }
 
+char *slurm_make_plain(char *text)
+{
+    for (char *at = text; *at; at++)
+        if (g_ascii_iscntrl(*at) || strchr("\"'", *at) || (*at == ' ' && (at == text || !at[1])))
+            *at = '_';
+    return text;
+}
+
+GString *slurm_plain_table(char *text, const char *mark, size_t count)
+{
+    GString *table = g_string_new("");
+    g_autofree const char **cells = g_new(const char *, count);
+    while (next_row(&text, mark, cells, count))
+        for (size_t i = 0; i < count; i++)
+            g_string_append_c(g_string_append(table, slurm_make_plain((char *)cells[i])),
+                              i + 1 < count ? '\t' : '\n');
+    return table;
+}
+
 static double number_of(const char *text)
 {
     return g_ascii_isdigit(*text) ? (double)strtoull(text, NULL, 10) : NAN;

@@ -78,6 +78,11 @@ GHashTable *slurm_partition(const SlurmState *state, const char *name);
 const SlurmNode *slurm_node(const SlurmState *state, const char *name);
 const SlurmJob *slurm_job(const SlurmState *state, const char *id);
 
+/* Rewrites the rows of `sacct --parsable` with tabs between their count cells, each made plain. */
+GString *slurm_plain_table(char *text, const char *mark, size_t count);
+/* Puts _ for what a table could not carry, so that names from sacct and squeue compare. */
+char *slurm_make_plain(char *text);
+
 /* What names this job alone, or the first of the tasks that wait as one. */
 char *slurm_job_label(const SlurmJob *job);
 /* Whether a list with commas has the word, in any letter case. */

@@ -19,7 +19,6 @@ typedef struct {
     const char *over;
     const GArray *cluster; /* of Node; NULL for none */
     PlacementRules rules;
-    double margin;
     double history; /* seconds of sacct to begin with; below 0 for one that will only undo */
     void (*say)(const char *text);
 } AdvisorSetup;

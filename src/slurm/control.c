@@ -10,7 +10,7 @@
 #define PATIENCE_SECONDS 120
 #define PAUSE_MICROSECONDS 20000
 #define MARK_BYTES 8
-#define SACCT_MARK_BYTES 12
+#define SACCT_CELLS 16
 #define ENDED_STATES "--state=CD,F,TO,CA,OOM,NF,PR,DL"
 #define SACCT_FORMAT                                                                               \
     "--format=JobIDRaw,User,Partition,State,ExitCode,Submit,Start,End,ElapsedRaw,TimelimitRaw,"    \
@@ -33,11 +33,12 @@ static GString *run(const Control *control, const char *const *argv, GError **er
 
 #define RUN(...) run(control, (const char *const[]){__VA_ARGS__, NULL}, error)
 
-static char *random_mark(const char *alphabet, size_t length)
+static char *random_mark(void)
 {
-    char *mark = g_strnfill(length, '\x1f');
-    for (size_t i = 1; i < length; i++)
-        mark[i] = alphabet[g_random_int_range(0, (int)strlen(alphabet))];
+    static const char letters[] = G_CSET_a_2_z G_CSET_A_2_Z;
+    char *mark = g_strnfill(MARK_BYTES, '\x1f');
+    for (size_t i = 1; i < MARK_BYTES; i++)
+        mark[i] = letters[g_random_int_range(0, sizeof letters - 1)];
     return mark;
 }
 
@@ -61,7 +62,7 @@ SlurmState *control_read_state(const Control *control, double now, GError **erro
     if (!text)
         return NULL;
     slurm_state_read_records(state, state->reservations, text);
-    g_autofree char *mark = random_mark(G_CSET_a_2_z G_CSET_A_2_Z, MARK_BYTES);
+    g_autofree char *mark = random_mark();
     g_autofree char *nodes = slurm_nodes_format(mark), *jobs = slurm_jobs_format(mark);
     if (!(text = RUN("sinfo", "--all", "--noheader", "--Node", nodes)) ||
         !slurm_state_read_nodes(state, text, mark, error) ||
@@ -83,14 +84,16 @@ static int by_end(const void *a, const void *b)
 
 JobLog *control_read_ended(const Control *control, double from, double to, GError **error)
 {
-    g_autofree char *mark = random_mark("\x01\x02\x03\x04\x1c\x1d\x1e\x1f", SACCT_MARK_BYTES);
+    g_autofree char *mark = random_mark();
     g_autofree char *delimiter = g_strconcat("--delimiter=", mark, NULL);
     g_autofree char *start = g_strdup_printf("--starttime=uts%.0f", from),
                     *end = g_strdup_printf("--endtime=uts%.0f", to);
-    g_autoptr(GString) text = RUN("sacct", "--allusers", "--parsable2", "--duplicates",
-                                  "--noconvert", ENDED_STATES, SACCT_FORMAT, delimiter, start, end);
-    if (!text)
+    g_autoptr(GString) printed =
+        RUN("sacct", "--allusers", "--parsable", "--duplicates", "--noconvert", ENDED_STATES,
+            SACCT_FORMAT, delimiter, start, end);
+    if (!printed)
         return NULL;
+    g_autoptr(GString) text = slurm_plain_table(printed->str, mark, SACCT_CELLS);
     g_autoptr(JobLog) log = job_log_new();
     const char *rows = strchr(text->str, '\n');
     if (!rows || !rows[1])

@@ -135,6 +135,13 @@ static void handle(const HttpRequest *request, HttpResponse *response, void *dat
 {
     Desk *desk = data;
     bool is_samples = g_str_equal(request->path, DESK_SAMPLES_PATH);
+    g_mutex_lock(&desk->advisor->lock);
+    bool is_ready = desk->advisor->state != NULL;
+    g_mutex_unlock(&desk->advisor->lock);
+    if (!is_ready) {
+        http_refuse(response, 503, "brim has not reached the controller yet");
+        return;
+    }
     if (g_str_equal(request->path, "/healthz")) {
         g_string_assign(response->body, "ok\n");
         return;
@@ -148,14 +155,9 @@ static void handle(const HttpRequest *request, HttpResponse *response, void *dat
     g_autoptr(GError) error = NULL;
     g_autofree char *text = signed_open(desk->munge_socket, request->body, &uid, &error);
     const char *prefix = is_samples ? SAMPLES_PREFIX : DESK_ETA_PREFIX;
-    g_mutex_lock(&desk->advisor->lock);
-    bool is_ready = desk->advisor->state != NULL;
-    g_mutex_unlock(&desk->advisor->lock);
     if (!text || !g_str_has_prefix(text, prefix))
         http_refuse(response, 403, "the request is not signed for this: %s",
                     text ? "it is for something else" : error->message);
-    else if (!is_ready)
-        http_refuse(response, 503, "brim has not reached the controller yet");
     else if (is_samples)
         take_samples(desk, request, uid, text + strlen(prefix), response);
     else

@@ -10,7 +10,6 @@
 #define REFRESH_SECONDS 300
 #define MEMO_SECONDS 900
 #define MOST_KINDS 200000
-#define SAFE_QUANTILE 0.75
 #define SAFE_FACTOR 1.2
 /* An extra layer at most halves a job's share. */
 #define WORST_SLOWDOWN 2
@@ -19,7 +18,9 @@ static Ask ask_of(const Advisor *advisor, const SlurmJob *job)
 {
     LoggedJob logged = logged_blank();
     logged.user = job->user;
-    logged.name = job->name;
+    char name[1024];
+    g_strlcpy(name, job->name, sizeof name);
+    logged.name = slurm_make_plain(name);
     logged.queue = job->partition;
     logged.submit = advisor->state->time;
     logged.limit = job->limit;
@@ -46,10 +47,11 @@ Duration knowledge_duration(const Advisor *advisor, const SlurmJob *job, Namesak
     return track_record_predict(advisor->record, &ask);
 }
 
-/* The whole of a run that has lasted this long. */
+/* The whole of a run that has lasted this long: more than any like job took. A high point of the
+ * distribution would not do, since with few jobs to go by that is the limit itself. */
 static double safe_seconds(const Duration *duration, const Namesakes *namesakes, double elapsed)
 {
-    double seconds = elapsed + duration_left(duration, elapsed, SAFE_QUANTILE);
+    double seconds = elapsed + duration_left(duration, elapsed, 0.5);
     for (size_t i = 0; i < namesakes->count; i++)
         seconds = fmax(seconds, namesakes->seconds[i]);
     return namesakes->count >= LEAST_NAMESAKES ? SAFE_FACTOR * seconds : NAN;

@@ -129,9 +129,9 @@ static double risk_of(const Plan *plan, const Floor *floor, const SlurmJob *cand
     const Advisor *advisor = plan->advisor;
     const Mixture own[FORECAST_HORIZONS] = {use, use, use, use};
     double together = calibration_togetherness(&advisor->calibration, advisor->setup.rules.risk),
-           margin = 1 + advisor->setup.margin, worst = 0;
+           worst = 0;
     g_auto(Tally) all = {0}, pair = {0};
-    tally_reset(&all, floor->node->cpus * margin, together);
+    tally_reset(&all, floor->node->cpus, together);
     for (guint i = 0; i < floor->jobs->len; i++) {
         const SlurmJob *job = floor->jobs->pdata[i];
         Mixture other = knowledge_use(advisor, job);
@@ -140,7 +140,7 @@ static double risk_of(const Plan *plan, const Floor *floor, const SlurmJob *cand
             continue;
         /* Its cores may be any of this job's. */
         other.quota *= candidate->cpus / job->cpus;
-        tally_reset(&pair, candidate->cpus * margin, together);
+        tally_reset(&pair, candidate->cpus, together);
         add_use(&pair, other);
         worst = fmax(worst, tally_risk(&pair, own, 1));
     }
@@ -153,8 +153,7 @@ static bool has_room(const Plan *plan, const Floor *floor, const SlurmJob *job, 
     /* Where the job fits as it is, it waits by Slurm's choice. */
     return !floor->is_closed && node->allocated + job->cpus > node->cpus &&
            floor->extra_cpus + job->cpus <= node->cpus && job->memory <= node->free_memory &&
-           fmin(floor->used, floor->main_cpus + floor->extra_cpus) + mean <=
-               node->cpus * (1 + plan->advisor->setup.margin) &&
+           fmin(floor->used, floor->main_cpus + floor->extra_cpus) + mean <= node->cpus &&
            is_listed(plan, job->partition, node);
 }
 
@@ -260,7 +259,7 @@ static void plan_shutting(Plan *plan, const GArray *floors)
             if (g_str_equal(((const SlurmJob *)floor->jobs->pdata[j])->partition,
                             plan->advisor->setup.over))
                 most += knowledge_use(plan->advisor, floor->jobs->pdata[j]).quota;
-        if (floor->extras && most > floor->node->cpus * (1 + plan->advisor->setup.margin))
+        if (floor->extras && most > floor->node->cpus)
             g_string_append_printf(nodes, "%s%s", nodes->len ? "," : "", floor->node->name);
     }
     bool is_covered = false;

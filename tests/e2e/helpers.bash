@@ -58,9 +58,14 @@ eventually() {
     done
 }
 
+# The jq filter holds for standard input. Plain `jq -e` would pass with none.
+holds() {
+    jq -en "input | ($1)" >/dev/null
+}
+
 # job_is ID FILTER: the jq filter holds for the job.
 job_is() {
-    brim show "$1" --json | jq -e "$2" >/dev/null || { brim show "$1" --json && return 1; }
+    brim show "$1" --json | holds "$2" || { brim show "$1" --json && return 1; }
 }
 
 state_is() {
@@ -68,7 +73,7 @@ state_is() {
 }
 
 jobs_are() {
-    brim ls --all --json | jq -e "$1" >/dev/null || { brim ls --all && return 1; }
+    brim ls --all --json | holds "$1" || { brim ls --all && return 1; }
 }
 
 why_says() {
@@ -141,8 +146,8 @@ samples=$BATS_TEST_DIRNAME/../samples
 
 # gives FILTER ARGUMENT...: the jq filter holds for what brim prints as JSON.
 gives() {
-    brim "${@:2}" >gives.out
-    jq -e "$1" gives.out >/dev/null || { cat gives.out && return 1; }
+    brim "${@:2}" >gives.out || return
+    holds "$1" <gives.out || { cat gives.out && return 1; }
 }
 
 needs_data() {

@@ -17,13 +17,21 @@ static void jobs_are_read_whatever_their_names_hold(void)
 {
     g_autoptr(SlurmState) state = slurm_state_new(0);
     g_autoptr(GError) error = NULL;
-    g_assert_true(slurm_state_read_jobs(state, marked(
-        "4|4|N/A|RUNNING|7|ann|main|n1|1|2|cpu=2,mem=1.5G,node=1|1-02:00:00|0:00|None|5|10|20|OK" REST "No-Brim|a\n9<bar>\x1f|\n"
-        "6|6|3-9|PENDING|7|ann|a,b||1|1|cpu=1,mem=100M,gres/gpu=1|UNLIMITED|1:30|Priority|8|10|N/A|OK" REST "(null)||\n"), MARK, &error));
+    g_assert_true(slurm_state_read_jobs(
+        state,
+        marked(
+            "4|4|N/"
+            "A|RUNNING|7|ann|main|n1|1|2|cpu=2,mem=1.5G,node=1|1-02:00:00|0:00|None|5|10|20|OK" REST
+            "No-Brim|a\n9<bar>\x1f|\n"
+            "6|6|3-9|PENDING|7|ann|a,b||1|1|cpu=1,mem=100M,gres/"
+            "gpu=1|UNLIMITED|1:30|Priority|8|10|N/A|OK" REST "(null)||\n"),
+        MARK, &error));
     const SlurmJob *running = slurm_job(state, "4"), *waiting = slurm_job(state, "6_3");
     g_assert_cmpstr(running->name, ==, "a\n9|\x1f");
-    g_assert_true(running->limit == 93600 && running->memory == 1.5 * 0x1p30 && running->opts_out && running->is_sharable);
-    g_assert_true(isnan(waiting->limit) && isnan(waiting->start) && waiting->time_min == 90 && !waiting->is_sharable);
+    g_assert_true(running->limit == 93600 && running->memory == 1.5 * 0x1p30 && running->opts_out &&
+                  running->is_sharable);
+    g_assert_true(isnan(waiting->limit) && isnan(waiting->start) && waiting->time_min == 90 &&
+                  !waiting->is_sharable);
     g_assert_true(waiting == (const SlurmJob *)state->jobs->data);
 }
 
@@ -39,11 +47,16 @@ static void output_that_is_cut_short_is_refused(void)
 static void a_node_has_all_its_partitions_and_is_in_service_only_when_plain(void)
 {
     g_autoptr(SlurmState) state = slurm_state_new(0);
-    g_assert_true(slurm_state_read_nodes(state, marked("n1|a|main|mixed|3/1/0/4|4000|1000|7|\nn1|a|over|mixed|3/1/0/4|4000|1000|7|\n"
-                                                       "n2|b|main|allocated+drain|4/0/0/4|4000|0|1|\n"), MARK, NULL));
+    g_assert_true(slurm_state_read_nodes(
+        state,
+        marked("n1|a|main|mixed|3/1/0/4|4000|1000|7|\nn1|a|over|mixed|3/1/0/4|4000|1000|7|\n"
+               "n2|b|main|allocated+drain|4/0/0/4|4000|0|1|\n"),
+        MARK, NULL));
     const SlurmNode *node = slurm_node(state, "n1");
-    g_assert_true(slurm_list_has(node->partitions, "over") && !slurm_list_has(node->partitions, "ove"));
-    g_assert_true(node->is_in_service && node->cpus == 4 && node->allocated == 3 && node->free_memory == 3000 * 0x1p20);
+    g_assert_true(slurm_list_has(node->partitions, "over") &&
+                  !slurm_list_has(node->partitions, "ove"));
+    g_assert_true(node->is_in_service && node->cpus == 4 && node->allocated == 3 &&
+                  node->free_memory == 3000 * 0x1p20);
     g_assert_false(slurm_node(state, "n2")->is_in_service);
 }
 

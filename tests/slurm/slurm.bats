@@ -81,6 +81,15 @@ light='sleep 7'
 # shellcheck disable=SC2016
 busy='timeout 3 sh -c "while :; do :; done"; true'
 
+# Makes sure that Slurm's history has three light jobs.
+know_light_jobs() {
+    local first
+    [ "$(count_since 0 JobName light)" -lt 3 ] || return 0
+    first=$(submit light "$light" --time=10)
+    for _ in 1 2; do submit light "$light" --time=10; done
+    soon have_completed "$first" 3
+}
+
 # Prints the milliseconds that twelve light jobs take.
 time_batch() {
     local began=${EPOCHREALTIME/./}
@@ -100,10 +109,10 @@ time_batch() {
     scontrol update PartitionName=main MaxTime=UNLIMITED TRESBillingWeights=
     [[ $output == *"warning: a moved job would have TRESBillingWeights unset"* ]]
 
-    run -1 "${as_nobody[@]}" sbatch --partition=main,over --wrap=true --output=/dev/null --chdir=/
+    run -1 env AS_UID=65534 sbatch --partition=main,over --wrap=true --output=/dev/null --chdir=/
     [[ $output == *"Only brim"* ]]
-    job=$("${as_nobody[@]}" sbatch --parsable --hold --wrap=true --output=/dev/null --chdir=/)
-    run -1 "${as_nobody[@]}" scontrol update JobId="$job" Partition=over
+    job=$(env AS_UID=65534 sbatch --parsable --hold --wrap=true --output=/dev/null --chdir=/)
+    run -1 env AS_UID=65534 scontrol update JobId="$job" Partition=over
 }
 
 @test "light jobs run two to a node, and the batch ends at least 1.5 times sooner" {
@@ -117,6 +126,7 @@ time_batch() {
 }
 
 @test "busy jobs, exclusive ones and those that opt out are not doubled up" {
+    know_light_jobs
     first=$(submit busy "$busy" --time=10)
     for _ in 1 2; do submit busy "$busy" --time=10; done
     soon have_completed "$first" 3
@@ -140,6 +150,7 @@ time_batch() {
 }
 
 @test "without samples from the node itself, signed by root, jobs count at their requests" {
+    know_light_jobs
     serve --overcommit main
     for _ in 1 2 3; do jobs+=("$(submit light 'sleep 60' --time=10)"); done
     waiting=$(submit light 'sleep 60' --time=10)
@@ -160,6 +171,7 @@ time_batch() {
 }
 
 @test "a job that asked for far too long is backfilled where TimeMin is soft, and runs to its end" {
+    know_light_jobs
     submit wall 'sleep 600' --time=10 --nodes=2
     wide=$(submit wide true --time=10 --nodes=3)
     soon shows "$wide" Reason Resources
@@ -211,7 +223,7 @@ time_batch() {
     soon have_completed "$first" 3
     serve
     roots=$(submit "$name" true --time=10 --begin=now+600)
-    own=$("${as_nobody[@]}" sbatch --parsable --time=5 --wrap='sleep 60' --output=/dev/null --chdir=/)
+    own=$(env AS_UID=65534 sbatch --parsable --time=5 --wrap='sleep 60' --output=/dev/null --chdir=/)
     NAME=$name soon gives '.name == env.NAME and .like_jobs == 3 and .remaining < 10' slurm eta "$roots" --json
     soon gives '.changes | any(.reason | contains("touch"))' slurm report --json
     for command in "eta $roots" report; do
@@ -224,12 +236,13 @@ time_batch() {
     # The build may lie where other users cannot reach it.
     mkdir -p /run/cluster/out/brim
     cp -r "$BUILD/bin" "$BUILD/libexec" /run/cluster/out/brim
-    ask=("${as_nobody[@]}" env BRIM_CONFIG=/dev/null /run/cluster/out/brim/bin/brim slurm eta)
+    ask=("${as_nobody[@]}" env BRIM_CONFIG=/dev/null /run/cluster/out/brim/bin/brim slurm eta --server "$server")
     soon "${ask[@]}" "$own"
     refused 1 "no such job" "${ask[@]}" "$roots"
 }
 
 @test "with brim, agents and the controller killed at random moments, every job completes" {
+    know_light_jobs
     RANDOM=20170601
     first=$(submit light 'sleep 2' --time=10)
     for _ in {1..23}; do submit light 'sleep 2' --time=10; done >/dev/null
