@@ -36,7 +36,7 @@ static void draw(const Snapshot *snapshot)
     erase();
     for (int row = 0; row < LINES && lines[row]; row++)
         draw_line(row, lines[row]);
-    if (strlen(lines[0]) + sizeof KEYS < (size_t)COLS)
+    if (*lines && strlen(*lines) + sizeof KEYS < (size_t)COLS)
         mvaddstr(0, COLS - (int)strlen(KEYS), KEYS);
     refresh();
 }

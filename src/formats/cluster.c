@@ -70,7 +70,7 @@ static Node read_node(Rows *rows, const double *loads)
     const Header *header = rows_header(rows);
     Node node = {g_strdup(rows_text(rows, CLUSTER_NODE)), g_strdup(rows_text(rows, CLUSTER_MODEL)),
                  g_ascii_strdown(rows_text(rows, CLUSTER_SOURCE), -1),
-                 .curve = {g_new(PowerPoint, header->count)}};
+                 .curve = {.points = g_new(PowerPoint, header->count)}};
     node.cores = rows_value(rows, CLUSTER_CORES, cell_number);
     node.memory = rows_value(rows, CLUSTER_MEMORY, cell_number) * GIGABYTE;
     node.speed = rows_value(rows, CLUSTER_SPEED, cell_number);
@@ -150,7 +150,7 @@ GArray *cluster_read(const char *path, GPtrArray *warnings, GError **error)
     if (!rows)
         return NULL;
     const Header *header = rows_header(rows);
-    double loads[HEADER_MOST_COLUMNS];
+    double loads[HEADER_MOST_COLUMNS] = {0};
     for (size_t i = 0; i < header->count; i++)
         loads[i] = cluster_load_of(header->names[i]);
     g_autoptr(GArray) nodes = nodes_new();

@@ -187,7 +187,7 @@ static bool next_row(char **cursor, const char *mark, const char **cells, size_t
 char *slurm_make_plain(char *text)
 {
     for (char *at = text; *at; at++)
-        if (g_ascii_iscntrl(*at) || strchr("\"'", *at) || (*at == ' ' && (at == text || !at[1])))
+        if (g_ascii_iscntrl(*at) || strchr("\"'`", *at) || (*at == ' ' && (at == text || !at[1])))
             *at = '_';
     return text;
 }

@@ -80,7 +80,8 @@ const SlurmJob *slurm_job(const SlurmState *state, const char *id);
 
 /* Rewrites the rows of `sacct --parsable` with tabs between their count cells, each made plain. */
 GString *slurm_plain_table(char *text, const char *mark, size_t count);
-/* Puts _ for what a table could not carry, so that names from sacct and squeue compare. */
+/* Puts _ for what a table could not carry, so that names from sacct and squeue compare.
+ * slurmdbd itself turns " into `. */
 char *slurm_make_plain(char *text);
 
 /* What names this job alone, or the first of the tasks that wait as one. */

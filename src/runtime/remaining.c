@@ -96,8 +96,10 @@ static void sharpen(Duration *duration, SimilarAnswer answer, double used)
 static double age_at(const Profile *profile, double share)
 {
     double left = share * profile->seconds * profile_mean(profile, 0, profile->seconds), age = 0;
-    for (size_t i = 0; i < PROFILE_BINS && left > 0; left -= profile->core_seconds[i++])
+    for (size_t i = 0; i < PROFILE_BINS && left > 0; i++) {
         age += profile->bin_seconds * fmin(1, left / profile->core_seconds[i]);
+        left -= profile->core_seconds[i];
+    }
     return fmin(age, profile->seconds);
 }
 

@@ -12,9 +12,10 @@
 #define MARK_BYTES 8
 #define SACCT_CELLS 16
 #define ENDED_STATES "--state=CD,F,TO,CA,OOM,NF,PR,DL"
-#define SACCT_FORMAT                                                                               \
-    "--format=JobIDRaw,User,Partition,State,ExitCode,Submit,Start,End,ElapsedRaw,TimelimitRaw,"    \
-    "NCPUS,NNodes,ReqMem,MaxRSS,TotalCPU,JobName"
+
+static const char sacct_format[] =
+    "--format=JobIDRaw,User,Partition,State,ExitCode,Submit,Start,End,ElapsedRaw,TimelimitRaw,"
+    "NCPUS,NNodes,ReqMem,MaxRSS,TotalCPU,JobName";
 
 static GString *run(const Control *control, const char *const *argv, GError **error)
 {
@@ -90,7 +91,7 @@ JobLog *control_read_ended(const Control *control, double from, double to, GErro
                     *end = g_strdup_printf("--endtime=uts%.0f", to);
     g_autoptr(GString) printed =
         RUN("sacct", "--allusers", "--parsable", "--duplicates", "--noconvert", ENDED_STATES,
-            SACCT_FORMAT, delimiter, start, end);
+            sacct_format, delimiter, start, end);
     if (!printed)
         return NULL;
     g_autoptr(GString) text = slurm_plain_table(printed->str, mark, SACCT_CELLS);

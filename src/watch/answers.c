@@ -34,8 +34,8 @@ static Answer answer_alone(Subject *subject, EtaPredictor predictor)
 {
     Watch *watch = subject->watch;
     const Underway *underway = &subject->underway;
-    Answer answer = {subject, .remaining = {spread_unknown(), NAN, 1}, .seconds = spread_unknown(),
-                     .confidence = NAN};
+    Answer answer = {subject, .remaining = {spread_unknown(), NAN, .body = 1},
+                     .seconds = spread_unknown(), .confidence = NAN};
     if (subject_is_stopped(subject))
         answer.pace = PACE_STOPPED;
     else if (!(subject->usual.demand > 0) ||

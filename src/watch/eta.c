@@ -116,7 +116,7 @@ static GArray *look(Watch *watch, const EtaQuery *query, GError **error)
     watch->asked_at = query->now;
     if (!is_fresh)
         scan_take(watch, query->now, false, (const int *)pids->data, pids->len);
-    for (guint i = 0; i < pids->len; i++)
+    for (guint i = 0; query->pids && i < pids->len; i++)
         if (!find(watch, g_array_index(pids, int, i)) && !refuse(watch, query->pids[i], error))
             return NULL;
     return g_steal_pointer(&pids);

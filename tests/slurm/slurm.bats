@@ -4,10 +4,12 @@ load ../e2e/helpers
 
 as_nobody=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
 server=127.0.0.1:6820
+pid=
 
 teardown() {
     stop_all
     brim slurm undo || true
+    scontrol update NodeName=n2,n3 State=resume 2>/dev/null || true
     scancel --user=root
     scancel --user=nobody
     soon queue_is_empty
@@ -79,7 +81,7 @@ have_completed() {
 
 light='sleep 7'
 # shellcheck disable=SC2016
-busy='timeout 3 sh -c "while :; do :; done"; true'
+busy='timeout 2 sh -c "while :; do :; done"; true'
 
 # Makes sure that Slurm's history has three light jobs.
 know_light_jobs() {
@@ -125,21 +127,29 @@ time_batch() {
     gives '.counts[1].made >= 4 and .overload == 0' slurm report --json
 }
 
-@test "busy jobs, exclusive ones and those that opt out are not doubled up" {
-    know_light_jobs
+@test "busy jobs are not doubled up" {
+    # On one node, since the machine has too few cores to keep all of them busy.
+    scontrol update NodeName=n2,n3 State=drain Reason=test
     first=$(submit busy "$busy" --time=10)
     for _ in 1 2; do submit busy "$busy" --time=10; done
     soon have_completed "$first" 3
     serve --overcommit main
     agents
-    for _ in {1..5}; do submit busy "$busy" --time=10; done
-    soon have_completed "$first" 8
-    for _ in 1 2 3; do submit light "$light" --time=10; done
+    for _ in 1 2 3; do submit busy "$busy" --time=10; done
+    soon have_completed "$first" 6
+    [ "$(count_since "$first" Partition over)" -eq 0 ]
+}
+
+@test "exclusive jobs and those that opt out are not moved, and do not refill a shared node" {
+    know_light_jobs
+    for _ in 1 2 3; do first=$(submit light 'sleep 60' --time=10); done
+    soon shows "$first" State RUNNING
+    serve --overcommit main
+    agents
     submit light true --time=10 --comment='please, no-brim'
     submit light true --time=10 --exclusive
     submit light true --time=10 --nodes=2
     submit never-seen true --time=10
-    # The last may go, and once it has, the refill of its node is held back.
     last=$(submit light "$light" --time=10 --array=1-2 --hold)
     sleep 2.5
     [ "$(count_since "$first" Partition over)" -eq 0 ]
