@@ -156,6 +156,9 @@ GArray *cluster_read(const char *path, GPtrArray *warnings, GError **error)
     g_autoptr(GArray) nodes = nodes_new();
     g_autoptr(GHashTable) lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     while (rows_next(rows, error)) {
+        if (g_regex_match_simple("^(grand |sub)?(totals?|sum|average|mean):?$",
+                                 rows_text(rows, CLUSTER_NODE), G_REGEX_CASELESS | G_REGEX_RAW, 0))
+            continue;
         Node node = read_node(rows, loads);
         g_autofree char *place = g_strdup_printf("%s:%zu", source_name(source), rows_line(rows));
         warn(warnings, place, &node);

@@ -20,9 +20,10 @@ static void a_spreadsheet_is_read_as_a_plain_file(void)
     g_autoptr(GError) error = NULL;
     g_autoptr(GArray) nodes = read_text(
         "\xef\xbb\xbfOur nodes;;\r\nNode;Cores;Memory GB;Speed;W100;W0;W12,5\r\n;;;;;;\r\n"
-        "a;8;15,5;1,25;1.200,5;40;\r\n",
+        "a;8;15,5;1,25;1.200,5;40;\r\nTotal;8;15,5;1,25;1.200,5;40;\r\n",
         NULL, &error);
     g_assert_no_error(error);
+    g_assert_cmpuint(nodes->len, ==, 1);
     g_assert_cmpfloat(NODE(0)->speed, ==, 1.25);
     g_assert_cmpfloat(NODE(0)->memory, ==, 15.5 * GIGABYTE);
     g_assert_cmpfloat(power_at(&NODE(0)->curve, 0.5), ==, 620.25);
