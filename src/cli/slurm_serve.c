@@ -114,8 +114,7 @@ int command_slurm_serve(char **argv, GError **error)
 int command_slurm_undo(char **argv, GError **error)
 {
     gboolean as_json = false;
-    g_autofree char *over = NULL;
-    const GOptionEntry entries[] = {OPTION_OVER(&over), OPTION_JSON(&as_json), {0}};
+    const GOptionEntry entries[] = {OPTION_JSON(&as_json), {0}};
     const Usage usage = {
         "slurm undo [OPTION...]",
         "Take back every change in the journal that Slurm still holds, as after a crash.\n"
@@ -125,11 +124,7 @@ int command_slurm_undo(char **argv, GError **error)
     g_auto(GStrv) none = options_parse_ids(&usage, argv, IDS_NONE, error);
     g_autoptr(Home) home = none ? home_open(error) : NULL;
     g_autoptr(Advisor) advisor =
-        home ? advisor_open(
-                   home,
-                   &(AdvisorSetup){.over = over ? over : SLURM_OVER, .history = -1, .say = say},
-                   error)
-             : NULL;
+        home ? advisor_open(home, &(AdvisorSetup){.history = -1, .say = say}, error) : NULL;
     Undone undone;
     if (!advisor || !advisor_undo(advisor, &undone, error))
         return 0;

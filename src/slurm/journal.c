@@ -38,8 +38,10 @@ static ChangeState state_of_number(const Change *change, double live, bool keeps
 static ChangeState state_of_move(Advisor *advisor, const Change *change, const SlurmJob *job,
                                  bool keeps)
 {
-    if (!g_str_equal(job->partition, advisor->setup.over))
-        return state_without(change, !job->names_nodes);
+    /* Either half of a move is enough to need undoing. */
+    if (!job->names_nodes &&
+        (g_str_equal(change->old, job->partition) || slurm_list_has(change->old, job->partition)))
+        return state_without(change, true);
     if (job->is_pending) {
         bool is_fresh =
             change->state == CHANGE_INTENDED && advisor->state->time < change->time + START_SECONDS;

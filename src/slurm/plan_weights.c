@@ -27,8 +27,11 @@ void plan_weights(Plan *plan)
     for (guint i = 0; isfinite(least) && i < nodes->len; i++) {
         const SlurmNode *node = &g_array_index(nodes, SlurmNode, i);
         int weight = (int)fmin(1 + floor((costs[i] - least) / log(COST_STEP)), HEAVIEST);
-        if (weight == node->weight || isnan(node->weight) ||
-            g_hash_table_contains(plan->open[CHANGE_WEIGHT], node->name) ||
+        Change *open = g_hash_table_lookup(plan->open[CHANGE_WEIGHT], node->name);
+        /* The cluster file has changed. Going back first keeps the original weight on record. */
+        if (open && weight != node->weight)
+            open->state = CHANGE_UNDOING;
+        if (weight == node->weight || isnan(node->weight) || open ||
             (!plan->is_on[CHANGE_WEIGHT] &&
              !g_hash_table_add(plan->advisor->weight_advice, g_strdup(node->name))))
             continue;

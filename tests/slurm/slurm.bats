@@ -79,7 +79,7 @@ have_completed() {
     [ "$(count_since "$1" State COMPLETED)" -eq "$2" ]
 }
 
-light='sleep 7'
+light='sleep 10'
 # shellcheck disable=SC2016
 busy='timeout 2 sh -c "while :; do :; done"; true'
 
