@@ -119,13 +119,15 @@ def paper(draws: random.Random) -> None:
         ("Two a core, each replaced", [tasks], crowd),
     ]
     every: list[Case] = []
-    heading("Processes", "Predictor", "Cases", *SCORES)
+    heading("Processes", "Predictor", "Cases", *SCORES, "brim's on the same cases")
     for label, waves, at_once in loads:
         cases = [case for process in observe(waves, at_once, ask) for case in process]
         every += cases
         for predictor in PREDICTORS:
             own = [case for case in cases if case.answer["predictor"] == predictor]
-            row(label if predictor == PREDICTORS[0] else "", predictor, len(own), *scores(own))
+            twins = [case for case in cases if case.answer["predictor"] == "brim"]
+            same = [twin.error_of_whole() for case, twin in zip(own, twins) if case.is_answered() and twin.is_answered()]
+            row(label if predictor == PREDICTORS[0] else "", predictor, len(own), *scores(own), median(same))
     heading("Predictor", "Confidence", "Cases", "Whole run within 10%", "Within 20%")
     for predictor in "similar", "brim":
         for label, is_sure in ("0.9 or more", True), ("less", False):

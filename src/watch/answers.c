@@ -140,6 +140,11 @@ static void conclude(Answer *answer, EtaPredictor predictor, double now)
     double slack = TOLERANCE * (subject->age + passed + seconds->middle) / answer->remaining.body;
     answer->confidence = spread_up_to(*seconds, seconds->middle + slack) -
                          spread_up_to(*seconds, seconds->middle - slack);
+    /* However well a few runs agree, the next may be of a kind not yet seen; more so with other
+     * numbers in its command. */
+    double runs =
+        (double)answer->remaining.runs / (answer->remaining.likeness >= LIKE_SHAPE ? 2 : 1);
+    answer->confidence *= runs > 0 ? (runs + 0.5) / (runs + 0.75) : 1;
 }
 
 GArray *answers_make(Watch *watch, EtaPredictor predictor, double now, double *free_core)
