@@ -20,24 +20,19 @@ typedef struct {
     PeakScore score;
 } Row;
 
-#define SCORE(key, member, heading, style)                                                         \
-    {                                                                                              \
-        key, heading, AS_##style, offsetof(Row, score.member)                                      \
-    }
-
 static const Column columns[] = {
     COLUMN(Row, predictor, "PREDICTOR", TEXT),
-    SCORE("risk", risk, "RISK", SHARE),
-    SCORE("savings", savings, "SAVINGS", SCORE),
-    SCORE("freed_cores", freed_cores, "CORES FREED", NUMBER),
-    SCORE("violation_rate", violation_rate, "VIOLATED", SHARE),
-    SCORE("severity", severity, "SEVERITY", SHARE),
+    SCORE_COLUMN(Row, "risk", risk, "RISK", SHARE),
+    SCORE_COLUMN(Row, "savings", savings, "SAVINGS", SCORE),
+    SCORE_COLUMN(Row, "freed_cores", freed_cores, "CORES FREED", NUMBER),
+    SCORE_COLUMN(Row, "violation_rate", violation_rate, "VIOLATED", SHARE),
+    SCORE_COLUMN(Row, "severity", severity, "SEVERITY", SHARE),
     COLUMN(Row, promise, "RISK WAS", TEXT),
-    SCORE("points", points, NULL, COUNT),
-    SCORE("worst_machine", worst.machine, NULL, TEXT),
-    SCORE("worst_time", worst.time, NULL, DATE),
-    SCORE("worst_cores", worst.cores, NULL, NUMBER),
-    SCORE("worst_seconds", worst.seconds, NULL, SECONDS),
+    SCORE_COLUMN(Row, "points", points, NULL, COUNT),
+    SCORE_COLUMN(Row, "worst_machine", worst.machine, NULL, TEXT),
+    SCORE_COLUMN(Row, "worst_time", worst.time, NULL, DATE),
+    SCORE_COLUMN(Row, "worst_cores", worst.cores, NULL, NUMBER),
+    SCORE_COLUMN(Row, "worst_seconds", worst.seconds, NULL, SECONDS),
     {0},
 };
 

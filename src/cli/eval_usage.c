@@ -14,29 +14,24 @@ typedef struct {
     UsageScore score;
 } Row;
 
-#define SCORE(key, member, heading, style)                                                         \
-    {                                                                                              \
-        key, heading, AS_##style, offsetof(Row, score.member)                                      \
-    }
-
 static const Column columns[] = {
     COLUMN(Row, predictor, "PREDICTOR", TEXT),
     COLUMN(Row, inputs, "INPUTS", TEXT),
-    SCORE("r2", r2, "MEAN R2", SCORE),
-    SCORE("r2_h1", r2_by_horizon[0], "+1", SCORE),
-    SCORE("r2_h2", r2_by_horizon[1], "+2", SCORE),
-    SCORE("r2_h3", r2_by_horizon[2], "+3", SCORE),
-    SCORE("r2_h4", r2_by_horizon[3], "+4", SCORE),
+    SCORE_COLUMN(Row, "r2", r2, "MEAN R2", SCORE),
+    SCORE_COLUMN(Row, "r2_h1", r2_by_horizon[0], "+1", SCORE),
+    SCORE_COLUMN(Row, "r2_h2", r2_by_horizon[1], "+2", SCORE),
+    SCORE_COLUMN(Row, "r2_h3", r2_by_horizon[2], "+3", SCORE),
+    SCORE_COLUMN(Row, "r2_h4", r2_by_horizon[3], "+4", SCORE),
     {0},
 };
 
 static const Column distribution_columns[] = {
     COLUMN(Row, predictor, "PREDICTOR", TEXT),
-    SCORE("log_likelihood", log_likelihood, "LOG-LIKELIHOOD", SCORE),
-    SCORE("above_p50", above[0], "ABOVE P50", SHARE),
-    SCORE("above_p90", above[1], "P90", SHARE),
-    SCORE("above_p99", above[2], "P99", SHARE),
-    SCORE("above_p999", above[3], "P99.9", SHARE),
+    SCORE_COLUMN(Row, "log_likelihood", log_likelihood, "LOG-LIKELIHOOD", SCORE),
+    SCORE_COLUMN(Row, "above_p50", above[0], "ABOVE P50", SHARE),
+    SCORE_COLUMN(Row, "above_p90", above[1], "P90", SHARE),
+    SCORE_COLUMN(Row, "above_p99", above[2], "P99", SHARE),
+    SCORE_COLUMN(Row, "above_p999", above[3], "P99.9", SHARE),
     {0},
 };
 

@@ -21,25 +21,20 @@ typedef struct {
     AdmitScore score;
 } Row;
 
-#define SCORE(member, heading, style)                                                              \
-    {                                                                                              \
-#member, heading, AS_##style, offsetof(Row, score.member)                                  \
-    }
-
 static const Column columns[] = {
     COLUMN(Row, policy, "POLICY", TEXT),
     {"label", "SETTING", AS_TEXT, offsetof(Row, shown_setting)},
     COLUMN(Row, knob, NULL, TEXT),
     COLUMN(Row, setting, NULL, NUMBER),
-    SCORE(utilization, "UTILIZATION", SCORE),
-    SCORE(overload, "OVERLOAD", SHARE),
+    SCORE_COLUMN(Row, "utilization", utilization, "UTILIZATION", SCORE),
+    SCORE_COLUMN(Row, "overload", overload, "OVERLOAD", SHARE),
     COLUMN(Row, overload_over_risk, "X RISK", NUMBER),
-    SCORE(mean_excess, "MEAN EXCESS", SHARE),
+    SCORE_COLUMN(Row, "mean_excess", mean_excess, "MEAN EXCESS", SHARE),
     COLUMN(Row, promise, "RISK WAS", TEXT),
-    SCORE(steps, NULL, COUNT),
-    SCORE(overloaded_steps, NULL, COUNT),
-    SCORE(worst_excess, NULL, SHARE),
-    SCORE(longest_overload, NULL, SECONDS),
+    SCORE_COLUMN(Row, "steps", steps, NULL, COUNT),
+    SCORE_COLUMN(Row, "overloaded_steps", overloaded_steps, NULL, COUNT),
+    SCORE_COLUMN(Row, "worst_excess", worst_excess, NULL, SHARE),
+    SCORE_COLUMN(Row, "longest_overload", longest_overload, NULL, SECONDS),
     {0},
 };
 

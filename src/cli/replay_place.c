@@ -22,27 +22,22 @@ typedef struct {
     double co2_kg_empty_off;
 } Row;
 
-#define SCORE(member, heading, style)                                                              \
-    {                                                                                              \
-#member, heading, AS_##style, offsetof(Row, score.member)                                  \
-    }
-
 static const Column columns[] = {
     COLUMN(Row, policy, "POLICY", TEXT),
     COLUMN(Row, risk, "RISK", SHARE),
-    SCORE(mean_seconds, "MEAN TIME", SECONDS),
-    SCORE(overload, "OVERLOAD", SHARE),
+    SCORE_COLUMN(Row, "mean_seconds", mean_seconds, "MEAN TIME", SECONDS),
+    SCORE_COLUMN(Row, "overload", overload, "OVERLOAD", SHARE),
     COLUMN(Row, promise, "RISK WAS", TEXT),
-    SCORE(late, "LATE", SHARE),
-    SCORE(kwh_always_on, "KWH, ON", NUMBER),
-    SCORE(kwh_empty_off, "KWH, OFF", NUMBER),
+    SCORE_COLUMN(Row, "late", late, "LATE", SHARE),
+    SCORE_COLUMN(Row, "kwh_always_on", kwh_always_on, "KWH, ON", NUMBER),
+    SCORE_COLUMN(Row, "kwh_empty_off", kwh_empty_off, "KWH, OFF", NUMBER),
     COLUMN(Row, cost_always_on, "COST, ON", NUMBER),
     COLUMN(Row, cost_empty_off, "COST, OFF", NUMBER),
     COLUMN(Row, co2_kg_always_on, "KG CO2, ON", NUMBER),
     COLUMN(Row, co2_kg_empty_off, "KG CO2, OFF", NUMBER),
-    SCORE(mean_wait, NULL, SECONDS),
-    SCORE(busy_steps, NULL, COUNT),
-    SCORE(nodes_used, NULL, COUNT),
+    SCORE_COLUMN(Row, "mean_wait", mean_wait, NULL, SECONDS),
+    SCORE_COLUMN(Row, "busy_steps", busy_steps, NULL, COUNT),
+    SCORE_COLUMN(Row, "nodes_used", nodes_used, NULL, COUNT),
     {0},
 };
 

@@ -34,6 +34,12 @@ typedef struct {
 #member, heading, AS_##style, offsetof(Row, member)                                        \
     }
 
+/* For a member of the row's score. */
+#define SCORE_COLUMN(Row, key, member, heading, style)                                             \
+    {                                                                                              \
+        key, heading, AS_##style, offsetof(Row, score.member)                                      \
+    }
+
 Report *report_new(void);
 void report_destroy(Report *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_destroy)
