@@ -42,7 +42,7 @@ lint:
 
 format:
 	@scripts/setup lint
-	@find src tests bench -name '*.[ch]' -exec clang-format -i {} +
+	@find src tests bench web \( -name '*.[ch]' -o -name '*.js' \) -exec clang-format -i {} +
 
 bench: ALSO = bench-programs
 bench: build

@@ -70,7 +70,7 @@ static void experiment(bool is_local, size_t replicas)
     Grid grid = {.random = gsl_rng_alloc(gsl_rng_mt19937)};
     while (grid.now < 100)
         advance(&grid);
-    Series series[KINDS] = {0};
+    RunSeries series[KINDS] = {0};
     double residuals[STRATEGIES + 1] = {0};
     for (int i = 0; i < RUNS; i++) {
         QueueingNode rates[NODES];
@@ -79,7 +79,7 @@ static void experiment(bool is_local, size_t replicas)
         CpsAnswer answer =
             cps_predict(&series[i % KINDS], is_local, STRATEGIES_ALL, rates, replicas);
         double actual = run(&grid, 3 << i % KINDS, is_local, replicas);
-        series_add(&series[i % KINDS], actual);
+        run_series_add(&series[i % KINDS], actual);
         for (Strategy s = 0; s <= STRATEGIES && i >= KINDS; s++)
             residuals[s] += fabs(answer.of[s < STRATEGIES ? s : answer.best].seconds / actual - 1) *
                             100 / (RUNS - KINDS);

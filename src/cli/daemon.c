@@ -1,30 +1,14 @@
-/* The commands about the daemon itself. */
+/* The commands that ask about the daemon itself, and stop it. */
 
 #include <math.h>
-#include <unistd.h>
 
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "host/caller.h"
 #include "model/units.h"
 #include "model/view.h"
 #include "report/json.h"
 #include "report/table.h"
-
-int command_serve(char **argv, GError **error)
-{
-    const Usage usage = {
-        .forms = "serve",
-        .about = "Run the daemon in the foreground, as a service manager wants. It then stays\n"
-                 "when idle. No other command needs this: each starts a daemon by itself."};
-    g_auto(GStrv) none = options_parse_ids(&usage, argv, IDS_NONE, error);
-    if (!none)
-        return 0;
-    g_autofree char *program = caller_helper_path("brimd");
-    execl(program, program, "--foreground", NULL);
-    return error_system(error, "cannot run %s", program);
-}
 
 int command_stop(char **argv, GError **error)
 {
@@ -53,6 +37,10 @@ static void print_status(const StatusView *status)
         table_fact("Cores", "%s, of which jobs demand %s and other work %s",
                    units_cores(status->cores).text, units_cores(status->demand).text,
                    units_cores(status->others).text);
+    if (status->steps)
+        table_fact("Overload", "in %s of %s steps, at a stated risk of %s",
+                   units_share((double)status->overloaded_steps / (double)status->steps).text,
+                   units_count((double)status->steps).text, units_share(status->risk).text);
     table_fact("Memory", "%s available", units_size(status->memory_available).text);
     table_fact("Learned", "from %" G_GINT64_FORMAT " runs; measuring by %s", status->learned_runs,
                status->measured_by);

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "cli/charts.h"
 #include "cli/commands.h"
 #include "cli/rule_options.h"
 #include "cli/study.h"
@@ -119,12 +120,40 @@ static void tell_finding(Report *report, const Trace *trace, const PeakScore *sc
                    units_named_cores(worst->cores).text, units_share(worst->share).text);
 }
 
+static void draw(Report *report, const GArray *scores, const PeakScore *main, double step)
+{
+    const PeakScore *all = (const PeakScore *)scores->data, *end = all + scores->len;
+    charts_begin_time(report, "Load against capacity",
+                      "All machines together. The room between the predicted peaks and the "
+                      "requests could take more work.",
+                      "Cores");
+    charts_add_course(report, main->predictor->name, &main->predicted, step, false);
+    charts_add_course(report, "used", &main->used, step, true);
+    charts_add_course(report, "requested", &main->requested, step, false);
+    chart_begin(report, "Savings against overload", "Higher and further left is better.",
+                (Axis){"Predictions that use passed", AS_SHARE, true},
+                (Axis){"Requests freed", AS_SHARE, false});
+    for (const PeakScore *score = all; score < end; score++)
+        charts_add_point(report, score->predictor->name, score->violation_rate, score->savings,
+                         isnan(score->risk) ? NULL : units_share(score->risk).text);
+    chart_level(report, "stated risk", main->risk, NAN);
+    charts_begin_pairs(report,
+                       "Each dot is one step of a machine, of up to 1,000 drawn at random. Above "
+                       "the line, use passed the prediction.",
+                       AS_NUMBER, "Predicted peak, cores", "Actual peak, cores");
+    charts_add_pairs(report, main->predictor->name, &main->pairs);
+    charts_begin_calibration(report, "Predictions that use passed");
+    for (const PeakScore *score = all; score < end; score++)
+        charts_add_point(report, score->predictor->name, score->risk, score->violation_rate, NULL);
+}
+
 static void report_scores(Study *study, const Trace *trace, const GArray *scores, size_t horizon)
 {
     const PeakScore *all = (const PeakScore *)scores->data, *main = all;
     for (size_t i = scores->len; i-- > 0;)
         main = all[i].predictor->takes_risk ? &all[i] : main;
     tell_finding(study->report, trace, main, (double)horizon * trace->step);
+    draw(study->report, scores, main, trace->step);
     trace_report(trace, study->report);
     report_number(study->report, "machines", "Machines", AS_COUNT, trace->machines->len);
     report_number(study->report, "requested_cores", NULL, AS_NUMBER, main->requested_cores);
@@ -164,12 +193,12 @@ int command_eval_peak(char **argv, GError **error)
     };
     const Usage usage = {
         "eval peak [OPTION...] TRACE...",
-        "Predict, at every step, the peak that each machine's tasks will reach in the\n"
-        "next 24 hours. Savings are the share of their requests above the prediction.",
+        "Predict, at every step, the peak that each machine's tasks will reach within the\n"
+        "horizon. Savings are the share of their requests above the prediction.",
         {entries, rules.entries, options.entries},
         false};
     double horizon = DAY;
-    if (!study_begin(&study, &usage, argv, error) ||
+    if (!study_begin(&study, &usage, glossary_peak, argv, error) ||
         !study_check_out(&study, "predictor", name, error) ||
         !rule_options_parse(&rules, study.out, error) ||
         !options_value("horizon", horizon_text, units_parse_duration, &horizon, error))
@@ -177,10 +206,9 @@ int command_eval_peak(char **argv, GError **error)
     if (horizon > LONGEST_HORIZON)
         return error_set(error, ERROR_USAGE, "--horizon is over the limit of 7 days");
     g_autoptr(GArray) scores = choose(name, &rules, error);
-    g_autoptr(Trace) trace = scores
-                                 ? trace_options_read(&options, study.paths, COLLECTOR_USUAL_STEP,
-                                                      &study.input.reading, error)
-                                 : NULL;
+    g_autoptr(Trace) trace =
+        scores ? trace_options_read(&options, study.paths, COLLECTOR_USUAL_STEP, &study, error)
+               : NULL;
     if (!trace)
         return 0;
     size_t steps = (size_t)fmax(1, round(horizon / trace->step));
@@ -189,6 +217,9 @@ int command_eval_peak(char **argv, GError **error)
     peaks_score(trace, &peak_rules, steps, (PeakScore *)scores->data, scores->len,
                 study.out ? decisions : NULL);
     report_scores(&study, trace, scores, steps);
+    rule_options_note(&rules, &peak_rules, study.report);
+    report_note(study.report, NOTE_SETTING, "Horizon", "%s",
+                units_duration((double)steps * trace->step).text);
     FILE *out = study_out(&study, "machine,time,peak", error);
     if (out)
         write_decisions(out, decisions);

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "cli/charts.h"
 #include "cli/commands.h"
 #include "cli/schooling.h"
 #include "formats/csv_out.h"
@@ -70,11 +71,8 @@ static void write_means(FILE *file, const Trace *trace, float (*means)[FORECAST_
     }
 }
 
-static void tell_finding(Report *report, const Row *rows, size_t count)
+static void tell_finding(Report *report, const Row *row)
 {
-    const Row *row = &rows[0];
-    for (size_t i = 0; i < count; i++)
-        row = g_str_equal(rows[i].predictor, "brim") ? &rows[i] : row;
     if (isnan(row->score.r2)) {
         report_finding(report, "The tasks are too short or too steady for R2, which is the share "
                                "of the variation in their use that a forecast explains.");
@@ -87,9 +85,38 @@ static void tell_finding(Report *report, const Row *rows, size_t count)
                        units_share(row->score.above[2]).text);
 }
 
-static void report_rows(Study *study, const Row *rows, size_t count)
+static void draw(Report *report, const Row *rows, size_t count, const Row *main, double step)
 {
-    tell_finding(study->report, rows, count);
+    charts_begin_time(report, "Load and its forecast",
+                      "All tasks together. The forecast is one step ahead, and lacks the tasks "
+                      "that had yet to start.",
+                      "Cores");
+    charts_add_course(report, main->predictor, &main->score.expected, step, false);
+    charts_add_course(report, "used", &main->score.used, step, false);
+    charts_begin_pairs(report, "Each dot is one step of a task, of up to 1,000 drawn at random.",
+                       AS_NUMBER, "Forecast cores", "Actual cores");
+    charts_add_pairs(report, main->predictor, &main->score.pairs);
+    charts_begin_calibration(report, "Use was higher");
+    for (const Row *row = rows; row < rows + count; row++)
+        for (size_t i = 0; i < FORECASTING_LEVELS; i++)
+            charts_add_point(report, row->predictor, forecasting_levels[i], row->score.above[i],
+                             NULL);
+    charts_begin_bars(report, "Variation explained",
+                      "The longer the bar, the better the forecasts.",
+                      (Axis){"Mean R2", AS_SCORE, false});
+    for (const Row *row = rows; row < rows + count; row++) {
+        g_autofree char *name = g_strdup_printf("%s, %s", row->predictor, row->inputs);
+        charts_add_bar(report, name, row->score.r2);
+    }
+}
+
+static void report_rows(Study *study, const Row *rows, size_t count, double step)
+{
+    const Row *main = rows;
+    for (size_t i = 0; i < count; i++)
+        main = g_str_equal(rows[i].predictor, "brim") ? &rows[i] : main;
+    tell_finding(study->report, main);
+    draw(study->report, rows, count, main, step);
     report_table(study->report, "predictors", columns, 0);
     for (size_t i = 0; i < count; i++)
         study_add_row(study, columns, &rows[i], count == 1);
@@ -119,24 +146,24 @@ int command_eval_usage(char **argv, GError **error)
         "and score that. R2 is of use over request, with 0 once a task has ended.",
         {entries, schooling.entries, options.entries},
         false};
-    if (!study_begin(&study, &usage, argv, error) ||
+    if (!study_begin(&study, &usage, glossary_usage, argv, error) ||
         !study_check_out(&study, "predictor", name, error))
         return 0;
     g_autoptr(GPtrArray) chosen = choose(name, inputs, error);
     g_autoptr(Trace) trace =
-        chosen ? trace_options_read(&options, study.paths, 0, &study.input.reading, error) : NULL;
+        chosen ? trace_options_read(&options, study.paths, 0, &study, error) : NULL;
     if (!trace || !schooling_read(&schooling, trace, &options, &study, error))
         return 0;
     trace_report(trace, study.report);
     g_autofree void *means = study.out ? g_new(float, trace->row_count *FORECAST_HORIZONS) : NULL;
-    Row rows[MOST_METHODS] = {0};
+    g_autofree Row *rows = g_new0(Row, chosen->len);
     for (guint i = 0; i < chosen->len; i++) {
         const Method *method = chosen->pdata[i];
         g_autoptr(Forecaster) forecaster = schooling_forecaster(&schooling, method, false);
         rows[i] = (Row){method->name, method->inputs,
                         forecasting_score(trace, &schooling.series, forecaster, means)};
     }
-    report_rows(&study, rows, chosen->len);
+    report_rows(&study, rows, chosen->len, trace->step);
     FILE *out = study_out(&study, "task,step,h1,h2,h3,h4", error);
     if (out && means)
         write_means(out, trace, means);

@@ -71,7 +71,10 @@ void input_tell_skips(const Reading *reading, Report *report)
                      : row.rows > 1 ? " (first at "
                                     : " (at ",
                      row.first ? row.first : "", row.first ? ")" : "");
-        if (report)
+        if (report) {
             report_row(report, &row);
+            report_note(report, NOTE_INPUT, "Rows skipped", "%s: %s", units_count(row.rows).text,
+                        row.reason);
+        }
     }
 }

@@ -11,10 +11,13 @@ typedef struct {
     Workload workload;
     PredictorSetup setup;
     GPtrArray *predictors; /* the one that was named, or all that suit the log */
+    const Predictor *main; /* that the finding is about */
 } LogStudy;
 
 /* False after --help, or with error. */
-bool log_study_begin(LogStudy *own, const char *form, const char *about, char **argv,
-                     GError **error);
+bool log_study_begin(LogStudy *own, const char *form, const char *about, const Term *glossary,
+                     char **argv, GError **error);
+/* What a sentence calls it. */
+const char *log_study_words(const Predictor *predictor);
 void log_study_clear(LogStudy *own);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LogStudy, log_study_clear)

@@ -21,7 +21,7 @@ static const Verb verbs[] = {
     {"status", command_status, NULL, "show the daemon and the machine's load"},
     {"gc", command_gc, NULL, "remove old jobs and their logs"},
     {"stop", command_stop, NULL, "stop the daemon, and leave jobs running"},
-    {"serve", command_serve, NULL, "run the daemon in the foreground"},
+    {"serve", command_serve, NULL, "run the daemon in the foreground, with a dashboard and an API"},
     {"watch", command_watch, NULL, "learn from all processes on this machine"},
     {"eta", command_eta, NULL, "say when any process will end"},
     {"top", NULL, "brim-top", "show processes and jobs as they go, with their ends"},

@@ -81,6 +81,18 @@ int options_choice(const char *flag, const char *text, const char *const *names,
     return -1;
 }
 
+const void *options_pick(const char *flag, const char *text, const void *table, GError **error)
+{
+    const char *const *const *entries = table;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    while (entries[names->len])
+        g_ptr_array_add(names, (char *)*entries[names->len]);
+    int place =
+        text ? options_choice(flag, text, (const char *const *)names->pdata, names->len, error)
+             : -1;
+    return place < 0 ? NULL : entries[place];
+}
+
 char **options_ids(char *const *words, GError **error)
 {
     g_autoptr(GStrvBuilder) ids = g_strv_builder_new();

@@ -41,6 +41,10 @@ bool options_value(const char *flag, const char *text, UnitParser *parse, double
 int options_choice(const char *flag, const char *text, const char *const *names, size_t count,
                    GError **error);
 
+/* The same for a table of pointers, which NULL ends, to structs that begin with their name. With
+ * no text it gives NULL and no error. */
+const void *options_pick(const char *flag, const char *text, const void *table, GError **error);
+
 /* Job ids as typed: "3", "3,5", "3-7". Returns each on its own. */
 char **options_ids(char *const *words, GError **error);
 

@@ -4,15 +4,9 @@
 
 bool predictor_choose(const char *text, const Predictor **predictor, GError **error)
 {
-    if (!text)
-        return true;
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (const Predictor *const *each = predictors; *each; each++)
-        g_ptr_array_add(names, (char *)(*each)->name);
-    int place =
-        options_choice("predictor", text, (const char *const *)names->pdata, names->len, error);
-    *predictor = place < 0 ? NULL : predictors[place];
-    return place >= 0;
+    if (text)
+        *predictor = options_pick("predictor", text, predictors, error);
+    return !*error;
 }
 
 bool predictor_choose_strategies(const char *text, unsigned *strategies, GError **error)

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "cli/charts.h"
 #include "cli/commands.h"
 #include "cli/rule_options.h"
 #include "cli/schooling.h"
@@ -7,8 +8,6 @@
 #include "model/units.h"
 #include "replay/admitting.h"
 #include "replay/promise.h"
-
-#define MOST_POLICIES 16
 
 typedef struct {
     const char *policy;
@@ -77,17 +76,6 @@ static void own_clear(Own *own)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Own, own_clear)
 
-static bool choose(const char *name, const Policy **named, GError **error)
-{
-    const char *names[MOST_POLICIES];
-    size_t count = 0;
-    for (; policies[count]; count++)
-        names[count] = policies[count]->name;
-    int chosen = name ? options_choice("policy", name, names, count, error) : 0;
-    *named = name && chosen >= 0 ? policies[chosen] : NULL;
-    return chosen >= 0;
-}
-
 static bool begin(Own *own, char **argv, GError **error)
 {
     Study *study = &own->study;
@@ -105,8 +93,10 @@ static bool begin(Own *own, char **argv, GError **error)
         "the policy agrees. Overload is the share of steps with more demand than cores.",
         {entries, own->rules.entries, own->schooling.entries, own->trace_options.entries},
         false};
-    if (!study_begin(study, &usage, argv, error) || !choose(name, &own->named, error) ||
-        !study_check_out(study, "policy", name, error) ||
+    if (!study_begin(study, &usage, glossary_admit, argv, error))
+        return false;
+    own->named = options_pick("policy", name, policies, error);
+    if (*error || !study_check_out(study, "policy", name, error) ||
         !options_value("cores", cores, units_parse_cores, &own->cores, error) ||
         !rule_options_parse(&own->rules, study->out, error))
         return false;
@@ -114,8 +104,7 @@ static bool begin(Own *own, char **argv, GError **error)
         return error_set(error, ERROR_USAGE, "say how big the host is, such as with --cores 64");
     if (own->sweeps && study->out)
         return error_set(error, ERROR_USAGE, "--out is for one replay, and --sweep makes many");
-    own->trace =
-        trace_options_read(&own->trace_options, study->paths, 0, &study->input.reading, error);
+    own->trace = trace_options_read(&own->trace_options, study->paths, 0, study, error);
     if (own->trace && admitting_least_steps(own->trace, own->cores) > ADMITTING_MOST_STEPS)
         return error_set(error, ERROR_USAGE,
                          "on %s the trace would take over the limit of %s steps; give more --cores",
@@ -164,7 +153,8 @@ static void try_policy(Own *own, const Policy *policy)
     }
 }
 
-static void tell_finding(const Own *own)
+/* Returns the row that it is about. */
+static const Row *tell_finding(const Own *own)
 {
     const Row *main = own->rows->pdata[0], *rival = NULL;
     for (guint i = 0; i < own->rows->len; i++) {
@@ -192,6 +182,33 @@ static void tell_finding(const Own *own)
             report, "Of the rules of thumb that stay within that risk, %s%s%s does best, with %s.",
             rival->policy, rival->knob ? " at " : "", rival->shown,
             units_share(rival->score.utilization).text);
+    return main;
+}
+
+static void draw(const Own *own, const Row *main)
+{
+    Report *report = own->study.report;
+    const Row *const *rows = (const Row *const *)own->rows->pdata;
+    charts_begin_time(
+        report, "Load against capacity",
+        "Each line ends when its last task starts. The shade reaches up to the busiest step.",
+        "Cores demanded");
+    charts_add_course(report, main->policy, &main->score.demand, own->trace->step, true);
+    if (!own->named)
+        charts_add_course(report, rows[0]->policy, &rows[0]->score.demand, own->trace->step, true);
+    chart_level(report, "capacity", NAN, own->cores);
+    chart_begin(report, "Utilization against overload", "Higher and further left is better.",
+                (Axis){"Steps in overload", AS_SHARE, true},
+                (Axis){"Utilization", AS_SHARE, false});
+    for (guint i = 0; i < own->rows->len; i++)
+        charts_add_point(report, rows[i]->policy, rows[i]->score.overload,
+                         rows[i]->score.utilization, rows[i]->shown);
+    chart_level(report, "stated risk", own->rules.risks[0], NAN);
+    charts_begin_calibration(report, "Steps in overload");
+    for (guint i = 0; i < own->rows->len; i++)
+        if (rows[i]->promise)
+            charts_add_point(report, rows[i]->policy, rows[i]->setting, rows[i]->score.overload,
+                             NULL);
 }
 
 int command_replay_admit(char **argv, GError **error)
@@ -207,7 +224,9 @@ int command_replay_admit(char **argv, GError **error)
     for (const Policy *const *policy = policies; *policy; policy++)
         if (!own.named || own.named == *policy)
             try_policy(&own, *policy);
-    tell_finding(&own);
+    draw(&own, tell_finding(&own));
+    PeakRules rules = rule_options_rules(&own.rules, own.trace->step);
+    rule_options_note(&own.rules, own.sweeps ? NULL : &rules, study->report);
     trace_report(own.trace, study->report);
     report_number(study->report, "cores", "Cores", AS_NUMBER, own.cores);
     report_table(study->report, "policies", columns, 0);

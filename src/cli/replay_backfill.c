@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "cli/charts.h"
 #include "cli/commands.h"
 #include "cli/log_study.h"
 #include "formats/csv_out.h"
@@ -25,6 +26,46 @@ static void write_starts(FILE *file, const JobLog *log, const double *starts)
     }
 }
 
+typedef struct {
+    BackfillScore score; /* its predictor is NULL if it did not run */
+    double step;
+    Course busy;
+    Course waiting;
+} Result;
+
+static void tell_finding(const LogStudy *own, const BackfillScore *main,
+                         const BackfillScore *limits)
+{
+    Report *report = own->study.report;
+    g_autofree char *beside = limits->predictor
+                                  ? g_strdup_printf(", against %s by the users' limits",
+                                                    units_duration(limits->mean_wait).text)
+                                  : g_strdup("");
+    report_finding(report, "With run times by %s, jobs wait %s on average%s.",
+                   log_study_words(own->main), units_duration(main->mean_wait).text, beside);
+    if (limits->predictor)
+        report_finding(report,
+                       "The slowdown is %.1f against %.1f, and the longest wait %s against %s.",
+                       main->slowdown, limits->slowdown, units_duration(main->max_wait).text,
+                       units_duration(limits->max_wait).text);
+    else
+        report_finding(report, "The slowdown is %.1f.", main->slowdown);
+}
+
+static void draw(const LogStudy *own, const Result *main, const Result *limits)
+{
+    Report *report = own->study.report;
+    charts_begin_time(report, "Jobs that wait", "The lower the line, the shorter the queue.",
+                      "Jobs");
+    charts_add_course(report, own->main->name, &main->waiting, main->step, false);
+    charts_add_course(report, predictor_request.name, &limits->waiting, limits->step, false);
+    charts_begin_time(report, "Load against capacity",
+                      "The same work is done either way, in another order.", "Processors in use");
+    charts_add_course(report, own->main->name, &main->busy, main->step, false);
+    charts_add_course(report, predictor_request.name, &limits->busy, limits->step, false);
+    chart_level(report, "capacity", NAN, own->setup.processors);
+}
+
 int command_replay_backfill(char **argv, GError **error)
 {
     g_auto(LogStudy) own = {0};
@@ -33,7 +74,7 @@ int command_replay_backfill(char **argv, GError **error)
             &own, "replay backfill [OPTION...] LOG...",
             "Replay a log under EASY backfilling, with each predictor's estimates. Slowdown\n"
             "is the mean of (wait + run) / run, where a run counts as 10 s at least.",
-            argv, error))
+            glossary_backfill, argv, error))
         return 0;
     const JobLog *log = own.workload.log;
     if (isnan(own.setup.processors)) {
@@ -44,17 +85,23 @@ int command_replay_backfill(char **argv, GError **error)
     }
     report_number(study->report, "processors", "Processors", AS_COUNT, own.setup.processors);
     g_autofree double *starts = g_new0(double, log->jobs->len);
+    Result main = {0}, limits = {0};
     report_table(study->report, "predictors", columns, 0);
+    charts_begin_bars(study->report, "Waiting", "The shorter the bar, the sooner jobs start.",
+                      (Axis){"Mean wait", AS_SECONDS, false});
     for (guint i = 0; i < own.predictors->len; i++) {
         const Predictor *predictor = own.predictors->pdata[i];
         BackfillScore score = backfilling_replay(log, predictor, &own.setup, starts);
         study_add_row(study, columns, &score, own.predictors->len == 1);
-        if (predictor->is_request || predictor == &predictor_brim)
-            report_finding(study->report,
-                           "By %s, jobs wait %s on average, with a slowdown of %.1f.",
-                           predictor->is_request ? "the users' limits" : "brim's predictions",
-                           units_duration(score.mean_wait).text, score.slowdown);
+        charts_add_bar(study->report, predictor->name, score.mean_wait);
+        Result *kept = predictor == own.main ? &main : predictor->is_request ? &limits : NULL;
+        if (kept) {
+            kept->score = score;
+            kept->step = backfilling_courses(log, starts, &kept->busy, &kept->waiting);
+        }
     }
+    tell_finding(&own, &main.score, &limits.score);
+    draw(&own, &main, &limits);
     FILE *out = study_out(study, "job,start", error);
     if (out)
         write_starts(out, log, starts);

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "cli/charts.h"
 #include "cli/cluster_options.h"
 #include "cli/commands.h"
 #include "cli/rule_options.h"
@@ -8,8 +9,6 @@
 #include "model/units.h"
 #include "replay/placing.h"
 #include "replay/promise.h"
-
-#define MOST_PLACERS 8
 
 typedef struct {
     const char *policy;
@@ -35,6 +34,7 @@ static const Column columns[] = {
     COLUMN(Row, cost_empty_off, "COST, OFF", NUMBER),
     COLUMN(Row, co2_kg_always_on, "KG CO2, ON", NUMBER),
     COLUMN(Row, co2_kg_empty_off, "KG CO2, OFF", NUMBER),
+    SCORE_COLUMN(Row, "utilization", utilization, NULL, SCORE),
     SCORE_COLUMN(Row, "mean_wait", mean_wait, NULL, SECONDS),
     SCORE_COLUMN(Row, "busy_steps", busy_steps, NULL, COUNT),
     SCORE_COLUMN(Row, "nodes_used", nodes_used, NULL, COUNT),
@@ -70,17 +70,6 @@ static void own_clear(Own *own)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Own, own_clear)
 
-static bool choose(const char *name, const Placer **named, GError **error)
-{
-    const char *names[MOST_PLACERS];
-    size_t count = 0;
-    for (; placers[count]; count++)
-        names[count] = placers[count]->name;
-    int chosen = name ? options_choice("policy", name, names, count, error) : 0;
-    *named = name && chosen >= 0 ? placers[chosen] : NULL;
-    return chosen >= 0;
-}
-
 static bool parse_factor(const char *text, double *value, GError **error)
 {
     return (cell_number(text, &(Spelling){0}, value, NULL) && *value >= 0) ||
@@ -93,10 +82,10 @@ static bool read_input(Own *own, GError **error)
     PlacingSetup *setup = &own->setup;
     own->nodes = cluster_options_read(&own->cluster, &setup->rules, error);
     if (!own->nodes ||
-        (study->out && !draft_check(study->out, (char *[]){own->cluster.path, NULL}, error)))
+        !study_add_inputs(study, "Cluster", (char *[]){own->cluster.path, NULL}, error))
         return false;
     setup->trace = own->trace =
-        trace_options_read(&own->trace_options, study->paths, 0, &study->input.reading, error);
+        trace_options_read(&own->trace_options, study->paths, 0, study, error);
     setup->nodes = (const Node *)own->nodes->data;
     setup->node_count = own->nodes->len;
     setup->series = &own->schooling.series;
@@ -134,8 +123,10 @@ static bool begin(Own *own, char **argv, GError **error)
         "from arrival to end, the overload, and the energy with empty nodes on and off.",
         {own->cluster.entries, entries, own->schooling.entries, own->trace_options.entries},
         false};
-    return study_begin(study, &usage, argv, error) && choose(name, &own->named, error) &&
-           study_check_out(study, "policy", name, error) &&
+    if (!study_begin(study, &usage, glossary_place, argv, error))
+        return false;
+    own->named = options_pick("policy", name, placers, error);
+    return !*error && study_check_out(study, "policy", name, error) &&
            rule_options_parse(&own->rules, study->out, error) &&
            options_value("deadline", deadline, units_parse_duration, &own->setup.deadline, error) &&
            options_value("price", price, parse_factor, &own->price, error) &&
@@ -170,15 +161,20 @@ static char *against(double own, double other)
                            own > other ? "more" : "less");
 }
 
-static void tell_finding(const Own *own)
+static double kwh_of(const Own *own, const Row *row)
 {
-    const Row *first = (const Row *)own->rows->data, *main = first;
-    while (!main->promise && main + 1 < first + own->rows->len)
-        main++;
+    return own->setup.rules.stays_on ? row->score.kwh_always_on : row->score.kwh_empty_off;
+}
+
+static void tell_finding(const Own *own, const Row *first, const Row *main)
+{
     Report *report = own->study.report;
-    bool stays_on = own->setup.rules.stays_on;
-    double kwh = stays_on ? main->score.kwh_always_on : main->score.kwh_empty_off;
-    double base = stays_on ? first->score.kwh_always_on : first->score.kwh_empty_off;
+    double kwh = kwh_of(own, main), base = kwh_of(own, first);
+    g_autofree char *time = against(main->score.mean_seconds, first->score.mean_seconds),
+                    *energy = against(kwh, base);
+    if (main != first && !isnan(kwh + base))
+        report_finding(report, "Placing by %s takes %s energy and %s time than by %s.",
+                       main->policy, energy, time, first->policy);
     report_finding(report,
                    "With %s, a task takes %s from arrival to end, and busy nodes are overloaded in "
                    "%s of their steps.",
@@ -191,12 +187,63 @@ static void tell_finding(const Own *own)
                        main->score.known_kwh);
     else
         report_finding(report, "That takes %.1f kWh with empty nodes %s.", kwh,
-                       stays_on ? "on" : "off");
-    g_autofree char *time = against(main->score.mean_seconds, first->score.mean_seconds),
-                    *energy = against(kwh, base);
-    if (main != first && !isnan(kwh + base))
-        report_finding(report, "Against %s, it is %s time and %s energy.", first->policy, time,
-                       energy);
+                       own->setup.rules.stays_on ? "on" : "off");
+}
+
+static void draw(const Own *own, const Row *first, const Row *main)
+{
+    Report *report = own->study.report;
+    const Row *end = first + own->rows->len;
+    double step = own->trace->step, cores = 0;
+    for (size_t i = 0; i < own->setup.node_count; i++)
+        cores += own->setup.nodes[i].cores;
+    charts_begin_time(report, "Power", "The whole cluster. The area below a line is its energy.",
+                      "Watts");
+    charts_add_course(report, main->policy, &main->score.watts, step, false);
+    if (main != first)
+        charts_add_course(report, first->policy, &first->score.watts, step, false);
+    charts_begin_time(report, "Load against capacity",
+                      "Nodes that are not busy could be turned off.", "Cores");
+    charts_add_course(report, main->policy, &main->score.demand, step, true);
+    charts_add_course(report, "cores of its busy nodes", &main->score.busy_cores, step, false);
+    chart_level(report, "capacity", NAN, cores);
+    chart_begin(report, "Energy against time", "Lower and further left is better.",
+                (Axis){"Mean time from arrival to end", AS_SECONDS, false},
+                (Axis){"kWh", AS_NUMBER, false});
+    for (const Row *row = first; row < end; row++)
+        charts_add_point(report, row->policy, row->score.mean_seconds, kwh_of(own, row), NULL);
+    chart_begin(report, "Utilization against overload",
+                "Of the busy nodes. Higher and further left is better.",
+                (Axis){"Steps in overload", AS_SHARE, true},
+                (Axis){"Utilization", AS_SHARE, false});
+    for (const Row *row = first; row < end; row++)
+        charts_add_point(report, row->policy, row->score.overload, row->score.utilization, NULL);
+    chart_level(report, "stated risk", main->risk, NAN);
+    charts_add_power_curves(report, own->setup.nodes, own->setup.node_count);
+    charts_begin_calibration(report, "Steps in overload");
+    for (const Row *row = first; row < end; row++)
+        charts_add_point(report, row->policy, row->risk, row->score.overload, NULL);
+}
+
+static void note_settings(const Own *own)
+{
+    Report *report = own->study.report;
+    const PlacingSetup *setup = &own->setup;
+    rule_options_note(&own->rules, NULL, report);
+    report_number(report, "energy_weight", NULL, AS_NUMBER, setup->rules.energy_weight);
+    report_note(report, NOTE_SETTING, "Energy weight",
+                "%g, where 0 is for the least time and 1 for the least energy",
+                setup->rules.energy_weight);
+    report_note(report, NOTE_SETTING, "Empty nodes", "%s",
+                setup->rules.stays_on ? "stay on" : "are turned off");
+    report_note(report, NOTE_SETTING, "Power curves", "%s",
+                own->cluster.curve ? own->cluster.curve : "linear");
+    if (!isnan(setup->deadline))
+        report_note(report, NOTE_SETTING, "Deadline", "%s", units_duration(setup->deadline).text);
+    if (!isnan(own->price))
+        report_note(report, NOTE_SETTING, "Price", "%g a kWh", own->price);
+    if (!isnan(own->co2))
+        report_note(report, NOTE_SETTING, "Emissions", "%g g of CO2 a kWh", own->co2);
 }
 
 int command_replay_place(char **argv, GError **error)
@@ -216,11 +263,14 @@ int command_replay_place(char **argv, GError **error)
     for (const Placer *const *placer = placers; *placer; placer++)
         if (!own.named || own.named == *placer)
             try_placer(&own, *placer, placings);
-    tell_finding(&own);
+    const Row *first = (const Row *)own.rows->data, *main = first;
+    while (!main->promise && main + 1 < first + own.rows->len)
+        main++;
+    tell_finding(&own, first, main);
+    draw(&own, first, main);
+    note_settings(&own);
     trace_report(own.trace, study->report);
     report_number(study->report, "nodes", "Nodes", AS_COUNT, own.nodes->len);
-    report_number(study->report, "energy_weight", "Weight", AS_NUMBER,
-                  own.setup.rules.energy_weight);
     report_table(study->report, "policies", columns, 0);
     for (guint i = 0; i < own.rows->len; i++)
         study_add_row(study, columns, &g_array_index(own.rows, Row, i), own.rows->len == 1);

@@ -79,3 +79,14 @@ PeakRules rule_options_rules(const RuleOptions *options, double step)
     rules.sigmas = isnan(options->sigmas) ? rules.sigmas : options->sigmas;
     return rules;
 }
+
+void rule_options_note(const RuleOptions *options, const PeakRules *rules, Report *report)
+{
+    g_autoptr(GString) risks = g_string_new("");
+    for (size_t i = 0; i < options->risk_count; i++)
+        g_string_append_printf(risks, "%s%s", i ? ", " : "", units_share(options->risks[i]).text);
+    report_note(report, NOTE_SETTING, "Stated risk", "%s", risks->str);
+    if (rules)
+        report_note(report, NOTE_SETTING, "Rules of thumb", "phi %g, percentile %g, sigmas %g",
+                    rules->phi, rules->percentile, rules->sigmas);
+}

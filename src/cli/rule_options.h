@@ -3,6 +3,7 @@
 /* The risk, and the constants of the rules of thumb that brim is measured against. */
 
 #include "cli/options.h"
+#include "report/report.h"
 #include "risk/peak.h"
 
 #define RULE_MOST_RISKS 16
@@ -25,3 +26,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RuleOptions, rule_options_clear)
 /* With out, which is --out or NULL, there may be only one risk. */
 bool rule_options_parse(RuleOptions *options, const char *out, GError **error);
 PeakRules rule_options_rules(const RuleOptions *options, double step);
+
+/* Tells a page the risks and, unless NULL, the rules. */
+void rule_options_note(const RuleOptions *options, const PeakRules *rules, Report *report);

@@ -55,10 +55,14 @@ bool schooling_read(Schooling *schooling, const Trace *trace, const TraceOptions
     schooling->trace = trace;
     if (!schooling_parse_seed(schooling->seed_text, &schooling->seed, error))
         return false;
-    char *const model[] = {schooling->model_path, NULL};
-    if (study->out && (!draft_check(study->out, model, error) ||
-                       (schooling->paths && !draft_check(study->out, schooling->paths, error))))
+    if (!study_add_inputs(study, "Model", (char *[]){schooling->model_path, NULL}, error) ||
+        !study_add_inputs(study, "Trained on", schooling->paths, error))
         return false;
+    report_note(study->report, NOTE_SETTING, "Learning", "%s",
+                schooling->paths || schooling->model_path
+                    ? "before the trace, from the files above"
+                    : "only along the way, with no training before");
+    report_note(study->report, NOTE_SETTING, "Seed", "%" G_GUINT32_FORMAT, schooling->seed);
     if (schooling->model_path) {
         schooling->model = model_file_read(schooling->model_path, error);
         if (!schooling->model)
@@ -66,8 +70,7 @@ bool schooling_read(Schooling *schooling, const Trace *trace, const TraceOptions
         compare_steps(trace, schooling->model_path, schooling->model->step);
     }
     if (schooling->paths) {
-        schooling->train = trace_options_read(options, schooling->paths, trace->step,
-                                              &study->input.reading, error);
+        schooling->train = trace_options_read(options, schooling->paths, trace->step, study, error);
         if (!schooling->train)
             return false;
         compare_steps(trace, *schooling->paths, schooling->train->step);

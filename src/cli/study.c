@@ -1,10 +1,36 @@
 #include "cli/study.h"
 
-bool study_begin(Study *study, const Usage *own, char **argv, GError **error)
+#include <math.h>
+
+#include "formats/text.h"
+#include "host/caller.h"
+#include "host/clock.h"
+#include "model/command.h"
+#include "model/units.h"
+
+#define MOST_FILES_NAMED 10
+
+bool study_add_inputs(Study *study, const char *role, char *const *paths, GError **error)
+{
+    size_t count = 0;
+    for (; paths && paths[count]; count++) {
+        double size = g_str_equal(paths[count], "-") ? NAN : caller_file_size(".", paths[count]);
+        if (count < MOST_FILES_NAMED)
+            report_note(study->report, NOTE_INPUT, role, "%s%s%s", text_name(paths[count]),
+                        size >= 0 ? ", " : "", size >= 0 ? units_size(size).text : "");
+    }
+    if (count > MOST_FILES_NAMED)
+        report_note(study->report, NOTE_INPUT, role, "and %zu more", count - MOST_FILES_NAMED);
+    return !count || ((!study->out || draft_check(study->out, paths, error)) &&
+                      (!study->html || draft_check(study->html, paths, error)));
+}
+
+bool study_begin(Study *study, const Usage *own, const Term *glossary, char **argv, GError **error)
 {
     input_options_init(&study->input);
     const GOptionEntry outputs[] = {
         OPTION_VALUE("out", &study->out, "FILE", "write each decision as CSV"),
+        OPTION_VALUE("html", &study->html, "FILE", "write the report as one page, with charts"),
         OPTION_JSON(&study->as_json),
         {0},
     };
@@ -15,8 +41,20 @@ bool study_begin(Study *study, const Usage *own, char **argv, GError **error)
     usage.entries[lists] = outputs;
     usage.entries[lists + 1] = study->input.entries;
     study->paths = input_options_parse(&study->input, &usage, argv, error);
+    if (!study->paths)
+        return false;
+    if (study->out && study->html && draft_is_same(study->out, study->html))
+        return error_set(error, ERROR_USAGE, "--out and --html need a file each");
+    g_autofree char *words = command_line((const char *const *)argv + 1);
+    study->command = g_strjoin(" ", "brim", argv[0], words, NULL);
+    study->title =
+        g_strdup_printf("brim %s, on %s%s", argv[0], command_base_name(text_name(*study->paths)),
+                        study->paths[1] ? " and more" : "");
+    study->method = g_strdelimit(g_strdup(own->about), "\n", ' ');
     study->report = report_new();
-    return study->paths && (!study->out || draft_check(study->out, study->paths, error));
+    for (; glossary->word; glossary++)
+        report_note(study->report, NOTE_TERM, glossary->word, "%s", glossary->meaning);
+    return study_add_inputs(study, "File", study->paths, error);
 }
 
 bool study_check_out(const Study *study, const char *flag, bool is_named, GError **error)
@@ -43,10 +81,22 @@ void study_add_row(Study *study, const Column *columns, const void *row, bool is
 
 void study_finish(Study *study, GError **error)
 {
-    if (*error || (study->draft && !draft_finish(study->draft, error)))
+    g_autoptr(Draft) page = study->html && !*error ? draft_open(study->html, error) : NULL;
+    if (*error)
         return;
     input_tell_skips(&study->input.reading, study->report);
-    if (!study->draft || !draft_is_stdout(study->draft))
+    if (page)
+        report_write_page(study->report,
+                          &(Origin){study->title, study->method, study->command, clock_unix()},
+                          draft_file(page));
+    bool is_stdout_free = true;
+    Draft *const drafts[] = {study->draft, page};
+    for (size_t i = 0; i < G_N_ELEMENTS(drafts); i++) {
+        if (drafts[i] && !draft_finish(drafts[i], error))
+            return;
+        is_stdout_free &= !drafts[i] || !draft_is_stdout(drafts[i]);
+    }
+    if (is_stdout_free)
         report_print(study->report, study->as_json);
 }
 
@@ -57,4 +107,8 @@ void study_clear(Study *study)
     report_destroy(study->report);
     draft_destroy(study->draft);
     g_free(study->out);
+    g_free(study->html);
+    g_free(study->title);
+    g_free(study->method);
+    g_free(study->command);
 }

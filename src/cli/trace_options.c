@@ -51,8 +51,14 @@ static void tell_repairs(const Trace *trace, const char *name, double asked_step
 }
 
 Trace *trace_options_read(const TraceOptions *options, char *const *paths, double least_step,
-                          Reading *reading, GError **error)
+                          Study *study, GError **error)
 {
+    static const char *const roles[METRIC_ROLES] = {[METRIC_REQUEST] = "CPU requests",
+                                                    [METRIC_MEMORY] = "Memory use",
+                                                    [METRIC_MEMORY_REQUEST] = "Memory requests"};
+    for (MetricRole role = 0; paths == study->paths && role < METRIC_ROLES; role++)
+        if (!study_add_inputs(study, roles[role], options->replies[role], error))
+            return NULL;
     TraceFiles files = {.request = NAN};
     double step = NAN;
     if (!options_value("step", options->step, units_parse_duration, &step, error) ||
@@ -61,7 +67,7 @@ Trace *trace_options_read(const TraceOptions *options, char *const *paths, doubl
     files.least_step = fmax(step, least_step);
     for (MetricRole role = 0; role < METRIC_ROLES; role++)
         files.paths[role] = role == METRIC_CPU ? paths : options->replies[role];
-    Trace *trace = traces_read(&files, reading, error);
+    Trace *trace = traces_read(&files, &study->input.reading, error);
     g_autofree char *name = g_strconcat(text_name(*paths), paths[1] ? " and the rest" : "", NULL);
     if (trace)
         tell_repairs(trace, name, isnan(step) ? NAN : files.least_step);
@@ -73,6 +79,11 @@ void trace_report(const Trace *trace, Report *report)
     report_number(report, "tasks", "Tasks", AS_COUNT, (double)trace->task_count);
     report_number(report, "rows", "Rows", AS_COUNT, (double)trace->row_count);
     report_number(report, "step", "Step", AS_SECONDS, trace->step);
+    report_note(report, NOTE_INPUT, "Span", "%s",
+                units_duration(trace->end - trace->start + trace->step).text);
+    if (trace->repairs.gaps)
+        report_note(report, NOTE_INPUT, "Gaps", "%s, in which a task is taken as absent",
+                    units_count((double)trace->repairs.gaps).text);
     report_number(report, "merged_samples", NULL, AS_COUNT, (double)trace->repairs.merged);
     report_number(report, "uneven_steps", NULL, AS_COUNT, (double)trace->repairs.uneven);
     report_number(report, "gaps", NULL, AS_COUNT, (double)trace->repairs.gaps);

@@ -2,9 +2,8 @@
 
 /* The options of every command that reads usage traces, and the account of what was read. */
 
-#include "cli/options.h"
+#include "cli/study.h"
 #include "formats/traces.h"
-#include "report/report.h"
 
 typedef struct {
     char *step;
@@ -20,6 +19,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TraceOptions, trace_options_clear)
 
 /* Says on stderr how the samples had to be mended. */
 Trace *trace_options_read(const TraceOptions *options, char *const *paths, double least_step,
-                          Reading *reading, GError **error);
+                          Study *study, GError **error);
 /* Its size, step and repairs. */
 void trace_report(const Trace *trace, Report *report);

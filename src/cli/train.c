@@ -72,17 +72,17 @@ int command_train(char **argv, GError **error)
         umask(077);
         study.out = g_build_filename(home_path(home), HOME_MODEL, NULL);
     }
+    study.report = report_new();
     if (!draft_check(study.out, study.paths, error))
         return 0;
-    g_autoptr(Trace) trace =
-        *study.paths ? trace_options_read(&options, study.paths, 0, &study.input.reading, error)
-                     : read_recorded(home, options.step, error);
+    g_autoptr(Trace) trace = *study.paths
+                                 ? trace_options_read(&options, study.paths, 0, &study, error)
+                                 : read_recorded(home, options.step, error);
     g_autofree UsageModel *model = trace ? train(trace, seed, error) : NULL;
     study.draft = model ? draft_open(study.out, error) : NULL;
     if (!study.draft)
         return 0;
     model_file_write(draft_file(study.draft), model);
-    study.report = report_new();
     report_finding(study.report, "Trained on %s examples.%s", units_count(model->examples).text,
                    is_for_queue ? " The queue uses the model from now on." : "");
     trace_report(trace, study.report);

@@ -183,6 +183,14 @@ static void handle_stop(Call *call)
     g_main_loop_quit(call->daemon->loop);
 }
 
+static void handle_yield(Call *call)
+{
+    if (call->daemon->stays)
+        error_set(&call->error, ERROR_FAILED, "a daemon is running already; `brim stop` ends it");
+    else
+        handle_stop(call);
+}
+
 static const struct {
     const char *verb;
     void (*handle)(Call *call);
@@ -195,7 +203,7 @@ static const struct {
     {"pause", handle_pause},     {"resume", handle_resume},
     {"collect", handle_collect}, {"status", handle_status},
     {"stop", handle_stop},       {"watch", handle_watch},
-    {"eta", handle_eta},
+    {"eta", handle_eta},         {"yield", handle_yield},
 };
 
 void requests_handle(Daemon *daemon, Peer *peer, Message *message)

@@ -1,4 +1,5 @@
 #include "energy/power.h"
+#include "model/order.h"
 
 #include <math.h>
 
@@ -41,7 +42,7 @@ const PowerPoint *power_fall(const PowerCurve *curve)
 static int by_load(const void *a, const void *b)
 {
     double left = ((const PowerPoint *)a)->load, right = ((const PowerPoint *)b)->load;
-    return (left > right) - (left < right);
+    return compare_numbers(left, right);
 }
 
 void power_sort(PowerCurve *curve)

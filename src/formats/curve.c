@@ -1,4 +1,5 @@
 #include "formats/curve.h"
+#include "model/order.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -17,7 +18,7 @@ void curve_add(GArray *curve, double time, double value)
 static int compare_times(const void *a, const void *b)
 {
     const CurvePoint *first = a, *second = b;
-    return (first->time > second->time) - (first->time < second->time);
+    return compare_numbers(first->time, second->time);
 }
 
 void curve_settle(GArray *curve)

@@ -10,6 +10,28 @@ struct Draft {
     FILE *file;
 };
 
+static bool names_stdout(const char *path)
+{
+    return g_str_equal(path, "-") || g_str_equal(path, "/dev/stdout");
+}
+
+/* With links followed, as far as they exist. */
+static char *resolved(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path), *real_folder = realpath(folder, NULL),
+                    *name = g_path_get_basename(path);
+    char *real = realpath(path, NULL);
+    return real ? real : g_build_filename(real_folder ? real_folder : folder, name, NULL);
+}
+
+bool draft_is_same(const char *path, const char *other)
+{
+    if (names_stdout(path) || names_stdout(other))
+        return names_stdout(path) && names_stdout(other);
+    g_autofree char *first = resolved(path), *second = resolved(other);
+    return g_str_equal(first, second) && !g_str_equal(first, "/dev/null");
+}
+
 Draft *draft_open(const char *path, GError **error)
 {
     g_autoptr(Draft) draft = g_new0(Draft, 1);
@@ -17,7 +39,7 @@ Draft *draft_open(const char *path, GError **error)
     bool exists = !stat(path, &info);
     draft->path = exists ? realpath(path, NULL) : NULL;
     draft->path = draft->path ? draft->path : g_strdup(path);
-    if (g_str_equal(path, "-") || g_str_equal(path, "/dev/stdout")) {
+    if (names_stdout(path)) {
         draft->file = stdout;
     } else if (exists && !S_ISREG(info.st_mode)) {
         draft->file = fopen(path, "we");

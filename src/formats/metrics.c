@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "formats/curve.h"
+#include "model/order.h"
 
 /* Prometheus itself looks back 5 minutes. */
 #define STALE_SECONDS 600
@@ -135,7 +136,7 @@ static GHashTable *gather_wholes(const Metrics *metrics, Intake *intake)
 static int compare_points(const void *a, const void *b)
 {
     const CurvePoint *first = a, *second = b;
-    return (first->time > second->time) - (first->time < second->time);
+    return compare_numbers(first->time, second->time);
 }
 
 static void sum_cpu(Whole *whole)

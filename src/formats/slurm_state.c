@@ -1,4 +1,5 @@
 #include "formats/slurm_state.h"
+#include "model/order.h"
 
 #include <math.h>
 
@@ -280,9 +281,8 @@ static SlurmJob job_of(const char *const *cells)
 static int by_priority(const void *a, const void *b)
 {
     const SlurmJob *left = a, *right = b;
-    return left->priority != right->priority
-               ? (left->priority < right->priority) - (left->priority > right->priority)
-               : (left->submit > right->submit) - (left->submit < right->submit);
+    return left->priority != right->priority ? compare_numbers(right->priority, left->priority)
+                                             : compare_numbers(left->submit, right->submit);
 }
 
 static bool is_number(const char *text)

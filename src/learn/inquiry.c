@@ -21,7 +21,7 @@ static Answer blank_answer(void)
 {
     Answer answer = {.range = {NAN, NAN, NAN},
                      .witnesses = g_array_new(false, false, sizeof(Witness)),
-                     .cps = cps_predict(&(Series){.count = 0}, false, 0, NULL, 0)};
+                     .cps = cps_predict(&(RunSeries){.count = 0}, false, 0, NULL, 0)};
     g_array_set_clear_func(answer.witnesses, witness_clear);
     return answer;
 }
@@ -183,9 +183,9 @@ static bool ask_cps(Store *store, const JobLog *log, const Inquiry *inquiry, Ans
             return error_set(error, ERROR_USAGE, "no imported job ran in a queue '%s'", name);
         nodes[i] = node_history_rates(&traffic.history, traffic.processors);
     }
-    Series series = {0};
+    RunSeries series = {0};
     for (guint i = 0; i < log->jobs->len; i++)
-        series_add(&series, job_log_at(log, i)->run);
+        run_series_add(&series, job_log_at(log, i)->run);
     answer->cps = cps_predict(&series, inquiry->job.is_local, inquiry->strategies, nodes, count);
     if (answer->cps.best < STRATEGIES) {
         double seconds = answer->cps.of[answer->cps.best].seconds;

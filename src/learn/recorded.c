@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "learn/stores.h"
+#include "model/order.h"
 #include "store/runs.h"
 #include "usage/forecast.h"
 
@@ -22,18 +23,13 @@ GArray *recorded_runs(const Home *home, GError **error)
     return NULL;
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 double recorded_step(const GArray *runs)
 {
     g_autofree double *lengths = g_new(double, runs->len);
     double total = 0;
     for (guint i = 0; i < runs->len; i++)
         total += lengths[i] = g_array_index(runs, Run, i).profile.seconds;
-    qsort(lengths, runs->len, sizeof *lengths, compare_numbers);
+    qsort(lengths, runs->len, sizeof *lengths, compare_doubles);
     return ceil(fmax(forecast_step(lengths[runs->len / 2]), total / USUAL_MOST_SAMPLES));
 }
 

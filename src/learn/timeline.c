@@ -3,11 +3,12 @@
 #include <math.h>
 
 #include "model/agenda.h"
+#include "model/order.h"
 
 static int by_submission(const void *first, const void *second)
 {
     const LoggedJob *a = first, *b = second;
-    return (a->submit > b->submit) - (a->submit < b->submit);
+    return compare_numbers(a->submit, b->submit);
 }
 
 void timeline_sort(JobLog *log)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "model/hash.h"
+#include "model/order.h"
 
 #define MOST_INTERVALS 100000
 #define SHORTEST_STEP 1e-3
@@ -133,12 +134,7 @@ static int compare_samples(const void *a, const void *b, void *samples)
     const Kept *second = (const Kept *)samples + *(const uint32_t *)b;
     if (first->task != second->task)
         return first->task < second->task ? -1 : 1;
-    return (first->time > second->time) - (first->time < second->time);
-}
-
-static int compare_numbers(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    return compare_numbers(first->time, second->time);
 }
 
 /* The lower median, so that gaps do not count. Jitter of a clock is rounded away. */
@@ -153,7 +149,7 @@ static double usual_interval(const Kept *samples, const uint32_t *order, size_t 
     }
     if (!intervals->len)
         return COLLECTOR_USUAL_STEP;
-    g_array_sort(intervals, compare_numbers);
+    g_array_sort(intervals, compare_doubles);
     double median = g_array_index(intervals, double, (intervals->len - 1) / 2);
     const double units[] = {60, 1};
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++)

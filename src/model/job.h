@@ -18,6 +18,13 @@ typedef enum {
     JOB_STATES,
 } JobState;
 
+typedef enum {
+    STAGE_QUEUED,
+    STAGE_RUNNING,
+    STAGE_ENDED,
+    JOB_STAGES,
+} JobStage;
+
 #define JOB_NO_EXIT (-1)
 
 typedef struct {

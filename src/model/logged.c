@@ -1,4 +1,5 @@
 #include "model/logged.h"
+#include "model/order.h"
 
 #include <math.h>
 
@@ -69,8 +70,8 @@ typedef struct {
 static int by_time_ends_first(const void *first, const void *second)
 {
     const Change *a = first, *b = second;
-    return a->time != b->time ? (a->time > b->time) - (a->time < b->time)
-                              : (a->cpus > b->cpus) - (a->cpus < b->cpus);
+    return a->time != b->time ? compare_numbers(a->time, b->time)
+                              : compare_numbers(a->cpus, b->cpus);
 }
 
 double job_log_peak_cpus(const JobLog *log)

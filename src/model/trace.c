@@ -1,4 +1,7 @@
 #include "model/trace.h"
+#include "model/order.h"
+
+#include <math.h>
 
 #include <stdlib.h>
 
@@ -35,7 +38,7 @@ static int compare_times(const void *a, const void *b, void *times)
 {
     const double *time = times;
     double first = time[((const Moment *)a)->row], second = time[((const Moment *)b)->row];
-    return (first > second) - (first < second);
+    return compare_numbers(first, second);
 }
 
 Moment *trace_moments(const Trace *trace)
@@ -53,4 +56,9 @@ Moment *trace_moments(const Trace *trace)
     /* This sort is stable. */
     g_qsort_with_data(moments, (int)trace->row_count, sizeof *moments, compare_times, trace->time);
     return moments;
+}
+
+size_t trace_step_of(const Trace *trace, size_t row)
+{
+    return (size_t)llround((trace->time[row] - trace->start) / trace->step);
 }

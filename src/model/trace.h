@@ -51,6 +51,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, trace_destroy)
 /* NULL if the trace lacks it. */
 const float *trace_series(const Trace *trace, const char *name);
 
+/* The step that a row is nearest to, from 0 at the start. */
+size_t trace_step_of(const Trace *trace, size_t row);
+
 typedef struct {
     uint32_t task;
     uint32_t row; /* in the trace */

@@ -90,6 +90,9 @@ typedef struct {
     double demand;
     double others;
     double memory_available;
+    int64_t steps; /* in which jobs ran, since the daemon started */
+    int64_t overloaded_steps;
+    double risk; /* that those jobs stated, as a mean over the steps */
     char *measured_by;
     int64_t learned_runs;
     bool watching;

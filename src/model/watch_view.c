@@ -36,11 +36,9 @@ const Field watch_view_fields[] = {
 };
 
 const Field load_view_fields[] = {
-    NAMED_FIELD(LoadView, REAL, ahead),
-    NAMED_FIELD(LoadView, REAL, cores),
-    NAMED_FIELD(LoadView, REAL, high),
-    NAMED_FIELD(LoadView, REAL, risk),
-    {0},
+    NAMED_FIELD(LoadView, REAL, ahead), NAMED_FIELD(LoadView, REAL, cores),
+    NAMED_FIELD(LoadView, REAL, low),   NAMED_FIELD(LoadView, REAL, high),
+    NAMED_FIELD(LoadView, REAL, risk),  {0},
 };
 
 bool watch_rules_are_sound(const WatchRules *rules)

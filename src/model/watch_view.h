@@ -68,7 +68,8 @@ typedef struct {
 typedef struct {
     double ahead;
     double cores;
-    double high; /* the 95% point */
+    double low; /* the 5% and 95% points */
+    double high;
     double risk; /* of overload */
 } LoadView;
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "host/clock.h"
+#include "model/order.h"
 #include "queue/estimate.h"
 #include "queue/group.h"
 #include "queue/lanes.h"
@@ -27,25 +28,20 @@ static void tally_owners(Queue *queue, const GPtrArray *entries)
     }
 }
 
-static int compare(double left, double right)
-{
-    return (left > right) - (left < right);
-}
-
 static int by_turn(const void *a, const void *b)
 {
     const Entry *left = *(Entry *const *)a, *right = *(Entry *const *)b;
     const Owner *first = group_owner(left->group), *second = group_owner(right->group);
     const int orders[] = {
-        compare(left->group->batch->background, right->group->batch->background),
-        compare((double)right->job->priority, (double)left->job->priority),
-        compare(round(first->cores / SAME_CORES), round(second->cores / SAME_CORES)),
-        compare(first->last_start, second->last_start),
+        compare_numbers(left->group->batch->background, right->group->batch->background),
+        compare_numbers((double)right->job->priority, (double)left->job->priority),
+        compare_numbers(round(first->cores / SAME_CORES), round(second->cores / SAME_CORES)),
+        compare_numbers(first->last_start, second->last_start),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(orders); i++)
         if (orders[i])
             return orders[i];
-    return compare((double)left->job->id, (double)right->job->id);
+    return compare_numbers((double)left->job->id, (double)right->job->id);
 }
 
 static Verdict check_ceiling(Group *group)

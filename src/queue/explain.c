@@ -109,12 +109,15 @@ static char *explain_verdict(const Queue *queue, const Entry *entry)
     return g_strdup("it is about to start");
 }
 
-/* The entry of a job, or for id 0 the first of a lane, with its verdict as of now. */
-static const Entry *judge(Queue *queue, int64_t lane, int64_t id)
+void explain_judge_all(Queue *queue)
 {
-    if (!lanes_refresh(queue))
-        return NULL;
-    choice_next(queue, id ? LOOK_ALL : LOOK_FIRST);
+    if (!queue->trouble && lanes_refresh(queue))
+        choice_next(queue, LOOK_ALL);
+}
+
+/* The entry of a job, or for id 0 the first of a lane. */
+static const Entry *find_entry(const Queue *queue, int64_t lane, int64_t id)
+{
     g_autoptr(GPtrArray) entries = lanes_entries(queue);
     for (guint i = 0; i < entries->len; i++) {
         const Entry *entry = entries->pdata[i];
@@ -128,7 +131,10 @@ char *explain_lane(Queue *queue, int64_t lane)
 {
     if (queue->paused || queue->trouble)
         return g_strdup(queue->paused ? QUEUE_IS_PAUSED : queue->trouble);
-    const Entry *first = judge(queue, lane, 0);
+    if (!lanes_refresh(queue))
+        return NULL;
+    choice_next(queue, LOOK_FIRST);
+    const Entry *first = find_entry(queue, lane, 0);
     return first && first->verdict.hold ? explain_verdict(queue, first) : NULL;
 }
 
@@ -144,13 +150,8 @@ static char *explain_blocked(Queue *queue, const Job *job)
     return g_string_free(text, false);
 }
 
-static char *explain_ready(Queue *queue, const Job *job)
+static char *explain_far_back(Queue *queue, const Job *job)
 {
-    const Entry *entry = queue->trouble ? NULL : judge(queue, job->lane, job->id);
-    if (entry)
-        return explain_verdict(queue, entry);
-    if (queue->trouble)
-        return g_strdup_printf("no job can start: %s", queue->trouble);
     g_autofree char *first = explain_lane(queue, job->lane);
     return g_strdup_printf("%" G_GINT64_FORMAT " jobs are ahead of it%s%s",
                            store_count_ready_before(queue->store, job),
@@ -168,7 +169,8 @@ static char *explain_end(const Job *job)
     return g_string_free(text, false);
 }
 
-char *explain_job(Queue *queue, const Job *job)
+/* NULL for a job that is ready, and too far back to have been judged. */
+static char *explain(Queue *queue, const Job *job)
 {
     const Group *group = g_hash_table_lookup(queue->groups, &job->batch);
     const Active *active = active_find(queue, job->id);
@@ -187,5 +189,24 @@ char *explain_job(Queue *queue, const Job *job)
         return g_strdup("it is a background job, paused while other work needs the CPU");
     if (active)
         return g_strdup("nothing holds it: it is running");
-    return job->blocked ? explain_blocked(queue, job) : explain_ready(queue, job);
+    if (job->blocked)
+        return explain_blocked(queue, job);
+    if (queue->trouble)
+        return g_strdup_printf("no job can start: %s", queue->trouble);
+    const Entry *entry = find_entry(queue, job->lane, job->id);
+    return entry ? explain_verdict(queue, entry) : NULL;
+}
+
+char *explain_job(Queue *queue, const Job *job)
+{
+    if (job->state == JOB_QUEUED && !job->blocked && !job->paused && !queue->paused)
+        explain_judge_all(queue);
+    char *why = explain(queue, job);
+    return why ? why : explain_far_back(queue, job);
+}
+
+char *explain_judged_job(Queue *queue, const Job *job)
+{
+    char *why = explain(queue, job);
+    return why ? why : g_strdup("other jobs are ahead of it");
 }

@@ -7,6 +7,7 @@
 #include "host/file.h"
 #include "host/rivals.h"
 #include "model/cpus.h"
+#include "model/order.h"
 
 #define SMOOTHING_SECONDS 1.0
 #define RIVALS_SECONDS 1.0
@@ -150,18 +151,13 @@ void gauge_add_sample(Gauge *gauge, const Zone *zone, const Sample *sample, bool
     }
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* The median of the latest readings, so that a passing burst changes nothing. */
 static void add_reading(Zone *zone, double others)
 {
     zone->readings[zone->reading_count++ % ZONE_READINGS] = others;
     size_t count = MIN(zone->reading_count, ZONE_READINGS);
     double sorted[ZONE_READINGS];
-    qsort(memcpy(sorted, zone->readings, sizeof sorted), count, sizeof *sorted, ascending);
+    qsort(memcpy(sorted, zone->readings, sizeof sorted), count, sizeof *sorted, compare_doubles);
     double median = sorted[(count - 1) / 2];
     zone->others = median < GAUGE_NOISE_CORES ? 0 : median;
 }

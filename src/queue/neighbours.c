@@ -5,8 +5,7 @@
 #include "host/clock.h"
 #include "model/units.h"
 #include "risk/total.h"
-
-#define Z_95 1.645
+#include "runtime/spread.h"
 
 void neighbours_update(Queue *queue)
 {
@@ -61,7 +60,8 @@ static LoadView load_at(const GPtrArray *loads, size_t horizon, double rest, dou
         variance += mixture_variance(cores);
         most += cores->quota;
     }
-    return (LoadView){0, mean, fmax(mean, fmin(mean + Z_95 * sqrt(variance), most)),
+    double reach = Z_95 * sqrt(variance);
+    return (LoadView){0, mean, fmax(mean - reach, rest), fmax(mean, fmin(mean + reach, most)),
                       total_above(&total, capacity - rest)};
 }
 

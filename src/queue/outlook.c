@@ -8,21 +8,13 @@
 #include "queue/group.h"
 #include "queue/ledger.h"
 #include "queue/neighbours.h"
+#include "runtime/spread.h"
 #include "sched/plan.h"
 #include "store/jobs.h"
 
 /* Jobs of each lane that are planned one by one. Those behind them follow at the same pace. */
 #define LISTING_HORIZON 1000
 #define RUN_HORIZON 300
-#define Z_95 1.645
-
-/* Each plan is made at the 5%, 50% and 95% points. */
-enum {
-    LOW,
-    MIDDLE,
-    HIGH,
-    LEANS
-};
 
 typedef struct {
     int64_t id;

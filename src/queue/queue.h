@@ -65,6 +65,9 @@ typedef enum {
 bool queue_show(Queue *queue, int64_t id, Detail detail, ViewSink sink, void *data, GError **error);
 /* The next page of jobs with ids above after. */
 void queue_list(Queue *queue, int64_t after, bool ended_too, ViewSink sink, void *data);
+/* Some of the jobs at one stage, with their predictions and what holds them. */
+void queue_list_stage(Queue *queue, JobStage stage, int64_t offset, int64_t most, ViewSink sink,
+                      void *data);
 StatusView queue_status(Queue *queue);
 
 /* For `brim wait`. A job that does not exist has ended. */

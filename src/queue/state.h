@@ -118,6 +118,9 @@ struct Queue {
     Owner submitted;
     GPtrArray *actives; /* oldest first */
     double step;        /* seconds */
+    int64_t steps;      /* in which jobs ran */
+    int64_t overloaded_steps;
+    double stated_risks; /* summed over the steps */
 
     GPtrArray *lanes;
     bool lanes_are_stale;

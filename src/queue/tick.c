@@ -35,7 +35,7 @@ static double choose_step(const Queue *queue)
 }
 
 /* miss is the cores by which the jobs' demand exceeded their forecasts. */
-static void calibrate(const Queue *queue, Zone *zone, double demand, double miss)
+static void calibrate(Queue *queue, Zone *zone, double demand, double miss)
 {
     g_auto(Tally) tally = {0};
     tally_reset(&tally, zone->cores, 0);
@@ -55,9 +55,13 @@ static void calibrate(const Queue *queue, Zone *zone, double demand, double miss
     if (!latest)
         return;
     double margin = zone->cores * latest->margin;
+    bool is_overloaded = demand > zone->cores + margin;
+    queue->steps++;
+    queue->overloaded_steps += is_overloaded;
+    queue->stated_risks += latest->risk;
     tally.togetherness = calibration_togetherness(&zone->calibration, latest->risk);
     /* One job runs whatever the risk, so its overload says nothing about the forecasts. */
-    calibration_observe(&zone->calibration, jobs > 1 && demand > zone->cores + margin,
+    calibration_observe(&zone->calibration, jobs > 1 && is_overloaded,
                         jobs > 1 ? tally_above(&tally, expected + miss - margin) : 1, latest->risk);
 }
 

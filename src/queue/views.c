@@ -114,13 +114,8 @@ bool queue_show(Queue *queue, int64_t id, Detail detail, ViewSink sink, void *da
     return true;
 }
 
-void queue_list(Queue *queue, int64_t after, bool ended_too, ViewSink sink, void *data)
+static void list_jobs(Queue *queue, const GPtrArray *jobs, bool explains, ViewSink sink, void *data)
 {
-    if (!after) {
-        ledger_save(queue, NULL);
-        forget_outlook(queue);
-    }
-    g_autoptr(GPtrArray) jobs = store_jobs_after(queue->store, after, ended_too, PAGE);
     g_autoptr(Batch) batch = NULL;
     for (guint i = 0; i < jobs->len; i++) {
         const Job *job = ledger_latest(queue, jobs->pdata[i]);
@@ -129,12 +124,35 @@ void queue_list(Queue *queue, int64_t after, bool ended_too, ViewSink sink, void
             batch = store_batch(queue->store, job->batch);
         }
         g_auto(JobView) view = views_of_job(queue, job, batch);
+        view.why = explains ? explain_judged_job(queue, job) : NULL;
         if (!job_has_ended(job))
             predict(queue, &view);
         sink(&view, data);
     }
+}
+
+void queue_list(Queue *queue, int64_t after, bool ended_too, ViewSink sink, void *data)
+{
+    if (!after) {
+        ledger_save(queue, NULL);
+        forget_outlook(queue);
+    }
+    g_autoptr(GPtrArray) jobs = store_jobs_after(queue->store, after, ended_too, PAGE);
+    list_jobs(queue, jobs, false, sink, data);
     if (!jobs->len)
         forget_outlook(queue);
+}
+
+void queue_list_stage(Queue *queue, JobStage stage, int64_t offset, int64_t most, ViewSink sink,
+                      void *data)
+{
+    ledger_save(queue, NULL);
+    forget_outlook(queue);
+    g_autoptr(GPtrArray) jobs = store_jobs_at(queue->store, stage, offset, most);
+    if (stage == STAGE_QUEUED && jobs->len)
+        explain_judge_all(queue);
+    list_jobs(queue, jobs, true, sink, data);
+    forget_outlook(queue);
 }
 
 StatusView queue_status(Queue *queue)
@@ -161,6 +179,9 @@ StatusView queue_status(Queue *queue)
                       : fmin(g_get_num_processors(), cgroups_cpu(machine_cgroups(machine)).cores),
         .others = zone ? zone->others : NAN,
         .memory_available = machine_memory(machine).available,
+        .steps = queue->steps,
+        .overloaded_steps = queue->overloaded_steps,
+        .risk = queue->steps ? queue->stated_risks / (double)queue->steps : NAN,
         .measured_by = g_strdup(queue->cgroup_path ? "cgroup" : "proc"),
         .learned_runs = store_count_runs(queue->store),
         .watching = queue->watch && watch_is_on(queue->watch),

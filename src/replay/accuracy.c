@@ -26,3 +26,17 @@ AccuracyScore accuracy_score(const JobLog *log, const Predictor *predictor, cons
                            sum.above_high / ranged,
                            sum.mean_log_width / ranged};
 }
+
+void accuracy_details(const JobLog *log, const Range *ranges, Pairs *pairs,
+                      Octave octaves[ACCURACY_OCTAVES])
+{
+    for (size_t i = 0; i < log->jobs->len; i++) {
+        double run = job_log_at(log, i)->run;
+        pairs_add(pairs, ranges[i].seconds, run);
+        Octave *octave =
+            &octaves[lround(fmin(log2(fmax(ranges[i].seconds, 1)), ACCURACY_OCTAVES - 1))];
+        octave->jobs++;
+        octave->below_low += run < ranges[i].low;
+        octave->above_high += run > ranges[i].high;
+    }
+}

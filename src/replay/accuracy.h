@@ -2,6 +2,7 @@
 
 /* Scores predicted run times. */
 
+#include "replay/pairs.h"
 #include "runtime/predictor.h"
 
 typedef struct {
@@ -15,3 +16,16 @@ typedef struct {
 } AccuracyScore;
 
 AccuracyScore accuracy_score(const JobLog *log, const Predictor *predictor, const Range *ranges);
+
+/* The jobs whose predicted times round to one power of two. */
+typedef struct {
+    double jobs;
+    double below_low; /* counts, as is the next */
+    double above_high;
+} Octave;
+
+#define ACCURACY_OCTAVES 24
+
+/* Both come zeroed. The first octave is of one second. */
+void accuracy_details(const JobLog *log, const Range *ranges, Pairs *pairs,
+                      Octave octaves[ACCURACY_OCTAVES]);

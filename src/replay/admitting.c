@@ -41,6 +41,7 @@ AdmitScore admitting_replay(const Trace *trace, const SeriesSet *series, const P
             next = ++started < trace->task_count ? guest_new(trace, &trace->tasks[started]) : NULL;
         }
         double load = run_step(&host, &score, &run) / setup->cores;
+        course_add(&score.demand, step, load * setup->cores);
         score.utilization += fmin(load, 1);
         score.mean_excess += fmax(load - 1, 0);
         policy->close_step(state, host_residents(&host));

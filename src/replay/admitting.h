@@ -2,6 +2,7 @@
 
 /* One host and a queue of a trace's tasks, in their order and all waiting from the start. */
 
+#include "replay/course.h"
 #include "replay/host.h"
 
 #define ADMITTING_MOST_STEPS 1e8
@@ -15,6 +16,7 @@ typedef struct {
     double mean_excess; /* of demand over capacity, as a share of it */
     double worst_excess;
     double longest_overload; /* seconds */
+    Course demand;
 } AdmitScore;
 
 /* No policy takes fewer. */

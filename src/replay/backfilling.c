@@ -6,6 +6,7 @@
 #include "sched/easy.h"
 
 #define SLOWDOWN_FLOOR 10.0
+#define COURSE_STEPS (64 * (size_t)COURSE_BINS)
 
 typedef struct {
     void *ticket;
@@ -132,4 +133,27 @@ BackfillScore backfilling_replay(const JobLog *log, const Predictor *predictor,
     BackfillScore result = score(log, starts, setup->processors);
     result.predictor = predictor->name;
     return result;
+}
+
+double backfilling_courses(const JobLog *log, const double *starts, Course *busy, Course *waiting)
+{
+    double first = job_log_at(log, 0)->submit, last = first + 1;
+    for (size_t i = 0; i < log->jobs->len; i++)
+        last = fmax(last, starts[i] + run_of(job_log_at(log, i)));
+    double step = (last - first) / COURSE_STEPS;
+    g_autofree double *busy_rise = g_new0(double, COURSE_STEPS + 1),
+                      *waiting_rise = g_new0(double, COURSE_STEPS + 1);
+    for (size_t i = 0; i < log->jobs->len; i++) {
+        const LoggedJob *job = job_log_at(log, i);
+        long start = lround((starts[i] - first) / step);
+        waiting_rise[lround((job->submit - first) / step)]++;
+        waiting_rise[start]--;
+        busy_rise[start] += logged_cpus(job);
+        busy_rise[lround((starts[i] + run_of(job) - first) / step)] -= logged_cpus(job);
+    }
+    for (size_t i = 0; i < COURSE_STEPS; i++) {
+        course_add(busy, i, busy->latest + busy_rise[i]);
+        course_add(waiting, i, waiting->latest + waiting_rise[i]);
+    }
+    return step;
 }

@@ -3,6 +3,7 @@
 /* Replays a log under EASY backfilling, with a predictor's estimates. A job ends at its limit at
  * the latest, and never because of a prediction. */
 
+#include "replay/course.h"
 #include "runtime/predictor.h"
 
 typedef struct {
@@ -16,3 +17,7 @@ typedef struct {
 /* The log must be sorted, and its jobs must fit setup's processors. starts gets each job's. */
 BackfillScore backfilling_replay(const JobLog *log, const Predictor *predictor,
                                  const PredictorSetup *setup, double *starts);
+
+/* The processors in use and the jobs that wait, at even steps from the first submission. Both
+ * courses come zeroed. Returns the seconds in a step. */
+double backfilling_courses(const JobLog *log, const double *starts, Course *busy, Course *waiting);

@@ -9,6 +9,7 @@ const double forecasting_levels[FORECASTING_LEVELS] = {0.5, 0.1, 0.01, 0.001};
 
 typedef struct {
     const Trace *trace;
+    UsageScore *score;
     float (*means)[FORECAST_HORIZONS];
     double sums[FORECAST_HORIZONS];
     double squares[FORECAST_HORIZONS];
@@ -43,6 +44,8 @@ static void take(void *data, Moment moment, const Prospect *prospect)
     const Trace *trace = sums->trace;
     const Task *task = &trace->tasks[moment.task];
     double request = trace->request[moment.row];
+    size_t step = trace_step_of(trace, moment.row);
+    course_add(&sums->score->used, step, trace->cpu[moment.row]);
     for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++) {
         size_t row = moment.row + horizon + 1;
         double cores = row < task->first + task->rows ? trace->cpu[row] : 0;
@@ -50,6 +53,10 @@ static void take(void *data, Moment moment, const Prospect *prospect)
         sums->sums[horizon] += truth;
         sums->squares[horizon] += truth * truth;
         sums->errors[horizon] += (mean / request - truth) * (mean / request - truth);
+        if (!horizon) {
+            course_add(&sums->score->expected, step + 1, mean);
+            pairs_add(&sums->score->pairs, mean, cores);
+        }
         if (sums->means)
             sums->means[moment.row][horizon] = (float)mean;
         if (prospect->has_distribution) {
@@ -62,10 +69,11 @@ static void take(void *data, Moment moment, const Prospect *prospect)
 UsageScore forecasting_score(const Trace *trace, const SeriesSet *series, Forecaster *forecaster,
                              float (*means)[FORECAST_HORIZONS])
 {
-    Sums sums = {.trace = trace, .means = means};
+    UsageScore score = {0};
+    Sums sums = {trace, &score, .means = means};
     playback_run(trace, series, forecaster, &(ForecastTaker){take, &sums});
     double judged = sums.distributions > 0 ? sums.distributions : NAN;
-    UsageScore score = {.log_likelihood = sums.log_likelihood / judged};
+    score.log_likelihood = sums.log_likelihood / judged;
     for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++) {
         double spread = sums.squares[horizon] -
                         sums.sums[horizon] * sums.sums[horizon] / (double)trace->row_count;

@@ -3,6 +3,8 @@
 /* Scores a forecaster on a trace. Use is in requests, and 0 once a task has ended. */
 
 #include "learn/playback.h"
+#include "replay/course.h"
+#include "replay/pairs.h"
 
 #define FORECASTING_LEVELS 4
 
@@ -16,6 +18,10 @@ typedef struct {
     /* The share of outcomes above the point that should be exceeded with each level's probability.
      */
     double above[FORECASTING_LEVELS];
+    /* These are in cores, and of the forecasts one step ahead. */
+    Course used;
+    Course expected;
+    Pairs pairs;
 } UsageScore;
 
 /* means, unless NULL, gets the cores for each row and horizon. */

@@ -1,4 +1,5 @@
 #include "replay/host.h"
+#include "model/order.h"
 
 #include <math.h>
 
@@ -42,7 +43,7 @@ static int compare_appetites(const void *a, const void *b)
 {
     const Resident *first = *(Resident *const *)a, *second = *(Resident *const *)b;
     double one = first->served / first->request, other = second->served / second->request;
-    return (one > other) - (one < other);
+    return compare_numbers(one, other);
 }
 
 /* Cuts what each is served, which starts as its demand. */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "model/order.h"
 #include "risk/ceiling.h"
 
 #define ROUNDING 1e-9
@@ -40,15 +41,10 @@ typedef struct {
     double scored_steps;
 } Scoring;
 
-static size_t step_of(const Trace *trace, size_t row)
-{
-    return (size_t)llround((trace->time[row] - trace->start) / trace->step);
-}
-
 /* Of a task's rows in one step, the first stands for it. */
 static bool stands(const Trace *trace, const Task *task, size_t row)
 {
-    return row == task->first || step_of(trace, row) > step_of(trace, row - 1);
+    return row == task->first || trace_step_of(trace, row) > trace_step_of(trace, row - 1);
 }
 
 typedef struct {
@@ -62,7 +58,7 @@ static int compare_presences(const void *a, const void *b)
     const Presence *first = a, *second = b;
     if (first->step != second->step)
         return first->step < second->step ? -1 : 1;
-    return (first->machine > second->machine) - (first->machine < second->machine);
+    return compare_numbers((double)first->machine, (double)second->machine);
 }
 
 /* By step and then machine. steps, unless NULL, gets each row's, or 0 if another stands for it. */
@@ -74,7 +70,7 @@ static GArray *list_presences(const Trace *trace, size_t *steps)
         const Task *task = &trace->tasks[moment->task];
         if (!stands(trace, task, moment->row))
             continue;
-        Presence presence = {*moment, (uint32_t)task->machine, step_of(trace, moment->row)};
+        Presence presence = {*moment, (uint32_t)task->machine, trace_step_of(trace, moment->row)};
         g_array_append_val(presences, presence);
         if (steps)
             steps[moment->row] = presence.step;
@@ -116,6 +112,7 @@ static void judge(const Scoring *scoring, PeakScore *score, PeakDecision decisio
     const double *future = scoring->future;
     double shortfall = future[top] - decision.peak;
     score->points++;
+    pairs_add(&score->pairs, decision.peak, future[top]);
     score->savings += 1 - decision.peak / requests;
     score->requested_cores += requests;
     score->freed_cores += requests - decision.peak;
@@ -162,7 +159,7 @@ static const Tenant *seat(const Scoring *scoring, const Presence *presence)
     const Trace *trace = scoring->trace;
     Tenant **tenant = &scoring->tenants[presence->moment.task];
     size_t row = presence->moment.row;
-    size_t absent = *tenant ? presence->step - step_of(trace, row - 1) - 1 : 0;
+    size_t absent = *tenant ? presence->step - trace_step_of(trace, row - 1) - 1 : 0;
     *tenant =
         tenant_add(*tenant ? *tenant : tenant_new(0), absent, trace->cpu[row], scoring->history);
     (*tenant)->request = trace->request[row];
@@ -175,8 +172,12 @@ static void score_machine(Scoring *scoring, const size_t *steps, const Presence 
     const Trace *trace = scoring->trace;
     g_autofree const Tenant **present = g_new(const Tenant *, (size_t)(to - from));
     Tenants tenants = {present, 0};
-    for (const Presence *at = from; at < to; at++)
+    double used = 0;
+    for (const Presence *at = from; at < to; at++) {
         present[tenants.count++] = seat(scoring, at);
+        used += trace->cpu[at->moment.row];
+    }
+    double requests = peak_requests(tenants, scoring->rules);
     size_t top = foresee(scoring, steps, from, to);
     Outcome outcome = {.step = from->step, .peak = scoring->future[top]};
     if (scoring->learns)
@@ -185,7 +186,8 @@ static void score_machine(Scoring *scoring, const size_t *steps, const Presence 
     if (scoring->learns && from->step >= scoring->horizon)
         g_queue_push_tail(&scoring->outcomes, g_memdup2(&outcome, sizeof outcome));
     for (size_t i = 0; i < scoring->count; i++) {
-        const PeakPredictor *predictor = scoring->scores[i].predictor;
+        PeakScore *score = &scoring->scores[i];
+        const PeakPredictor *predictor = score->predictor;
         PeakDecision decision = {
             trace->machines->pdata[from->machine], trace->time[to[-1].moment.row],
             predictor->rule         ? predictor->rule(tenants, scoring->rules)
@@ -194,12 +196,14 @@ static void score_machine(Scoring *scoring, const size_t *steps, const Presence 
         if (!i && scoring->decisions)
             g_array_append_val(scoring->decisions, decision);
         if (is_scored(scoring, from->step))
-            judge(scoring, &scoring->scores[i], decision, top,
-                  peak_requests(tenants, scoring->rules));
+            judge(scoring, score, decision, top, requests);
+        course_add(&score->used, from->step, used);
+        course_add(&score->predicted, from->step, decision.peak);
+        course_add(&score->requested, from->step, requests);
     }
     for (const Presence *at = from; at < to; at++) {
         const Task *task = &trace->tasks[at->moment.task];
-        if (step_of(trace, task->first + task->rows - 1) == at->step)
+        if (trace_step_of(trace, task->first + task->rows - 1) == at->step)
             g_clear_pointer(&scoring->tenants[at->moment.task], g_free);
     }
 }

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 
 #include "model/trace.h"
+#include "replay/course.h"
+#include "replay/pairs.h"
 #include "risk/peak.h"
 
 typedef struct {
@@ -36,6 +38,10 @@ typedef struct {
     double requested_cores; /* on all machines together, as is the next */
     double freed_cores;
     Shortfall worst;
+    Pairs pairs;
+    Course used; /* these three are of all machines together, and in all steps */
+    Course predicted;
+    Course requested;
 } PeakScore;
 
 typedef struct {

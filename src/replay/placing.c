@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "energy/power.h"
+#include "model/order.h"
 #include "replay/host.h"
 #include "runtime/predictor.h"
 
@@ -34,6 +35,7 @@ typedef struct {
     GPtrArray *residents;
     bool *is_used;
     double deadlines;
+    double core_steps; /* of busy nodes */
     PlaceScore score;
 } Simulation;
 
@@ -174,11 +176,17 @@ static void run_node(Simulation *run, size_t place)
     SimulatedHost *host = &run->hosts[place];
     const Node *node = &run->setup->nodes[place];
     double demand = host_run_step(host);
-    double kwh =
-        power_at(&node->curve, demand / node->cores) * run->setup->trace->step / JOULES_A_KWH;
+    double watts = power_at(&node->curve, demand / node->cores);
+    double kwh = watts * run->setup->trace->step / JOULES_A_KWH;
     run->score.kwh_always_on += kwh;
+    if (host->guests->len || run->setup->rules.stays_on)
+        course_add(&run->score.watts, run->step, watts);
     if (!host->guests->len)
         return;
+    course_add(&run->score.demand, run->step, demand);
+    course_add(&run->score.busy_cores, run->step, node->cores);
+    run->score.utilization += fmin(demand, node->cores);
+    run->core_steps += node->cores;
     run->score.kwh_empty_off += kwh;
     run->score.known_kwh += isnan(kwh) ? 0 : kwh;
     run->score.busy_steps++;
@@ -222,7 +230,7 @@ static int by_arrival(const void *a, const void *b, void *trace)
 {
     double left = arrival_of(trace, *(const Task *const *)a),
            right = arrival_of(trace, *(const Task *const *)b);
-    return (left > right) - (left < right);
+    return compare_numbers(left, right);
 }
 
 PlaceScore placing_replay(const PlacingSetup *setup, const Placer *placer, Placing *placings)
@@ -253,6 +261,7 @@ PlaceScore placing_replay(const PlacingSetup *setup, const Placer *placer, Placi
     run.score.mean_seconds /= (double)trace->task_count;
     run.score.mean_wait /= (double)trace->task_count;
     run.score.overload /= run.score.busy_steps;
+    run.score.utilization /= run.core_steps;
     run.score.late = run.deadlines > 0 ? run.score.late / run.deadlines : NAN;
     return run.score;
 }

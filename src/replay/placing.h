@@ -4,6 +4,7 @@
  * holds up the rest. */
 
 #include "learn/playback.h"
+#include "replay/course.h"
 #include "sched/placer.h"
 
 /* Of nodes times steps. */
@@ -34,6 +35,10 @@ typedef struct {
     double kwh_empty_off;
     double known_kwh; /* with empty nodes off, of those that have a curve */
     double nodes_used;
+    double utilization; /* of the cores of busy nodes */
+    Course demand;
+    Course busy_cores; /* those of busy nodes */
+    Course watts;      /* with empty nodes on or off, as the rules have it */
 } PlaceScore;
 
 /* The first task that no node could ever hold, or NULL. */

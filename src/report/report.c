@@ -3,33 +3,16 @@
 #include <math.h>
 
 #include "model/units.h"
-#include "report/json.h"
-#include "report/table.h"
+#include "report/contents.h"
 #include "report/terminal.h"
-
-#define MOST_COLUMNS 16
-#define MOST_CELL_CHARACTERS 40
-#define MOST_LAST_CHARACTERS 300
-#define LINE_CHARACTERS 80
-
-typedef struct {
-    const Column *columns;
-    json_t *rows;
-    size_t most_shown;
-} Sheet;
-
-struct Report {
-    json_t *values;
-    GString *finding;
-    GPtrArray *facts; /* label, then text */
-    GArray *sheets;
-};
 
 Report *report_new(void)
 {
     Report *report = g_new(Report, 1);
     *report = (Report){json_object(), g_string_new(""), g_ptr_array_new_with_free_func(g_free),
-                       g_array_new(false, false, sizeof(Sheet))};
+                       g_array_new(false, false, sizeof(Sheet)), .charts = json_array()};
+    for (size_t kind = 0; kind < NOTE_KINDS; kind++)
+        report->notes[kind] = g_ptr_array_new_with_free_func(g_free);
     return report;
 }
 
@@ -41,6 +24,9 @@ void report_destroy(Report *report)
     g_string_free(report->finding, true);
     g_ptr_array_unref(report->facts);
     g_array_unref(report->sheets);
+    json_decref(report->charts);
+    for (size_t kind = 0; kind < NOTE_KINDS; kind++)
+        g_ptr_array_unref(report->notes[kind]);
     g_free(report);
 }
 
@@ -132,9 +118,23 @@ void report_single_out(Report *report, const Column *columns, const void *row)
     set_members(report->values, columns, row);
 }
 
-static bool has_news(const Sheet *sheet, const Column *column, size_t rows)
+void report_note(Report *report, NoteKind kind, const char *label, const char *format, ...)
 {
-    for (size_t i = 0; column->heading && i < rows; i++) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(report->notes[kind], g_strdup(label));
+    g_ptr_array_add(report->notes[kind], g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+size_t sheet_rows(const Sheet *sheet)
+{
+    return MIN(json_array_size(sheet->rows), sheet->most_shown);
+}
+
+static bool has_news(const Sheet *sheet, const Column *column)
+{
+    for (size_t i = 0; column->heading && i < sheet_rows(sheet); i++) {
         const json_t *value = json_object_get(json_array_get(sheet->rows, i), column->key);
         if (!json_is_null(value) && !json_is_false(value) &&
             g_strcmp0(json_string_value(value), ""))
@@ -143,62 +143,16 @@ static bool has_news(const Sheet *sheet, const Column *column, size_t rows)
     return false;
 }
 
-static void print_sheet(const Sheet *sheet)
+size_t sheet_columns(const Sheet *sheet, const Column *columns[SHEET_MOST_COLUMNS])
 {
-    size_t rows = MIN(json_array_size(sheet->rows), sheet->most_shown), count = 0;
-    const Column *columns[MOST_COLUMNS];
-    g_auto(GStrv) headings = g_new0(char *, MOST_COLUMNS + 1);
-    for (const Column *column = sheet->columns; column->key && count < MOST_COLUMNS; column++) {
-        if (!has_news(sheet, column, rows))
-            continue;
-        headings[count] = g_strconcat(column->style <= AS_FLAG ? "" : ">", column->heading, NULL);
-        columns[count++] = column;
-    }
-    if (!count)
-        return;
-    g_autoptr(Table) table = table_new((const char *const *)headings);
-    for (size_t i = 0; i < rows; i++) {
-        g_auto(GStrv) cells = g_new0(char *, count + 1);
-        for (size_t j = 0; j < count; j++) {
-            g_autofree char *text =
-                shown(columns[j]->style,
-                      json_object_get(json_array_get(sheet->rows, i), columns[j]->key));
-            cells[j] =
-                terminal_safe(text, j + 1 < count ? MOST_CELL_CHARACTERS : MOST_LAST_CHARACTERS);
-        }
-        table_add(table, (const char *const *)cells);
-    }
-    putchar('\n');
-    table_print(table);
+    size_t count = 0;
+    for (const Column *column = sheet->columns; column->key && count < SHEET_MOST_COLUMNS; column++)
+        if (has_news(sheet, column))
+            columns[count++] = column;
+    return count;
 }
 
-static void print_wrapped(const char *text)
+char *sheet_cell(const Sheet *sheet, size_t row, const Column *column)
 {
-    g_autofree char *safe = terminal_safe(text, 0);
-    char *line = safe, *gap = NULL;
-    for (char *at = safe; *at; at++) {
-        gap = *at == ' ' ? at : gap;
-        if (gap && at - line >= LINE_CHARACTERS) {
-            *gap = '\n';
-            line = gap + 1;
-            gap = NULL;
-        }
-    }
-    puts(safe);
-}
-
-void report_print(const Report *report, bool as_json)
-{
-    if (as_json) {
-        json_print(json_incref(report->values));
-        return;
-    }
-    if (report->finding->len)
-        print_wrapped(report->finding->str);
-    if (report->finding->len && report->facts->len)
-        putchar('\n');
-    for (guint i = 0; i < report->facts->len; i += 2)
-        table_fact(report->facts->pdata[i], "%s", (const char *)report->facts->pdata[i + 1]);
-    for (guint i = 0; i < report->sheets->len; i++)
-        print_sheet(&g_array_index(report->sheets, Sheet, i));
+    return shown(column->style, json_object_get(json_array_get(sheet->rows, row), column->key));
 }

@@ -1,11 +1,12 @@
 #pragma once
 
-/* The result of a command, built once and printed as text or as JSON: a finding in words, some
- * facts, and tables. */
+/* The result of a command, built once and shown as text, as JSON or as a page: a finding in
+ * words, some facts, and tables. Only a page has charts and notes. */
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 typedef struct Report Report;
 
@@ -57,4 +58,24 @@ void report_row(Report *report, const void *row);
 /* Makes a row's values facts of their own in JSON, for a report about that row alone. */
 void report_single_out(Report *report, const Column *columns, const void *row);
 
+typedef enum {
+    NOTE_TERM, /* what a heading or a row's name means; left out unless a table has it */
+    NOTE_INPUT,
+    NOTE_SETTING,
+    NOTE_KINDS,
+} NoteKind;
+
+void report_note(Report *report, NoteKind kind, const char *label, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+
 void report_print(const Report *report, bool as_json);
+
+typedef struct {
+    const char *title;
+    const char *method; /* in a few sentences */
+    const char *command;
+    double time;
+} Origin;
+
+/* One HTML page that needs no other file. */
+void report_write_page(const Report *report, const Origin *origin, FILE *file);

@@ -11,7 +11,7 @@
 
 typedef struct {
     int64_t key;
-    Series series;
+    RunSeries series;
 } Entry;
 
 typedef struct {
@@ -40,7 +40,7 @@ static void destroy(void *state)
     g_free(baseline);
 }
 
-static Series *series_of(GHashTable *table, int64_t key)
+static RunSeries *series_of(GHashTable *table, int64_t key)
 {
     Entry *entry = g_hash_table_lookup(table, &key);
     if (!entry) {
@@ -51,7 +51,7 @@ static Series *series_of(GHashTable *table, int64_t key)
     return &entry->series;
 }
 
-static Series *kind_of(const Baseline *baseline, const Ask *ask)
+static RunSeries *kind_of(const Baseline *baseline, const Ask *ask)
 {
     return series_of(baseline->kinds,
                      hash_key(hash_number((uint64_t)ask->user, (uint64_t)ask->key[LIKE_EXACT])));
@@ -68,8 +68,8 @@ static void learn(void *state, void *ticket G_GNUC_UNUSED, const Precedent *ende
 {
     Baseline *baseline = state;
     baseline->cpus_in_use -= ended->ask.cpus;
-    series_add(kind_of(baseline, &ended->ask), ended->seconds);
-    series_add(series_of(baseline->users, ended->ask.user), ended->seconds);
+    run_series_add(kind_of(baseline, &ended->ask), ended->seconds);
+    run_series_add(series_of(baseline->users, ended->ask.user), ended->seconds);
     node_history_end(&baseline->machine, ended->seconds);
 }
 
@@ -91,7 +91,7 @@ static Prediction by_request(void *state, const Ask *ask)
 
 static Prediction by_last_two(void *state, const Ask *ask)
 {
-    const Series *series = series_of(((Baseline *)state)->users, ask->user);
+    const RunSeries *series = series_of(((Baseline *)state)->users, ask->user);
     double mean = (series->newest[0] + series->newest[series->count > 1]) / 2;
     return answer(state, ask, series->count ? fmin(mean, ask->limit) : NAN);
 }
@@ -136,8 +136,12 @@ const Predictor predictor_request = {"request", "the user's limit", BY(by_reques
 const Predictor predictor_last = {"last", "the last run of the same user and name", BY(by_last)};
 const Predictor predictor_last2 = {"last2", "the mean of the user's last two jobs",
                                    BY(by_last_two)};
-const Predictor predictor_median = {"median", "the median of the last 5 such runs", BY(by_median)};
-const Predictor predictor_mean = {"mean", "the mean of all such runs", BY(by_mean)};
-const Predictor predictor_weighted = {"weighted", "their weighted moving average", BY(by_weighted)};
-const Predictor predictor_cps = {"cps", "the strategy with the highest PAA", BY(by_cps)};
+const Predictor predictor_median = {
+    "median", "the median of the last 5 runs of the same user and name", BY(by_median)};
+const Predictor predictor_mean = {"mean", "the mean of all runs of the same user and name",
+                                  BY(by_mean)};
+const Predictor predictor_weighted = {
+    "weighted", "a mean of the last 5 runs that favours the newest", BY(by_weighted)};
+const Predictor predictor_cps = {"cps", "the most assured of last, median, mean and weighted",
+                                 BY(by_cps)};
 const Predictor predictor_oracle = {"oracle", "the true time", BY(by_request), .is_oracle = true};

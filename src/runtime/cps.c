@@ -49,7 +49,7 @@ double cps_reliability(const QueueingNode *node, double seconds)
     return fmin(fmax(poisson_up_to(most, arriving) - queued, 0), 1);
 }
 
-static Assurance assure(double seconds, const Series *series, const QueueingNode *nodes,
+static Assurance assure(double seconds, const RunSeries *series, const QueueingNode *nodes,
                         size_t replicas)
 {
     Assurance assurance = {.seconds = seconds};
@@ -67,7 +67,7 @@ static bool is_better(const Assurance *a, const Assurance *b)
     return a->log_paa != b->log_paa ? a->log_paa > b->log_paa : a->log_alpha > b->log_alpha;
 }
 
-CpsAnswer cps_predict(const Series *series, bool is_local, unsigned switches,
+CpsAnswer cps_predict(const RunSeries *series, bool is_local, unsigned switches,
                       const QueueingNode *nodes, size_t replicas)
 {
     CpsAnswer answer = {.best = STRATEGIES};

@@ -34,5 +34,5 @@ typedef struct {
 } CpsAnswer;
 
 /* switches has a bit for each strategy that is on. nodes are those that hold a replica. */
-CpsAnswer cps_predict(const Series *series, bool is_local, unsigned switches,
+CpsAnswer cps_predict(const RunSeries *series, bool is_local, unsigned switches,
                       const QueueingNode *nodes, size_t replicas);

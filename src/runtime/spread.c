@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#define Z_95 1.645
 #define TINY 1e-6
 #define LEAST_DEVIATION 0.01
 /* News takes about this share of the time left to sink in. */

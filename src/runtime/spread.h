@@ -3,6 +3,17 @@
 /* A time still to come, by its median and its 5% and 95% points. It is taken as log-normal on each
  * side of the median. All are NAN where it is unknown. */
 
+/* The 95% point of a normal distribution, in deviations. */
+#define Z_95 1.645
+
+/* For work that is done once at each of the three points. */
+enum {
+    LOW,
+    MIDDLE,
+    HIGH,
+    LEANS
+};
+
 typedef struct {
     double low;
     double middle;

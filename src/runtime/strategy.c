@@ -5,7 +5,7 @@
 
 const char *const strategy_names[STRATEGIES] = {"last", "median", "mean", "weighted"};
 
-void series_add(Series *series, double seconds)
+void run_series_add(RunSeries *series, double seconds)
 {
     memmove(series->newest + 1, series->newest, (STRATEGY_LAYERS - 1) * sizeof *series->newest);
     series->newest[0] = seconds;
@@ -35,7 +35,7 @@ static double weighted(const double *values, size_t count)
     return sum / weights;
 }
 
-double strategy_predict(Strategy strategy, const Series *series)
+double strategy_predict(Strategy strategy, const RunSeries *series)
 {
     size_t recent = MIN(series->count, STRATEGY_LAYERS);
     if (!recent)

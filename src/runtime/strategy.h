@@ -24,8 +24,8 @@ typedef struct {
     double newest[STRATEGY_LAYERS]; /* newest first */
     double sum;
     size_t count;
-} Series;
+} RunSeries;
 
-void series_add(Series *series, double seconds);
+void run_series_add(RunSeries *series, double seconds);
 /* NAN with no runs. */
-double strategy_predict(Strategy strategy, const Series *series);
+double strategy_predict(Strategy strategy, const RunSeries *series);

@@ -1,4 +1,5 @@
 #include "runtime/stretch.h"
+#include "model/order.h"
 
 #include <glib.h>
 #include <math.h>
@@ -19,7 +20,7 @@ static int by_thirst(const void *a, const void *b)
     const Competitor *left = ((const Runner *)a)->competitor,
                      *right = ((const Runner *)b)->competitor;
     double first = left->demand / left->weight, second = right->demand / right->weight;
-    return (first > second) - (first < second);
+    return compare_numbers(first, second);
 }
 
 /* Those that want least for their weight come first, and leave what they do not need. Returns the

@@ -1,4 +1,5 @@
 #include "sched/easy.h"
+#include "model/order.h"
 
 #include <glib.h>
 #include <math.h>
@@ -58,7 +59,7 @@ static int trial_order(const void *first, const void *second, void *easy)
     const EasyJob *a = first, *b = second;
     if (((const Easy *)easy)->shortest_first && a->estimate != b->estimate)
         return a->estimate < b->estimate ? -1 : 1;
-    return (a->id > b->id) - (a->id < b->id);
+    return compare_numbers((double)a->id, (double)b->id);
 }
 
 static guint width_place(const Easy *easy, double cpus)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "energy/power.h"
+#include "model/order.h"
 #include "sched/tally.h"
 
 /* Of the node. A forecast that is this near was right, however sure it was. */
@@ -22,7 +23,7 @@ static int slowest_first(const void *a, const void *b, void *nodes)
 {
     double left = ((const Node *)nodes)[*(const size_t *)a].speed,
            right = ((const Node *)nodes)[*(const size_t *)b].speed;
-    return (left > right) - (left < right);
+    return compare_numbers(left, right);
 }
 
 Fleet *fleet_new(const Node *nodes, size_t count, PlacementRules rules)

@@ -1,4 +1,5 @@
 #include "sched/plan.h"
+#include "model/order.h"
 
 #include <glib.h>
 #include <math.h>
@@ -23,7 +24,7 @@ static int by_end(const void *a, const void *b, void *unused G_GNUC_UNUSED)
 {
     const Planned *left = a, *right = b;
     double first = left->start + left->seconds, second = right->start + right->seconds;
-    return (first > second) - (first < second);
+    return compare_numbers(first, second);
 }
 
 static void occupy(Plan *plan, const Planned *job, double sign)

@@ -6,6 +6,7 @@
 #include "formats/accounting.h"
 #include "host/command.h"
 #include "host/file.h"
+#include "model/order.h"
 
 #define PATIENCE_SECONDS 120
 #define PAUSE_MICROSECONDS 20000
@@ -80,7 +81,7 @@ static void take(const Accounting *accounting, const LoggedJob *job)
 
 static int by_end(const void *a, const void *b)
 {
-    return (logged_end(a) > logged_end(b)) - (logged_end(a) < logged_end(b));
+    return compare_numbers(logged_end(a), logged_end(b));
 }
 
 JobLog *control_read_ended(const Control *control, double from, double to, GError **error)

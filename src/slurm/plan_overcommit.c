@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "model/order.h"
 #include "model/units.h"
 #include "sched/tally.h"
 #include "slurm/knowledge.h"
@@ -197,7 +198,7 @@ static int emptiest_first(const void *a, const void *b)
     const Floor *left = *(Floor *const *)a, *right = *(Floor *const *)b;
     double first = fmin(left->used / left->node->cpus, 1),
            second = fmin(right->used / right->node->cpus, 1);
-    return (first > second) - (first < second);
+    return compare_numbers(first, second);
 }
 
 static bool waits_for_room(const Plan *plan, const SlurmJob *job)

@@ -40,6 +40,20 @@ GPtrArray *store_jobs_after(Store *store, int64_t id, bool ended_too, int64_t mo
                        "ii", id, most);
 }
 
+/* The inner query passes over ids, which is much quicker than over whole jobs. */
+#define PAGE_OF(jobs, order)                                                                       \
+    "FROM jobs WHERE id IN (SELECT id " jobs " ORDER BY " order " LIMIT ? OFFSET ?) ORDER "        \
+                                                                "BY " order
+
+GPtrArray *store_jobs_at(Store *store, JobStage stage, int64_t offset, int64_t most)
+{
+    static const char *const queries[JOB_STAGES] = {
+        [STAGE_QUEUED] = PAGE_OF(UNFINISHED " AND state = 0", "priority DESC, id"),
+        [STAGE_RUNNING] = PAGE_OF(UNFINISHED " AND state = 1", "id"),
+        [STAGE_ENDED] = PAGE_OF("FROM jobs WHERE state > 1", "id DESC")};
+    return SELECT_JOBS(store, queries[stage], "ii", most, offset);
+}
+
 GPtrArray *store_running_jobs(Store *store)
 {
     return SELECT_JOBS(store, UNFINISHED " AND state = 1 ORDER BY id", "");

@@ -9,6 +9,8 @@
 void store_save_job(Store *store, Job *job);
 Job *store_job(Store *store, int64_t id);
 GPtrArray *store_jobs_after(Store *store, int64_t id, bool ended_too, int64_t most);
+/* Queued jobs come by priority, and ended ones from the highest id down. */
+GPtrArray *store_jobs_at(Store *store, JobStage stage, int64_t offset, int64_t most);
 GPtrArray *store_running_jobs(Store *store);
 GPtrArray *store_blocked_jobs(Store *store, int64_t most);
 void store_count_states(Store *store, int64_t counts[JOB_STATES]);

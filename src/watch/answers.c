@@ -13,13 +13,6 @@
 /* The machine's speed and its other load are not known exactly. */
 #define PACE_DOUBT 1.06
 
-enum {
-    LOW,
-    MIDDLE,
-    HIGH,
-    LEANS
-};
-
 static Spread spread_of_similar(const SimilarAnswer *answer, double used)
 {
     double runs = (double)answer->runs, left = answer->cpu_time - used;

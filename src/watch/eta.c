@@ -5,6 +5,7 @@
 
 #include "host/clock.h"
 #include "host/inspect.h"
+#include "model/order.h"
 #include "model/request.h"
 #include "model/units.h"
 #include "watch/answers.h"
@@ -126,8 +127,8 @@ static int soonest_first(const void *a, const void *b)
 {
     const ProcessView *left = a, *right = b;
     double first = fmin(left->remaining, INFINITY), second = fmin(right->remaining, INFINITY);
-    return first != second ? (first > second) - (first < second)
-                           : (left->pid > right->pid) - (left->pid < right->pid);
+    return first != second ? compare_numbers(first, second)
+                           : compare_numbers((double)left->pid, (double)right->pid);
 }
 
 static int by_pid(const void *a, const void *b)

@@ -4,18 +4,18 @@
 static const QueueingNode node = {2, 1, 1};
 
 /* Nine runs with a mean of 2.5, of which the last took 3. */
-static Series nine_runs(void)
+static RunSeries nine_runs(void)
 {
-    Series series = {0};
+    RunSeries series = {0};
     const double runs[] = {2.5, 2.5, 2.5, 2.5, 2.5, 2.5, 2, 2.5, 3};
     for (size_t i = 0; i < G_N_ELEMENTS(runs); i++)
-        series_add(&series, runs[i]);
+        run_series_add(&series, runs[i]);
     return series;
 }
 
 static void the_worked_example_comes_out(void)
 {
-    Series series = nine_runs();
+    RunSeries series = nine_runs();
     Assurance last = cps_predict(&series, true, STRATEGIES_ALL, &node, 1).of[STRATEGY_LAST];
     g_assert_cmpfloat_with_epsilon(last.reliability, 0.869459, 1e-6);
     g_assert_cmpfloat_with_epsilon(exp(last.log_alpha), 0.548506, 1e-6);
@@ -24,7 +24,7 @@ static void the_worked_example_comes_out(void)
 
 static void classes_and_switches_choose_the_strategies(void)
 {
-    Series series = nine_runs();
+    RunSeries series = nine_runs();
     g_assert_cmpint(cps_predict(&series, true, STRATEGIES_ALL, &node, 1).best, ==, STRATEGY_MEDIAN);
     g_assert_cmpint(cps_predict(&series, false, 1U << STRATEGY_WEIGHTED, &node, 1).best, ==,
                     STRATEGY_WEIGHTED);
@@ -33,7 +33,7 @@ static void classes_and_switches_choose_the_strategies(void)
 
 static void the_best_replica_counts_and_a_swamped_node_does_not(void)
 {
-    Series series = nine_runs();
+    RunSeries series = nine_runs();
     const QueueingNode nodes[] = {{2, 3, 1}, node};
     g_assert_cmpfloat(
         cps_predict(&series, true, STRATEGIES_ALL, nodes, 1).of[STRATEGY_LAST].reliability, ==, 0);

@@ -1,0 +1,182 @@
+#include "daemon/daemon.h"
+
+#include <fcntl.h>
+#include <glib-unix.h>
+#include <gsl/gsl_errno.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "daemon/followers.h"
+#include "daemon/requests.h"
+#include "daemon/takeover.h"
+#include "daemon/waiters.h"
+#include "host/clock.h"
+#include "host/file.h"
+
+#define CHORE_SECONDS 2
+#define FIRST_COLLECTION_SECONDS 60
+#define COLLECTION_SECONDS 3600
+#define MOST_LOG_BYTES (1 << 20)
+
+static void on_received(Peer *peer, Message *message, void *data)
+{
+    Daemon *daemon = data;
+    daemon->busy_at = clock_steady();
+    requests_handle(daemon, peer, message);
+}
+
+static void on_closed(Peer *peer, void *daemon)
+{
+    followers_drop(((Daemon *)daemon)->followers, peer);
+    waiters_drop(((Daemon *)daemon)->waiters, peer);
+}
+
+static void on_run_job_ended(int64_t batch, const JobView *job, void *daemon)
+{
+    followers_tell_job(((Daemon *)daemon)->followers, batch, job);
+}
+
+static void on_run_ended(const RunView *run, void *daemon)
+{
+    followers_tell_end(((Daemon *)daemon)->followers, run);
+}
+
+static void on_jobs_ended(void *daemon)
+{
+    waiters_check_soon(((Daemon *)daemon)->waiters);
+}
+
+static int64_t job_of(int pid, void *queue)
+{
+    return queue_job_of(queue, pid);
+}
+
+static gboolean on_signal(void *daemon)
+{
+    g_main_loop_quit(((Daemon *)daemon)->loop);
+    return G_SOURCE_CONTINUE;
+}
+
+static void collect(Daemon *daemon)
+{
+    const Settings *settings = daemon->settings;
+    Retention retention = {settings->keep_jobs, settings->keep_logs, settings->keep_history};
+    Removed removed = {0};
+    g_autoptr(GError) error = NULL;
+    if (!queue_collect(daemon->queue, NULL, &retention, &removed, &error) ||
+        !watch_forget(daemon->watch, retention.history, &removed.learned_runs, &error))
+        g_printerr("cannot remove old jobs: %s\n", error->message);
+    daemon->collect_at =
+        clock_steady() + (!error && (removed.jobs || removed.logs) ? 0 : COLLECTION_SECONDS);
+}
+
+static gboolean on_chores(void *data)
+{
+    Daemon *daemon = data;
+    double now = clock_steady(), idle = now - daemon->busy_at;
+    if (server_sweep(daemon->server) || queue_is_busy(daemon->queue))
+        daemon->busy_at = now;
+    else if (idle < 2 * CHORE_SECONDS)
+        malloc_trim(0);
+    bool is_idle = now > daemon->busy_at + daemon->settings->idle_exit;
+    if (home_is_gone(daemon->home) || (is_idle && !daemon->stays && !watch_is_on(daemon->watch)))
+        g_main_loop_quit(daemon->loop);
+    else if (now >= daemon->collect_at)
+        collect(daemon);
+    return G_SOURCE_CONTINUE;
+}
+
+/* Whoever started it may have had tight limits, which suit their jobs but not the daemon. */
+static void shed_surroundings(void)
+{
+    const int limits[] = {RLIMIT_NOFILE, RLIMIT_FSIZE, RLIMIT_CPU,
+                          RLIMIT_AS,     RLIMIT_DATA,  RLIMIT_NPROC};
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
+        struct rlimit limit;
+        if (!getrlimit((unsigned)limits[i], &limit))
+            setrlimit((unsigned)limits[i], &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    }
+    umask(077);
+    closefrom(STDERR_FILENO + 1);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    signal(SIGCHLD, SIG_DFL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    if (!freopen("/dev/null", "r", stdin))
+        exit(1);
+}
+
+/* Closing the starter's pipe tells it that the daemon listens. */
+static void move_errors_to_log(const Home *home)
+{
+    g_autofree char *path = home_short_path(home, HOME_LOG);
+    struct stat info;
+    int fresh = !stat(path, &info) && info.st_size > MOST_LOG_BYTES ? O_TRUNC : 0;
+    auto_fd int log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | fresh, 0600);
+    dup2(log >= 0 ? log : STDOUT_FILENO, STDERR_FILENO);
+}
+
+bool daemon_prepare(Daemon *daemon, bool stays, GError **error)
+{
+    *daemon = (Daemon){.stays = stays};
+    if (!stays)
+        setsid();
+    shed_surroundings();
+    daemon->followers = followers_new(daemon);
+    daemon->waiters = waiters_new(daemon);
+    gsl_set_error_handler_off();
+    daemon->settings = settings_load(error);
+    daemon->home = daemon->settings ? home_open(error) : NULL;
+    return daemon->home;
+}
+
+bool daemon_open(Daemon *daemon, GError **error)
+{
+    if (!(daemon->stays ? takeover_lock : home_lock)(daemon->home, error))
+        return false;
+    if (chdir("/"))
+        return error_system(error, "cannot enter /");
+    QueueListener listener = {on_run_job_ended, on_run_ended, on_jobs_ended, daemon};
+    daemon->queue = queue_open(daemon->home, daemon->settings->cgroup, listener, error);
+    if (!daemon->queue)
+        return false;
+    daemon->watch = watch_open(&(WatchSetup){daemon->home, "", job_of, daemon->queue});
+    queue_set_watch(daemon->queue, daemon->watch);
+    g_autofree char *socket = home_short_path(daemon->home, HOME_SOCKET);
+    daemon->server = server_listen(socket, (ServerHandlers){on_received, on_closed, daemon});
+    return daemon->server ||
+           error_system(error, "cannot listen on %s/" HOME_SOCKET, home_path(daemon->home));
+}
+
+void daemon_serve(Daemon *daemon)
+{
+    if (!daemon->stays)
+        move_errors_to_log(daemon->home);
+    g_unix_signal_add(SIGTERM, on_signal, daemon);
+    g_unix_signal_add(SIGINT, on_signal, daemon);
+    g_timeout_add_seconds(CHORE_SECONDS, on_chores, daemon);
+    daemon->busy_at = clock_steady();
+    daemon->collect_at = daemon->busy_at + FIRST_COLLECTION_SECONDS;
+    daemon->loop = g_main_loop_new(NULL, false);
+    g_main_loop_run(daemon->loop);
+    g_main_loop_unref(daemon->loop);
+}
+
+int daemon_close(Daemon *daemon, const GError *error)
+{
+    server_destroy(daemon->server);
+    queue_destroy(daemon->queue);
+    watch_destroy(daemon->watch);
+    waiters_destroy(daemon->waiters);
+    followers_destroy(daemon->followers);
+    home_destroy(daemon->home);
+    settings_destroy(daemon->settings);
+    if (!error)
+        return 0;
+    fprintf(stderr, "%s%s\n", daemon->stays ? "brim: " : "", error->message);
+    return error_is(error, ERROR_USAGE) ? 2 : 1;
+}
