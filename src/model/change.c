@@ -27,6 +27,7 @@ const Field scoreboard_fields[] = {
     NAMED_FIELD(Scoreboard, REAL, limit_accuracy),
     NAMED_FIELD(Scoreboard, REAL, shared_steps),
     NAMED_FIELD(Scoreboard, REAL, overloaded_steps),
+    NAMED_FIELD(Scoreboard, REAL, risk),
     {0},
 };
 

@@ -60,6 +60,7 @@ typedef struct {
     double limit_accuracy;
     double shared_steps;
     double overloaded_steps;
+    double risk; /* that it was given; NAN while it does not overcommit */
 } Scoreboard;
 
 extern const Field scoreboard_fields[];

@@ -120,6 +120,7 @@ static void make_plan(Advisor *advisor, Plan *plan)
     plan->is_on[CHANGE_MOVE] = plan->is_on[CHANGE_SHUT] =
         may(advisor, findings, FEATURE_OVERCOMMIT, setup->overcommits);
     plan->is_on[CHANGE_WEIGHT] = may(advisor, findings, FEATURE_ENERGY, setup->sets_weights);
+    advisor->scoreboard.risk = plan->is_on[CHANGE_MOVE] ? setup->rules.risk : NAN;
     advisor->calibration.slowness = sqrt(MAX(plan->state->nodes->len, 1)) - 1;
     knowledge_refresh(advisor);
     journal_reconcile(advisor, plan->is_on);

@@ -1,5 +1,7 @@
 #include "store/journal.h"
 
+#include <math.h>
+
 #include "store/sql.h"
 
 void store_add_change(Store *store, Change *change)
@@ -49,7 +51,7 @@ void store_forget_changes(Store *store, double before)
 
 Scoreboard store_scoreboard(Store *store)
 {
-    Scoreboard scoreboard = {0};
+    Scoreboard scoreboard = {.risk = NAN};
     sqlite3_stmt *query = sql_query(store, scoreboard_fields, "FROM scoreboard", "");
     while (sql_row(store, query))
         sql_read(query, scoreboard_fields, &scoreboard);

@@ -108,7 +108,8 @@ static const char slurm_1[] =
 
     "CREATE TABLE scoreboard ("
     " since REAL, cycled REAL, read_until REAL, jobs REAL, accuracy REAL, in_range REAL,"
-    " limited_jobs REAL, limit_accuracy REAL, shared_steps REAL, overloaded_steps REAL) STRICT;"
+    " limited_jobs REAL, limit_accuracy REAL, shared_steps REAL, overloaded_steps REAL,"
+    " risk REAL) STRICT;"
 
     "CREATE TABLE nodes ("
     " name TEXT, state TEXT, cpus REAL, allocated REAL, used REAL, jobs INTEGER,"
