@@ -16,7 +16,7 @@ static void print_usage(FILE *out, const Verb *verbs, const char *group)
                      "at once as a stated risk of overload allows.\n\n");
     for (; verbs->name; verbs++)
         if (g_str_has_prefix(verbs->name, group))
-            fprintf(out, "  %-16s%s\n", verbs->name, verbs->summary);
+            fprintf(out, "  %-15s  %s\n", verbs->name, verbs->summary);
     fputs("\n`brim COMMAND --help` lists a command's options.\n", out);
 }
 
