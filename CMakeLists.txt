@@ -43,15 +43,7 @@ find_file(chart_library chart.min.js PATHS /usr/share/javascript/chart.js REQUIR
 find_library(gsl_library gsl REQUIRED)
 
 add_subdirectory(src)
+add_subdirectory(packaging)
 enable_testing()
 add_subdirectory(tests EXCLUDE_FROM_ALL)
 add_subdirectory(bench EXCLUDE_FROM_ALL)
-
-install(FILES README.md COPYING DESTINATION share/doc/brim)
-install(DIRECTORY docs DESTINATION share/doc/brim)
-install(FILES packaging/slurm/job_submit.lua DESTINATION share/brim)
-# The units name the prefix, which is known only when installing.
-foreach(unit brim-slurm brim-agent)
-  install(CODE "configure_file(${PROJECT_SOURCE_DIR}/packaging/systemd/${unit}.service.in
-                \$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/lib/systemd/system/${unit}.service @ONLY)")
-endforeach()
