@@ -3,9 +3,11 @@ PREFIX ?= /usr/local
 # Optional: the folder with the reference cases, risk/hosts.csv and risk/tails.csv.
 DATA ?= ../shared/data
 JOBS := $(shell nproc)
+SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: build demo test test-sanitized test-slurm fuzz lint format bench install uninstall clean
+.PHONY: build demo test test-sanitized test-slurm test-packaging fuzz lint format bench install \
+	uninstall deb clean
 
 build:
 	@scripts/setup build
@@ -26,7 +28,11 @@ test-sanitized:
 
 test-slurm: build
 	@scripts/setup slurm
-	@$$([ "$$(id -u)" = 0 ] || echo sudo) tests/slurm/run $(BUILD) $(if $(ONLY),--filter '$(ONLY)')
+	@$(SUDO) tests/slurm/run $(BUILD) $(if $(ONLY),--filter '$(ONLY)')
+
+test-packaging:
+	@scripts/setup build deb packaging
+	@tests/packaging/run
 
 RUNS ?= 30000
 FUZZ_SECONDS ?= 25
@@ -54,10 +60,19 @@ install: build
 	@# After sudo it would be root's, and stop the next install.
 	@rm -f $(BUILD)/install_manifest.txt
 
+uninstall: ROOT = $(DESTDIR)$(PREFIX)
 uninstall:
-	rm -f "$(DESTDIR)$(PREFIX)/bin/brim"
-	rm -rf "$(DESTDIR)$(PREFIX)/libexec/brim" "$(DESTDIR)$(PREFIX)/share/doc/brim" "$(DESTDIR)$(PREFIX)/share/brim"
-	rm -f "$(DESTDIR)$(PREFIX)"/lib/systemd/system/brim-*.service
+	rm -f "$(ROOT)/bin/brim" "$(ROOT)"/share/man/man1/brim.1 "$(ROOT)"/share/man/man1/brim-*.1
+	rm -rf "$(ROOT)/libexec/brim" "$(ROOT)/share/doc/brim" "$(ROOT)/share/brim"
+	rm -f "$(ROOT)"/lib/systemd/system/brim-*.service
+	rm -f "$(ROOT)/lib/systemd/user/brim.service" "$(ROOT)/share/systemd/user/brim.service"
+	rm -f "$(ROOT)/share/bash-completion/completions/brim" "$(ROOT)"/share/zsh/*/_brim
+
+deb: build
+	@scripts/setup deb
+	@scripts/make-deb $(BUILD)
 
 clean:
+	@# test-slurm made it as root.
+	@test ! -d $(BUILD)/trixie || $(SUDO) rm -rf --one-file-system $(BUILD)/trixie
 	rm -rf $(BUILD)
