@@ -29,7 +29,8 @@ brim_folder(replay learn sched)
 brim_folder(watch learn sched)
 brim_folder(slurm learn sched net report)
 brim_folder(queue watch)
-brim_folder(daemon queue net)
+brim_folder(api queue net report)
+brim_folder(daemon api)
 brim_folder(cli replay slurm)
 # These let the models' loops vectorise, and keep NAN and infinity as they are.
 foreach(folder runtime usage risk)
@@ -57,12 +58,14 @@ foreach(helper history study top slurm)
 endforeach()
 
 target_link_libraries(brim-top PkgConfig::ncurses)
-# It alone trains. Loading OpenBLAS would double the time that the others take to start.
+# Only what trains has OpenBLAS, which would double the time that the others take to start.
 target_link_libraries(brim-study PkgConfig::openblas)
 target_include_directories(usage SYSTEM PRIVATE ${openblas_INCLUDE_DIRS})
 
 brim_program(brimd brimd libexec/brim daemon/main.c)
 target_link_libraries(brimd daemon)
+brim_program(brimd-http brimd-http libexec/brim daemon/http_main.c)
+target_link_libraries(brimd-http daemon PkgConfig::openblas)
 
 brim_program(brim-supervisor brim-supervisor libexec/brim host/supervisor_main.c host/file.c
              host/clock.c host/process.c host/command_start.c host/handover.c)

@@ -1,19 +1,13 @@
 // Draws what src/report/chart.h describes, with Chart.js.
 
-/**
- * @typedef {{title: string, unit: 'number' | 'share' | 'seconds' | 'names', log?: boolean, min?:
- * number, max?: number}} Axis
- */
+/** @typedef {'number' | 'share' | 'seconds' | 'names'} Unit */
+/** @typedef {'line' | 'points' | 'cloud' | 'bars' | 'level' | 'diagonal'} Mark */
+/** @typedef {{title: string, unit: Unit, log?: boolean, min?: number, max?: number}} Axis */
 /** @typedef {{x: Known, y: Known, label?: string, low?: Known, high?: Known}} Point */
-/**
- * @typedef {{name: string, mark: 'line' | 'points' | 'cloud' | 'bars' | 'level' | 'diagonal',
- * points: Point[]}} Series
- */
+/** @typedef {{name: string, mark: Mark, points: Point[]}} Series */
 /** @typedef {{title: string, caption: string, x: Axis, y: Axis, series: Series[]}} Plot */
-/**
- * The ends of an axis. On a logarithmic one, zeros lie at min. @typedef {{min: number, max:
- * number, ticks: number[], hasZero: boolean}} Span
- */
+// The ends of an axis. On a logarithmic one, zeros lie at min.
+/** @typedef {{min: number, max: number, ticks: number[], hasZero: boolean}} Span */
 
 const DAY = 86400;
 const TIME_STEPS = [0.1, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200];
@@ -125,10 +119,8 @@ function guideOf(series, x, y) {
     }];
 }
 
-/**
- * Those with no label stay out of the legend. @param {Series} series @param {number}
- * place @param {Span} x @param {Span} y @returns {object[]}
- */
+// Those with no label stay out of the legend.
+/** @param {Series} series @param {number} place @param {Span} x @param {Span} y @returns {{}[]} */
 function datasetsOf(series, place, x, y) {
     if (isGuide(series)) return guideOf(series, x, y);
     if (!series.points.length) return [];
@@ -201,7 +193,8 @@ function barsOf(plot, span) {
     };
 }
 
-/** @param {Plot} plot @param {string[]} names each has the colour of its place */
+// Each name has the colour of its place.
+/** @param {Plot} plot @param {string[]} names */
 function configOf(plot, names) {
     const [x, y] = spansOf(plot);
     if (plot.x.unit === 'names') return barsOf(plot, y);
@@ -246,10 +239,8 @@ function figureOf(plot) {
     return figure;
 }
 
-/**
- * Draws them anew, in the colours of the moment. @param {HTMLElement} section @param {Plot[]}
- * plots
- */
+// Draws them anew, in the colours of the moment.
+/** @param {HTMLElement} section @param {Plot[]} plots */
 function drawPlots(section, plots) {
     Object.assign(Chart.defaults, {
         animation: false,

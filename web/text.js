@@ -2,7 +2,8 @@
 
 /** @typedef {number | null} Known */
 
-/** Controls, and marks that turn the direction of text, become visible. @param {string} text */
+// Controls, and marks that turn the direction of text, become visible.
+/** @param {string} text */
 function visible(text) {
     return text.replace(/[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, (character) => {
         const code = character.charCodeAt(0).toString(16);
@@ -10,10 +11,8 @@ function visible(text) {
     });
 }
 
-/**
- * The only way that text gets into a page. @param {string} tag @param {string}
- * [text] @param {string} [className]
- */
+// The only way that text gets into a page.
+/** @param {string} tag */
 function element(tag, text = '', className = '') {
     return Object.assign(document.createElement(tag), {textContent: visible(text), className});
 }

@@ -16,6 +16,8 @@ typedef struct Home Home;
 #define HOME_NODE "node.csv"
 #define HOME_SLURM "slurm.db"
 #define HOME_MODEL "usage.model"
+#define HOME_REPORTED_MODEL "reported.model"
+#define HOME_TOKEN "token"
 #define HOME_LOG "daemon.log"
 
 typedef enum {

@@ -101,53 +101,45 @@ bool inquiry_of_command(const Home *home, const Kind *kind, const Inquiry *inqui
 }
 
 /* The named user's jobs, or else anyone's of that name. */
-static JobLog *find_jobs(Store *store, const LoggedJob *job, bool of_kind, char **basis)
+static const Cases *find_jobs(Casebook *book, const LoggedJob *job, bool of_kind, char **basis)
 {
     const char *const users[] = {job->user ? job->user : g_get_user_name(), job->user ? NULL : ""};
     int64_t most = of_kind ? MOST_OF_A_KIND : EVIDENCE_DEPTH;
-    for (size_t i = 0; store && i < G_N_ELEMENTS(users) && users[i]; i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(users) && users[i]; i++) {
         /* With no user named, only one who has run a job of this name can be meant. */
-        g_autoptr(JobLog) namesakes =
-            !job->user && *job->name ? store_logged_like(store, users[i], job->name, 1) : NULL;
-        if (namesakes && !namesakes->jobs->len && *users[i])
+        if (!job->user && *job->name && *users[i] &&
+            !casebook_like(book, users[i], job->name, 1)->precedents->len)
             continue;
-        g_autoptr(JobLog) log =
-            store_logged_like(store, users[i], of_kind ? job->name : NULL, most);
-        if (log->jobs->len) {
+        const Cases *cases = casebook_like(book, users[i], of_kind ? job->name : NULL, most);
+        if (cases->precedents->len) {
             *basis = *users[i] ? g_strdup_printf("earlier jobs of user %s", users[i])
                                : g_strdup("earlier jobs");
-            return g_steal_pointer(&log);
+            return cases;
         }
     }
-    JobLog *log =
-        store && *job->name ? store_logged_like(store, NULL, job->name, most) : job_log_new();
-    *basis = log->jobs->len      ? g_strdup_printf("other users' jobs named %s", job->name)
-             : isnan(job->limit) ? g_strdup("nothing: no like job has been imported")
-                                 : g_strdup("its limit alone: no like job has been imported");
-    return log;
+    const Cases *cases = casebook_like(book, NULL, *job->name ? job->name : NULL, most);
+    *basis = cases->precedents->len ? g_strdup_printf("other users' jobs named %s", job->name)
+             : isnan(job->limit)    ? g_strdup("nothing: no like job has been imported")
+                                    : g_strdup("its limit alone: no like job has been imported");
+    return cases;
 }
 
-static void ask_learner(Store *store, const JobLog *log, const LoggedJob *job, double elapsed,
-                        Answer *answer)
+static void ask_learner(const Casebook *book, const Cases *cases, const LoggedJob *job,
+                        double elapsed, Answer *answer)
 {
-    g_autofree Precedent *ended = g_new(Precedent, log->jobs->len);
-    for (guint i = 0; i < log->jobs->len; i++)
-        ended[i] = precedent_of_logged(job_log_at(log, i));
+    const Precedent *ended = (const Precedent *)cases->precedents->data;
+    size_t count = cases->precedents->len;
     Ask ask = ask_of_logged(job);
     /* As if it came just after the last job that was imported. */
-    ask.submit = fmax(store ? store_last_submission(store) : 0,
-                      log->jobs->len ? ended[log->jobs->len - 1].ended : 0) +
-                 60;
-    Evidence evidence = evidence_of_user(ended, log->jobs->len);
-    g_autofree Learner *learner = g_new(Learner, 1);
-    stores_load_learner(store, learner);
+    ask.submit = fmax(casebook_last_submission(book), count ? ended[count - 1].ended : 0) + 60;
+    Evidence evidence = evidence_of_user(ended, count);
     Candidates lesson;
     Chosen chosen;
-    Duration duration = learner_predict(learner, &ask, &evidence, &lesson, &chosen);
-    set_times(answer, learner, &duration, elapsed);
+    Duration duration = learner_predict(casebook_learner(book), &ask, &evidence, &lesson, &chosen);
+    set_times(answer, casebook_learner(book), &duration, elapsed);
     for (size_t i = 0; i < chosen.count; i++)
-        add_weighed(answer, witness_of(job_log_at(log, (size_t)(chosen.at[i] - ended))), &duration,
-                    i);
+        add_weighed(answer, witness_of(job_log_at(cases->log, (size_t)(chosen.at[i] - ended))),
+                    &duration, i);
 }
 
 /* What was left unsaid is taken from the latest job of that name, or else the latest of all. */
@@ -211,27 +203,32 @@ static void ask_baseline(const JobLog *log, const Inquiry *inquiry, const Logged
 
 bool inquiry_of_job(const Home *home, const Inquiry *inquiry, Answer *answer, GError **error)
 {
+    g_autoptr(Casebook) book = casebook_new(home);
+    return inquiry_in_book(book, inquiry, answer, error);
+}
+
+bool inquiry_in_book(Casebook *book, const Inquiry *inquiry, Answer *answer, GError **error)
+{
     *answer = blank_answer();
-    g_autoptr(Store) store =
-        stores_open(home, STORE_ACCOUNTING, STORE_READER, STORES_PATIENCE, error);
-    if (*error)
+    if (!casebook_refresh(book, error))
         return false;
     const Predictor *predictor = inquiry->predictor;
     bool of_kind = predictor != &predictor_brim && predictor != &predictor_last2;
-    g_autoptr(JobLog) log = find_jobs(store, &inquiry->job, of_kind, &answer->basis);
+    const Cases *cases = find_jobs(book, &inquiry->job, of_kind, &answer->basis);
+    const JobLog *log = cases->log;
     LoggedJob job = completed(inquiry->job, log);
     if (!log->jobs->len && isnan(job.limit))
-        return !store || store_check(store, error);
+        return casebook_check(book, error);
     if (predictor == &predictor_brim)
-        ask_learner(store, log, &job, inquiry->elapsed, answer);
+        ask_learner(book, cases, &job, inquiry->elapsed, answer);
     else if (predictor != &predictor_cps)
         ask_baseline(log, inquiry, &job, answer);
-    else if (log->jobs->len && !ask_cps(store, log, inquiry, answer, error))
+    else if (log->jobs->len && !ask_cps(casebook_store(book), log, inquiry, answer, error))
         return false;
     for (guint back = 0;
          predictor != &predictor_brim && back < MIN(log->jobs->len, STRATEGY_LAYERS); back++) {
         Witness witness = witness_of(job_log_at(log, log->jobs->len - 1 - back));
         g_array_append_val(answer->witnesses, witness);
     }
-    return !store || store_check(store, error);
+    return casebook_check(book, error);
 }

@@ -2,6 +2,7 @@
 
 /* Answers "how long would this job take?" from the stores. */
 
+#include "learn/casebook.h"
 #include "learn/stores.h"
 #include "runtime/cps.h"
 #include "runtime/predictor.h"
@@ -38,6 +39,8 @@ typedef struct {
 } Inquiry;
 
 bool inquiry_of_job(const Home *home, const Inquiry *inquiry, Answer *answer, GError **error);
+/* The same, for a caller with many questions. */
+bool inquiry_in_book(Casebook *book, const Inquiry *inquiry, Answer *answer, GError **error);
 /* Of the inquiry, only the limit and the time elapsed count. */
 bool inquiry_of_command(const Home *home, const Kind *kind, const Inquiry *inquiry, Answer *answer,
                         GError **error);

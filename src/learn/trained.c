@@ -10,22 +10,24 @@ void trained_clear(Trained *trained)
     trained->file = (struct stat){0};
 }
 
-void trained_refresh(Trained *trained, const Home *home)
+bool trained_refresh(Trained *trained, const Home *home)
 {
     g_autofree char *short_path = home_short_path(home, HOME_MODEL);
     struct stat file, *known = &trained->file;
     bool is_there = !stat(short_path, &file) && S_ISREG(file.st_mode);
     if (is_there && file.st_ino == known->st_ino && file.st_ctim.tv_sec == known->st_ctim.tv_sec &&
         file.st_ctim.tv_nsec == known->st_ctim.tv_nsec)
-        return;
+        return false;
+    bool was_there = known->st_ino;
     trained_clear(trained);
     if (!is_there)
-        return;
+        return was_there;
     g_autofree char *path = g_build_filename(home_path(home), HOME_MODEL, NULL);
     g_autoptr(GError) error = NULL;
     trained->file = file;
     trained->model = model_file_read(path, &error);
     trained->trouble = error ? g_strdup(error->message) : NULL;
+    return true;
 }
 
 char *trained_describe(const Trained *trained)

@@ -13,8 +13,8 @@ typedef struct {
     struct stat file;
 } Trained;
 
-/* Reads the file if it is another than last time. */
-void trained_refresh(Trained *trained, const Home *home);
+/* Reads the file if it is another than last time, and says whether anything has changed. */
+bool trained_refresh(Trained *trained, const Home *home);
 void trained_clear(Trained *trained);
 /* For people. */
 char *trained_describe(const Trained *trained);

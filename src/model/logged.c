@@ -39,7 +39,7 @@ double logged_cpus(const LoggedJob *job)
 JobLog *job_log_new(void)
 {
     JobLog *log = g_new(JobLog, 1);
-    *log = (JobLog){g_array_new(false, false, sizeof(LoggedJob)), g_string_chunk_new(1 << 16)};
+    *log = (JobLog){g_array_new(false, false, sizeof(LoggedJob)), g_string_chunk_new(1 << 12)};
     return log;
 }
 

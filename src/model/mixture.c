@@ -117,3 +117,14 @@ double mixture_up_to(const Mixture *mixture, double x)
     }
     return fmin(sum, 1);
 }
+
+double mixture_quantile(const Mixture *mixture, double probability)
+{
+    const int halvings = 30;
+    double low = 0, high = 2;
+    for (int i = 0; i < halvings; i++) {
+        double middle = (low + high) / 2;
+        *(mixture_up_to(mixture, middle) < probability ? &low : &high) = middle;
+    }
+    return high * mixture->quota;
+}

@@ -39,6 +39,9 @@ double mixture_log_density(const Mixture *mixture, double x);
 /* The probability of x or less; 0 below 0. */
 double mixture_up_to(const Mixture *mixture, double x);
 
+/* The least cores that it stays within with this probability. */
+double mixture_quantile(const Mixture *mixture, double probability);
+
 /* A stretch of the density, in quotas: it falls at rate from its value at peak, until end. */
 typedef struct {
     double peak;

@@ -1,14 +1,21 @@
 #include "net/http.h"
 
-#include <glib-unix.h>
 #include <microhttpd.h>
 #include <netdb.h>
 #include <unistd.h>
 
 #include "net/address.h"
 
+/* No answer can be sent in the middle of a body. One that gave no length and is too long is read to
+ * its end, up to this many bytes, and then cut off. */
+#define MOST_READ_BYTES (16 * (size_t)HTTP_MOST_BODY_BYTES)
+
+typedef struct {
+    GString *text;
+    size_t length;
+} Upload;
+
 struct HttpServer {
-    GSource source; /* first: the server is its own source of events */
     HttpSetup setup;
     struct MHD_Daemon *daemon;
     char *address;
@@ -46,6 +53,8 @@ static enum MHD_Result send_response(struct MHD_Connection *connection,
     MHD_add_response_header(reply, "Cache-Control", "no-store");
     if (response->status == MHD_HTTP_UNAUTHORIZED)
         MHD_add_response_header(reply, "WWW-Authenticate", "Bearer");
+    if (response->allow)
+        MHD_add_response_header(reply, "Allow", response->allow);
     enum MHD_Result result = MHD_queue_response(connection, response->status, reply);
     MHD_destroy_response(reply);
     return result;
@@ -55,53 +64,49 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
                                   const char *method, const char *version G_GNUC_UNUSED,
                                   const char *part, size_t *part_length, void **own)
 {
-    const HttpServer *server = data;
-    HttpRequest request = {method, path, .connection = connection};
-    GString *body = *own;
-    const char *stated = body ? NULL : http_header(&request, "Content-Length");
-    bool is_too_long = stated && g_ascii_strtoull(stated, NULL, 10) > HTTP_MOST_BODY_BYTES;
-    if (!body && !is_too_long) {
-        *own = g_string_new("");
-        return MHD_YES;
-    }
-    if (body && *part_length) {
-        g_string_append_len(body, part, (gssize)*part_length);
+    const HttpSetup *setup = data;
+    Upload *upload = *own;
+    if (upload && *part_length) {
+        upload->length += *part_length;
+        if (upload->length <= HTTP_MOST_BODY_BYTES)
+            g_string_append_len(upload->text, part, (gssize)*part_length);
         *part_length = 0;
-        /* No answer can be sent in the middle of a body, so one that gave no length is cut off. */
-        return body->len <= HTTP_MOST_BODY_BYTES ? MHD_YES : MHD_NO;
+        return upload->length <= MOST_READ_BYTES ? MHD_YES : MHD_NO;
     }
+    HttpRequest request = {
+        method,
+        path,
+        upload ? upload->text->str : "",
+        upload ? upload->text->len : 0,
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
+        connection};
     HttpResponse response = {MHD_HTTP_OK, "text/plain; charset=utf-8", g_string_new(""),
-                             "default-src 'none'"};
-    if (body) {
-        request.body = body->str;
-        request.length = body->len;
-        request.peer =
-            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
-        server->setup.handle(&request, &response, server->setup.data);
-    } else {
+                             "default-src 'none'", NULL};
+    if (!upload && setup->screen)
+        setup->screen(&request, &response, setup->data);
+    const char *stated = http_header(&request, "Content-Length");
+    size_t length = upload ? upload->length : stated ? g_ascii_strtoull(stated, NULL, 10) : 0;
+    if (response.status == MHD_HTTP_OK && length > HTTP_MOST_BODY_BYTES) {
         http_refuse(&response, MHD_HTTP_CONTENT_TOO_LARGE, "the body is over the limit of %d bytes",
                     HTTP_MOST_BODY_BYTES);
+    } else if (upload) {
+        setup->handle(&request, &response, setup->data);
+    } else if (response.status == MHD_HTTP_OK) {
+        *own = g_memdup2(&(Upload){response.body, 0}, sizeof(Upload));
+        return MHD_YES;
     }
+    if (setup->review)
+        setup->review(&request, &response, setup->data);
     return send_response(connection, &response);
 }
 
 static void on_done(void *data G_GNUC_UNUSED, struct MHD_Connection *connection G_GNUC_UNUSED,
                     void **own, enum MHD_RequestTerminationCode why G_GNUC_UNUSED)
 {
-    if (*own)
-        g_string_free(g_steal_pointer(own), true);
-}
-
-static gboolean dispatch(GSource *source, GSourceFunc callback G_GNUC_UNUSED,
-                         void *data G_GNUC_UNUSED)
-{
-    HttpServer *server = (HttpServer *)source;
-    MHD_run(server->daemon);
-    MHD_UNSIGNED_LONG_LONG milliseconds;
-    bool is_timed = MHD_get_timeout(server->daemon, &milliseconds) == MHD_YES;
-    g_source_set_ready_time(source,
-                            is_timed ? g_get_monotonic_time() + 1000 * (gint64)milliseconds : -1);
-    return G_SOURCE_CONTINUE;
+    Upload *upload = g_steal_pointer(own);
+    if (upload)
+        g_string_free(upload->text, true);
+    g_free(upload);
 }
 
 static int open_socket(const char *address, char **shown, GError **error)
@@ -135,40 +140,31 @@ static int open_socket(const char *address, char **shown, GError **error)
 
 HttpServer *http_listen(const HttpSetup *setup, GError **error)
 {
-    static GSourceFuncs functions = {.dispatch = dispatch};
-    g_autoptr(HttpServer) server = (HttpServer *)g_source_new(&functions, sizeof(HttpServer));
+    g_autoptr(HttpServer) server = g_new0(HttpServer, 1);
     server->setup = *setup;
     int fd = open_socket(setup->address, &server->address, error);
     if (fd < 0)
         return NULL;
     server->daemon = MHD_start_daemon(
-        setup->has_own_thread ? MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_ITC : MHD_USE_EPOLL, 0,
-        NULL, NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT,
-        (unsigned)HTTP_MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)HTTP_IDLE_SECONDS,
-        MHD_OPTION_NOTIFY_COMPLETED, on_done, NULL, MHD_OPTION_END);
-    if (!server->daemon) {
-        error_system(error, "cannot serve HTTP on %s", server->address);
-        return NULL;
-    }
-    if (!setup->has_own_thread) {
-        g_source_add_unix_fd(
-            &server->source,
-            MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, G_IO_IN);
-        g_source_attach(&server->source, NULL);
-    }
-    return g_steal_pointer(&server);
+        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, on_request, &server->setup,
+        MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT, (unsigned)HTTP_MOST_CONNECTIONS,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)HTTP_MOST_HEADER_BYTES,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)HTTP_IDLE_SECONDS, MHD_OPTION_NOTIFY_COMPLETED,
+        on_done, NULL, MHD_OPTION_END);
+    if (server->daemon)
+        return g_steal_pointer(&server);
+    error_system(error, "cannot serve HTTP on %s", server->address);
+    return NULL;
 }
 
 void http_destroy(HttpServer *server)
 {
     if (!server)
         return;
-    if (g_source_get_context(&server->source))
-        g_source_destroy(&server->source);
     if (server->daemon)
         MHD_stop_daemon(server->daemon);
     g_free(server->address);
-    g_source_unref(&server->source);
+    g_free(server);
 }
 
 const char *http_address(const HttpServer *server)

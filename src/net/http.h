@@ -1,12 +1,13 @@
 #pragma once
 
-/* An HTTP listener, with no knowledge of what it carries. */
+/* An HTTP listener on a thread of its own, with no knowledge of what it carries. */
 
 #include <sys/socket.h>
 
 #include "model/error.h"
 
-#define HTTP_MOST_BODY_BYTES (1 << 20)
+#define HTTP_MOST_BODY_BYTES (4 << 20)
+#define HTTP_MOST_HEADER_BYTES (32 << 10)
 #define HTTP_MOST_CONNECTIONS 512
 #define HTTP_IDLE_SECONDS 30
 
@@ -28,18 +29,25 @@ typedef struct {
     const char *type; /* plain text at first */
     GString *body;
     const char *policy; /* the content security policy; at first it allows nothing */
+    const char *allow;  /* the methods, beside a status of 405 */
 } HttpResponse;
 
 /* Sets the status, and a line of text as the body. */
 void http_refuse(HttpResponse *response, unsigned status, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
+typedef void HttpHandler(const HttpRequest *request, HttpResponse *response, void *data);
+
 typedef struct {
     /* HOST:PORT, [IPV6]:PORT, or a port alone for loopback. Port 0 takes a free one. */
     const char *address;
-    bool has_own_thread; /* else it runs on the GLib main loop */
-    void (*handle)(const HttpRequest *request, HttpResponse *response, void *data);
+    bool has_own_thread;
+    HttpHandler *handle;
     void *data;
+    /* These two may be NULL. The first sees a request before its body is read, and stops it by
+     * setting a status. The second has the last word on every response. */
+    HttpHandler *screen;
+    HttpHandler *review;
 } HttpSetup;
 
 typedef struct HttpServer HttpServer;

@@ -70,3 +70,24 @@ void learner_calibrate(Learner *learner, Range range, double seconds)
     move_tail(&learner->low_tail, seconds < range.low);
     move_tail(&learner->high_tail, seconds > range.high);
 }
+
+Range learner_review(Learner *learner, const Ask *ask, const Evidence *evidence, double seconds)
+{
+    Candidates lesson;
+    Duration duration = learner_predict(learner, ask, evidence, &lesson, NULL);
+    Range range = learner_range(learner, &duration);
+    if (duration.is_known) {
+        learner_calibrate(learner, range, seconds);
+        learner_learn(learner, &lesson, seconds);
+    }
+    return range;
+}
+
+Evidence evidence_before(const Precedent *ended, size_t count, const Ask *ask)
+{
+    while (count && ended[count - 1].ended > ask->submit)
+        count--;
+    Evidence evidence = evidence_of_user(count ? ended : NULL, count);
+    evidence.may_guess = count || !isnan(ask->limit);
+    return evidence;
+}

@@ -65,6 +65,11 @@ double store_last_submission(Store *store)
     return (double)SQL_NUMBER(store, "SELECT max(submit) FROM logged", "");
 }
 
+int64_t store_revision(Store *store)
+{
+    return SQL_NUMBER(store, "PRAGMA data_version", "");
+}
+
 void store_add_timing(Store *store, const Timing *timing)
 {
     sql_insert(store, timing_fields, "INSERT INTO timings", timing);

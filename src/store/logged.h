@@ -13,6 +13,8 @@ JobLog *store_latest_logged(Store *store, int64_t most);
 /* The jobs that ended last, in that order. NULL stands for any user or any name, but not both. */
 JobLog *store_logged_like(Store *store, const char *user, const char *name, int64_t most);
 double store_last_submission(Store *store);
+/* A number that changes whenever another connection has written. */
+int64_t store_revision(Store *store);
 
 void store_add_timing(Store *store, const Timing *timing);
 /* The newest TIMINGS_AT_LEVEL with this key, as an array of Timing. */

@@ -116,18 +116,19 @@ static Lesson *lesson_for_now(const Forecaster *forecaster, Followed *followed)
     return lesson;
 }
 
-void forecaster_forecast(Forecaster *forecaster, Followed *followed, Prospect *prospect)
+static void open_lesson(const Forecaster *forecaster, const Track *track, Lesson *lesson)
+{
+    Describer *describe = forecaster->setup.method->describe;
+    lesson->is_open = describe && (track->age || is_brims(forecaster));
+    if (lesson->is_open)
+        describe(track, &forecaster->model.lineage, EXAMPLE_INPUTS(lesson->row), &lesson->quota);
+}
+
+static void answer(const Forecaster *forecaster, const Track *track, const Lesson *lesson,
+                   Prospect *prospect)
 {
     const Method *method = forecaster->setup.method;
-    const Track *track = &followed->track;
-    Lesson *lesson = lesson_for_now(forecaster, followed);
     const float *inputs = EXAMPLE_INPUTS(lesson->row);
-    lesson->is_open = method->describe && (track->age || is_brims(forecaster));
-    if (lesson->is_open)
-        method->describe(track, &forecaster->model.lineage, EXAMPLE_INPUTS(lesson->row),
-                         &lesson->quota);
-    if (!prospect)
-        return;
     if (!lesson->is_open || !forecaster->is_ready) {
         forecast_plainly(forecaster, track, prospect);
     } else if (method->learning == LEARNS_NET) {
@@ -141,6 +142,21 @@ void forecaster_forecast(Forecaster *forecaster, Followed *followed, Prospect *p
             prospect->mean[horizon] = lesson->quota * MAX(0, share);
         }
     }
+}
+
+void forecaster_forecast(Forecaster *forecaster, Followed *followed, Prospect *prospect)
+{
+    Lesson *lesson = lesson_for_now(forecaster, followed);
+    open_lesson(forecaster, &followed->track, lesson);
+    if (prospect)
+        answer(forecaster, &followed->track, lesson, prospect);
+}
+
+void forecaster_foresee(const Forecaster *forecaster, const Track *track, Prospect *prospect)
+{
+    Lesson lesson = {0};
+    open_lesson(forecaster, track, &lesson);
+    answer(forecaster, track, &lesson, prospect);
 }
 
 /* Long stretches of a task stay together, since neighbouring steps give each other away. */
@@ -250,6 +266,11 @@ void forecaster_keep_up(Forecaster *forecaster)
 size_t forecaster_examples(const Forecaster *forecaster)
 {
     return forecaster->examples;
+}
+
+bool forecaster_is_ready(const Forecaster *forecaster)
+{
+    return forecaster->is_ready;
 }
 
 const UsageModel *forecaster_model(const Forecaster *forecaster)

@@ -30,6 +30,8 @@ Followed *forecaster_follow(const Forecaster *forecaster, const char *id, int64_
 const Track *followed_track(const Followed *followed);
 /* prospect may be NULL, to learn without asking. */
 void forecaster_forecast(Forecaster *forecaster, Followed *followed, Prospect *prospect);
+/* The same answer for a task that it does not follow, and so learns nothing from. */
+void forecaster_foresee(const Forecaster *forecaster, const Track *track, Prospect *prospect);
 void forecaster_observe(Forecaster *forecaster, Followed *followed, double cores, double request,
                         const float *series);
 /* The task may still be observed again, as after a gap. */
@@ -42,6 +44,8 @@ bool forecaster_train(Forecaster *forecaster, const TrainingListener *listener);
 void forecaster_keep_up(Forecaster *forecaster);
 size_t forecaster_examples(const Forecaster *forecaster);
 
+/* Whether it has learned enough to go by more than a task's own latest steps. */
+bool forecaster_is_ready(const Forecaster *forecaster);
 /* These two are for brim's method. The model's step is left to the caller. */
 const UsageModel *forecaster_model(const Forecaster *forecaster);
 void forecaster_load(Forecaster *forecaster, const UsageModel *model);

@@ -1,0 +1,102 @@
+#include "api/load.h"
+
+#include <math.h>
+#include <unistd.h>
+
+#include "host/clock.h"
+#include "host/machine.h"
+#include "report/json.h"
+
+typedef struct {
+    double time;
+    double busy;
+    LoadView expected; /* at the sample before */
+} LoadSample;
+
+static const Field sample_fields[] = {
+    NAMED_FIELD(LoadSample, REAL, time),
+    NAMED_FIELD(LoadSample, REAL, busy),
+    FIELD(LoadSample, "cores", REAL, expected.cores),
+    FIELD(LoadSample, "low", REAL, expected.low),
+    FIELD(LoadSample, "high", REAL, expected.high),
+    {0},
+};
+
+struct LoadLog {
+    Queue *queue;
+    double margin;
+    double cores;
+    Machine *machine;
+    Counters counters;
+    double read_at;
+    guint timer;
+    LoadView forecast[FORECAST_HORIZONS];
+    LoadSample samples[LOAD_SAMPLES];
+    size_t count; /* ever */
+};
+
+static gboolean on_sample_due(void *data)
+{
+    LoadLog *log = data;
+    Counters counters;
+    machine_read_counters(log->machine, &counters);
+    double now = clock_steady(), seconds = now - log->read_at;
+    double busy = log->cores * machine_load(&log->counters, &counters, seconds);
+    log->counters = counters;
+    log->read_at = now;
+    size_t horizon = 0;
+    while (horizon + 1 < FORECAST_HORIZONS && log->forecast[horizon + 1].ahead <= seconds)
+        horizon++;
+    log->samples[log->count++ % LOAD_SAMPLES] =
+        (LoadSample){clock_unix(), busy, log->forecast[horizon]};
+    queue_forecast_load(log->queue,
+                        &(WatchView){WATCH_DEFAULT_RULES, .cores = log->cores, .busy = busy},
+                        log->margin, log->forecast);
+    return G_SOURCE_CONTINUE;
+}
+
+LoadLog *load_log_new(Queue *queue, double margin)
+{
+    LoadLog *log = g_new0(LoadLog, 1);
+    log->queue = queue;
+    log->margin = margin;
+    log->cores = (double)sysconf(_SC_NPROCESSORS_ONLN);
+    log->machine = machine_open("");
+    machine_read_counters(log->machine, &log->counters);
+    log->read_at = clock_steady();
+    for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++)
+        fields_set_unknown(load_view_fields, &log->forecast[horizon]);
+    log->timer = g_timeout_add(1000 * LOAD_SECONDS, on_sample_due, log);
+    return log;
+}
+
+void load_log_destroy(LoadLog *log)
+{
+    if (!log)
+        return;
+    g_source_remove(log->timer);
+    machine_destroy(log->machine);
+    g_free(log);
+}
+
+double load_log_busy(const LoadLog *log)
+{
+    return log->count ? log->samples[(log->count - 1) % LOAD_SAMPLES].busy : NAN;
+}
+
+const LoadView *load_log_forecast(const LoadLog *log)
+{
+    return log->forecast;
+}
+
+json_t *load_log_json(const LoadLog *log)
+{
+    json_t *samples = json_array();
+    for (size_t i = log->count - MIN(log->count, LOAD_SAMPLES); i < log->count; i++)
+        json_array_append_new(samples,
+                              json_of_fields(sample_fields, &log->samples[i % LOAD_SAMPLES]));
+    return json_pack("{so so so so}", "time", json_of_real(clock_unix()), "cores",
+                     json_of_real(log->cores), "samples", samples, "forecast",
+                     json_of_rows(load_view_fields, log->forecast,
+                                  log->count ? FORECAST_HORIZONS : 0, sizeof(LoadView)));
+}

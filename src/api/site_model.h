@@ -1,0 +1,22 @@
+#pragma once
+
+/* The forecaster behind the API. It starts from the later of two files in the home: what
+ * `brim train` left, and what it has itself learned from reports. */
+
+#include "learn/trained.h"
+#include "usage/forecaster.h"
+
+/* Zeroed memory but for the home has not looked yet. */
+typedef struct {
+    const Home *home;
+    Trained trained;
+    Forecaster *forecaster;
+    double unsaved_step; /* of the reports since the last save; 0 if there are none */
+    double save_at;
+    bool has_file; /* so if that goes, the user wants it forgotten */
+} SiteModel;
+
+Forecaster *site_model_forecaster(SiteModel *model);
+/* After a report. It saves now and then. */
+void site_model_keep_up(SiteModel *model, double step, double now);
+void site_model_close(SiteModel *model);

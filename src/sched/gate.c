@@ -1,0 +1,53 @@
+#include "sched/gate.h"
+
+#include <math.h>
+
+#define ROUNDING 1e-9
+/* Of the host. A forecast that is this near was right, however sure it was. */
+#define TOLERANCE 0.005
+
+void gate_open(Gate *gate, double cores, double risk)
+{
+    gate->cores = cores;
+    gate->risk = risk;
+    gate->tasks = 0;
+    tally_reset(&gate->tally, cores, calibration_togetherness(&gate->experience.calibration, risk));
+    cohorts_reset(&gate->cohorts, risk);
+}
+
+void gate_clear(Gate *gate)
+{
+    tally_clear(&gate->tally);
+    cohorts_clear(&gate->cohorts);
+}
+
+void gate_add(Gate *gate, const Track *track, const Mixture cores[FORECAST_HORIZONS])
+{
+    gate->tasks++;
+    cohorts_add(&gate->cohorts, track, cores);
+    tally_add(&gate->tally, cores);
+}
+
+Bar gate_check(Gate *gate, const Track *track, const Mixture cores[FORECAST_HORIZONS])
+{
+    if (!gate->tasks)
+        return BAR_NONE;
+    if (gate->experience.is_full)
+        return BAR_FULL;
+    if (!cohorts_fit(&gate->cohorts, track, cores, gate->cores))
+        return BAR_COHORT;
+    double risk = calibration_risk(&gate->experience.calibration, gate->risk);
+    return tally_risk(&gate->tally, cores, risk) > risk ? BAR_RISK : BAR_NONE;
+}
+
+void gate_close(Gate *gate, double served, double requested)
+{
+    Experience *experience = &gate->experience;
+    double surprise = tally_above(&gate->tally, served - TOLERANCE * gate->cores);
+    /* A host that is full counts as overloaded, unless each task has its whole request. */
+    experience->is_full =
+        served > gate->cores - ROUNDING && fabs(requested - gate->cores) > ROUNDING;
+    /* One task runs whatever the risk, so its overload says nothing about the forecasts. */
+    if (gate->tasks > 1)
+        calibration_observe(&experience->calibration, experience->is_full, surprise, gate->risk);
+}

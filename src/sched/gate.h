@@ -1,0 +1,41 @@
+#pragma once
+
+/* Whether one host takes another task, step by step: every task has a forecast, also before it
+ * starts; tasks may burst together; and the risk is calibrated against what the host has seen. */
+
+#include "risk/calibration.h"
+#include "sched/cohort.h"
+#include "sched/tally.h"
+
+/* What passes from one step to the next. Zeroed memory is a new host. */
+typedef struct {
+    Calibration calibration;
+    bool is_full; /* so that what was served says too little of the demand */
+} Experience;
+
+typedef struct {
+    Experience experience;
+    double cores;
+    double risk;
+    size_t tasks;
+    Tally tally;
+    Cohorts cohorts;
+} Gate;
+
+typedef enum {
+    BAR_NONE,
+    BAR_FULL,
+    BAR_COHORT,
+    BAR_RISK,
+} Bar;
+
+/* Starts a step with no task. gate may be zeroed memory. */
+void gate_open(Gate *gate, double cores, double risk);
+void gate_clear(Gate *gate);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Gate, gate_clear)
+
+void gate_add(Gate *gate, const Track *track, const Mixture cores[FORECAST_HORIZONS]);
+/* What keeps the task out. Nothing does on an empty host. */
+Bar gate_check(Gate *gate, const Track *track, const Mixture cores[FORECAST_HORIZONS]);
+/* Learns from the cores that its tasks got in the step. requested is the sum of their requests. */
+void gate_close(Gate *gate, double served, double requested);
