@@ -92,6 +92,9 @@ int command_slurm_serve(char **argv, GError **error)
     if (partitions && !address)
         return error_set(error, ERROR_USAGE,
                          "--overcommit needs the agents' samples, and so --listen");
+    if (partitions && interval > ADVISOR_MOST_INTERVAL)
+        return error_set(error, ERROR_USAGE, "--overcommit needs an --interval of %ds or less",
+                         ADVISOR_MOST_INTERVAL);
     g_autoptr(GArray) nodes =
         energy || cluster.path ? cluster_options_read(&cluster, &setup.rules, error) : NULL;
     setup.cluster = nodes;

@@ -14,6 +14,11 @@
 /* Past this the cause is not the forecasts' width. */
 #define MOST_DEBT 300.0
 
+double calibration_slowness(size_t machines)
+{
+    return sqrt(fmax((double)machines, 1)) - 1;
+}
+
 void calibration_observe(Calibration *calibration, bool overloaded, double surprise,
                          double stated_risk)
 {

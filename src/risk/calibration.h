@@ -8,6 +8,7 @@
  * admission works to; credit keeps fewer free. */
 
 #include <stdbool.h>
+#include <stddef.h>
 
 typedef struct {
     double debt; /* in overloads */
@@ -15,6 +16,8 @@ typedef struct {
     double slowness; /* each step counts for 1 / (1 + this), where many machines share it */
 } Calibration;
 
+/* For one that so many machines share. */
+double calibration_slowness(size_t machines);
 /* surprise is the probability that the step's forecast gave to so much use or more. */
 void calibration_observe(Calibration *calibration, bool overloaded, double surprise,
                          double stated_risk);

@@ -36,7 +36,7 @@ Fleet *fleet_new(const Node *nodes, size_t count, PlacementRules rules)
         fleet->by_speed[i] = i;
     }
     g_qsort_with_data(fleet->by_speed, (int)count, sizeof(size_t), slowest_first, (void *)nodes);
-    fleet->calibration.slowness = sqrt((double)count) - 1;
+    fleet->calibration.slowness = calibration_slowness(count);
     fleet->high_share = 1;
     fleet_empty(fleet);
     return fleet;

@@ -8,6 +8,7 @@
 #include "slurm/knowledge.h"
 #include "slurm/setup.h"
 #include "store/journal.h"
+#include "store/logged.h"
 
 #define DAY 86400.0
 /* slurmdbd may hear of an end this late. */
@@ -30,7 +31,7 @@ Advisor *advisor_open(Home *home, const AdvisorSetup *setup, GError **error)
     *advisor =
         (Advisor){*setup,
                   .complaints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                  .weight_advice = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                  .weight_tries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                   .opened = clock_unix(),
                   .memos = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                   .samples = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
@@ -57,7 +58,7 @@ void advisor_destroy(Advisor *advisor)
     store_destroy(advisor->accounting);
     g_clear_pointer(&advisor->changes, g_array_unref);
     g_hash_table_unref(advisor->complaints);
-    g_hash_table_unref(advisor->weight_advice);
+    g_hash_table_unref(advisor->weight_tries);
     g_hash_table_unref(advisor->memos);
     g_hash_table_unref(advisor->samples);
     g_hash_table_unref(advisor->steps);
@@ -65,6 +66,25 @@ void advisor_destroy(Advisor *advisor)
     track_record_destroy(advisor->record);
     g_mutex_clear(&advisor->lock);
     g_free(advisor);
+}
+
+/* The store tells which jobs are new, so none is learned before that has it for good. */
+static bool take_in(Advisor *advisor, const JobLog *ended, GError **error)
+{
+    g_autoptr(GPtrArray) fresh = g_ptr_array_new();
+    store_begin(advisor->accounting, false);
+    for (guint i = 0; i < ended->jobs->len; i++)
+        if (store_add_logged(advisor->accounting, job_log_at(ended, i)))
+            g_ptr_array_add(fresh, (void *)job_log_at(ended, i));
+    if (!store_commit(advisor->accounting, error))
+        return false;
+    g_mutex_lock(&advisor->lock);
+    for (guint i = 0; i < fresh->len; i++)
+        knowledge_learn(advisor, fresh->pdata[i]);
+    g_mutex_unlock(&advisor->lock);
+    if (fresh->len)
+        stores_save_learner(advisor->accounting, track_record_learner(advisor->record));
+    return store_check(advisor->accounting, error);
 }
 
 /* A day at a time, which slurmdbd can bear. */
@@ -78,13 +98,7 @@ static bool learn(Advisor *advisor, double now, GError **error)
         g_autoptr(JobLog) ended =
             control_read_ended(&advisor->setup.control,
                                fmin(scoreboard->read_until, now) - OVERLAP_SECONDS, until, error);
-        if (!ended)
-            return false;
-        store_begin(advisor->accounting, false);
-        g_mutex_lock(&advisor->lock);
-        knowledge_learn(advisor, ended);
-        g_mutex_unlock(&advisor->lock);
-        if (!store_commit(advisor->accounting, error))
+        if (!ended || !take_in(advisor, ended, error))
             return false;
         scoreboard->read_until = until;
     } while (scoreboard->read_until < now && clock_steady() < deadline);
@@ -121,7 +135,7 @@ static void make_plan(Advisor *advisor, Plan *plan)
         may(advisor, findings, FEATURE_OVERCOMMIT, setup->overcommits);
     plan->is_on[CHANGE_WEIGHT] = may(advisor, findings, FEATURE_ENERGY, setup->sets_weights);
     advisor->scoreboard.risk = plan->is_on[CHANGE_MOVE] ? setup->rules.risk : NAN;
-    advisor->calibration.slowness = sqrt(MAX(plan->state->nodes->len, 1)) - 1;
+    advisor->calibration.slowness = calibration_slowness(plan->state->nodes->len);
     knowledge_refresh(advisor);
     journal_reconcile(advisor, plan->is_on);
     for (size_t kind = 0; kind < CHANGE_KINDS; kind++)

@@ -8,6 +8,9 @@
 #include "slurm/control.h"
 
 #define ADVISOR_MOST_COMMANDS 50
+/* Seconds between cycles, with overcommit: a node's reservation must be renewed within its minute.
+ */
+#define ADVISOR_MOST_INTERVAL 30
 
 typedef struct {
     Control control;

@@ -40,7 +40,8 @@ static bool comes_from(Desk *desk, const struct sockaddr *peer, const char *host
         desk->addresses_since = clock_steady();
     }
     char **addresses = g_hash_table_lookup(desk->addresses, host);
-    if (!addresses)
+    /* A look-up that found nothing may work the next time. */
+    if (!addresses || !*addresses)
         g_hash_table_insert(desk->addresses, g_strdup(host), addresses = address_look_up(host));
     g_autofree char *own = address_of_peer(peer);
     return g_strv_contains((const char *const *)addresses, own);

@@ -35,6 +35,16 @@ static ChangeState state_of_number(const Change *change, double live, bool keeps
     return state_without(change, live == g_ascii_strtod(change->old, NULL));
 }
 
+static ChangeState state_of_weight(Advisor *advisor, const Change *change, const SlurmNode *node,
+                                   bool keeps)
+{
+    ChangeState state = state_of_number(change, node->weight, keeps);
+    /* All nodes get their tries back, since theirs may have been past a cycle's last command. */
+    if (change->state == CHANGE_INTENDED && state == CHANGE_APPLIED)
+        g_hash_table_remove_all(advisor->weight_tries);
+    return state;
+}
+
 static ChangeState state_of_move(Advisor *advisor, const Change *change, const SlurmJob *job,
                                  bool keeps)
 {
@@ -78,7 +88,7 @@ void journal_reconcile(Advisor *advisor, const bool is_kept[CHANGE_KINDS])
         if (change->kind == CHANGE_SHUT)
             change->state = state_of_shut(state, change, keeps);
         else if (node)
-            change->state = state_of_number(change, node->weight, keeps);
+            change->state = state_of_weight(advisor, change, node, keeps);
         else if (!job)
             change->state = CHANGE_ENDED;
         else if (change->kind == CHANGE_MOVE)

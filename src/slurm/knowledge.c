@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "learn/stores.h"
-#include "store/logged.h"
 #include "usage/fit.h"
 
 #define MOST_PREDICTIONS 10000
@@ -62,9 +60,8 @@ bool knowledge_has_slack(const Advisor *advisor, const SlurmJob *job)
     Namesakes namesakes;
     Duration duration = knowledge_duration(advisor, job, &namesakes);
     double elapsed = job->is_running ? fmax(0, advisor->state->time - job->start) : 0;
-    return isnan(job->limit) ||
-           elapsed + WORST_SLOWDOWN * (safe_seconds(&duration, &namesakes, elapsed) - elapsed) <=
-               job->limit;
+    double left = safe_seconds(&duration, &namesakes, elapsed) - elapsed;
+    return elapsed + WORST_SLOWDOWN * left <= (isnan(job->limit) ? INFINITY : job->limit);
 }
 
 static bool is_due(const Advisor *advisor, const SlurmJob *job, const Memo *memo)
@@ -124,25 +121,16 @@ static void score(Scoreboard *scoreboard, const LoggedJob *job, Range range)
     }
 }
 
-void knowledge_learn(Advisor *advisor, const JobLog *ended)
+void knowledge_learn(Advisor *advisor, const LoggedJob *job)
 {
-    bool has_learned = false;
-    for (guint i = 0; i < ended->jobs->len; i++) {
-        const LoggedJob *job = job_log_at(ended, i);
-        if (!store_add_logged(advisor->accounting, job))
-            continue;
-        has_learned = true;
-        Range range = track_record_learn(advisor->record, job);
-        const Memo *memo =
-            g_hash_table_lookup(advisor->memos, GSIZE_TO_POINTER(strtoul(job->id, NULL, 10)));
-        /* History is not scored: the learner has seen jobs that ended after it was submitted. */
-        if (memo && memo->predicted > 0)
-            score(&advisor->scoreboard, job, memo->range);
-        else if (!memo && job->submit >= floor(advisor->opened))
-            score(&advisor->scoreboard, job, range);
-    }
-    if (has_learned)
-        stores_save_learner(advisor->accounting, track_record_learner(advisor->record));
+    Range range = track_record_learn(advisor->record, job);
+    const Memo *memo =
+        g_hash_table_lookup(advisor->memos, GSIZE_TO_POINTER(strtoul(job->id, NULL, 10)));
+    /* History is not scored: the learner has seen jobs that ended after it was submitted. */
+    if (memo && memo->predicted > 0)
+        score(&advisor->scoreboard, job, memo->range);
+    else if (!memo && job->submit >= floor(advisor->opened))
+        score(&advisor->scoreboard, job, range);
 }
 
 Samples *knowledge_samples(const Advisor *advisor, const SlurmJob *job)

@@ -6,13 +6,13 @@
 
 /* Keeps the predictions of the most urgent jobs fresh, and drops what has gone. */
 void knowledge_refresh(Advisor *advisor);
-/* Stores, scores and learns the jobs that are new, within the caller's transaction. */
-void knowledge_learn(Advisor *advisor, const JobLog *ended);
+/* Scores and learns a job that has ended. */
+void knowledge_learn(Advisor *advisor, const LoggedJob *job);
 
 Memo *knowledge_memo(Advisor *advisor, const SlurmJob *job);
 /* With what is known by now. */
 Duration knowledge_duration(const Advisor *advisor, const SlurmJob *job, Namesakes *namesakes);
-/* Whether it should end within its limit even at half speed. */
+/* Whether enough like jobs say that it will end within any limit of its own even at half speed. */
 bool knowledge_has_slack(const Advisor *advisor, const SlurmJob *job);
 
 /* NULL unless it has fresh ones. */

@@ -13,6 +13,8 @@
 #define MOST_OF_LIMIT 0.8
 /* It may wait this much longer if brim dies. */
 #define RESERVATION_MARGIN 3600
+/* Any other reason may be a limit or hide one, which a TimeMin would get the job past. */
+#define WAITS_ITS_TURN "Priority,Resources"
 
 double plan_next_reservation(const SlurmState *state)
 {
@@ -36,8 +38,8 @@ bool plan_time_min_is_harmless(const SlurmState *state, const SlurmJob *job,
             job->limit > slurm_seconds(slurm_value(partition, "MaxTime")))
             return false;
     }
-    return !job->opts_out && !job->is_constrained &&
-           state->time + job->limit + RESERVATION_MARGIN < next_reservation;
+    return slurm_list_has(WAITS_ITS_TURN ",None", job->reason) && !job->opts_out &&
+           !job->is_constrained && state->time + job->limit + RESERVATION_MARGIN < next_reservation;
 }
 
 static double minutes_for(double seconds)
@@ -61,9 +63,8 @@ void plan_run_times(Plan *plan)
     double next_reservation = plan_next_reservation(plan->state);
     for (guint i = 0, count = 0; i < jobs->len && count < MOST_IN_A_CYCLE; i++) {
         const SlurmJob *job = &g_array_index(jobs, SlurmJob, i);
-        /* Any other reason may be a limit, which a TimeMin would get it past. */
-        if (!job->is_pending || job->time_min > 0 ||
-            !slurm_list_has("Priority,Resources,None,Dependency,BeginTime", job->reason) ||
+        /* With no reason yet, Slurm has not held it against the limits. */
+        if (!job->is_pending || job->time_min > 0 || !slurm_list_has(WAITS_ITS_TURN, job->reason) ||
             !g_str_equal(job->id, job->array))
             continue;
         const Memo *memo = knowledge_memo(plan->advisor, job);

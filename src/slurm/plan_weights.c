@@ -9,6 +9,17 @@
 #define COST_STEP 1.03
 #define HEAVIEST 100
 
+/* As plan_try. */
+static bool try_node(Plan *plan, const SlurmNode *node)
+{
+    guint tries = GPOINTER_TO_UINT(g_hash_table_lookup(plan->advisor->weight_tries, node->name));
+    if (tries >= (plan->is_on[CHANGE_WEIGHT] ? MOST_TRIES : 1))
+        return false;
+    g_hash_table_insert(plan->advisor->weight_tries, g_strdup(node->name),
+                        GUINT_TO_POINTER(tries + 1));
+    return true;
+}
+
 void plan_weights(Plan *plan)
 {
     const AdvisorSetup *setup = &plan->advisor->setup;
@@ -31,9 +42,7 @@ void plan_weights(Plan *plan)
         /* The cluster file has changed. Going back first keeps the original weight on record. */
         if (open && weight != node->weight)
             open->state = CHANGE_UNDOING;
-        if (weight == node->weight || isnan(node->weight) || open ||
-            (!plan->is_on[CHANGE_WEIGHT] &&
-             !g_hash_table_add(plan->advisor->weight_advice, g_strdup(node->name))))
+        if (weight == node->weight || isnan(node->weight) || open || !try_node(plan, node))
             continue;
         g_autofree char *reason =
             weight == HEAVIEST

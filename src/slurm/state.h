@@ -32,9 +32,9 @@ struct Advisor {
     AdvisorSetup setup;
     Store *journal;
     Store *accounting;
-    GArray *changes;           /* the open ones */
-    GHashTable *complaints;    /* that have been said */
-    GHashTable *weight_advice; /* by node */
+    GArray *changes;          /* the open ones */
+    GHashTable *complaints;   /* that have been said */
+    GHashTable *weight_tries; /* by node, since Slurm last took a weight */
     Scoreboard scoreboard;
     Calibration calibration;
     double opened;

@@ -69,10 +69,10 @@ agents() {
     for node in 1 2 3; do agent $node; done
 }
 
-# Counts the jobs from this id on that sacct shows with the value.
+# Counts the jobs from this id on that sacct shows with the value. No job at all gives no number.
 count_since() {
     sacct --allusers --allocations --noheader --parsable2 --format="JobIDRaw,$2" |
-        awk -F '|' -v first="$1" -v value="$3" '$1 >= first && $2 == value { n++ } END { print n + 0 }'
+        awk -F '|' -v first="$1" -v value="$3" '$1 >= first && $2 == value { n++ } END { if (NR) print n + 0 }'
 }
 
 have_completed() {
@@ -86,7 +86,7 @@ busy='timeout 2 sh -c "while :; do :; done"; true'
 # Makes sure that Slurm's history has three light jobs.
 know_light_jobs() {
     local first
-    [ "$(count_since 0 JobName light)" -lt 3 ] || return 0
+    [[ $(count_since 0 JobName light) -lt 3 ]] || return 0
     first=$(submit light "$light" --time=10)
     for _ in 1 2; do submit light "$light" --time=10; done
     soon have_completed "$first" 3
@@ -95,8 +95,8 @@ know_light_jobs() {
 # Prints the milliseconds that twelve light jobs take.
 time_batch() {
     local began=${EPOCHREALTIME/./}
-    for _ in {1..12}; do submit light "$light" --time=10; done >/dev/null
-    patience=120 soon queue_is_empty
+    for _ in {1..12}; do submit light "$light" --time=10 || return; done >/dev/null
+    patience=120 soon queue_is_empty >&2 || return
     echo $(((${EPOCHREALTIME/./} - began) / 1000))
 }
 
@@ -110,6 +110,7 @@ time_batch() {
     run -0 brim slurm check
     scontrol update PartitionName=main MaxTime=UNLIMITED TRESBillingWeights=
     [[ $output == *"warning: a moved job would have TRESBillingWeights unset"* ]]
+    refused 2 "30s or less" timeout 5 brim slurm serve --overcommit main --listen $server --interval 31
 
     run -1 env AS_UID=65534 sbatch --partition=main,over --wrap=true --output=/dev/null --chdir=/
     [[ $output == *"Only brim"* ]]
@@ -125,6 +126,7 @@ time_batch() {
     echo "# plain Slurm $plain ms, with brim $with_brim ms" >&3
     ((2 * plain >= 3 * with_brim))
     gives '.counts[1].made >= 4 and .overload == 0' slurm report --json
+    [ "$(count_since 0 Partition over)" -ge 4 ]
 }
 
 @test "busy jobs are not doubled up" {
@@ -218,7 +220,9 @@ time_batch() {
         soon shows "$job" NodeList n3
         scancel "$job"
         soon queue_is_empty
-        ((round == 2)) || { scontrol reconfigure && sleep 1; }
+        ((round == 1)) || break
+        scontrol reconfigure
+        sleep 1
     done
     refused 1 "is running" brim slurm undo
     kill -9 "$serving"
@@ -232,8 +236,9 @@ time_batch() {
     for _ in 1 2; do submit "$name" 'sleep 1' --time=10; done
     soon have_completed "$first" 3
     serve
-    roots=$(submit "$name" true --time=10 --begin=now+600)
-    own=$(env AS_UID=65534 sbatch --parsable --time=5 --wrap='sleep 60' --output=/dev/null --chdir=/)
+    own=$(AS_UID=65534 submit own 'sleep 60' --time=5 --nodes=3)
+    soon shows "$own" State RUNNING
+    roots=$(submit "$name" true --time=10)
     NAME=$name soon gives '.name == env.NAME and .like_jobs == 3 and .remaining < 10' slurm eta "$roots" --json
     soon gives '.changes | any(.reason | contains("touch"))' slurm report --json
     for command in "eta $roots" report; do
