@@ -35,7 +35,7 @@ static void drop_unscored(Workload *workload, Reading *reading)
             g_hash_table_remove_all(of_this_moment);
         if (workload->has_limits && isnan(jobs[i].limit)) {
             reading_skip(reading, "no time limit, in a log that has limits", NULL, 0);
-        } else if (jobs[i].cpus > workload->processors) {
+        } else if (logged_cpus(&jobs[i]) > workload->processors) {
             reading_skip(reading, "more processors than the machine has", NULL, 0);
         } else if (g_hash_table_contains(of_this_moment, &jobs[i])) {
             reading_skip(reading, "a job that is listed twice", NULL, 0);

@@ -1,6 +1,7 @@
 #include "check.h"
 #include "learn/timeline.h"
 #include "replay/backfilling.h"
+#include "replay/workload.h"
 #include "runtime/strategy.h"
 
 #define JOBS 1500
@@ -109,6 +110,16 @@ static void brim_learns_what_the_limits_do_not_say(void)
                       backfilling_replay(log, &predictor_request, &setup, starts).slowdown);
 }
 
+static void a_job_is_too_wide_by_the_whole_processors_that_it_takes(void)
+{
+    g_autofree char *path = scratch_file("log.csv", "job,submit,run,cpus\n1,0,10,2\n2,0,10,2.2\n");
+    g_auto(Reading) reading = {0};
+    g_auto(Workload) workload;
+    g_autoptr(GError) error = NULL;
+    g_assert_true(workload_read(&workload, (char *[]){path, NULL}, 2.5, &reading, &error));
+    g_assert_cmpuint(workload.log->jobs->len, ==, 1);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -116,5 +127,6 @@ int main(int argc, char **argv)
     ADD_TEST(changing_the_future_changes_no_earlier_start);
     ADD_TEST(no_replay_starts_a_job_early_or_overfills_the_machine);
     ADD_TEST(brim_learns_what_the_limits_do_not_say);
+    ADD_TEST(a_job_is_too_wide_by_the_whole_processors_that_it_takes);
     return g_test_run();
 }

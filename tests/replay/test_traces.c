@@ -7,9 +7,8 @@
 
 #define STEP 300.0
 
-/* Tasks that idle and burst. Those from changed_task on, and all rows after changed_step, are
- * another trace's. */
-static Trace *made_up(size_t tasks, size_t changed_task, size_t changed_step)
+/* Tasks that idle and burst. The rows after changed_step are another trace's. */
+static Trace *made_up(size_t tasks, size_t changed_step)
 {
     g_autoptr(Collector) collector = collector_new();
     collector_series(collector, TRACE_MEMORY);
@@ -21,7 +20,7 @@ static Trace *made_up(size_t tasks, size_t changed_task, size_t changed_step)
                               .request = 1 + (double)(task % 7 % 3)};
         double level = (double)(task % 7 + 1) / 20;
         for (size_t step = task / 2; step == task / 2 || g_rand_double(random) > 0.06; step++) {
-            bool differs = task >= changed_task || step > changed_step;
+            bool differs = step > changed_step;
             if (differs && g_rand_int(random) % 9 == 0 && step > task / 2)
                 continue;
             sample.time = STEP * (double)step;
@@ -61,7 +60,7 @@ static Means *forecasts(const Trace *trace, const Method *method)
 static void the_future_changes_no_forecast(void)
 {
     const size_t now = 110;
-    g_autoptr(Trace) trace = made_up(240, SIZE_MAX, SIZE_MAX), other = made_up(260, SIZE_MAX, now);
+    g_autoptr(Trace) trace = made_up(240, SIZE_MAX), other = made_up(260, now);
     for (const Method *method = methods; !method->is_variant; method++) {
         g_autofree Means *means = forecasts(trace, method), *others = forecasts(other, method);
         size_t differing = 0;
@@ -91,24 +90,46 @@ static AdmitScore replay(const Trace *trace, const Policy *policy, double cores,
                             starts);
 }
 
+/* Keeps the requests, and the rows that tasks can have run before step now. After those a task
+ * ends at once or runs on, at its whole request. Its arrival moves too, which no policy may know.
+ */
+static Trace *with_other_future(const Trace *trace, const size_t *starts, size_t now)
+{
+    g_autoptr(Collector) collector = collector_new();
+    collector_series(collector, TRACE_MEMORY);
+    for (size_t i = 0; i < trace->task_count; i++) {
+        const Task *task = &trace->tasks[i];
+        g_autofree char *name = g_strdup_printf("n%zu", i % 7);
+        UsageSample sample = {task->id, name, .weight = 1, .request = trace->request[task->first]};
+        size_t past = now - MIN(starts[i], now),
+               rows = task->rows <= past ? task->rows : past + (i % 2 ? 1 : 30);
+        for (size_t row = 0; row < rows; row++) {
+            sample.time = STEP * (double)row;
+            sample.series[0] = sample.cpu =
+                row < past ? trace->cpu[task->first + row] : sample.request;
+            collector_add(collector, &sample);
+        }
+    }
+    return collector_finish(collector, STEP);
+}
+
 static void the_future_changes_no_admission(void)
 {
     enum {
-        TASKS = 220,
-        CHANGED = 150
+        TASKS = 220
     };
-    g_autoptr(Trace) trace = made_up(TASKS, SIZE_MAX, SIZE_MAX),
-                     other = made_up(TASKS, CHANGED, SIZE_MAX);
-    /* Nor may a policy know when a waiting task arrived. */
-    for (size_t row = 0; row < other->row_count; row++)
-        other->time[row] = -other->time[row];
+    g_autoptr(Trace) trace = made_up(TASKS, SIZE_MAX);
     for (const Policy *const *policy = policies; *policy; policy++) {
         size_t starts[TASKS], others[TASKS];
         replay(trace, *policy, 16, starts);
-        replay(other, *policy, 16, others);
-        for (size_t task = 0; task < TASKS && starts[task] <= starts[CHANGED]; task++)
-            g_assert_cmpuint(starts[task], ==, others[task]);
-        g_assert_cmpuint(starts[TASKS - 1], !=, others[TASKS - 1]);
+        for (size_t cut = 90; cut < TASKS - 30; cut += 40) {
+            size_t now = starts[cut];
+            g_autoptr(Trace) other = with_other_future(trace, starts, now);
+            replay(other, *policy, 16, others);
+            for (size_t task = 0; task < TASKS; task++)
+                g_assert_cmpuint(MIN(starts[task], now + 1), ==, MIN(others[task], now + 1));
+            g_assert_cmpuint(starts[TASKS - 1], !=, others[TASKS - 1]);
+        }
     }
 }
 
@@ -124,7 +145,7 @@ static GArray *peaks(const Trace *trace, const PeakPredictor *predictor, size_t 
 static void the_future_changes_no_peak_but_the_oracles(void)
 {
     const size_t now = 200;
-    g_autoptr(Trace) trace = made_up(600, SIZE_MAX, SIZE_MAX), other = made_up(500, SIZE_MAX, now);
+    g_autoptr(Trace) trace = made_up(600, SIZE_MAX), other = made_up(500, now);
     for (const PeakPredictor *predictor = peak_predictors; predictor->name; predictor++) {
         g_autoptr(GArray) ones = peaks(trace, predictor, 3, &(PeakScore){0}),
                           twos = peaks(other, predictor, 3, &(PeakScore){0});
@@ -173,7 +194,7 @@ static void a_crowded_host_shares_by_request(void)
 
 static void untrained_brim_beats_the_requests_and_keeps_its_risk(void)
 {
-    g_autoptr(Trace) trace = made_up(3000, SIZE_MAX, SIZE_MAX);
+    g_autoptr(Trace) trace = made_up(3000, SIZE_MAX);
     AdmitScore own = replay(trace, &policy_brim, 16, NULL),
                plain = replay(trace, &policy_request, 16, NULL);
     g_assert_cmpfloat(own.overload, <=, 0.01);
