@@ -382,8 +382,11 @@ const SlurmJob *slurm_job(const SlurmState *state, const char *id)
 bool slurm_list_has(const char *list, const char *word)
 {
     size_t length = strlen(word);
-    for (const char *at = list; at && length; at = strchr(at, ','), at += at ? 1 : 0)
+    for (const char *at = list; at && length;) {
         if (!g_ascii_strncasecmp(at, word, length) && (!at[length] || at[length] == ','))
             return true;
+        const char *comma = strchr(at, ',');
+        at = comma ? comma + 1 : NULL;
+    }
     return false;
 }
