@@ -1,15 +1,22 @@
 #!/usr/bin/env bats
 load helpers
 
-@test "the layer check refuses includes upward and within a row" {
+@test "the layer check refuses includes upward and within a row, and clocks in the core" {
     check=$BATS_TEST_DIRNAME/../../scripts/check-layers
-    mkdir -p src/risk src/queue
-    echo '#include "risk/total.h"' >src/queue/a.c
+    mkdir -p src/{risk,queue,host}
+    echo '#include "risk/total.h"' >src/queue/a.h
+    printf '#include <net/if.h>\nnow = time(NULL);\n' >src/host/a.c
+    echo 'x = run_time(job) + g_rand_double(own) + setup->clock();' >src/risk/a.c
     "$check" src
-    for line in '#include "queue/queue.h"' '#include "usage/fit.h"' '#include <stdio.h>'; do
-        echo "$line" >src/risk/a.c
+    for case in 'risk #include "queue/a.h"' 'risk #include "usage/fit.h"' 'risk #include <stdio.h>' \
+        'risk #include <queue/a.h>' 'risk #include "risk/../queue/a.h"' 'risk #include <../src/queue/a.h>' \
+        'risk now = time(NULL);' 'risk g_get_monotonic_time();' 'risk x = g_random_double();' \
+        'risk r = g_rand_new();' 'host #include "store/store.h"' 'host #include "report/json.h"'; do
+        file=${case%% *}/b.c
+        echo "${case#* }" >"src/$file"
         run -1 "$check" src
-        [[ $output == risk/a.c:1:* ]]
+        [[ $output == "$file":1:* ]]
+        rm "src/$file"
     done
 }
 
