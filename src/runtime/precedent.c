@@ -62,14 +62,6 @@ Precedent precedent_of_logged(const LoggedJob *job)
     return (Precedent){ask_of_logged(job), logged_end(job), job->run, 0, job->failed};
 }
 
-Likeness ask_likeness(const Ask *a, const Ask *b)
-{
-    Likeness level = LIKE_EXACT;
-    while (level < LIKE_LEVELS && a->key[level] != b->key[level])
-        level++;
-    return level;
-}
-
 Evidence evidence_of_user(const Precedent *ended, size_t count)
 {
     return (Evidence){.ended = ended, .count = count, .doubt = 0.15, .may_guess = true};

@@ -54,7 +54,5 @@ typedef struct {
 Ask ask_of_logged(const LoggedJob *job);
 Ask ask_of_kind(const Kind *kind, double submit);
 Precedent precedent_of_logged(const LoggedJob *job);
-/* The closest level at which the two are alike; LIKE_LEVELS for none. */
-Likeness ask_likeness(const Ask *a, const Ask *b);
 /* For a job of a log, before any open jobs are added. */
 Evidence evidence_of_user(const Precedent *ended, size_t count);

@@ -43,7 +43,8 @@ SimilarAnswer similar_judge(const double *times, size_t count)
     return answer;
 }
 
-double similar_memory_error(const Underway *process, const Watched *run)
+/* Over the process's latest samples, as a share of their memory. NAN if either has none. */
+static double memory_error(const Underway *process, const Watched *run)
 {
     double error = 0, sum = 0;
     for (size_t i = 0; i < process->samples; i++) {
@@ -88,7 +89,7 @@ static SimilarAnswer predict_by(EtaPredictor method, const Underway *process, Wa
             run->run.ended < now - SIMILAR_HISTORY_SECONDS ||
             (by_arguments && run->arguments != process->so_far.arguments))
             continue;
-        double error = by_memory ? similar_memory_error(process, run) : 0;
+        double error = by_memory ? memory_error(process, run) : 0;
         if (error <= SIMILAR_MEMORY_ERROR)
             shortlist_add(&list, error, run->run.cpu_time);
     }

@@ -23,8 +23,6 @@ typedef struct {
 size_t similar_cut(const double *times, size_t count);
 /* The answer from the times that were kept. Leaves the method unset. */
 SimilarAnswer similar_judge(const double *times, size_t count);
-/* Over the process's latest samples, as a share of their memory. NAN if either has none. */
-double similar_memory_error(const Underway *process, const Watched *run);
 
 /* method is one of the four, or ETA_SIMILAR for the most confident of them. */
 SimilarAnswer similar_predict(EtaPredictor method, const Underway *process, WatchedRuns runs,

@@ -9,7 +9,7 @@ static double quota_above(double highest)
 {
     /* Threads come in whole numbers, so a job that never passed n cores is unlikely to. */
     double threads = fmax(1, ceil(highest / (1 + READING_ERROR)));
-    if (highest > threads * (1 + READING_ERROR) || round(highest) > threads)
+    if (round(highest) > threads)
         threads = ceil(highest);
     return fmin(threads, 1.5 * highest + 0.01);
 }
