@@ -4,6 +4,7 @@
 
 #include "formats/job_list.h"
 #include "model/command.h"
+#include "model/program.h"
 
 /* {}, {2}, {#}, and the first two with ".", "/", "//" or "/." inside. */
 typedef struct {
@@ -153,10 +154,22 @@ static char *fill_script(const char *text, Filling *filling, bool append)
     return g_string_free(g_string_append(script.variables, body->str), false);
 }
 
-static char **fill(const char *const *words, Filling filling, bool is_own_script)
+/* In "grep bash -c {}" no shell runs. Any program that is not known to run none may, as srun does.
+ */
+static size_t find_script(const char *const *words)
+{
+    const char *program = words[program_find(words)];
+    const char *name = program ? command_base_name(program) : "";
+    bool runs_nothing =
+        g_str_has_suffix(name, "grep") ||
+        command_word_in(name, " rg ag ack echo printf ls wc head tail cut sort uniq "
+                              "du stat file tar gzip ps ");
+    return runs_nothing ? 0 : command_script_index(words);
+}
+
+static char **fill(const char *const *words, size_t script, Filling filling, bool is_own_script)
 {
     GPtrArray *argv = g_ptr_array_new();
-    size_t script = command_script_index(words);
     for (size_t i = 0; words[i]; i++) {
         if (script && i == script)
             g_ptr_array_add(argv, fill_script(words[i], &filling, is_own_script));
@@ -190,6 +203,7 @@ GPtrArray *template_expand(const char *const *words, const GPtrArray *groups, co
     }
     g_auto(GStrv) command = template_command(words, shell);
     bool is_own_script = !words[1] && command[1];
+    size_t script = find_script((const char *const *)command);
     g_autofree const char **arguments = g_new(const char *, groups->len);
     g_autoptr(GPtrArray) list = job_list_new();
     size_t bytes = 0;
@@ -200,7 +214,7 @@ GPtrArray *template_expand(const char *const *words, const GPtrArray *groups, co
             rest /= group->len;
         }
         Filling filling = {arguments, groups->len, job + 1, false};
-        char **argv = fill((const char *const *)command, filling, is_own_script);
+        char **argv = fill((const char *const *)command, script, filling, is_own_script);
         if (!job_list_add(list, &bytes, argv, error))
             return NULL;
     }

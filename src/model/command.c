@@ -28,25 +28,43 @@ bool command_is_shell(const char *path)
     return command_word_in(command_base_name(path), " sh bash dash ash zsh ksh mksh ");
 }
 
-size_t command_script_index(const char *const *argv)
+/* The same, for the shell at argv[at]. */
+static size_t script_of_shell(const char *const *argv, size_t at)
 {
-    size_t at = 0;
-    while (argv[at] && !command_is_shell(argv[at]))
-        at++;
-    if (!argv[at])
-        return 0;
     bool has_script = false;
-    for (at++; argv[at] && (*argv[at] == '-' || *argv[at] == '+'); at++) {
-        const char *option = argv[at];
-        if (option[1] == '-')
-            continue;
-        has_script |= strchr(option, 'c') != NULL;
-        at += strpbrk(option, "oO") && argv[at + 1];
+    for (at++; argv[at] && (*argv[at] == '-' || *argv[at] == '+');) {
+        const char *option = argv[at++], *name = option + strspn(option, "-");
+        if (!*name)
+            break;
+        size_t values = command_word_in(name, " rcfile init-file emulate ");
+        /* Bash also takes its long options after one dash. */
+        bool is_long =
+            values || option[1] == '-' ||
+            command_word_in(name, " login noediting noprofile norc posix restricted verbose ");
+        for (; !is_long && *name; name++) {
+            has_script |= *name == 'c';
+            values += *name == 'o' || *name == 'O';
+        }
+        for (; values && argv[at] && *argv[at] != '-'; values--)
+            at++;
     }
     return has_script && argv[at] ? at : 0;
 }
 
-static bool is_printable(const char *word)
+size_t command_script_index(const char *const *argv)
+{
+    size_t script = 0;
+    for (size_t at = 0; argv[at] && !script; at++)
+        script = command_is_shell(argv[at]) ? script_of_shell(argv, at) : 0;
+    return script;
+}
+
+bool command_is_script(const char *const *argv)
+{
+    return command_script_index(argv) == 2 && g_str_equal(argv[1], "-c") && !argv[3];
+}
+
+bool command_word_is_printable(const char *word)
 {
     if (!g_utf8_validate(word, -1, NULL))
         return false;
@@ -60,7 +78,7 @@ static void append_word(GString *line, const char *word)
 {
     if (command_word_is_plain(word)) {
         g_string_append(line, word);
-    } else if (is_printable(word)) {
+    } else if (command_word_is_printable(word)) {
         g_autofree char *quoted = g_shell_quote(word);
         g_string_append(line, quoted);
     } else {
@@ -73,8 +91,7 @@ static void append_word(GString *line, const char *word)
 
 char *command_line(const char *const *argv)
 {
-    if (command_script_index(argv) == 2 && g_str_equal(argv[1], "-c") && !argv[3] &&
-        !strpbrk(argv[2], "\n\r"))
+    if (command_is_script(argv) && command_word_is_printable(argv[2]))
         return g_strdup(argv[2]);
     GString *line = g_string_new("");
     for (size_t i = 0; argv[i]; i++) {

@@ -4,15 +4,19 @@
 #include <stdbool.h>
 
 /* The command as one line that bash would run the same way: the script alone for
- * {shell, "-c", script} when it is a single line, else the words, quoted where needed. */
+ * {shell, "-c", script} when it is printable, else the words, quoted where needed. */
 char *command_line(const char *const *argv);
 
 /* Whether a shell reads the word as itself, quoted or not. */
 bool command_word_is_plain(const char *word);
+/* Whether it is UTF-8 with no tab, newline or other control. */
+bool command_word_is_printable(const char *word);
 /* Whether path names a shell of the POSIX family. */
 bool command_is_shell(const char *path);
 /* Where the script is in "... SHELL [OPTION...] -c SCRIPT ...", or 0. */
 size_t command_script_index(const char *const *argv);
+/* Whether it is just {shell, "-c", script}. */
+bool command_is_script(const char *const *argv);
 
 /* Splits a script into simple commands (char **), with quotes removed and each redirection as
  * a word of its own, "<" or ">". It serves to recognise commands, never to run them. */

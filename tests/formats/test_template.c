@@ -52,6 +52,11 @@ static void any_argument_stays_one_literal_word_in_real_shells(void)
         WORDS("printf \"<%s>\" \"{}\""),
         WORDS("printf %s \"$(printf '<%s>' {})\""),
         WORDS("env", "bash", "-ec", "(printf '<%s>' {})"),
+        WORDS("bash", "--rcfile", "x", "-c", "printf '<%s>' {}"),
+        WORDS("bash", "-posix", "-init-file", "x", "-c", "printf '<%s>' {}"),
+        WORDS("bash", "-oO", "errexit", "extglob", "-c", "--", "printf '<%s>' {}"),
+        WORDS("env", "-u", "sh", "sh", "-c", "printf '<%s>' {}"),
+        WORDS("find", "/", "-maxdepth", "0", "-exec", "sh", "-c", "printf '<%s>' {}", ";"),
     };
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
     for (size_t round = 0; round < 30 * G_N_ELEMENTS(templates); round++) {
@@ -60,8 +65,20 @@ static void any_argument_stays_one_literal_word_in_real_shells(void)
             expand(templates[round % G_N_ELEMENTS(templates)], WORDS(argument), NULL);
         assert_prints(jobs->pdata[0], argument);
         g_autofree char *line = command_line(jobs->pdata[0]);
-        g_assert_null(strchr(line, '\n'));
+        g_assert_null(strpbrk(line, "\n\t\xff"));
         assert_prints(WORDS("bash", "-c", line), argument);
+    }
+}
+
+static void a_word_that_no_shell_runs_is_no_script(void)
+{
+    const char *const *cases[] = {WORDS("nice", "grep", "bash", "-c", "{}"),
+                                  WORDS("bash", "--", "-c", "{}"), WORDS("bash", "-norc", "{}"),
+                                  WORDS("bash", "-e", "file", "-c", "{}")};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GPtrArray) jobs = expand(cases[i], WORDS("a b"), NULL);
+        char **argv = jobs->pdata[0];
+        g_assert_cmpstr(argv[g_strv_length(argv) - 1], ==, "a b");
     }
 }
 
@@ -71,5 +88,6 @@ int main(int argc, char **argv)
     ADD_TEST(places_are_filled);
     ADD_TEST(groups_combine_and_are_appended_if_they_have_no_place);
     ADD_TEST(any_argument_stays_one_literal_word_in_real_shells);
+    ADD_TEST(a_word_that_no_shell_runs_is_no_script);
     return g_test_run();
 }
