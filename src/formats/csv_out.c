@@ -3,12 +3,17 @@
 #include <csv.h>
 #include <glib.h>
 #include <math.h>
-#include <stdbool.h>
+#include <unistd.h>
+
+#include "model/command.h"
 
 void csv_out_text(FILE *file, const char *text)
 {
-    bool is_formula =
-        *text && strchr("=+-@\t\r", *text) && text[1 + strspn(text + 1, G_CSET_DIGITS)];
+    g_autofree char *escaped =
+        !command_word_is_printable(text) && isatty(fileno(file)) ? g_strescape(text, "\"") : NULL;
+    text = escaped ? escaped : text;
+    bool is_negative_id = *text == '-' && !text[1 + strspn(text + 1, G_CSET_DIGITS)];
+    bool is_formula = *text && strchr("=+-@\t\r", *text) && !is_negative_id;
     g_autofree char *guarded = is_formula ? g_strconcat("'", text, NULL) : NULL;
     text = guarded ? guarded : text;
     if (strpbrk(text, ",;\"\t\r\n"))

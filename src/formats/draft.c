@@ -10,9 +10,16 @@ struct Draft {
     FILE *file;
 };
 
-static bool names_stdout(const char *path)
+int draft_descriptor(const char *path)
 {
-    return g_str_equal(path, "-") || g_str_equal(path, "/dev/stdout");
+    static const char *const streams[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr"};
+    for (int fd = 0; fd < (int)G_N_ELEMENTS(streams); fd++)
+        if (g_str_equal(path, streams[fd]))
+            return fd;
+    gint64 fd = g_str_equal(path, "-") ? STDOUT_FILENO : -1;
+    if (g_str_has_prefix(path, "/dev/fd/") || g_str_has_prefix(path, "/proc/self/fd/"))
+        g_ascii_string_to_signed(strrchr(path, '/') + 1, 10, 0, INT_MAX, &fd, NULL);
+    return (int)fd;
 }
 
 /* With links followed, as far as they exist. */
@@ -26,8 +33,8 @@ static char *resolved(const char *path)
 
 bool draft_is_same(const char *path, const char *other)
 {
-    if (names_stdout(path) || names_stdout(other))
-        return names_stdout(path) && names_stdout(other);
+    if (draft_descriptor(path) == STDOUT_FILENO || draft_descriptor(other) == STDOUT_FILENO)
+        return draft_descriptor(path) == draft_descriptor(other);
     g_autofree char *first = resolved(path), *second = resolved(other);
     return g_str_equal(first, second) && !g_str_equal(first, "/dev/null");
 }
@@ -39,14 +46,21 @@ Draft *draft_open(const char *path, GError **error)
     bool exists = !stat(path, &info);
     draft->path = exists ? realpath(path, NULL) : NULL;
     draft->path = draft->path ? draft->path : g_strdup(path);
-    if (names_stdout(path)) {
+    int named = draft_descriptor(path);
+    if (named == STDOUT_FILENO) {
         draft->file = stdout;
+    } else if (named >= 0) {
+        int fd = fcntl(named, F_DUPFD_CLOEXEC, 0);
+        draft->file = fd < 0 ? NULL : fdopen(fd, "w");
     } else if (exists && !S_ISREG(info.st_mode)) {
         draft->file = fopen(path, "we");
     } else {
         g_autofree char *name = g_strconcat(draft->path, ".XXXXXX", NULL);
         int fd =
             g_mkstemp_full(name, O_WRONLY | O_CLOEXEC, exists ? (int)(info.st_mode & 0777) : 0666);
+        /* The umask is for new files. */
+        if (fd >= 0 && exists)
+            fchmod(fd, info.st_mode & 0777);
         draft->temporary = fd < 0 ? NULL : g_steal_pointer(&name);
         draft->file = fd < 0 ? NULL : fdopen(fd, "w");
     }
@@ -56,15 +70,23 @@ Draft *draft_open(const char *path, GError **error)
     return NULL;
 }
 
-bool draft_check(const char *path, char *const *inputs, GError **error)
+bool draft_spares(const char *path, char *const *inputs, GError **error)
 {
     struct stat own, other;
-    bool exists = !stat(path, &own);
-    if (exists && S_ISFIFO(own.st_mode))
-        return true;
-    for (; exists && S_ISREG(own.st_mode) && *inputs; inputs++)
-        if (!stat(*inputs, &other) && own.st_dev == other.st_dev && own.st_ino == other.st_ino)
+    for (bool is_file = !stat(path, &own) && S_ISREG(own.st_mode); is_file && *inputs; inputs++)
+        if (!(g_str_equal(*inputs, "-") ? fstat(STDIN_FILENO, &other) : stat(*inputs, &other)) &&
+            own.st_dev == other.st_dev && own.st_ino == other.st_ino)
             return error_set(error, ERROR_USAGE, "%s is an input, and would be overwritten", path);
+    return true;
+}
+
+bool draft_check(const char *path, char *const *inputs, GError **error)
+{
+    struct stat info;
+    if (!stat(path, &info) && S_ISFIFO(info.st_mode))
+        return true;
+    if (!draft_spares(path, inputs, error))
+        return false;
     g_autoptr(Draft) trial = draft_open(path, error);
     return trial != NULL;
 }

@@ -8,11 +8,16 @@
 
 typedef struct Draft Draft;
 
-/* To call before long work: path can be written, and is none of the inputs, which NULL ends. */
+/* The open descriptor that an output such as "-", /dev/stderr or /dev/fd/3 names; else -1. Opening
+ * it by name would replace or empty the file behind it. */
+int draft_descriptor(const char *path);
+/* Fails if path is one of the inputs, which NULL ends. Among them "-" is standard input. */
+bool draft_spares(const char *path, char *const *inputs, GError **error);
+/* To call before long work: path spares the inputs, and can be written. */
 bool draft_check(const char *path, char *const *inputs, GError **error);
 /* Whether two outputs, which need not exist, would be one. */
 bool draft_is_same(const char *path, const char *other);
-/* "-" is standard output. A device or a pipe is written directly. */
+/* A descriptor, a device or a pipe is written directly. A file keeps its mode. */
 Draft *draft_open(const char *path, GError **error);
 bool draft_is_stdout(const Draft *draft);
 FILE *draft_file(const Draft *draft);

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "formats/draft.h"
+
 #define HEADER "Seq\tHost\tStarttime\tJobRuntime\tSend\tReceive\tExitval\tSignal\tCommand"
 
 struct Joblog {
@@ -27,7 +29,9 @@ Joblog *joblog_open(const char *path, bool append, GError **error)
 {
     g_autoptr(Joblog) log = g_new(Joblog, 1);
     int flags = O_CREAT | O_APPEND | O_CLOEXEC | (append ? O_RDWR : O_WRONLY | O_TRUNC);
-    *log = (Joblog){g_strdup(path), open(path, flags, 0666)};
+    int named = draft_descriptor(path);
+    *log = (Joblog){g_strdup(path),
+                    named < 0 ? open(path, flags, 0666) : fcntl(named, F_DUPFD_CLOEXEC, 0)};
     if (log->fd < 0) {
         error_system(error, "cannot write %s", path);
         return NULL;
@@ -41,7 +45,8 @@ Joblog *joblog_open(const char *path, bool append, GError **error)
 
 bool joblog_write(Joblog *log, const JoblogRow *row, GError **error)
 {
-    /* A space means nothing to a shell, and keeps a spreadsheet from seeing a formula. */
+    /* A space means nothing to a shell, and keeps a spreadsheet from seeing a formula or a quoted
+     * cell. */
     const char *guard = *row->command && strchr("=+-@\"", *row->command) ? " " : "";
     g_autofree char *text = g_strdup_printf(
         "%" G_GINT64_FORMAT "\t:\t%.3f\t%10.3f\t0\t%" G_GINT64_FORMAT "\t%d\t%d\t%s%s\n",

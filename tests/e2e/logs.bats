@@ -54,8 +54,52 @@ load helpers
     gives '.predictors | length == 9' eval runtime --json jobs.csv
     refused 2 "--out needs --predictor" brim eval runtime jobs.csv --out out.csv
     refused 2 jobs.csv brim eval runtime jobs.csv --predictor brim --out jobs.csv
-    printf 'job,submit,run\n=cmd,5,9\n' | brim eval runtime - --predictor brim --out out.csv
-    grep -q "^\"\\?'=cmd" out.csv
+    brim eval runtime jobs.csv --predictor request --out out.csv
+    [ "$(head -n 2 out.csv | xargs)" = "job,seconds,low,high 1,7200,7200,7200" ]
+}
+
+@test "an output spares standard input, the file behind a descriptor, and a file's mode" {
+    cp "$samples/logs/jobs.csv" .
+    ask=(brim eval runtime --predictor last)
+    for flag in --out --html; do
+        # shellcheck disable=SC2094
+        refused 2 overwritten "${ask[@]}" - $flag jobs.csv <jobs.csv
+    done
+    echo earlier >kept
+    "${ask[@]}" jobs.csv --out /dev/stderr 2>>kept
+    "${ask[@]}" jobs.csv --out /dev/fd/7 7>>kept
+    [ "$(grep -cx -e earlier -e job,seconds,low,high kept)" -eq 3 ]
+    refused 1 "cannot write /dev/fd/77" "${ask[@]}" jobs.csv --out /dev/fd/77
+    chmod 664 kept
+    (umask 077 && "${ask[@]}" jobs.csv --out kept)
+    [ "$(stat -c %a kept)" = 664 ]
+}
+
+@test "CSV on a terminal has no escape codes" {
+    printf 'job,submit,run\na\e[2Jb,5,9\n' >jobs.csv
+    terminal new-session -d 'brim eval runtime jobs.csv --predictor last --out -; flock -s gate true'
+    eventually screen_shows '^a\\033\[2Jb,'
+}
+
+@test "a name that a spreadsheet would take for a formula stays text in every CSV" {
+    for name in =cmd +cmd -cmd @cmd =1; do
+        printf 'job,submit,run\n%s,5,9\n' $name >jobs.csv
+        printf 'task,time,cpu,request,machine\n%s,0,1,1,%s\n' $name $name >trace.csv
+        printf 'node,cores,memory_gb,speed,w0,w100\n%s,4,4,1,1,2\n' $name >nodes.csv
+        for ask in 'eval runtime jobs.csv --predictor last' 'replay backfill jobs.csv --predictor last' \
+            'eval usage trace.csv --predictor last' 'eval peak trace.csv --predictor borg' \
+            'replay admit trace.csv --cores 4 --policy request' \
+            'replay place trace.csv --cluster nodes.csv --policy rank'; do
+            # shellcheck disable=SC2086
+            row=$(brim $ask --out - | tail -n 1)
+            [[ $row == "'$name,"* ]]
+        done
+        [[ $row == *",'$name" ]]
+        ln -s "$(command -v sleep)" ./$name
+        PATH=$PWD:$PATH brim run -q --shell /bin/sh --joblog log -- $name ::: 0.1
+        [[ $(tail -n 1 log | cut -f 9) == [\ \']"$name"* ]]
+    done
+    [ "$(brim export --step 1 | cut -d , -f 5 | grep -c '^_')" -eq 5 ]
 }
 
 @test "every form of one cluster's sacct output gives the same jobs" {
