@@ -7,7 +7,9 @@
 bool copy_rest(int from, int to, CopyBreak go_on, void *data)
 {
     char block[65536];
-    for (ssize_t length; (length = read(from, block, sizeof block)) > 0;) {
+    for (ssize_t length; (length = read(from, block, sizeof block));) {
+        if (length < 0 && errno != EINTR)
+            return false;
         for (ssize_t done = 0; done < length;) {
             ssize_t written = write(to, block + done, (size_t)(length - done));
             if (written < 0 && errno == EAGAIN)

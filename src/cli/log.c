@@ -31,7 +31,7 @@ static bool print_new(const Home *home, int64_t job, Stream *stream, GError **er
     if (info.st_size < lseek(stream->fd, 0, SEEK_CUR))
         lseek(stream->fd, 0, SEEK_SET);
     return copy_rest(stream->fd, stream->target, NULL, NULL) ||
-           error_system(error, "cannot write the log");
+           error_system(error, "cannot print the log");
 }
 
 static bool print_log(Client *client, const JobView *job, bool follow, GError **error)
@@ -45,9 +45,10 @@ static bool print_log(Client *client, const JobView *job, bool follow, GError **
             break;
         follow = !end;
     }
+    bool has_log = out.fd >= 0;
     file_close(&out.fd);
     file_close(&err.fd);
-    return out.fd >= 0;
+    return has_log;
 }
 
 int command_log(char **argv, GError **error)

@@ -1,7 +1,6 @@
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
@@ -11,6 +10,7 @@
 #include "cli/run_output.h"
 #include "cli/run_signals.h"
 #include "cli/run_tally.h"
+#include "formats/draft.h"
 #include "host/clock.h"
 #include "model/command.h"
 #include "model/units.h"
@@ -170,19 +170,25 @@ static char **with_halt_value(char *const *argv)
     return words;
 }
 
-static bool is_same_file(const char *a, const char *b)
+/* Without "--" before it, a command would lose any flag that brim has too. */
+static bool check_form(char *const *argv, char **operands, bool *is_template, GError **error)
 {
-    struct stat first, second;
-    return a && !stat(a, &first) && !stat(b, &second) && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    while (*argv && !g_str_equal(*argv, "--"))
+        argv++;
+    *is_template = *argv != NULL;
+    return g_strv_length(operands) <= (*is_template ? g_strv_length((char **)argv + 1) : 1) ||
+           error_set(error, ERROR_USAGE,
+                     "run takes one job file, or a whole command after --, as in: brim run "
+                     "[OPTION...] -- %.60s ... {} ::: ARGUMENT...",
+                     *operands);
 }
 
 static int read_and_run(char **operands, bool is_template, const char *shell, Batch *batch,
                         const Flags *flags, GError **error)
 {
-    for (char **operand = operands; *operand; operand++)
-        if (is_same_file(flags->joblog, *operand))
-            return error_set(error, ERROR_USAGE, "--joblog would overwrite the input %s", *operand);
+    if (flags->joblog && (!draft_spares(flags->joblog, operands, error) ||
+                          !draft_spares(flags->joblog, (char *[]){(char *)"-", NULL}, error)))
+        return 2;
     g_auto(RunInput) input = {0};
     if (!run_input_read(&input, operands, is_template, flags->null ? '\0' : '\n', shell, error) ||
         (flags->resume && !run_input_resume(&input, flags->joblog, error)))
@@ -225,11 +231,11 @@ int command_run(char **argv, GError **error)
     g_auto(GStrv) operands = options_parse(&usage, words, error);
     g_autoptr(Batch) batch = batch_new();
     batch->attached = true;
-    if (!operands || (halt && !parse_halt(halt, batch, error)) ||
-        !job_options_apply(options, batch, error))
+    bool is_template;
+    if (!operands || !check_form(argv, operands, &is_template, error) ||
+        (halt && !parse_halt(halt, batch, error)) || !job_options_apply(options, batch, error))
         return 0;
     flags.joblog = joblog;
-    bool is_template = g_strv_contains((const char *const *)argv, "--");
     int status =
         read_and_run(operands, is_template, job_options_shell(options), batch, &flags, error);
     /* Dying by the signal is what makes a calling shell stop too. */

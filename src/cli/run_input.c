@@ -69,16 +69,12 @@ static int64_t list_key(const char *const *words)
     return digest[0];
 }
 
-static bool read_file(RunInput *input, char *const *operands, const char *shell, GError **error)
+static bool read_file(RunInput *input, const char *file, const char *shell, GError **error)
 {
-    if (operands[1])
-        return error_set(error, ERROR_USAGE,
-                         "run takes one job file; for a command, write: brim run -- COMMAND {} ::: "
-                         "ARGUMENT...");
-    warn_of_typing(*operands, "commands");
-    g_autofree char *path = g_canonicalize_filename(*operands, NULL);
+    warn_of_typing(file, "commands");
+    g_autofree char *path = g_canonicalize_filename(file, NULL);
     input->list = list_key((const char *[]){path, NULL});
-    input->commands = job_list_read_commands(*operands, shell, error);
+    input->commands = job_list_read_commands(file, shell, error);
     if (input->commands)
         shortcut_commands(input->commands);
     return input->commands != NULL;
@@ -93,8 +89,8 @@ bool run_input_read(RunInput *input, char **operands, bool is_template, char sep
     if (!count)
         return error_set(error, ERROR_USAGE,
                          "run needs a job file, - for standard input, or a command after --");
-    if (!is_template && !operands[count])
-        return read_file(input, operands, shell, error);
+    if (!is_template)
+        return read_file(input, *operands, shell, error);
     g_autofree const char **words = g_new0(const char *, count + 1);
     memcpy(words, operands, count * sizeof *words);
     input->list = list_key(words);
@@ -115,6 +111,16 @@ static GPtrArray *succeeded_in_store(int64_t list, GError **error)
     return reply ? g_steal_pointer(&commands) : NULL;
 }
 
+/* Takes text. */
+static bool count_off(GHashTable *times, char *text)
+{
+    g_autofree char *line = g_strstrip(text);
+    guint left = GPOINTER_TO_UINT(g_hash_table_lookup(times, line));
+    if (left)
+        g_hash_table_insert(times, line, GUINT_TO_POINTER(left - 1));
+    return left;
+}
+
 bool run_input_resume(RunInput *input, const char *joblog, GError **error)
 {
     g_autoptr(GPtrArray) succeeded =
@@ -128,11 +134,11 @@ bool run_input_resume(RunInput *input, const char *joblog, GError **error)
         g_hash_table_insert(times, succeeded->pdata[i], GUINT_TO_POINTER(before + 1));
     }
     for (guint i = 0; i < input->commands->len; i++) {
-        g_autofree char *line = g_strstrip(command_line(input->commands->pdata[i]));
-        guint left = GPOINTER_TO_UINT(g_hash_table_lookup(times, line));
-        if (!left)
+        const char *const *argv = input->commands->pdata[i];
+        /* GNU parallel logs a script as it is, even with tabs. */
+        if (!count_off(times, command_line(argv)) &&
+            !(command_is_script(argv) && count_off(times, g_strdup(argv[2]))))
             continue;
-        g_hash_table_insert(times, line, GUINT_TO_POINTER(left - 1));
         g_clear_pointer(&input->commands->pdata[i], g_strfreev);
         input->skipped++;
     }

@@ -13,7 +13,7 @@ typedef struct {
 void run_input_clear(RunInput *input);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunInput, run_input_clear)
 
-/* is_template says that the operands came after "--". */
+/* is_template says that the operands came after "--"; else there is at most one. */
 bool run_input_read(RunInput *input, char **operands, bool is_template, char separator,
                     const char *shell, GError **error);
 /* Skips what succeeded before: by the joblog if there is one, else by the store. */

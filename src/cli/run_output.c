@@ -68,7 +68,7 @@ static void print_stream(RunOutput *output, int64_t id, JobFile file)
     if (errno == EPIPE)
         run_signals_raise(SIGPIPE);
     else
-        terminal_say("cannot write the output: %s; from job id %" G_GINT64_FORMAT
+        terminal_say("cannot print the output: %s; from job id %" G_GINT64_FORMAT
                      " on, `brim log ID` has it",
                      g_strerror(errno), id);
 }

@@ -125,8 +125,10 @@ const char *cells_tidy(Cells *cells, size_t index)
     for (char *at = cell; (at = strstr(at, NO_BREAK_SPACE)); at += 2)
         if (at == cell || !at[2])
             at[0] = at[1] = ' ';
+    /* A spreadsheet puts no blank before its quotes, so those after one are the text's own. */
+    bool may_be_quoted = !cells->is_decoded && *cell == '"';
     g_strstrip(cell);
-    if (!cells->is_decoded)
+    if (may_be_quoted)
         unquote(cell);
     return cell;
 }

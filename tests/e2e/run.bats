@@ -74,7 +74,14 @@ load helpers
     refused 2 '--cpus' brim run --cpus 0 jobs.txt
     refused 2 '--halt' brim run --halt=later jobs.txt
     refused 2 'BRIM_RISK' env BRIM_RISK=x brim run jobs.txt
-    refused 2 'overwrite' brim run --joblog jobs.txt jobs.txt
+    refused 2 'overwritten' brim run --joblog jobs.txt jobs.txt
+    # shellcheck disable=SC2094
+    for form in - '-- touch'; do
+        # shellcheck disable=SC2086
+        refused 2 'overwritten' brim run --joblog jobs.txt $form <jobs.txt
+    done
+    refused 2 '-- touch \.\.\. {} :::' brim run touch -k '{}' ::: ran
+    refused 2 '-- touch \.\.\. {} :::' brim run touch -q -- ::: ran
     refused 2 'needs a job file' brim run
     refused 2 'no command' brim fly
     refused 2 'more than 1000000' brim run -- true ::: {1..101} ::: {1..100} ::: {1..100}
@@ -126,6 +133,31 @@ load helpers
     done
     has_lines log 6
     refused 2 'jobs.txt:1: not a joblog' brim run --resume --joblog jobs.txt - <<<true
+}
+
+@test "a joblog has no controls, and resume knows such commands and quoted ones" {
+    printf '%s\n' '"true"' $'true\t"\e[2J"' >jobs.txt
+    brim run --joblog log jobs.txt
+    [ "$(awk -F '\t' 'NF == 9 && !/\033/' log | wc -l)" -eq 3 ]
+    [ -z "$(brim run --dry-run --resume --joblog log jobs.txt)" ]
+    [ -z "$(brim run --dry-run --resume jobs.txt)" ]
+    { head -n 1 log && printf '1\t:\t9\t1\t0\t0\t0\t0\t%s\n' "$(tail -n 1 jobs.txt)"; } >parallel.log
+    [ "$(brim run --dry-run --resume --joblog parallel.log jobs.txt)" = '"true"' ]
+}
+
+@test "a joblog on a descriptor keeps the file behind it" {
+    echo earlier >err
+    brim run -q --joblog /dev/stderr - <<<true 2>>err
+    [ "$(cut -f 1 err | xargs)" = "earlier Seq 1" ]
+}
+
+@test "output that cannot be read is an error, not an empty log" {
+    brim submit -- echo lost
+    brim wait
+    file=$(grep -rlx lost home/jobs)
+    rm "$file"
+    mkdir "$file"
+    refused 1 "Is a directory" brim log 1
 }
 
 @test "an interrupt ends every process, however it hides" {
