@@ -205,6 +205,7 @@ int command_eval_peak(char **argv, GError **error)
         return 0;
     if (horizon > LONGEST_HORIZON)
         return error_set(error, ERROR_USAGE, "--horizon is over the limit of 7 days");
+    study.input.reading.is_by_machine = true;
     g_autoptr(GArray) scores = choose(name, &rules, error);
     g_autoptr(Trace) trace =
         scores ? trace_options_read(&options, study.paths, COLLECTOR_USUAL_STEP, &study, error)

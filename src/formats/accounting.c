@@ -63,6 +63,7 @@ bool accounting_read(Accounting *accounting, const char *path, GError **error)
     accounting->file = source_name(source);
     accounting->processors = NAN;
     accounting->epoch = 0;
+    accounting->is_dated = true;
     bool read = read_source(source, accounting, error);
     accounting->file = NULL;
     return read;

@@ -17,6 +17,7 @@ struct Accounting {
     const char *file;
     double processors; /* of the machine, or NAN */
     double epoch;      /* the Unix time at which the log's clock reads 0 */
+    bool is_dated;     /* else the log does not say, and its epoch is 0 */
 };
 
 /* error must not be NULL. */

@@ -40,6 +40,13 @@ static int percent_column(const Header *header)
     return -1;
 }
 
+/* Seconds, though the heading says ms. */
+static bool cell_timestamp(const char *text, Spelling *spelling, double *seconds, GError **error)
+{
+    spelling->unit = NULL;
+    return cell_time(text, spelling, seconds, error);
+}
+
 static char *machine_name(const char *path)
 {
     char *name = g_path_get_basename(path), *suffix = strstr(name, ".csv");
@@ -52,7 +59,7 @@ bool bitbrains_read(Rows *rows, Intake *intake, GError **error)
 {
     int percent = percent_column(rows_header(rows)), places[FIELDS];
     const int needed[] = {TIME, CORES, USAGE, percent < 0 ? CAPACITY : -1, -1};
-    if (!intake_check_columns(intake, rows, needed, error))
+    if (!rows_require(rows, needed, error))
         return false;
     for (int field = MEMORY; field < FIELDS; field++) {
         const char *name = field == MEMORY           ? TRACE_MEMORY
@@ -64,8 +71,7 @@ bool bitbrains_read(Rows *rows, Intake *intake, GError **error)
     while (!intake->is_full && rows_next(rows, error)) {
         UsageSample sample = usage_sample_blank();
         sample.task = sample.name = name;
-        /* Seconds, though the heading says ms. */
-        sample.time = rows_value(rows, TIME, cell_time);
+        sample.time = rows_value(rows, TIME, cell_timestamp);
         sample.request = rows_value(rows, CORES, cell_number);
         double share = percent < 0 ? rows_value(rows, USAGE, cell_number) /
                                          rows_value(rows, CAPACITY, cell_number)

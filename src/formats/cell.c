@@ -99,16 +99,44 @@ bool cell_number(const char *text, Spelling *spelling, double *value, GError **e
     return true;
 }
 
+bool cell_convert(double *value, double worth, const char *known, GError **error)
+{
+    if (isnan(*value))
+        return true;
+    *value *= worth;
+    return fabs(*value) <= LARGEST_NUMBER ||
+           error_set(error, ERROR_USAGE, "cannot convert from that unit; use one such as %s",
+                     known);
+}
+
+static double worth_of(const char *unit, bool (*parse)(const char *, double *, GError **))
+{
+    if (!unit)
+        return 1;
+    g_autofree char *one = g_strconcat("1 ", unit, NULL);
+    double worth;
+    return parse(one, &worth, NULL) ? worth : NAN;
+}
+
+static bool to_seconds(double *value, const char *unit, GError **error)
+{
+    return cell_convert(value, worth_of(unit, units_parse_duration), "ms, s, min or h", error);
+}
+
 bool cell_duration(const char *text, Spelling *spelling, double *seconds, GError **error)
 {
-    return is_numeric(text) || cell_is_unknown(text) ? cell_number(text, spelling, seconds, error)
-                                                     : units_parse_duration(text, seconds, error);
+    if (is_numeric(text) || cell_is_unknown(text))
+        return cell_number(text, spelling, seconds, error) &&
+               to_seconds(seconds, spelling->unit, error);
+    return units_parse_duration(text, seconds, error);
 }
 
 bool cell_size(const char *text, Spelling *spelling, double *bytes, GError **error)
 {
     if (is_numeric(text) || cell_is_unknown(text))
-        return cell_number(text, spelling, bytes, error);
+        return cell_number(text, spelling, bytes, error) &&
+               cell_convert(bytes, worth_of(spelling->unit, units_parse_size), "bytes, MB or GB",
+                            error);
     g_autofree char *pointed = g_strdup(text);
     return units_parse_size(spelling->separator == ';' ? g_strdelimit(pointed, ",", '.') : text,
                             bytes, error);
@@ -178,9 +206,11 @@ static bool check_seconds(const char *text, Spelling *spelling, double value, GE
 
 bool cell_time(const char *text, Spelling *spelling, double *seconds, GError **error)
 {
+    bool has_unit = spelling->unit && !command_word_in(spelling->unit, " unix epoch utc ");
     if (cell_is_unknown(text) || !isnan(read_number(text, '.')) || !isnan(read_number(text, ',')))
         return cell_number(text, spelling, seconds, error) &&
-               check_seconds(text, spelling, *seconds, error);
+               (has_unit ? to_seconds(seconds, spelling->unit, error)
+                         : check_seconds(text, spelling, *seconds, error));
     *seconds = read_date(text, spelling->dates);
     if (spelling->dates == DATES_UNSTATED && strspn(text, G_CSET_DIGITS) <= 2) {
         double day_first = read_date(text, DATES_DAY_FIRST);

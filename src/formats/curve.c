@@ -15,7 +15,7 @@ void curve_add(GArray *curve, double time, double value)
         g_array_append_vals(curve, &(CurvePoint){time, value}, 1);
 }
 
-static int compare_times(const void *a, const void *b)
+int curve_compare_times(const void *a, const void *b)
 {
     const CurvePoint *first = a, *second = b;
     return compare_numbers(first->time, second->time);
@@ -23,7 +23,7 @@ static int compare_times(const void *a, const void *b)
 
 void curve_settle(GArray *curve)
 {
-    g_array_sort(curve, compare_times);
+    g_array_sort(curve, curve_compare_times);
     CurvePoint *points = (CurvePoint *)curve->data;
     guint kept = 0;
     for (guint i = 0; i < curve->len; i++)

@@ -12,6 +12,8 @@ typedef struct {
 GArray *curve_new(void);
 /* Leaves out a point that is not finite. */
 void curve_add(GArray *curve, double time, double value);
+/* Of two CurvePoints, for sorting. */
+int curve_compare_times(const void *a, const void *b);
 /* Orders the points by time. Of those at one time, the last that was added stays. */
 void curve_settle(GArray *curve);
 /* Of a settled curve: its latest point at or before time, or else its first; NULL if empty. */

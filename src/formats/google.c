@@ -171,7 +171,7 @@ bool google_read(Google *google, Rows *rows, Intake *intake, GError **error)
     bool is_usage = rows_has(rows, CPU);
     const int needed[] = {JOB, INDEX, is_usage ? START : EVENT_TIME, is_usage ? -1 : CPU_REQUEST,
                           -1};
-    if (!intake_check_columns(intake, rows, needed, error))
+    if (!rows_require(rows, needed, error))
         return false;
     *(is_usage ? &google->usage_file : &google->events_file) =
         g_string_chunk_insert(google->text, intake->file);

@@ -16,6 +16,15 @@ static char *plain_name(const char *name)
     return g_string_free(plain, false);
 }
 
+/* "min" of "run (min)", and "%" of "memory %". */
+static char *unit_of(const char *name)
+{
+    const char *bracket = *name ? strpbrk(name + 1, "([") : NULL;
+    if (!bracket)
+        return strchr(name, '%') ? g_strdup("%") : NULL;
+    return g_strstrip(g_ascii_strdown(bracket + 1, (gssize)strcspn(bracket + 1, ")]")));
+}
+
 static bool same_name(const char *a, const char *b)
 {
     g_autofree char *plain_a = plain_name(a), *plain_b = plain_name(b);
@@ -59,9 +68,11 @@ static Header *describe(char **names, const Dialect *const *dialects, char *cons
         *known = MAX(*known, found);
     }
     memset(header->columns, -1, sizeof header->columns);
-    for (size_t i = header->count; i-- > 0;)
+    for (size_t i = header->count; i-- > 0;) {
+        header->units[i] = unit_of(names[i]);
         if ((header->fields[i] = field_of(header->dialect, names[i], renames)) >= 0)
             header->columns[header->fields[i]] = (int)i;
+    }
     return header;
 }
 
@@ -167,21 +178,40 @@ static Header *find_written(Source *source, const Dialect *const *dialects, char
     return NULL;
 }
 
-/* Whether it has the named columns, with a number in one that should have it. */
-static bool is_first_row(const Header *header, const char *line, const char *separator)
+/* Its number of cells; 0 if it has no number in a column that should have one, as with a title. */
+static size_t width_as_row(const Header *header, const char *line, const char *separator)
 {
     g_auto(GStrv) cells = split_names(line, separator);
-    for (size_t i = 0; g_strv_length(cells) >= header->count && i < header->count; i++)
-        if (header_shape(header, i) == SHAPE_NUMBER && g_ascii_isdigit(*cells[i]))
-            return true;
-    return false;
+    for (size_t i = 0; *line != '#' && cells[i] && i < header->count; i++)
+        if ((header_shape(header, i) == SHAPE_NUMBER && g_ascii_isdigit(*cells[i])) ||
+            (*line && !line[strspn(line, G_CSET_DIGITS)]))
+            return g_strv_length(cells);
+    return 0;
 }
 
-static Header *find_named(Source *source, const Dialect *const *dialects, const char *columns,
+/* Only the first whole row shows the separator, and so which lines above it were short rows. */
+static bool check_above(const Header *header, const GPtrArray *lines, const char *file,
+                        Reading *reading, GError **error)
+{
+    for (guint i = 0; i < lines->len; i++) {
+        size_t width = width_as_row(header, lines->pdata[i], header->separator);
+        if (!width)
+            continue;
+        error_set(error, ERROR_USAGE, "has %zu columns, where --columns names %zu", width,
+                  header->count);
+        if (!reading_forgive(reading, file, i + 1, error))
+            return false;
+    }
+    return true;
+}
+
+static Header *find_named(Source *source, const Dialect *const *dialects, Reading *reading,
                           GError **error)
 {
     size_t known;
-    g_autoptr(Header) header = describe(g_strsplit(columns, ",", -1), dialects, NULL, &known);
+    g_autoptr(Header) header =
+        describe(g_strsplit(reading->columns, ",", -1), dialects, NULL, &known);
+    g_autoptr(GPtrArray) above = g_ptr_array_new_with_free_func(g_free);
     if (!check_names(header, NULL, error)) {
         g_prefix_error(error, "--columns ");
         return NULL;
@@ -192,13 +222,16 @@ static Header *find_named(Source *source, const Dialect *const *dialects, const 
         /* Blanks cannot separate the cells of a writer that leaves some empty. */
         for (char **separator = separators; *separator; separator++) {
             if ((**separator == ' ' && header->dialect->is_unquoted) ||
-                !is_first_row(header, line, *separator))
+                width_as_row(header, line, *separator) < MAX(header->count, 1))
                 continue;
             header->separator = g_strdup(*separator);
             header->line = source_line_number(source);
             source_put_back(source);
-            return g_steal_pointer(&header);
+            return check_above(header, above, source_name(source), reading, error)
+                       ? g_steal_pointer(&header)
+                       : NULL;
         }
+        g_ptr_array_add(above, g_strdup(line));
     }
     if (!*error)
         error_set(error, ERROR_USAGE,
@@ -208,13 +241,14 @@ static Header *find_named(Source *source, const Dialect *const *dialects, const 
     return NULL;
 }
 
-Header *header_find(Source *source, const Dialect *const *dialects, const char *columns,
+Header *header_find(Source *source, const Dialect *const *dialects, Reading *reading,
                     GError **error)
 {
+    const char *columns = reading->columns;
     if (!columns)
         return find_written(source, dialects, NULL, error);
     if (!strchr(columns, '='))
-        return find_named(source, dialects, columns, error);
+        return find_named(source, dialects, reading, error);
     g_auto(GStrv) pairs = g_strsplit(columns, ",", -1), renames = g_strsplit_set(columns, ",=", -1);
     for (char **pair = pairs; *pair; pair++) {
         if (!strchr(*pair, '=') || strchr(*pair, '=') != strrchr(*pair, '=')) {
@@ -231,6 +265,8 @@ void header_destroy(Header *header)
         return;
     if (header->ends)
         g_array_unref(header->ends);
+    for (size_t i = 0; i < header->count; i++)
+        g_free(header->units[i]);
     g_strfreev(header->names);
     g_free(header->separator);
     g_free(header->text);

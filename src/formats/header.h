@@ -2,6 +2,7 @@
 
 /* Finds out what the columns of a table are, and how they are separated. */
 
+#include "formats/reading.h"
 #include "formats/source.h"
 
 #define HEADER_MOST_COLUMNS 1024
@@ -28,9 +29,10 @@ typedef struct {
 
 typedef struct {
     const Dialect *dialect;
-    char *separator; /* " " stands for any run of blanks; NULL for fixed width */
-    GArray *ends;    /* size_t: for fixed width, the byte after each column */
-    char **names;    /* of the columns */
+    char *separator;                  /* " " stands for any run of blanks; NULL for fixed width */
+    GArray *ends;                     /* size_t: for fixed width, the byte after each column */
+    char **names;                     /* of the columns */
+    char *units[HEADER_MOST_COLUMNS]; /* in lower case; NULL where a name states none */
     size_t count;
     int fields[HEADER_MOST_COLUMNS]; /* -1 for a column that the dialect does not know */
     int columns[HEADER_MOST_FIELDS]; /* -1 for a field that the table lacks */
@@ -38,10 +40,10 @@ typedef struct {
     size_t line;
 } Header;
 
-/* Reads up to the first row. dialects ends with NULL. columns is NULL, or what the user said:
+/* Reads up to the first row. dialects ends with NULL. reading->columns is NULL, or:
  * "A,B,C" to name the columns in order, or "FIELD=HEADING,..." to rename some.
  * Gives NULL with no error if there is no header that any dialect knows. */
-Header *header_find(Source *source, const Dialect *const *dialects, const char *columns,
+Header *header_find(Source *source, const Dialect *const *dialects, Reading *reading,
                     GError **error);
 void header_destroy(Header *header);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Header, header_destroy)

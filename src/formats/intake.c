@@ -28,22 +28,14 @@ void intake_offer(Intake *intake, UsageSample *sample, size_t line)
 {
     sample->request = sample->request >= LEAST_REQUEST ? sample->request : intake->request;
     const char *reason = why_unusable(sample);
-    if (reason)
+    if (reason) {
         reading_skip(intake->reading, reason, intake->file, line);
-    else
-        intake->is_full |= !collector_add(intake->collector, sample);
-}
-
-bool intake_check_columns(const Intake *intake, const Rows *rows, const int *fields, GError **error)
-{
-    const Header *header = rows_header(rows);
-    for (; *fields >= 0; fields++) {
-        const char *name = header->dialect->headings[*fields].name;
-        if (!rows_has(rows, *fields))
-            return error_set(error, ERROR_USAGE,
-                             "%s:%zu: has no column '%s'; if it has another heading, give "
-                             "--columns %s=HEADING",
-                             intake->file, header->line, name, name);
+        return;
     }
-    return true;
+    UsageSample own = *sample;
+    g_autofree char *placed = intake->reading->is_by_machine
+                                  ? g_strconcat(sample->task, "\t", sample->machine, NULL)
+                                  : NULL;
+    own.task = placed ? placed : sample->task;
+    intake->is_full |= !collector_add(intake->collector, &own);
 }

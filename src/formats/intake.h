@@ -17,6 +17,3 @@ typedef struct {
 
 /* Adds the sample, or counts why it is of no use. */
 void intake_offer(Intake *intake, UsageSample *sample, size_t line);
-/* Fails, naming the flag that helps, unless the table has these fields. -1 ends them. */
-bool intake_check_columns(const Intake *intake, const Rows *rows, const int *fields,
-                          GError **error);

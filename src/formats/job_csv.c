@@ -72,13 +72,8 @@ static LoggedJob job_of(Rows *rows)
 bool job_csv_read(Rows *rows, Accounting *accounting, GError **error)
 {
     bool has_span = rows_has(rows, START) && rows_has(rows, END);
-    for (int field = JOB; field <= RUN; field++)
-        if (!rows_has(rows, field) && !(field == RUN && has_span))
-            return error_set(error, ERROR_USAGE,
-                             "%s:%zu: has no column '%s'; if it has another heading, give "
-                             "--columns %s=HEADING",
-                             accounting->file, rows_header(rows)->line, headings[field].name,
-                             headings[field].name);
+    if (!rows_require(rows, (const int[]){JOB, SUBMIT, has_span ? -1 : RUN, -1}, error))
+        return false;
     while (rows_next(rows, error)) {
         LoggedJob job = job_of(rows);
         if (rows_is_sound(rows) && !*job.id)

@@ -48,7 +48,7 @@ bool joblog_read(Rows *rows, Accounting *accounting, GError **error)
         job.name = rows_text(rows, COMMAND);
         job.queue = rows_text(rows, HOST);
         job.submit = job.start = rows_value(rows, START, cell_time);
-        job.run = rows_value(rows, RUN, cell_number);
+        job.run = rows_value(rows, RUN, cell_duration);
         job.failed = has_failed(rows);
         job.is_command = true;
         if (rows_is_sound(rows))

@@ -84,9 +84,10 @@ Meaning labels_meaning(GHashTable *labels, MetricRole given)
                        .machine = g_strdup(label(labels, "node", "instance"))};
     name_task(&meaning, labels);
     /* A container that restarts gets a new cgroup, and the old one lingers for some minutes. */
-    meaning.part = meaning.role == METRIC_CPU ? g_strjoin(" ", id, label(labels, "cpu", NULL),
-                                                          label(labels, "mode", NULL), NULL)
-                                              : g_strdup("");
+    meaning.part = meaning.role == METRIC_CPU
+                       ? g_strjoin(" ", *id ? id : meaning.machine, label(labels, "cpu", NULL),
+                                   label(labels, "mode", NULL), NULL)
+                       : g_strdup("");
     if (*id == '/')
         meaning.cgroup = g_strconcat(meaning.machine, ":", id[1] ? id : "", NULL);
     return meaning;

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "formats/curve.h"
-#include "model/order.h"
 
 /* Prometheus itself looks back 5 minutes. */
 #define STALE_SECONDS 600
@@ -98,7 +97,6 @@ static Whole *whole_named(GHashTable *wholes, char *task)
     whole = g_new(Whole, 1);
     for (size_t role = 0; role < METRIC_ROLES; role++)
         whole->parts[role] = g_ptr_array_new();
-    whole->cpu = curve_new();
     g_hash_table_insert(wholes, task, whole);
     return whole;
 }
@@ -133,17 +131,14 @@ static GHashTable *gather_wholes(const Metrics *metrics, Intake *intake)
     return wholes;
 }
 
-static int compare_points(const void *a, const void *b)
-{
-    const CurvePoint *first = a, *second = b;
-    return compare_numbers(first->time, second->time);
-}
-
-static void sum_cpu(Whole *whole)
+/* Of its parts on this machine, or on all for NULL. */
+static GArray *sum_cpu(const Whole *whole, const char *machine)
 {
     g_autoptr(GArray) all = curve_new();
     for (guint i = 0; i < whole->parts[METRIC_CPU]->len; i++) {
         const Part *part = whole->parts[METRIC_CPU]->pdata[i];
+        if (machine && !g_str_equal(part->meaning.machine, machine))
+            continue;
         const CurvePoint *points = (const CurvePoint *)part->points->data;
         for (guint at = part->meaning.is_counter; at < part->points->len; at++) {
             double cores = points[at].value;
@@ -154,16 +149,18 @@ static void sum_cpu(Whole *whole)
             curve_add(all, points[at].time, cores);
         }
     }
-    g_array_sort(all, compare_points);
+    g_array_sort(all, curve_compare_times);
     const CurvePoint *points = (const CurvePoint *)all->data;
+    GArray *cpu = curve_new();
     double sum = 0;
     for (guint i = 0; i < all->len; i++) {
         sum += points[i].value;
         if (i + 1 == all->len || points[i + 1].time > points[i].time) {
-            curve_add(whole->cpu, points[i].time, sum);
+            curve_add(cpu, points[i].time, sum);
             sum = 0;
         }
     }
+    return cpu;
 }
 
 static double sum_at(const GPtrArray *parts, double time, double stale_seconds)
@@ -182,19 +179,19 @@ static const Meaning *meaning_of(const Whole *whole)
     return &((const Part *)whole->parts[METRIC_CPU]->pdata[0])->meaning;
 }
 
-static void offer_whole(const Whole *whole, Intake *intake)
+static void offer_cpu(const Whole *whole, const GArray *cpu, const char *machine, Intake *intake)
 {
     GPtrArray *const *parts = whole->parts;
     int memory = parts[METRIC_MEMORY]->len ? collector_series(intake->collector, TRACE_MEMORY) : -1;
     int asked = parts[METRIC_MEMORY_REQUEST]->len
                     ? collector_series(intake->collector, TRACE_MEMORY_REQUEST)
                     : -1;
-    for (guint i = 0; i < whole->cpu->len; i++) {
-        const CurvePoint *point = &g_array_index(whole->cpu, CurvePoint, i);
+    for (guint i = 0; i < cpu->len; i++) {
+        const CurvePoint *point = &g_array_index(cpu, CurvePoint, i);
         UsageSample sample = usage_sample_blank();
         sample.task = meaning_of(whole)->task;
         sample.name = meaning_of(whole)->name;
-        sample.machine = meaning_of(whole)->machine;
+        sample.machine = machine;
         sample.time = point->time;
         sample.cpu = point->value;
         sample.request = sum_at(parts[METRIC_REQUEST], point->time, INFINITY);
@@ -206,10 +203,25 @@ static void offer_whole(const Whole *whole, Intake *intake)
     }
 }
 
+static void offer_whole(const Whole *whole, Intake *intake)
+{
+    if (!intake->reading->is_by_machine) {
+        offer_cpu(whole, whole->cpu, meaning_of(whole)->machine, intake);
+        return;
+    }
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < whole->parts[METRIC_CPU]->len; i++) {
+        char *machine = ((const Part *)whole->parts[METRIC_CPU]->pdata[i])->meaning.machine;
+        g_autoptr(GArray) cpu = g_hash_table_add(seen, machine) ? sum_cpu(whole, machine) : NULL;
+        if (cpu)
+            offer_cpu(whole, cpu, machine, intake);
+    }
+}
+
 static int compare_arrivals(const void *a, const void *b)
 {
     const Whole *first = *(Whole *const *)a, *second = *(Whole *const *)b;
-    int order = compare_points(first->cpu->data, second->cpu->data);
+    int order = curve_compare_times(first->cpu->data, second->cpu->data);
     return order ? order : strcmp(meaning_of(first)->task, meaning_of(second)->task);
 }
 
@@ -223,7 +235,7 @@ bool metrics_finish(Metrics *metrics, Intake *intake, GError **error)
     bool has_requests = !isnan(intake->request);
     for (const GList *item = all; item; item = item->next) {
         Whole *whole = item->data;
-        sum_cpu(whole);
+        whole->cpu = sum_cpu(whole, NULL);
         if (whole->cpu->len)
             g_ptr_array_add(tasks, whole);
         has_requests |= whole->cpu->len && whole->parts[METRIC_REQUEST]->len;

@@ -16,7 +16,8 @@ typedef struct {
     char *columns; /* see header_find */
     DateOrder dates;
     bool skips_bad_rows;
-    GArray *skips; /* Skip; NULL while there are none */
+    bool is_by_machine; /* a task of a trace counts as another one on each machine */
+    GArray *skips;      /* Skip; NULL while there are none */
 } Reading;
 
 void reading_clear(Reading *reading);

@@ -21,7 +21,7 @@ struct Rows {
 
 Rows *rows_open(Source *source, const Dialect *const *dialects, Reading *reading, GError **error)
 {
-    Header *header = header_find(source, dialects, reading->columns, error);
+    Header *header = header_find(source, dialects, reading, error);
     if (!header)
         return NULL;
     const char *separator = header->separator ? header->separator : " ";
@@ -61,6 +61,19 @@ const Header *rows_header(const Rows *rows)
 bool rows_has(const Rows *rows, int field)
 {
     return rows->header->columns[field] >= 0;
+}
+
+bool rows_require(const Rows *rows, const int *fields, GError **error)
+{
+    while (*fields >= 0 && rows_has(rows, *fields))
+        fields++;
+    if (*fields < 0)
+        return true;
+    const char *name = rows->header->dialect->headings[*fields].name;
+    error_set(error, ERROR_USAGE,
+              "has no column '%s'; if it has another heading, give --columns %s=HEADING", name,
+              name);
+    return source_blame(rows->source, rows->header->line, error);
 }
 
 /* False if the text cannot be a whole row. */
@@ -185,6 +198,11 @@ size_t rows_line(const Rows *rows)
     return rows->line;
 }
 
+size_t rows_width(const Rows *rows)
+{
+    return cells_count(rows->cells);
+}
+
 const char *rows_text(const Rows *rows, int field)
 {
     return rows_has(rows, field) ? cells_at(rows->cells, (size_t)rows->header->columns[field]) : "";
@@ -197,6 +215,7 @@ double rows_value_at(Rows *rows, size_t column, CellParser *parse)
         return NAN;
     const char *text = rows->header->fields[column] >= 0 ? cells_at(rows->cells, column)
                                                          : cells_tidy(rows->cells, column);
+    rows->spelling.unit = rows->header->units[column];
     if (parse(text, &rows->spelling, &value, &rows->flaw))
         return value;
     g_prefix_error(&rows->flaw, "%.60s: ", rows->header->names[column]);

@@ -14,11 +14,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rows, rows_destroy)
 
 const Header *rows_header(const Rows *rows);
 bool rows_has(const Rows *rows, int field);
+/* Fails, naming the flag that helps, unless the table has these fields. -1 ends them. */
+bool rows_require(const Rows *rows, const int *fields, GError **error);
 
 /* Moves to the next row, past blank ones, comments and repeats of the header. False at the end,
  * or with error, which must not be NULL. */
 bool rows_next(Rows *rows, GError **error);
 size_t rows_line(const Rows *rows);
+/* Its cells, of which blank ones at the end may be more or fewer than the header's. */
+size_t rows_width(const Rows *rows);
 /* "" if the table lacks the field. It lasts until the next row. */
 const char *rows_text(const Rows *rows, int field);
 

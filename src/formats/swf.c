@@ -32,17 +32,19 @@ static size_t count_words(const char *line, size_t length)
     return count;
 }
 
-/* By its comments, or by a row of numbers that comes before any heading. */
+/* By a comment, or by a row of numbers that comes before any heading. A line with more semicolons
+ * may be a table's, whose first cell is blank. */
 bool swf_recognise(const char *start)
 {
+    bool has_heading = false;
     for (const char *line = start; *(line += strspn(line, BLANKS "\r\n"));) {
         size_t length = strcspn(line, "\r\n");
-        if (*line == ';' && strspn(line, "; \t") < length && line[1] != ';')
+        if (*line == ';' && strspn(line, "; \t") < length && !memchr(line + 1, ';', length - 1))
             return true;
         if (g_ascii_isdigit(*line))
-            return strspn(line, G_CSET_DIGITS BLANKS "-.") >= length &&
-                   line == start + strspn(start, BLANKS "\r\n") &&
+            return strspn(line, G_CSET_DIGITS BLANKS "-.") >= length && !has_heading &&
                    count_words(line, length) == SWF_FIELDS;
+        has_heading |= *line != ';';
         line += length;
     }
     return false;
@@ -57,8 +59,10 @@ static void read_comment(const char *line, Accounting *accounting)
         return;
     if (!g_ascii_strncasecmp(line, "MaxProcs", strlen("MaxProcs")))
         accounting->processors = value;
-    if (!g_ascii_strncasecmp(line, "UnixStartTime", strlen("UnixStartTime")))
+    if (!g_ascii_strncasecmp(line, "UnixStartTime", strlen("UnixStartTime"))) {
         accounting->epoch = value;
+        accounting->is_dated = true;
+    }
 }
 
 static bool split_row(char *line, const char **words, double *values, GError **error)
@@ -104,6 +108,7 @@ static LoggedJob job_of(const char *const *words, const double *values, double p
 bool swf_read(Source *source, Accounting *accounting, GError **error)
 {
     bool has_begun = false;
+    accounting->is_dated = false;
     for (char *line; (line = source_line(source, error));) {
         line += strspn(line, BLANKS);
         if (*line == ';')

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "formats/csv_out.h"
+#include "model/command.h"
 
 enum {
     TASK,
@@ -33,12 +34,20 @@ static const Heading headings[FIELDS + 1] = {
 
 const Dialect usage_csv_dialect = {headings, false};
 
+static double cores_in(const char *unit)
+{
+    if (!unit || command_word_in(unit, " core cores cpu cpus vcpu vcpus "))
+        return 1;
+    return command_word_in(unit, " m mcpu mcores millicpu millicore millicores ") ? 1e-3 : NAN;
+}
+
 /* Also 250m, as Kubernetes writes a quarter of a core. */
 static bool cell_cores(const char *text, Spelling *spelling, double *cores, GError **error)
 {
     size_t digits = strspn(text, G_CSET_DIGITS);
     if (!digits || !g_str_equal(text + digits, "m"))
-        return cell_number(text, spelling, cores, error);
+        return cell_number(text, spelling, cores, error) &&
+               cell_convert(cores, cores_in(spelling->unit), "cores or millicores", error);
     *cores = g_ascii_strtod(text, NULL) / 1000;
     return true;
 }
@@ -93,7 +102,7 @@ bool usage_csv_read(Rows *rows, Intake *intake, GError **error)
 {
     const Header *header = rows_header(rows);
     const int needed[] = {TASK, TIME, CPU, isnan(intake->request) ? REQUEST : -1, -1};
-    if (!intake_check_columns(intake, rows, needed, error))
+    if (!rows_require(rows, needed, error))
         return false;
     if (strchr(header->names[header->columns[CPU]], '%'))
         return error_set(error, ERROR_USAGE, "%s:%zu: has CPU use in percent; it must be in cores",

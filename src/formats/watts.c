@@ -4,17 +4,32 @@
 
 #include "energy/power.h"
 #include "formats/rows.h"
+#include "model/command.h"
 
 #define MOST_WATTS 1e7
 #define MOST_POINTS 1000
-#define NUMBER "(-?[0-9]+(?:[.,][0-9]+)*)"
+#define NUMBER "(-?(?:[0-9]+(?:[.,][0-9]+)*|(?<![\\w.])\\.[0-9]+)(?:e[-+]?[0-9]+)?)"
+
+double watts_in_unit(const char *unit)
+{
+    /* The percent sign of "w50%" belongs to the load. */
+    if (!unit || command_word_in(unit, " w watt watts % "))
+        return 1;
+    return command_word_in(unit, " kw kilowatt kilowatts ")     ? 1e3
+           : command_word_in(unit, " mw milliwatt milliwatts ") ? 1e-3
+                                                                : NAN;
+}
 
 bool watts_cell(const char *text, Spelling *spelling, double *watts, GError **error)
 {
     size_t length = strlen(text);
-    g_autofree char *bare = g_strchomp(
-        g_strndup(text, length - (length > 1 && g_ascii_tolower(text[length - 1]) == 'w')));
-    if (!cell_number(bare, spelling, watts, error))
+    while (length && g_ascii_isalpha(text[length - 1]))
+        length--;
+    g_autofree char *unit = g_ascii_strdown(text + length, -1);
+    bool has_unit = !isnan(watts_in_unit(unit));
+    g_autofree char *bare = g_strchomp(g_strndup(text, has_unit ? length : strlen(text)));
+    if (!cell_number(bare, spelling, watts, error) ||
+        !cell_convert(watts, watts_in_unit(has_unit ? unit : spelling->unit), "W or kW", error))
         return false;
     return !(*watts < 0 || *watts > MOST_WATTS) ||
            error_set(error, ERROR_USAGE, "'%.20s' is %s", text,
@@ -23,24 +38,22 @@ bool watts_cell(const char *text, Spelling *spelling, double *watts, GError **er
 
 bool watts_in_text(const char *text, double *watts, GError **error)
 {
-    static const char *const patterns[] = {NUMBER "\\s*(?:W|watts?)\\b",
-                                           "^[^0-9]*?" NUMBER "[^0-9]*$"};
+    /* A lone number is not watts if it has another unit, or a label such as power_mw. */
+    static const char *const patterns[] = {NUMBER "\\s*([km]?W|(?:kilo|milli)?watts?)\\b",
+                                           "(?s)^(?!.*(?<![a-z])[km]W\\b)[^0-9]*?" NUMBER
+                                           "(?! *[a-z])[^0-9]*$"};
     for (size_t i = 0; i < G_N_ELEMENTS(patterns) && strlen(text) < 10000; i++) {
         g_autoptr(GRegex) regex = g_regex_new(patterns[i], G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
         g_autoptr(GMatchInfo) match = NULL;
         if (!g_regex_match(regex, text, 0, &match))
             continue;
-        g_autofree char *number = g_match_info_fetch(match, 1);
-        const char *after = strstr(text, number) + strlen(number);
-        after += strspn(after, " ");
-        if (i && (g_str_has_prefix(after, "mW") || g_str_has_prefix(after, "kW")))
-            break;
+        g_autofree char *cell = g_match_info_expand_references(match, "\\1\\2", NULL);
         /* A meter that prints 1.234 does not mean a thousand. */
-        return watts_cell(number, &(Spelling){.decimal_mark = strchr(number, '.') ? '.' : 0}, watts,
+        return watts_cell(cell, &(Spelling){.decimal_mark = strchr(cell, '.') ? '.' : 0}, watts,
                           error);
     }
-    return error_set(error, ERROR_USAGE, "'%.80s' is neither one number nor has one before W",
-                     text);
+    return error_set(error, ERROR_USAGE,
+                     "'%.80s' is neither one number with no unit nor has one before W", text);
 }
 
 enum {

@@ -2,11 +2,13 @@
 
 #include <math.h>
 
+#include "model/command.h"
 #include "model/hash.h"
 #include "model/order.h"
 
 #define MOST_INTERVALS 100000
 #define SHORTEST_STEP 1e-3
+#define MOST_EXTRA_SERIES (TRACE_SERIES - 3)
 
 typedef struct {
     double time;
@@ -65,13 +67,22 @@ void collector_destroy(Collector *collector)
     g_free(collector);
 }
 
+static bool is_extra(const char *series)
+{
+    return !command_word_in(series,
+                            " " TRACE_MEMORY " " TRACE_MEMORY_REQUEST " " TRACE_DEADLINE " ");
+}
+
 int collector_series(Collector *collector, const char *name)
 {
     Trace *trace = collector->trace;
-    for (size_t i = 0; i < trace->series_count; i++)
+    size_t extras = 0;
+    for (size_t i = 0; i < trace->series_count; i++) {
         if (!g_ascii_strcasecmp(trace->series_names[i], name))
             return (int)i;
-    if (trace->series_count == TRACE_SERIES)
+        extras += is_extra(trace->series_names[i]);
+    }
+    if (is_extra(name) && extras == MOST_EXTRA_SERIES)
         return -1;
     GArray *values = g_array_new(false, false, sizeof(float));
     for (guint i = 0; i < collector->samples->len; i++)

@@ -29,7 +29,8 @@ Collector *collector_new(void);
 void collector_destroy(Collector *collector);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Collector, collector_destroy)
 
-/* The place of this series in a sample; -1 if there is no room for another. */
+/* The place of this series in a sample; -1 if there is no room for another. There is always
+ * room for memory, its request and the deadline. */
 int collector_series(Collector *collector, const char *name);
 /* time, cpu and request must be finite. False at the limit. */
 bool collector_add(Collector *collector, const UsageSample *sample);

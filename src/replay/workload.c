@@ -47,20 +47,44 @@ static void drop_unscored(Workload *workload, Reading *reading)
     g_array_set_size(workload->log->jobs, kept);
 }
 
+typedef struct {
+    guint end;    /* of its jobs */
+    double epoch; /* NAN if it does not say */
+} Part;
+
+/* Puts all files on the clock that starts first. */
+static void align_clocks(JobLog *log, const Part *parts, size_t count)
+{
+    double first = NAN;
+    for (size_t i = 0; i < count; i++)
+        first = fmin(first, parts[i].epoch);
+    LoggedJob *jobs = (LoggedJob *)log->jobs->data;
+    for (size_t i = 0, job = 0; i < count; i++) {
+        for (double shift = fmax(parts[i].epoch - first, 0); job < parts[i].end; job++) {
+            jobs[job].submit += shift;
+            jobs[job].start += shift;
+        }
+    }
+}
+
 bool workload_read(Workload *workload, char *const *paths, double processors, Reading *reading,
                    GError **error)
 {
     *workload = (Workload){job_log_new(), processors, false};
     Accounting accounting = {.reading = reading, .take = take, .target = workload};
-    for (char *const *path = paths; *path; path++) {
-        if (!accounting_read(&accounting, *path, error))
+    size_t count = g_strv_length((char **)paths);
+    g_autofree Part *parts = g_new(Part, count);
+    for (size_t i = 0; i < count; i++) {
+        if (!accounting_read(&accounting, paths[i], error))
             return false;
+        parts[i] = (Part){workload->log->jobs->len, accounting.is_dated ? accounting.epoch : NAN};
         if (isnan(processors))
             workload->processors = fmax(workload->processors, accounting.processors);
     }
     if (workload->log->jobs->len > WORKLOAD_MOST_JOBS)
         return error_set(error, ERROR_USAGE, "the logs are over the limit of %d jobs",
                          WORKLOAD_MOST_JOBS);
+    align_clocks(workload->log, parts, count);
     timeline_sort(workload->log);
     drop_unscored(workload, reading);
     return workload->log->jobs->len ||

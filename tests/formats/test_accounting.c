@@ -67,6 +67,11 @@ static void spellings_of_a_table_give_the_same_job(void)
         "job,submit,run\n7,1741939200,90.5\n",
         "\xef\xbb\xbfJobs of March\r\n\r\nRUN;Job;Submit\r\n90,5;7;2025-03-14 08:00:00Z\r\n;;\r\n",
         "job\tsubmit\trun\n\"7\"\t2025-03-14T09:00:00+01:00\t0:01:30.5",
+        ";job;submit;run\n0;7;1741939200;90,5\n",
+        ";job;submit;run\n;7;1741939200;90,5\n",
+        "job,submit (Unix),run [ms]\n7,1741939200,90500\n",
+        "job,submit (min),run (h)\n7,29032320,90.5s\n",
+        "job,submit (ISO),run (h:mm:ss)\n# 8,1,1\n7,2025-03-14T08:00:00Z,0:01:30.5\n",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autoptr(GError) error = NULL;
@@ -99,6 +104,8 @@ static void bad_input_is_refused_with_its_cause(void)
         {"job,user,submit\n1,a,5\n", "--columns run="},
         {"JobID|JobName|State\n1|a|COMPLETED\n", "sacct -a -P"},
         {"{\"jobs\": [{\"job_id\": 1", "log:1"},
+        {"job,submit,run (shifts)\n1,5,9\n", "log:2: run (shifts): cannot convert"},
+        {"job,submit,run,memory %\n1,5,9,50\n", "such as bytes"},
         {"", "empty"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -106,6 +113,28 @@ static void bad_input_is_refused_with_its_cause(void)
         g_assert_null(read_text(cases[i][0], NULL, &error));
         assert_refused(&error, cases[i][1]);
     }
+}
+
+static void a_short_row_is_no_title(void)
+{
+    GError *error = NULL;
+    const char *text = "Our jobs\n# 1,2,3\n5\n6,5\n7,5,90\n";
+    g_assert_null(read_text(text, "job,submit,run", &error));
+    assert_refused(&error, "log:3: has 1 columns");
+    g_autofree char *path = scratch_file("log", text);
+    g_auto(Reading) reading = {.columns = g_strdup("job,submit,run"), .skips_bad_rows = true};
+    g_autoptr(JobLog) log = read_path(path, &reading, &error);
+    g_assert_cmpuint(log->jobs->len, ==, 1);
+    g_assert_cmpint(reading_skipped(&reading), ==, 2);
+}
+
+static void swf_comments_may_hold_semicolons(void)
+{
+    GError *error = NULL;
+    g_autoptr(JobLog) log =
+        read_text("; a; b\n1 0 0 100 3 -1 -1 3 100 -1 1 1 1 1 1 -1 -1 -1\n", NULL, &error);
+    g_assert_no_error(error);
+    g_assert_cmpfloat(job_log_at(log, 0)->run, ==, 100);
 }
 
 int main(int argc, char **argv)
@@ -117,5 +146,7 @@ int main(int argc, char **argv)
     ADD_TEST(spellings_of_a_table_give_the_same_job);
     ADD_TEST(columns_name_or_map_the_headings);
     ADD_TEST(bad_input_is_refused_with_its_cause);
+    ADD_TEST(a_short_row_is_no_title);
+    ADD_TEST(swf_comments_may_hold_semicolons);
     return g_test_run();
 }

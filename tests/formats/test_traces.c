@@ -35,6 +35,7 @@ static void a_table_reads_the_same_however_saved(void)
 {
     const char *const texts[] = {
         HEADER "b,0,0.5,2\na,0,1,1\nb,300,1.25,2\n",
+        "task,time (min),cpu (millicores),request [vCPU]\nb,0,500,2\na,0,1000,1\nb,5,1250,2\n",
         HEADER "b,300,1250m,2\na,0,1,1000m\nb,0,500m,2\n",
         "Usage of March\n\nRequest;CPU "
         "(cores);TASK;Time;Note\r\n2;0,5;b;0;x\r\n;;;;\r\n1;1;a;0;\r\n2;1,25;b;300;\r\n",
@@ -57,6 +58,7 @@ static void a_bad_table_is_refused_with_its_line(void)
         {"task,time,cpu\na,0,1\n", "no column 'request'"},
         {"task,time,cpu %,request\na,0,50,1\n", "in percent"},
         {HEADER "a,1700000000000,1,1\n", "cannot be in seconds"},
+        {"task,time,cpu (MHz),request\na,0,50,1\n", "such as cores"},
         {HEADER, "no samples"},
         {"", "is empty"},
         {"{\"jobs\": []}", "not a reply of Prometheus"},
@@ -164,6 +166,18 @@ static void a_model_comes_back_whole_or_not_at_all(void)
     assert_refused(&error, "damaged");
 }
 
+static void extra_columns_leave_room_for_memory_and_deadline(void)
+{
+    GError *error = NULL;
+    g_autoptr(Trace) trace =
+        read_text("task,time,cpu,request,memory (MB),deadline (h),a,b,c,d,e,f,g,h,i,j,k,l\n"
+                  "a,0,1,1,,,1,1,1,1,1,1,1,1,1,1,1,1\na,300,1,1,3,2,1,1,1,1,1,1,1,1,1,1,1,1\n",
+                  0, &error);
+    g_assert_nonnull(trace_series(trace, TRACE_DEADLINE));
+    g_assert_cmpfloat(trace_series(trace, TRACE_DEADLINE)[1], ==, 7200);
+    g_assert_cmpfloat(trace_series(trace, TRACE_MEMORY)[1], ==, 3 << 20);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -175,5 +189,6 @@ int main(int argc, char **argv)
     ADD_TEST(google_takes_requests_from_its_events);
     ADD_TEST(bitbrains_is_in_seconds_and_percent);
     ADD_TEST(a_model_comes_back_whole_or_not_at_all);
+    ADD_TEST(extra_columns_leave_room_for_memory_and_deadline);
     return g_test_run();
 }
