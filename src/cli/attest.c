@@ -1,11 +1,11 @@
 #include <math.h>
-#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "energy/cubic.h"
 #include "energy/power.h"
 #include "formats/cluster_write.h"
+#include "formats/draft.h"
 #include "formats/watts.h"
 #include "host/clock.h"
 #include "host/home.h"
@@ -28,7 +28,7 @@ static const Column columns[] = {COLUMN(Row, load, "LOAD", SHARE),
                                  COLUMN(Row, fitted, "CUBIC", NUMBER),
                                  {0}};
 
-static void show_progress(double share, double load, void *data G_GNUC_UNUSED)
+static void show_progress(double share, double load)
 {
     g_autofree char *bar = terminal_bar(share, 30),
                     *line = g_strdup_printf("%s measuring at %.0f%% load", bar, 100 * load);
@@ -138,12 +138,12 @@ int command_attest(char **argv, GError **error)
             error, ERROR_USAGE,
             "a node's name takes letters, digits, dots and dashes; give one with --node");
     g_autoptr(Home) home = home_open(error);
-    if (!home || (cluster && !cluster_check_writable(cluster, error)) ||
+    g_autofree char *own = home ? g_build_filename(home_path(home), HOME_NODE, NULL) : NULL;
+    if (!own || !draft_check(own, (char *[]){NULL}, error) ||
+        (cluster && !cluster_check_writable(cluster, &node, error)) ||
         !measure(&plan, table, &node, error))
         return 1;
-    g_autofree char *own = g_build_filename(home_path(home), HOME_NODE, NULL);
-    unlink(own);
-    if (cluster_write_node(own, &node, error) &&
+    if (cluster_write_alone(own, &node, error) &&
         (!cluster || cluster_write_node(cluster, &node, error)))
         tell(&node, cluster ? cluster : own, as_json);
     return 0;

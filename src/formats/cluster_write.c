@@ -12,25 +12,44 @@
 #include "formats/draft.h"
 #include "formats/split.h"
 #include "formats/text.h"
+#include "formats/watts.h"
 
 #define MOST_BYTES ((size_t)256 << 20)
 
 typedef struct {
+    size_t last_line;
+    size_t width;
+} RowEnd;
+
+typedef struct {
     const Node *node;
+    char *text; /* as it is on disk */
     char **lines;
     char separator;
     bool has_decimal_comma;
     GPtrArray *names;
-    GArray *fields;   /* int, for each name */
-    size_t old_count; /* of names */
-    size_t header;    /* these are indexes of lines */
-    GArray *row_ends; /* size_t */
-    size_t own_first; /* SIZE_MAX if it has no row yet */
+    GArray *fields;                             /* int, for each name */
+    double watts_per_unit[HEADER_MOST_COLUMNS]; /* of the old columns */
+    size_t old_count;                           /* of names */
+    size_t header;                              /* these are indexes of lines */
+    GArray *row_ends;                           /* RowEnd */
+    size_t own_first;                           /* SIZE_MAX if it has no row yet */
     size_t own_last;
 } Edit;
 
+static Edit edit_of(const Node *node)
+{
+    return (Edit){node,
+                  .separator = ',',
+                  .names = g_ptr_array_new_with_free_func(g_free),
+                  .fields = g_array_new(false, false, sizeof(int)),
+                  .row_ends = g_array_new(false, false, sizeof(RowEnd)),
+                  .own_first = SIZE_MAX};
+}
+
 static void edit_clear(Edit *edit)
 {
+    g_free(edit->text);
     g_strfreev(edit->lines);
     g_ptr_array_unref(edit->names);
     g_array_unref(edit->fields);
@@ -56,20 +75,24 @@ static bool survey(Edit *edit, const char *path, GError **error)
     g_autoptr(Source) source = source_open(path, error);
     g_autoptr(Rows) rows = source ? cluster_open(source, &reading, error) : NULL;
     edit->lines = rows ? text_read_lines(path, MOST_BYTES, error) : NULL;
-    if (!edit->lines)
+    GString *text = edit->lines ? text_read(path, MOST_BYTES, error) : NULL;
+    if (!text)
         return false;
+    edit->text = g_string_free(text, false);
     const Header *header = rows_header(rows);
     if (!header->separator || header->separator[1] || *header->separator == ' ')
         return error_set(error, ERROR_USAGE,
                          "%s must be separated by commas, semicolons or tabs to be updated", path);
     edit->separator = *header->separator;
     edit->header = header->line - 1;
-    for (size_t i = 0; i < header->count; i++)
+    for (size_t i = 0; i < header->count; i++) {
         add_column(edit, header->names[i], header->fields[i]);
+        edit->watts_per_unit[i] = watts_in_unit(header->units[i]);
+    }
     edit->old_count = header->count;
     while (rows_next(rows, error)) {
         size_t last = source_line_number(source) - 1;
-        g_array_append_val(edit->row_ends, last);
+        g_array_append_vals(edit->row_ends, &(RowEnd){last, rows_width(rows)}, 1);
         edit->has_decimal_comma |=
             edit->separator != ',' && g_regex_match_simple("[;\t|]\"?[0-9]+,[0-9]+\"?([;\t|]|$)",
                                                            edit->lines[last], G_REGEX_RAW, 0);
@@ -110,9 +133,10 @@ static void add_columns(Edit *edit)
     }
 }
 
-static char *number_cell(const Edit *edit, double value)
+static char *number_cell(const Edit *edit, double value, double unit)
 {
-    char *text = isnan(value) ? g_strdup("") : g_strdup_printf("%.10g", round(100 * value) / 100);
+    value = round(100 * value) / 100 / unit;
+    char *text = isnan(value) ? g_strdup("") : g_strdup_printf("%.10g", value);
     return edit->has_decimal_comma ? g_strdelimit(text, ".", ',') : text;
 }
 
@@ -129,13 +153,16 @@ static char *new_cell(const Edit *edit, guint column, const char *old)
     case CLUSTER_SOURCE:
         return g_strdup(node->source);
     case CLUSTER_CORES:
-        return number_cell(edit, node->cores);
+        return number_cell(edit, node->cores, 1);
     case CLUSTER_MEMORY:
-        return number_cell(edit, node->memory / GIGABYTE);
+        return number_cell(edit, node->memory / GIGABYTE, 1);
     case CLUSTER_GFLOPS:
-        return number_cell(edit, node->gflops);
+        return number_cell(edit, node->gflops, 1);
     default:
-        return isnan(load) ? g_strdup(old) : number_cell(edit, power_at(&node->curve, load));
+        return isnan(load)
+                   ? g_strdup(old)
+                   : number_cell(edit, power_at(&node->curve, load),
+                                 column < edit->old_count ? edit->watts_per_unit[column] : 1);
     }
 }
 
@@ -155,31 +182,47 @@ static void write_row(FILE *file, const Edit *edit)
         else
             fputs(cell, file);
     }
-    fputc('\n', file);
+}
+
+/* A line that is not the node's own, with a cell for each new column. end is NULL unless it ends a
+ * row. */
+static void write_other(FILE *file, const Edit *edit, size_t line, const RowEnd *end)
+{
+    fputs(edit->lines[line], file);
+    if (end && edit->names->len > edit->old_count)
+        for (size_t i = end->width; i < edit->names->len; i++)
+            fputc(edit->separator, file);
+    if (g_str_equal(edit->lines[line], edit->lines[edit->header]))
+        for (size_t i = edit->old_count; i < edit->names->len; i++)
+            fprintf(file, "%.*s%s", i > 0, &edit->separator, (const char *)edit->names->pdata[i]);
 }
 
 static void write_all(FILE *file, const Edit *edit)
 {
-    guint row = 0;
-    for (size_t line = 0;
-         edit->lines[line] && (*edit->lines[line] || edit->lines[line + 1] || !line); line++) {
-        bool ends_row =
-            row < edit->row_ends->len && g_array_index(edit->row_ends, size_t, row) == line;
-        row += ends_row;
-        if (line >= edit->own_first && line <= edit->own_last) {
-            if (ends_row)
-                write_row(file, edit);
+    const char *at = edit->text, *ending = "\n";
+    if (g_str_has_prefix(at, TEXT_BYTE_ORDER_MARK))
+        at += fwrite(at, 1, strlen(TEXT_BYTE_ORDER_MARK), file);
+    for (size_t line = 0, row = 0; edit->lines[line]; line++) {
+        at += strcspn(at, "\r\n");
+        if (*at)
+            ending = *at == '\n' ? "\n" : at[1] == '\n' ? "\r\n" : "\r";
+        at += *at ? strlen(ending) : 0;
+        const RowEnd *end =
+            row < edit->row_ends->len ? &g_array_index(edit->row_ends, RowEnd, row) : NULL;
+        end = end && end->last_line == line ? end : NULL;
+        row += end != NULL;
+        if (line < edit->own_first || line > edit->own_last)
+            write_other(file, edit, line, end);
+        else if (end)
+            write_row(file, edit);
+        else
             continue;
-        }
-        fputs(edit->lines[line], file);
-        for (size_t i = edit->old_count; i < edit->names->len && (ends_row || line == edit->header);
-             i++)
-            fprintf(file, "%.*s%s", i > 0, &edit->separator,
-                    ends_row ? "" : (const char *)edit->names->pdata[i]);
-        fputc('\n', file);
+        fputs(ending, file);
     }
-    if (edit->own_first == SIZE_MAX)
+    if (edit->own_first == SIZE_MAX) {
         write_row(file, edit);
+        fputs(ending, file);
+    }
 }
 
 /* The file is replaced as a whole, so the lock counts only if it is on the one that is there. */
@@ -195,18 +238,15 @@ static int lock(const char *path)
     }
 }
 
-static bool rewrite(const char *path, const Node *node, GError **error)
+static bool rewrite(const char *path, const Node *node, bool is_fresh, GError **error)
 {
-    g_auto(Edit) edit = {node,
-                         .separator = ',',
-                         .names = g_ptr_array_new_with_free_func(g_free),
-                         .fields = g_array_new(false, false, sizeof(int)),
-                         .row_ends = g_array_new(false, false, sizeof(size_t)),
-                         .own_first = SIZE_MAX};
-    if (is_blank(path))
+    g_auto(Edit) edit = edit_of(node);
+    if (is_fresh) {
+        edit.text = g_strdup("");
         edit.lines = g_strdupv((char **)(const char *[]){"", NULL});
-    else if (!survey(&edit, path, error))
+    } else if (!survey(&edit, path, error)) {
         return false;
+    }
     add_columns(&edit);
     g_autoptr(Draft) draft = draft_open(path, error);
     if (draft)
@@ -214,14 +254,22 @@ static bool rewrite(const char *path, const Node *node, GError **error)
     return draft && draft_finish(draft, error);
 }
 
-bool cluster_check_writable(const char *path, GError **error)
+bool cluster_check_writable(const char *path, const Node *node, GError **error)
 {
-    g_auto(Reading) reading = {0};
-    g_autoptr(Source) source = is_blank(path) ? NULL : source_open(path, error);
-    g_autoptr(Rows) rows = source ? cluster_open(source, &reading, error) : NULL;
-    while (rows && rows_next(rows, error))
-        continue;
-    return !*error && draft_check(path, (char *[]){NULL}, error);
+    bool exists = g_file_test(path, G_FILE_TEST_EXISTS);
+    if (draft_descriptor(path) >= 0 || (exists && !g_file_test(path, G_FILE_TEST_IS_REGULAR)))
+        return error_set(error, ERROR_USAGE,
+                         "a cluster file is updated in place, so %s must be a plain file", path);
+    if (exists && access(path, R_OK | W_OK))
+        return error_system(error, "cannot write %s", path);
+    g_auto(Edit) edit = edit_of(node);
+    return (is_blank(path) || survey(&edit, path, error)) &&
+           draft_check(path, (char *[]){NULL}, error);
+}
+
+bool cluster_write_alone(const char *path, const Node *node, GError **error)
+{
+    return rewrite(path, node, true, error);
 }
 
 bool cluster_write_node(const char *path, const Node *node, GError **error)
@@ -229,7 +277,7 @@ bool cluster_write_node(const char *path, const Node *node, GError **error)
     int fd = lock(path);
     if (fd < 0)
         return error_system(error, "cannot write %s", path);
-    bool is_written = rewrite(path, node, error);
+    bool is_written = rewrite(path, node, is_blank(path), error);
     close(fd);
     return is_written;
 }

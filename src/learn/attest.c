@@ -31,7 +31,7 @@ static void wait_until(const AttestPlan *plan, size_t level, double load, double
                        double share)
 {
     for (double done; (done = (clock_steady() - began) / plan->seconds) < share;) {
-        plan->progress(((double)level + done) / (double)plan->levels, load, plan->data);
+        plan->progress(((double)level + done) / (double)plan->levels, load);
         g_usleep((gulong)(1e6 * fmin(0.25, (share - done) * plan->seconds)));
     }
 }

@@ -10,8 +10,7 @@ typedef struct {
     double seconds;    /* at each */
     Sensor *sensor;    /* or NULL */
     const char *meter; /* a shell command that prints watts, or NULL */
-    void (*progress)(double share, double load, void *data);
-    void *data;
+    void (*progress)(double share, double load);
 } AttestPlan;
 
 /* Sets all but the node's name and source. With neither sensor nor meter it only measures the

@@ -13,7 +13,7 @@ trace() {
 @test "replay place accounts for time and energy" {
     trace 1 >trace.csv
     # On the first node it takes 12 steps, at an eighth of the way to 260 W twice over.
-    gives '.mean_seconds == 3600 and .overload == 0 and (.kwh_empty_off - 0.177875 | fabs) < 1e-9
+    gives '.mean_seconds == 3600 and .utilization > 0 and .overload == 0 and (.kwh_empty_off - 0.177875 | fabs) < 1e-9
         and (.kwh_always_on - 0.337875 | fabs) < 1e-9 and (.cost_empty_off - 0.35575 | fabs) < 1e-9
         and (.co2_kg_empty_off - 0.0889375 | fabs) < 1e-9' \
         replay place trace.csv --cluster "$samples/clusters/plain.csv" --policy round-robin --price 2 --co2 500 --json
@@ -45,9 +45,33 @@ trace() {
     BRIM_SYS_ROOT=$PWD refused 1 "no RAPL or hwmon.*--meter.*--table" brim attest --cluster nodes.csv
     refused 1 "--meter: .*unplugged" brim attest --seconds 0.1 --meter 'echo unplugged >&2; false'
     refused 2 "neither one number" brim attest --seconds 0.1 --meter 'echo 230 5'
-    [ ! -e nodes.csv ] && [ ! -e home/node.csv ]
+    [ ! -e nodes.csv ]
+    [ ! -e home/node.csv ]
     echo true >one
     gives '.energy == null and .energies == []' run --json one
+}
+
+@test "attest measures nothing that it could not write" {
+    ask=(brim attest --seconds 0.1 --meter 'touch measured; echo 100')
+    printf 'node cores memory_gb speed\na 1 1 1\n' >blanks.txt
+    gzip <"$samples/clusters/plain.csv" >nodes.gz
+    refused 2 "separated by commas" "${ask[@]}" --cluster blanks.txt
+    refused 2 nodes.gz "${ask[@]}" --cluster nodes.gz
+    for path in - /dev/stderr /dev/null; do
+        refused 2 "plain file" "${ask[@]}" --cluster $path
+    done
+    mkdir home/node.csv
+    refused 1 node.csv "${ask[@]}"
+    [ ! -e measured ]
+}
+
+@test "an attestation that cannot be written leaves the earlier one" {
+    ask=(brim attest --seconds 0.1 --table "$samples/clusters/table.csv" --node)
+    "${ask[@]}" earlier
+    run -1 bash -c 'trap "" XFSZ; ulimit -f 0; exec "$@"' - "${ask[@]}" later
+    grep ^earlier, home/node.csv
+    "${ask[@]}" later
+    [ "$(cut -d , -f 1 home/node.csv | xargs)" = "node later" ]
 }
 
 @test "attest steps through the loads, and many nodes can write one file" {

@@ -39,6 +39,7 @@ static void bad_files_are_refused_with_their_line(void)
         {HEADER "a,0,1,1,1,2\n", "c.csv:2: needs a number of cores"},
         {HEADER "a,1,1,,1,2\n", "c.csv:2: needs a speed"},
         {"node,cores,memory_gb,speed,w0,w150\n", "c.csv:1: has 'w150'"},
+        {"node,cores,memory_gb,speed,w0 (BTU/h)\na,1,1,1,1\n", "such as W or kW"},
         {HEADER, "c.csv:1: has a header and no node"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -101,7 +102,15 @@ static void meters_are_understood_or_refused(void)
         {"230 5", NAN},
         {"", NAN},
         {"-3 W", NAN},
-        {"41500 mW", NAN}};
+        {"1.234e+02 W", 123.4},
+        {"+1.234E+02", 123.4},
+        {".5 W", 0.5},
+        {"Power....220 W", 220},
+        {"1.5 KW", 1500},
+        {"41500 mW", 41.5},
+        {"{\"power_mw\": 41500}", NAN},
+        {"12 kWh", NAN},
+        {"230 V", NAN}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         double watts = NAN;
         g_assert_true(watts_in_text(cases[i].text, &watts, NULL) ? watts == cases[i].watts
@@ -134,6 +143,28 @@ static void the_cubic_of_the_paper_is_found_again(void)
     g_assert_cmpfloat(cubic_fit(&curve).worst, <, 1e-9);
 }
 
+static void an_update_pads_short_rows_and_keeps_units_and_line_endings(void)
+{
+#define MARK "\xef\xbb\xbf"
+#define OLD "node,cores,memory_gb,speed,w0 (kW),w100%,,"
+    g_autoptr(GError) error = NULL;
+    g_autofree char *path = scratch_file(
+        "c.csv", MARK OLD "\r\na,2,4,1,0.1,200\r\n" OLD "\r\n# one\nb,2,4,1,90 W,200,,,\r\n\r\n");
+    Node node = {
+        "c",      "",  "table", 8,
+        GIGABYTE, NAN, 3,       {.points = (PowerPoint[]){{0, 30.5}, {1, 60}}, .count = 2}};
+    g_assert_true(cluster_write_node(path, &node, &error));
+    g_autofree char *text = NULL;
+    g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
+    g_assert_cmpstr(text, ==,
+                    MARK OLD ",gflops\r\na,2,4,1,0.1,200,,,\r\n" OLD ",gflops\r\n# one\n"
+                             "b,2,4,1,90 W,200,,,\r\n\r\nc,8,1,,0.0305,60,,,3\r\n");
+    g_autoptr(GArray) nodes = cluster_read(path, NULL, &error);
+    g_assert_no_error(error);
+    g_assert_cmpfloat(power_at(&NODE(0)->curve, 0), ==, 100);
+    g_assert_cmpfloat(power_at(&NODE(1)->curve, 0), ==, 90);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -144,5 +175,6 @@ int main(int argc, char **argv)
     ADD_TEST(meters_are_understood_or_refused);
     ADD_TEST(a_specpower_table_is_read);
     ADD_TEST(the_cubic_of_the_paper_is_found_again);
+    ADD_TEST(an_update_pads_short_rows_and_keeps_units_and_line_endings);
     return g_test_run();
 }
