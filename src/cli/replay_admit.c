@@ -134,14 +134,27 @@ static void replay(Own *own, const Policy *policy, PolicySetup setup)
     g_ptr_array_add(own->rows, row);
 }
 
+/* The finding is about the configured risk, so that takes the place of the next one up. */
+static void fill_sweep(double *sweep, const Policy *policy, double risk)
+{
+    memcpy(sweep, knobs[policy->knob].sweep, sizeof knobs->sweep);
+    size_t at = 0;
+    while (at + 1 < knobs[KNOB_RISK].count && sweep[at] < risk)
+        at++;
+    if (policy->knob == KNOB_RISK)
+        sweep[at] = risk;
+}
+
 static void try_policy(Own *own, const Policy *policy)
 {
     g_autoptr(Forecaster) schooled =
         policy->method
             ? schooling_forecaster(&own->schooling, method_named(policy->method, NULL), true)
             : NULL;
-    bool is_listed = policy->knob == KNOB_RISK && (!own->sweeps || own->rules.risk_count > 1);
-    const double *settings = is_listed ? own->rules.risks : knobs[policy->knob].sweep;
+    bool is_listed = policy->knob == KNOB_RISK && (!own->sweeps || own->rules.has_risk_flag);
+    double sweep[G_N_ELEMENTS(knobs->sweep)];
+    fill_sweep(sweep, policy, own->rules.risks[0]);
+    const double *settings = is_listed ? own->rules.risks : sweep;
     size_t count = is_listed ? own->rules.risk_count : own->sweeps ? knobs[policy->knob].count : 1;
     for (size_t i = 0; i < count; i++) {
         g_autoptr(Forecaster) forecaster = schooled ? forecaster_copy(schooled) : NULL;

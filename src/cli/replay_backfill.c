@@ -80,8 +80,8 @@ int command_replay_backfill(char **argv, GError **error)
     if (isnan(own.setup.processors)) {
         own.setup.processors = job_log_peak_cpus(log);
         terminal_say(
-            "taking the machine to have %s processors, the most in use at once; --cpus sets that",
-            units_count(own.setup.processors).text);
+            "taking the machine to have %s processor%s, the most in use at once; --cpus sets that",
+            units_count(own.setup.processors).text, own.setup.processors == 1 ? "" : "s");
     }
     report_number(study->report, "processors", "Processors", AS_COUNT, own.setup.processors);
     g_autofree double *starts = g_new0(double, log->jobs->len);

@@ -42,6 +42,7 @@ static bool parse_risks(RuleOptions *options, GError **error)
 {
     const char *text = options->texts[RISK];
     options->risk_count = 1;
+    options->has_risk_flag = text != NULL;
     g_autoptr(Settings) settings = settings_load(error);
     if (!settings)
         return false;

@@ -13,7 +13,8 @@ typedef struct {
     GOptionEntry entries[5];
     double risks[RULE_MOST_RISKS];
     size_t risk_count;
-    double phi; /* NAN unless stated, as are the next two */
+    bool has_risk_flag; /* else the one risk is that of the settings */
+    double phi;         /* NAN unless stated, as are the next two */
     double percentile;
     double sigmas;
 } RuleOptions;

@@ -44,7 +44,7 @@ static void tell_repairs(const Trace *trace, const char *name, double asked_step
                      units_count((double)repairs->uneven).text,
                      repairs->uneven > 1 ? "s were" : " was", step.text);
     if (repairs->gaps)
-        terminal_say("%s: %s gap%s of %s step%s in all, in which a task is taken as absent", name,
+        terminal_say("%s: %s gap%s of %s step%s in all, in which a task has no sample", name,
                      units_count((double)repairs->gaps).text, repairs->gaps > 1 ? "s" : "",
                      units_count(repairs->missing_steps).text,
                      repairs->missing_steps > 1 ? "s" : "");
@@ -82,7 +82,7 @@ void trace_report(const Trace *trace, Report *report)
     report_note(report, NOTE_INPUT, "Span", "%s",
                 units_duration(trace->end - trace->start + trace->step).text);
     if (trace->repairs.gaps)
-        report_note(report, NOTE_INPUT, "Gaps", "%s, in which a task is taken as absent",
+        report_note(report, NOTE_INPUT, "Gaps", "%s, in which a task has no sample",
                     units_count((double)trace->repairs.gaps).text);
     report_number(report, "merged_samples", NULL, AS_COUNT, (double)trace->repairs.merged);
     report_number(report, "uneven_steps", NULL, AS_COUNT, (double)trace->repairs.uneven);

@@ -34,6 +34,8 @@ load helpers
     brim import "$samples/logs/joblog.tsv"
     gives '.seconds > 320 and .seconds < 500' predict --json -- render --frames 4000
     gives '.seconds == null' predict --json -- other
+    gives '.remaining == null' predict --json --elapsed 2m -- other
+    gives '.remaining == 0' predict --json --limit 1m --elapsed 2m -- render --frames 4000
 }
 
 @test "predict knows the commands that brim has run" {
@@ -47,6 +49,24 @@ load helpers
     [ "$(brim replay backfill "$samples/logs/jobs.swf" --predictor oracle --out - | xargs)" = \
         "job,start 1,0 2,100 3,2 4,22" ]
     [ ! -e "$BRIM_HOME" ]
+}
+
+@test "several SWF logs are put on the clock that starts first" {
+    rest='0 10 1 -1 -1 1 10 -1 1 1 1 1 1 -1 -1 -1'
+    printf '; UnixStartTime: 1000000\n1 5 %s\n' "$rest" >early.swf
+    printf '; UnixStartTime: 1000500\n2 0 %s\n' "$rest" >late.swf
+    echo "3 100 $rest" >undated.swf
+    ask=(brim replay backfill --cpus 1 --predictor request --out -)
+    [ "$("${ask[@]}" late.swf undated.swf early.swf | xargs)" = "job,start 1,5 3,100 2,500" ]
+    [ "$("${ask[@]}" late.swf | xargs)" = "job,start 2,0" ]
+}
+
+@test "cps with no strategy for a job's class goes by the limit, or does not know" {
+    log=$samples/logs/jobs.csv
+    [ "$(brim eval runtime "$log" --predictor cps --strategies last --out -)" = \
+        "$(brim eval runtime "$log" --predictor request --out -)" ]
+    brim import "$log"
+    gives '.seconds == null' predict --json --predictor cps --strategies last --user ana --name align-1
 }
 
 @test "eval compares all predictors, and writes the decisions of one" {

@@ -21,7 +21,8 @@ load helpers
 
 @test "jobs get the caller's surroundings, not the daemon's" {
     LEAK=1 brim status
-    mkdir 'a dir' && cd 'a dir'
+    mkdir 'a dir'
+    cd 'a dir'
     umask 027
     ulimit -Sn 222
     run -0 env MINE=$'x\xff' nice -n 3 taskset -c "$(cpus 1)" brim run -q - <<<'echo "$PWD $MINE ${LEAK-none} $(umask) $(ulimit -n) $(nproc) $(cat /proc/self/oom_score_adj) $(nice)"; cat'
@@ -29,7 +30,8 @@ load helpers
 }
 
 @test "a plain line means what it would to the shell" {
-    printf 'echo "${BASH_VERSION:+bash}"\n' >no-shebang && chmod +x no-shebang
+    printf 'echo "${BASH_VERSION:+bash}"\n' >no-shebang
+    chmod +x no-shebang
     # shellcheck disable=SC2317
     cat() { echo function; }
     export -f cat
@@ -139,8 +141,8 @@ load helpers
     printf '%s\n' '"true"' $'true\t"\e[2J"' >jobs.txt
     brim run --joblog log jobs.txt
     [ "$(awk -F '\t' 'NF == 9 && !/\033/' log | wc -l)" -eq 3 ]
-    [ -z "$(brim run --dry-run --resume --joblog log jobs.txt)" ]
-    [ -z "$(brim run --dry-run --resume jobs.txt)" ]
+    gives '. == []' run --json --dry-run --resume --joblog log jobs.txt
+    gives '. == []' run --json --dry-run --resume jobs.txt
     { head -n 1 log && printf '1\t:\t9\t1\t0\t0\t0\t0\t%s\n' "$(tail -n 1 jobs.txt)"; } >parallel.log
     [ "$(brim run --dry-run --resume --joblog parallel.log jobs.txt)" = '"true"' ]
 }

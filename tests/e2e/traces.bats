@@ -31,6 +31,9 @@ made_up_trace() {
     gives '.policies | map(.promise) == ["too short", "too short"]' \
         replay admit trace.csv --cores 3 --policy verin --risk 1e-4,1e-5 --json
     BRIM_RISK=5% gives '.setting == 0.05' replay admit trace.csv --cores 3 --policy brim --json
+    sweep=(replay admit trace.csv --cores 3 --sweep --policy brim --json)
+    gives '.policies | map(.setting) == [0.02]' "${sweep[@]}" --risk 2%
+    BRIM_RISK=2% gives '(.policies | length) == 6 and (.finding | startswith("brim at risk 2%"))' "${sweep[@]}"
 }
 
 @test "wrong usage is refused before any work" {
@@ -52,6 +55,26 @@ made_up_trace() {
     [[ ${output//$'\n'/ } == *"frees 9.6 of the 12 cores"*"Memory would not bind"*"on m1 lasted 5m00s and was 0.9 cores deep"* ]]
     gives '.savings == null and (.finding | contains("--horizon"))' \
         eval peak "$samples/traces/usage.csv" --predictor brim --json
+}
+
+@test "a task that moves counts on each machine for eval peak, and as one elsewhere" {
+    printf '%s\n' task,time,cpu,request,machine a,300,1,2,m1 a,600,1,2,m1 a,900,2,2,m2 a,1200,2,2,m2 >moves.csv
+    cat >moves.json <<'END'
+{"status": "success", "data": {"resultType": "matrix", "result": [
+  {"metric": {"pod": "a", "node": "m2"}, "values": [[900, "2"], [1200, "2"]]},
+  {"metric": {"pod": "a", "node": "m1"}, "values": [[300, "1"], [600, "1"]]}]}}
+END
+    for trace in moves.csv moves.json; do
+        [ "$(brim eval peak $trace --request 2 --predictor oracle --out - | xargs)" = \
+            "machine,time,peak m1,300,1 m1,600,0 m2,900,2 m2,1200,0" ]
+        gives '.tasks == 1 and .rows == 4' eval usage $trace --request 2 --predictor last --json
+    done
+}
+
+@test "a gap is reported in words that hold for every command" {
+    printf '%s\n' task,time,cpu,request a,0,1,2 a,300,1,2 a,1200,1,2 >gap.csv
+    run -0 brim eval usage gap.csv --predictor last
+    [[ $output == *"1 gap of 2 steps in all, in which a task has no sample"* ]]
 }
 
 @test "training repeats, and its model serves studies" {
