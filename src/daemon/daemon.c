@@ -12,6 +12,7 @@
 #include "daemon/requests.h"
 #include "daemon/takeover.h"
 #include "daemon/waiters.h"
+#include "host/cgroup.h"
 #include "host/clock.h"
 #include "host/file.h"
 
@@ -98,6 +99,7 @@ static void shed_surroundings(void)
         if (!getrlimit((unsigned)limits[i], &limit))
             setrlimit((unsigned)limits[i], &(struct rlimit){limit.rlim_max, limit.rlim_max});
     }
+    cgroups_leave_job();
     umask(077);
     closefrom(STDERR_FILENO + 1);
     sigset_t none;

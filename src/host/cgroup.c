@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "host/file.h"
+#include "host/record.h"
 
 struct Cgroups {
     GArray *folders; /* descriptors of this process's cgroups and of their ancestors */
@@ -99,6 +100,18 @@ void cgroups_destroy(Cgroups *cgroups)
 const char *cgroups_writable(const Cgroups *cgroups)
 {
     return cgroups->writable;
+}
+
+void cgroups_leave_job(void)
+{
+    Cgroups *cgroups = cgroups_open("");
+    char *job = cgroups->writable ? strstr(cgroups->writable, "/" JOB_CGROUP_PREFIX) : NULL;
+    if (job) {
+        *job = '\0';
+        auto_fd int parent = file_open_directory("", cgroups->writable);
+        file_write(parent, "cgroup.procs", "0");
+    }
+    cgroups_destroy(cgroups);
 }
 
 /* Not above 0 where there is no quota. */

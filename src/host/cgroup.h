@@ -9,6 +9,8 @@ void cgroups_destroy(Cgroups *cgroups);
 
 /* This process's v2 cgroup if it may make children there, else NULL. */
 const char *cgroups_writable(const Cgroups *cgroups);
+/* Moves this process out of the cgroup of a job, if it was started from one. */
+void cgroups_leave_job(void);
 
 typedef struct {
     double cores;    /* the tightest quota; INFINITY for none */

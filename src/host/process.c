@@ -174,6 +174,15 @@ static void visit_threads(const Process *process, const TreeVisitor *visitor, Ch
         visit_thread(process, id, visitor, children);
 }
 
+/* A command in a job may have started the daemon. It then falls to that job's supervisor, as do
+ * its own children when it leaves. */
+static bool serves_the_queue(const Process *process)
+{
+    return process->session == process->pid &&
+           (!strcmp(process->name, "brimd") || !strcmp(process->name, "brim-spawner") ||
+            !strcmp(process->name, "brim-supervisor"));
+}
+
 void process_visit_tree(int proc, int root, const TreeVisitor *visitor)
 {
     Children children = {0};
@@ -187,7 +196,8 @@ void process_visit_tree(int proc, int root, const TreeVisitor *visitor)
         if (!process_open(proc, child.pid, &process))
             continue;
         /* Another parent means that the PID was reused since it was listed. */
-        if (process.parent == child.parent || process.parent == root) {
+        if ((process.parent == child.parent || process.parent == root) &&
+            !serves_the_queue(&process)) {
             visitor->process(&process, visitor->data);
             visit_threads(&process, visitor, &children);
         }

@@ -46,7 +46,7 @@ typedef struct {
     void *data;
 } TreeVisitor;
 
-/* Visits every descendant of root, parents first. */
+/* Visits every descendant of root, parents first, except a detached daemon and its jobs. */
 void process_visit_tree(int proc, int root, const TreeVisitor *visitor);
 /* Visits the threads of this one alone. */
 void process_visit_threads(const Process *process, const TreeVisitor *visitor);

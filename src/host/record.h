@@ -72,4 +72,5 @@ typedef struct {
 } Record;
 
 /* A job's cgroup, below the daemon's, by the PID of its supervisor. */
-#define JOB_CGROUP_FORMAT "brim-job-%d"
+#define JOB_CGROUP_PREFIX "brim-job-"
+#define JOB_CGROUP_FORMAT JOB_CGROUP_PREFIX "%d"

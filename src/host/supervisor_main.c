@@ -38,6 +38,7 @@ static Supervisor supervisor = {.cgroup = -1, .paused_at = NAN, .kill_at = NAN};
 
 typedef struct {
     int signal;
+    int found;
     int in_session; /* live processes that have not detached themselves */
     int moving;     /* that have not stopped yet */
 } Sweep;
@@ -45,7 +46,8 @@ typedef struct {
 static void sweep_process(const Process *process, void *data)
 {
     Sweep *sweep = data;
-    bool live = process->state != 'Z' || process->threads > 1;
+    bool live = !process_has_ended(process);
+    sweep->found++;
     sweep->in_session += live && process->session == supervisor.record.supervisor;
     if (sweep->signal && process_signal(process, sweep->signal))
         sweep->moving += live && process->state != 'T';
@@ -146,8 +148,10 @@ static bool job_is_over(void)
 {
     if (supervisor.childless)
         return true;
-    if (!supervisor.command_ended || !isnan(supervisor.kill_at))
+    if (!supervisor.command_ended)
         return false;
+    if (!isnan(supervisor.kill_at))
+        return !sweep_tree(0).found;
     /* Twice, since one sweep can miss a process that is being handed to a new parent. */
     for (int round = 0; round < 2; round++)
         if (sweep_tree(0).in_session)

@@ -84,6 +84,21 @@ submit_until_told() {
     [ "$(brim log 1)" = $'before\nafter' ]
 }
 
+@test "a daemon that a job starts is no part of that job" {
+    brim submit "brim stop; brim submit 'echo \$\$ >inner; exec flock -s gate true'; echo \$\$ >outer; exec sleep 600"
+    eventually test -s outer -a -s inner
+    daemon=$(daemon_pid)
+    timeout 10 brim pause 1
+    eventually is_stopped "$(<outer)"
+    run -1 is_stopped "$daemon"
+    run -1 grep brim-job "/proc/$daemon/cgroup"
+    # This leaves the second job's supervisor a child of the first one's.
+    brim stop
+    timeout 10 brim cancel 1
+    open_gate
+    brim wait 2
+}
+
 # Ends job 1 and the daemon as a power cut would, leaving a record that says it runs.
 cut_power() {
     brim submit 'echo >>ran; echo $$ >pid; exec sleep 600'
