@@ -51,7 +51,7 @@ int command_gc(char **argv, GError **error)
     if ((*ids && (all || age || forget)) || (all && age))
         return error_set(error, ERROR_USAGE, "give only one of job ids, --all and --older-than");
     Retention retention = {all ? 0 : settings->keep_jobs, settings->keep_logs,
-                           forget ? 0 : settings->keep_history};
+                           forget ? 0 : settings->keep_history, forget};
     if (!options_value("older-than", age, units_parse_duration, &retention.jobs, error))
         return 2;
     Removed removed = {0};

@@ -63,7 +63,7 @@ static gboolean on_signal(void *daemon)
 static void collect(Daemon *daemon)
 {
     const Settings *settings = daemon->settings;
-    Retention retention = {settings->keep_jobs, settings->keep_logs, settings->keep_history};
+    Retention retention = {settings->keep_jobs, settings->keep_logs, settings->keep_history, false};
     Removed removed = {0};
     g_autoptr(GError) error = NULL;
     if (!queue_collect(daemon->queue, NULL, &retention, &removed, &error) ||

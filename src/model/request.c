@@ -13,6 +13,7 @@ const Field retention_fields[] = {
     FIELD(Retention, "jobs", REAL, jobs),
     FIELD(Retention, "logs", REAL, logs),
     FIELD(Retention, "history", REAL, history),
+    FIELD(Retention, "forget", FLAG, forget),
     {0},
 };
 

@@ -32,6 +32,7 @@ typedef struct {
     double jobs;
     double logs;
     double history;
+    bool forget; /* also erase the weights, the trained model and what was imported */
 } Retention;
 
 extern const Field request_fields[];

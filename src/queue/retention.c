@@ -74,8 +74,7 @@ bool queue_collect(Queue *queue, char *const *ids, const Retention *retention, R
     }
     if (!store_commit(store, error))
         return false;
-    if (!by_name && retention->history <= 0 &&
-        !history_forget(queue->history, &removed->learned_runs, error))
+    if (retention->forget && !history_forget(queue->history, &removed->learned_runs, error))
         return false;
     history_trim(queue->history);
     store_scrub(store);

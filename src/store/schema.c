@@ -82,7 +82,7 @@ static const char accounting_1[] =
 
     MODELS_TABLE;
 
-/* Arguments are there only as hashes. */
+/* Arguments are there as hashes, and for the user's own processes also as program and sizes. */
 static const char watched_1[] =
     "CREATE TABLE rules (watching INTEGER, interval REAL, min_cpu REAL, min_use REAL) STRICT;"
 

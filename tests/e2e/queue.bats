@@ -186,6 +186,16 @@ load helpers
     brim gc --forget --json | jq -e '.learned_runs == 3'
 }
 
+@test "keep-history spares imports and the trained model, which only forget erases" {
+    brim import "$samples/logs/jobs.swf"
+    touch home/usage.model
+    brim wait "$(brim submit true)"
+    BRIM_KEEP_HISTORY=0 gives '.learned_runs == 1' gc --json
+    [ -e home/usage.model ]
+    gives '.learned_runs > 0' gc --forget --json
+    [ ! -e home/usage.model ]
+}
+
 @test "a very long home works" {
     printf -v part 'long name %0180d' 0
     export BRIM_HOME=$PWD/$part/$part/$part/$part
