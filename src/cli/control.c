@@ -5,6 +5,26 @@
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "model/view.h"
+
+/* The number lets the next daemon see that it is the same request. */
+static Message *ask(const char *verb, char **ids, bool all, GError **error)
+{
+    int64_t number = (int64_t)g_random_int_range(1, INT32_MAX) << 32 | g_random_int();
+    return client_ask_once(verb, &(Request){.ids = ids, .number = number, .all = all}, error);
+}
+
+static void await_jobs(Message *jobs, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (g_auto(JobView) job = {0}; message_take(jobs, job_view_fields, &job);) {
+        g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, job.id);
+        g_strv_builder_add(builder, id);
+    }
+    g_auto(GStrv) ids = g_strv_builder_end(builder);
+    if (*ids)
+        message_destroy(client_ask_once("await", &(Request){.ids = ids}, error));
+}
 
 /* Returns the ids if the daemon agreed. */
 static char **pass_on(char **argv, const char *form, const char *about, IdCount count,
@@ -12,7 +32,7 @@ static char **pass_on(char **argv, const char *form, const char *about, IdCount 
 {
     g_auto(GStrv) ids =
         options_parse_ids(&(Usage){.forms = form, .about = about}, argv, count, error);
-    g_autoptr(Message) reply = ids ? client_ask_once(argv[0], &(Request){.ids = ids}, error) : NULL;
+    g_autoptr(Message) reply = ids ? ask(argv[0], ids, false, error) : NULL;
     return reply ? g_steal_pointer(&ids) : NULL;
 }
 
@@ -31,7 +51,9 @@ int command_cancel(char **argv, GError **error)
         return 0;
     if (!*ids == !all)
         return error_set(error, ERROR_USAGE, "cancel needs either job ids or --all");
-    message_destroy(client_ask_once("cancel", &(Request){.ids = ids, .all = all}, error));
+    g_autoptr(Message) ending = ask("cancel", ids, all, error);
+    if (ending)
+        await_jobs(ending, error);
     return 0;
 }
 

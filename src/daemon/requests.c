@@ -109,8 +109,7 @@ static void handle_await(Call *call)
 
 static void handle_cancel(Call *call)
 {
-    if (queue_cancel(call->queue, &call->request, &call->error))
-        wait_for_ends(call, false);
+    queue_cancel(call->queue, &call->request, reply_add_job, call->reply, &call->error);
 }
 
 static void handle_retry(Call *call)

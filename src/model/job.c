@@ -16,6 +16,7 @@ const Field job_fields[] = {
     FIELD(Job, "logged", FLAG, logged),
     FIELD(Job, "paused", FLAG, paused),
     FIELD(Job, "cancelling", FLAG, cancelling),
+    FIELD(Job, "request", INTEGER, request),
     FIELD(Job, "tries", INTEGER, tries),
     FIELD(Job, "boot", BYTES, boot),
     FIELD(Job, "units", WORDS, units),

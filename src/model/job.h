@@ -43,6 +43,7 @@ typedef struct {
     bool logged;     /* it has ended and its log is kept */
     bool paused;     /* by the user, whether queued or running */
     bool cancelling; /* the user has told it to end */
+    int64_t request; /* the number of the latest cancel or retry, which may come twice */
     int64_t tries;
     char *boot;   /* the boot in which it started */
     char **units; /* the counted resources that it holds: "gpu=0,1" */

@@ -13,7 +13,7 @@
 
 typedef struct {
     char **ids;     /* of jobs */
-    int64_t number; /* a batch, a list or a place in a listing, as the verb needs */
+    int64_t number; /* a batch, a list, a place in a listing or its own, as the verb needs */
     bool all;
     bool progress; /* a run's client wants it reported */
     char **environment;

@@ -6,6 +6,7 @@
 #include "queue/lanes.h"
 #include "queue/ledger.h"
 #include "queue/runs.h"
+#include "store/batches.h"
 #include "store/jobs.h"
 
 /* The jobs named, each once. */
@@ -39,21 +40,25 @@ static bool save(Queue *queue, const GPtrArray *jobs, GError **error)
     return false;
 }
 
-static GPtrArray *unfinished_submitted(Queue *queue)
+/* An earlier daemon may have done as asked, and gone before it could say so. */
+static bool has_obeyed(const Job *job, const Request *request)
 {
-    GPtrArray *jobs = store_jobs_after(queue->store, 0, false, INT64_MAX);
-    for (guint i = jobs->len; i-- > 0;)
-        if (((const Job *)jobs->pdata[i])->lane > 0)
-            g_ptr_array_remove_index_fast(jobs, i);
-    return jobs;
+    return request->number && job->request == request->number;
 }
 
-bool queue_cancel(Queue *queue, const Request *request, GError **error)
+static void cancel_running(Active *active, const Request *request)
+{
+    bool insists = active->job->cancelling && !has_obeyed(active->job, request);
+    active->job->request = request->number;
+    active_cancel(active, insists ? ORDER_KILL : ORDER_END);
+}
+
+bool queue_cancel(Queue *queue, const Request *request, ViewSink sink, void *data, GError **error)
 {
     g_autoptr(GError) unsaved = NULL;
     ledger_save(queue, &unsaved);
     g_autoptr(GPtrArray) jobs =
-        request->all ? unfinished_submitted(queue) : named_jobs(queue, request, error);
+        request->all ? store_unfinished_submitted(queue->store) : named_jobs(queue, request, error);
     if (!jobs)
         return false;
     g_autoptr(GPtrArray) queued = g_ptr_array_new();
@@ -76,20 +81,17 @@ bool queue_cancel(Queue *queue, const Request *request, GError **error)
     for (guint i = 0; i < jobs->len; i++) {
         const Job *job = jobs->pdata[i];
         Active *active = job->state == JOB_RUNNING ? active_find(queue, job->id) : NULL;
-        if (active)
-            active_cancel(active, active->job->cancelling ? ORDER_KILL : ORDER_END);
+        if (!active)
+            continue;
+        cancel_running(active, request);
+        queue_show(queue, job->id, DETAIL_FACTS, sink, data, NULL);
     }
     ledger_save(queue, NULL);
     dispatch_soon(queue);
     return true;
 }
 
-static gboolean has_id(const void *job, const void *id)
-{
-    return ((const Job *)job)->id == *(const int64_t *)id;
-}
-
-static bool can_retry(Queue *queue, const Job *job, GPtrArray *retried, GError **error)
+static bool requeue(Store *store, Job *job, const Request *request, GError **error)
 {
     if (!job_has_ended(job))
         return error_set(error, ERROR_FAILED, "job %" G_GINT64_FORMAT " %s", job->id,
@@ -98,18 +100,36 @@ static bool can_retry(Queue *queue, const Job *job, GPtrArray *retried, GError *
         return error_set(
             error, ERROR_FAILED,
             "job %" G_GINT64_FORMAT " belongs to a `brim run`; repeat that with --resume", job->id);
-    g_autoptr(GArray) needs = store_needs_of(queue->store, job->id);
+    job_reset(job);
+    job->tries = 0;
+    job->paused = false;
+    job->request = request->number;
+    store_save_job(store, job);
+    return true;
+}
+
+/* A job that it runs after may have succeeded once, and have been retried since. */
+static bool block_again(Store *store, Job *job, GError **error)
+{
+    g_autoptr(Batch) batch = store_batch(store, job->batch);
+    for (char **word = batch ? batch->after : NULL; word && *word; word++) {
+        g_autoptr(Job) needed = store_job(store, request_id(*word));
+        if (needed && needed->state != JOB_DONE)
+            store_add_dependency(store, job->id, needed->id);
+    }
+    g_autoptr(GArray) needs = store_needs_of(store, job->id);
     for (guint i = 0; i < needs->len; i++) {
         int64_t id = g_array_index(needs, int64_t, i);
-        g_autoptr(Job) needed = ledger_job(queue, id);
-        if (!needed || (job_has_ended(needed) &&
-                        !g_ptr_array_find_with_equal_func(retried, &id, has_id, NULL)))
+        g_autoptr(Job) needed = store_job(store, id);
+        if (!needed || job_has_ended(needed))
             return error_set(
                 error, ERROR_FAILED,
                 "job %" G_GINT64_FORMAT " runs after job %" G_GINT64_FORMAT ", which %s; %s",
                 job->id, id, needed ? job_state_verb((JobState)needed->state) : "has been removed",
                 needed ? "retry that too" : "submit it again");
     }
+    job->blocked = needs->len > 0;
+    store_save_job(store, job);
     return true;
 }
 
@@ -119,20 +139,22 @@ bool queue_retry(Queue *queue, const Request *request, GError **error)
         ledger_save(queue, error) ? named_jobs(queue, request, error) : NULL;
     if (!jobs)
         return false;
-    for (guint i = 0; i < jobs->len; i++)
-        if (!can_retry(queue, jobs->pdata[i], jobs, error))
-            return false;
-    for (guint i = 0; i < jobs->len; i++) {
-        Job *job = jobs->pdata[i];
-        job_reset(job);
-        job->tries = 0;
-        job->paused = false;
-        ledger_note(queue, job);
-    }
-    if (!save(queue, jobs, error))
+    if (!jobs->len || has_obeyed(jobs->pdata[0], request))
+        return true;
+    bool is_allowed = true;
+    store_begin(queue->store, true);
+    for (guint i = 0; is_allowed && i < jobs->len; i++)
+        is_allowed = requeue(queue->store, jobs->pdata[i], request, error);
+    for (guint i = 0; is_allowed && i < jobs->len; i++)
+        is_allowed = block_again(queue->store, jobs->pdata[i], error);
+    if (!is_allowed)
+        store_roll_back(queue->store);
+    if (!is_allowed || !store_commit(queue->store, error))
         return false;
     for (guint i = 0; i < jobs->len; i++)
         home_remove_job_file(queue->home, ((const Job *)jobs->pdata[i])->id, FILE_OUTPUT);
+    lanes_clear(queue);
+    dispatch_soon(queue);
     return true;
 }
 

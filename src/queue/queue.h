@@ -44,8 +44,12 @@ typedef Job *(*JobSource)(void *data);
 bool queue_add(Queue *queue, Batch *batch, const char *const *environment, JobSource source,
                void *data, Receipt *receipt, GError **error);
 
-/* Each changes all of the jobs or none. With no ids, pause and resume mean the whole queue. */
-bool queue_cancel(Queue *queue, const Request *request, GError **error);
+typedef void (*ViewSink)(const JobView *view, void *data);
+
+/* Each changes all of the jobs or none. With no ids, pause and resume mean the whole queue. A
+ * cancel or retry that repeats its number does nothing new. The sink gets the jobs that have yet to
+ * end. */
+bool queue_cancel(Queue *queue, const Request *request, ViewSink sink, void *data, GError **error);
 bool queue_retry(Queue *queue, const Request *request, GError **error);
 bool queue_pause(Queue *queue, const Request *request, GError **error);
 bool queue_resume(Queue *queue, const Request *request, GError **error);
@@ -54,8 +58,6 @@ bool queue_resume(Queue *queue, const Request *request, GError **error);
  * removes no job and no log. */
 bool queue_collect(Queue *queue, char *const *ids, const Retention *retention, Removed *removed,
                    GError **error);
-
-typedef void (*ViewSink)(const JobView *view, void *data);
 
 typedef enum {
     DETAIL_FACTS,

@@ -6,6 +6,7 @@
 #define READY "state = 0 AND paused = 0 AND blocked = 0"
 #define IN_LANE "FROM jobs WHERE lane = ? AND " READY " ORDER BY priority DESC, id"
 #define UNFINISHED "FROM jobs INDEXED BY jobs_unfinished WHERE state < 2"
+#define UNFINISHED_SUBMITTED "FROM jobs INDEXED BY jobs_submitted WHERE state < 2 AND lane < 0"
 
 static GPtrArray *collect(Store *store, sqlite3_stmt *query)
 {
@@ -43,7 +44,7 @@ GPtrArray *store_jobs_after(Store *store, int64_t id, bool ended_too, int64_t mo
 /* The inner query passes over ids, which is much quicker than over whole jobs. */
 #define PAGE_OF(jobs, order)                                                                       \
     "FROM jobs WHERE id IN (SELECT id " jobs " ORDER BY " order " LIMIT ? OFFSET ?) ORDER "        \
-                                                                "BY " order
+    "BY " order
 
 GPtrArray *store_jobs_at(Store *store, JobStage stage, int64_t offset, int64_t most)
 {
@@ -130,9 +131,14 @@ GArray *store_succeeded_in_list(Store *store, int64_t list)
                        "i", list);
 }
 
+GPtrArray *store_unfinished_submitted(Store *store)
+{
+    return SELECT_JOBS(store, UNFINISHED_SUBMITTED " ORDER BY id", "");
+}
+
 bool store_has_unfinished(Store *store)
 {
-    return SQL_NUMBER(store, "SELECT 1 " UNFINISHED " AND lane < 0 LIMIT 1", "");
+    return SQL_NUMBER(store, "SELECT 1 " UNFINISHED_SUBMITTED " LIMIT 1", "");
 }
 
 GArray *store_unreported_failures(Store *store)

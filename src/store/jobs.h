@@ -28,7 +28,8 @@ int64_t store_count_jobs_of(Store *store, int64_t batch, JobState either, JobSta
 /* The jobs that succeeded in the latest fresh run of a list and in those that resumed it. */
 GArray *store_succeeded_in_list(Store *store, int64_t list);
 
-/* For `brim wait`. They concern submitted jobs only. */
+/* For `brim wait` and `cancel --all`. They concern submitted jobs only. */
+GPtrArray *store_unfinished_submitted(Store *store);
 bool store_has_unfinished(Store *store);
 GArray *store_unreported_failures(Store *store);
 void store_mark_reported(Store *store, int64_t job);

@@ -49,6 +49,19 @@ submit_until_told() {
     has_lines log 301
 }
 
+@test "a retry that is said again, for want of an answer, runs the job once" {
+    brim wait "$(brim submit 'echo >>ran')"
+    mkdir relay
+    in_background socat -r said UNIX-LISTEN:relay/socket UNIX-CONNECT:home/socket
+    eventually test -S relay/socket
+    BRIM_HOME=$PWD/relay brim retry 1
+    brim wait
+    socat - UNIX-CONNECT:home/socket <said >answer
+    grep -a ok answer
+    brim wait
+    has_lines ran 2
+}
+
 @test "20 racing clients give one daemon" {
     racers=()
     for i in {1..20}; do

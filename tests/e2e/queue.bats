@@ -81,6 +81,34 @@ load helpers
     [ -e ran ]
 }
 
+@test "jobs that are retried keep their order" {
+    brim submit 'test ! -e again || flock -s gate false'
+    brim submit --after 1 true
+    brim wait
+    touch again
+    brim retry 2 1
+    why_says 2 'runs after job 1'
+    open_gate
+    run -1 brim wait
+    state_is 2 cancelled
+    refused 1 'retry that too' brim retry 2
+    state_is 2 cancelled
+}
+
+@test "cancel waits for its own jobs only, and a new daemon does not take it for a second one" {
+    brim submit 'trap "touch told; flock -s gate true; exit 9" TERM; touch ready; sleep 600'
+    eventually test -e ready
+    in_background brim cancel --all
+    eventually test -e told
+    brim submit sleep 600
+    brim stop
+    eventually state_is 2 running
+    open_gate
+    eventually is_gone "$pid"
+    job_is 1 '.state == "cancelled" and .exit == 9'
+    state_is 2 running
+}
+
 @test "cancel ends grandchildren, paused jobs and waiting ones" {
     brim submit '(setsid sleep 600 & echo $! >>pids); sh -c "sleep 600 & echo \$! >>pids; wait"'
     brim submit --after 1 true

@@ -2,6 +2,7 @@
 #include "store/batches.h"
 #include "store/jobs.h"
 #include "store/runs.h"
+#include "store/sql.h"
 
 static Store *open_store(bool shared)
 {
@@ -73,6 +74,26 @@ static void a_failure_ends_a_long_chain(void)
     assert_mentions(last->reason, "job 4999, which did not run");
 }
 
+static int count_step(void *steps)
+{
+    ++*(int *)steps;
+    return 0;
+}
+
+static void waiting_does_not_read_the_jobs_of_a_run(void)
+{
+    g_autoptr(Store) store = open_store(false);
+    store_begin(store, false);
+    for (int i = 0; i < 1000; i++)
+        job_unref(add_job(store, 7, 0, 0));
+    job_unref(add_job(store, -1, 0, 0));
+    g_assert_true(store_commit(store, NULL));
+    int steps = 0;
+    sqlite3_progress_handler(store->db, 1, count_step, &steps);
+    g_assert_true(store_has_unfinished(store));
+    g_assert_cmpint(steps, <, 100);
+}
+
 static void a_failed_statement_undoes_its_transaction(void)
 {
     g_autoptr(Store) store = open_store(false);
@@ -112,6 +133,7 @@ int main(int argc, char **argv)
     ADD_TEST(a_job_comes_back_as_it_was_also_without_wal);
     ADD_TEST(ready_jobs_come_by_priority_then_age);
     ADD_TEST(a_failure_ends_a_long_chain);
+    ADD_TEST(waiting_does_not_read_the_jobs_of_a_run);
     ADD_TEST(a_failed_statement_undoes_its_transaction);
     ADD_TEST(history_is_newest_first_and_expires);
     return g_test_run();
