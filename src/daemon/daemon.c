@@ -28,6 +28,11 @@ static void on_received(Peer *peer, Message *message, void *data)
     requests_handle(daemon, peer, message);
 }
 
+static void on_caught_up(Peer *peer, void *daemon)
+{
+    followers_catch_up(((Daemon *)daemon)->followers, peer);
+}
+
 static void on_closed(Peer *peer, void *daemon)
 {
     followers_drop(((Daemon *)daemon)->followers, peer);
@@ -149,7 +154,8 @@ bool daemon_open(Daemon *daemon, GError **error)
     daemon->watch = watch_open(&(WatchSetup){daemon->home, "", job_of, daemon->queue});
     queue_set_watch(daemon->queue, daemon->watch);
     g_autofree char *socket = home_short_path(daemon->home, HOME_SOCKET);
-    daemon->server = server_listen(socket, (ServerHandlers){on_received, on_closed, daemon});
+    daemon->server =
+        server_listen(socket, (ServerHandlers){on_received, on_caught_up, on_closed, daemon});
     return daemon->server ||
            error_system(error, "cannot listen on %s/" HOME_SOCKET, home_path(daemon->home));
 }

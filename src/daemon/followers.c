@@ -13,6 +13,11 @@ typedef struct {
     Peer *peer;
     int64_t batch;
     guint timer;
+    /* What a client that is behind has yet to be told. Ids take little room, however long it
+     * stalls. */
+    GArray *ended;
+    guint told;
+    Message *end;
 } Follower;
 
 struct Followers {
@@ -20,9 +25,12 @@ struct Followers {
     GPtrArray *all;
 };
 
-static void follower_destroy(void *follower)
+static void follower_destroy(void *data)
 {
-    g_clear_handle_id(&((Follower *)follower)->timer, g_source_remove);
+    Follower *follower = data;
+    g_clear_handle_id(&follower->timer, g_source_remove);
+    g_array_unref(follower->ended);
+    message_destroy(follower->end);
     g_free(follower);
 }
 
@@ -63,7 +71,8 @@ static gboolean on_progress_due(void *data)
 void followers_add(Followers *followers, Peer *peer, int64_t batch, bool wants_progress)
 {
     Follower *follower = g_new(Follower, 1);
-    *follower = (Follower){followers->daemon, peer, batch, 0};
+    *follower = (Follower){followers->daemon, peer, batch,
+                           .ended = g_array_new(false, false, sizeof(int64_t))};
     if (wants_progress)
         follower->timer = g_timeout_add((guint)(PROGRESS_SECONDS * 1e3), on_progress_due, follower);
     g_ptr_array_add(followers->all, follower);
@@ -86,19 +95,49 @@ void followers_drop(Followers *followers, const Peer *peer)
             g_ptr_array_remove_index(followers->all, i);
 }
 
+static void tell_job(const JobView *job, void *follower)
+{
+    tell(follower, "job", job_view_fields, job);
+}
+
 void followers_tell_job(Followers *followers, int64_t batch, const JobView *job)
 {
-    for (guint i = 0; i < followers->all->len; i++)
-        if (((const Follower *)followers->all->pdata[i])->batch == batch)
-            tell(followers->all->pdata[i], "job", job_view_fields, job);
+    for (guint i = 0; i < followers->all->len; i++) {
+        Follower *follower = followers->all->pdata[i];
+        if (follower->batch == batch && peer_is_behind(follower->peer))
+            g_array_append_val(follower->ended, job->id);
+        else if (follower->batch == batch)
+            tell_job(job, follower);
+    }
+}
+
+static void catch_up(Followers *followers, Follower *follower)
+{
+    while (follower->told < follower->ended->len && !peer_is_behind(follower->peer))
+        queue_show(followers->daemon->queue,
+                   g_array_index(follower->ended, int64_t, follower->told++), DETAIL_FACTS,
+                   tell_job, follower, NULL);
+    if (follower->end && follower->told == follower->ended->len) {
+        peer_send(follower->peer, follower->end);
+        g_ptr_array_remove(followers->all, follower);
+    }
+}
+
+void followers_catch_up(Followers *followers, const Peer *peer)
+{
+    for (guint i = followers->all->len; i-- > 0;)
+        if (((const Follower *)followers->all->pdata[i])->peer == peer)
+            catch_up(followers, followers->all->pdata[i]);
 }
 
 void followers_tell_end(Followers *followers, const RunView *run)
 {
     for (guint i = followers->all->len; i-- > 0;) {
-        if (((const Follower *)followers->all->pdata[i])->batch != run->batch)
+        Follower *follower = followers->all->pdata[i];
+        if (follower->batch != run->batch || follower->end)
             continue;
-        tell(followers->all->pdata[i], "end", run_view_fields, run);
-        g_ptr_array_remove_index(followers->all, i);
+        follower->end = message_new("end");
+        message_add(follower->end, run_view_fields, run);
+        catch_up(followers, follower);
     }
 }

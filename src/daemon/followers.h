@@ -16,3 +16,5 @@ void followers_order(Followers *followers, const Peer *peer, RunOrder order);
 
 void followers_tell_job(Followers *followers, int64_t batch, const JobView *job);
 void followers_tell_end(Followers *followers, const RunView *run);
+/* Tells what was held back while the peer was behind. */
+void followers_catch_up(Followers *followers, const Peer *peer);

@@ -45,6 +45,7 @@ static gboolean on_writable(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_
     if (link_flush(peer->link))
         return G_SOURCE_CONTINUE;
     peer->writing = 0;
+    peer->server->handlers.caught_up(peer, peer->server->handlers.data);
     return G_SOURCE_REMOVE;
 }
 

@@ -12,6 +12,7 @@ typedef struct Peer Peer;
 
 typedef struct {
     void (*received)(Peer *peer, Message *message, void *data);
+    void (*caught_up)(Peer *peer, void *data); /* it is no longer behind */
     void (*closed)(Peer *peer, void *data);
     void *data;
 } ServerHandlers;

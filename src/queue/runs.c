@@ -54,6 +54,15 @@ static void halt_if_failed(Group *group)
         cancel_running(group, ORDER_END);
 }
 
+/* No daemon but the one that was told knows of a Ctrl-Z, but the client shows it. */
+static bool client_is_stopped(const Group *group)
+{
+    Process client;
+    return process_read(machine_proc(gauge_machine(group->queue->gauge)),
+                        (int)group->batch->client_pid, &client) &&
+           client.start == group->batch->client_start && client.state == 'T';
+}
+
 void runs_begin(Queue *queue, int64_t batch)
 {
     Group *group = group_get(queue, batch);
@@ -66,6 +75,7 @@ void runs_begin(Queue *queue, int64_t batch)
     group->run->unfinished = store_count_jobs_of(store, batch, JOB_QUEUED, JOB_RUNNING);
     group->run->failures = store_count_jobs_of(store, batch, JOB_FAILED, JOB_LOST);
     group->run->client_cpu_time = clock_cpu_of((int)group->batch->client_pid);
+    group->run->suspended = client_is_stopped(group);
     g_ptr_array_add(queue->runs, group);
     halt_if_failed(group);
 }
@@ -193,6 +203,8 @@ void queue_follow_run(Queue *queue, int64_t batch, bool from_start)
     g_autoptr(Batch) stored = from_start ? store_batch(queue->store, batch) : NULL;
     if (stored)
         tell_past_ends(queue, stored);
+    if (group && group->run->suspended)
+        queue_order_run(queue, batch, RUN_CONTINUE);
     if (group)
         group->run->followed = true;
     else

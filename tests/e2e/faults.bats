@@ -218,6 +218,45 @@ cut_power() {
     [ "$(daemon_pid)" -eq "$daemon" ]
 }
 
+@test "a run stays suspended under a new daemon" {
+    in_background brim run -q --max-jobs 1 -- 'echo $$ >pid; exec flock -s gate echo {}' ::: a b >out
+    eventually test -s pid
+    kill -TSTP "$pid"
+    eventually is_stopped "$(<pid)"
+    eventually is_stopped "$pid"
+    brim stop
+    states=$(brim ls --json | jq -c 'map(.state)')
+    kill -CONT "$pid"
+    open_gate
+    finish
+    [ "$states" = '["paused","queued"]' ]
+    [ "$(<out)" = $'a\nb' ]
+}
+
+@test "a stalled run costs the daemon no memory, and then gets every job" {
+    held_kib() {
+        awk '/^RssAnon/ { print $2 }' "/proc/$(daemon_pid)/status"
+    }
+    has_jobs() {
+        gives ".$1 == 150" status --json
+    }
+    printf -v long %0100000d 0
+    brim pause
+    in_background brim run -qk -- sh -c 'echo $1' "$long" ::: {1..150} >out
+    eventually has_jobs queued
+    kill -STOP "$pid"
+    before=$(held_kib)
+    brim resume
+    eventually has_jobs "done"
+    after=$(held_kib)
+    kill -CONT "$pid"
+    finish
+    [ "$status" -eq 0 ]
+    diff out <(seq 150)
+    # The 150 messages would take 30 MB. ASan keeps what is freed.
+    ((after - before < 15000)) || ldd "$build/bin/brim" | grep libasan
+}
+
 @test "another user is turned away, whatever the permissions" {
     [ "$(id -u)" = 0 ] || skip "needs root"
     brim status
