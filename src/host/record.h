@@ -3,10 +3,13 @@
 /* What passes between the daemon and a job's supervisor. A supervisor can outlive an upgrade, so
  * Record and Order never change; a launch is read at once, by the same version. */
 
+#include <errno.h>
+#include <math.h>
 #include <sched.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 /* The supervisor's descriptors, beside the job's standard three. */
 enum {
@@ -69,7 +72,27 @@ typedef struct {
     double peak_memory; /* of the largest single process */
     double disk_bytes;
     int64_t output_bytes;
+    double began;     /* on the steady clock, moved on by every pause */
+    double paused_at; /* likewise; NAN while it runs */
 } Record;
+
+/* How long it has run, without pauses. */
+static inline double record_seconds(const Record *record, double now)
+{
+    return (isnan(record->paused_at) ? now : record->paused_at) - record->began;
+}
+
+static inline void record_pause(Record *record, bool paused, double now)
+{
+    record->began = now - record_seconds(record, now);
+    record->paused_at = paused ? now : NAN;
+}
+
+static inline bool record_write(const Record *record, int fd)
+{
+    errno = ENOSPC; /* a short write sets none */
+    return pwrite(fd, record, sizeof *record, 0) == (ssize_t)sizeof *record;
+}
 
 /* A job's cgroup, below the daemon's, by the PID of its supervisor. */
 #define JOB_CGROUP_PREFIX "brim-job-"

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "host/clock.h"
 #include "host/file.h"
 #include "host/process.h"
 #include "model/cpus.h"
@@ -46,9 +47,7 @@ Supervised *supervised_prepare(const Home *home, int64_t job, GError **error)
     g_autoptr(Supervised) supervised = supervised_new(home, job);
     int fd = supervised->record_fd = home_open_job_file(home, job, FILE_RECORD, O_RDWR | O_CREAT);
     /* Writing it now takes the space, so that a full disk cannot lose the exit status. */
-    errno = ENOSPC;
-    if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) ||
-        write(fd, &supervised->record, sizeof(Record)) != (ssize_t)sizeof(Record)) {
+    if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) || !record_write(&supervised->record, fd)) {
         error_system(error, "cannot write in %s", home_path(home));
         home_remove_job_file(home, job, FILE_RECORD);
         return NULL;
@@ -215,8 +214,11 @@ static void signal_process(const Process *process, void *signal)
     process_signal(process, *(const int *)signal);
 }
 
-static void order_orphan(const Supervised *supervised, Order order)
+static void order_orphan(Supervised *supervised, Order order)
 {
+    record_pause(&supervised->record, order == ORDER_PAUSE, clock_steady());
+    auto_fd int fd = home_open_job_file(supervised->home, supervised->job, FILE_RECORD, O_WRONLY);
+    record_write(&supervised->record, fd);
     int signal = order == ORDER_PAUSE ? SIGSTOP : order == ORDER_RESUME ? SIGCONT : SIGKILL;
     auto_fd int proc = file_open_directory("", "/proc");
     if (pidfd_send_signal(supervised->pidfd, SIGSTOP, NULL, 0))
@@ -225,7 +227,15 @@ static void order_orphan(const Supervised *supervised, Order order)
     pidfd_send_signal(supervised->pidfd, signal, NULL, 0);
 }
 
-void supervised_order(const Supervised *supervised, Order order)
+void supervised_keep_limit(Supervised *supervised, double limit)
+{
+    if (supervised->orphaned && record_seconds(&supervised->record, clock_steady()) >= limit) {
+        supervised->record.trouble = TROUBLE_TIME_LIMIT;
+        order_orphan(supervised, ORDER_KILL);
+    }
+}
+
+void supervised_order(Supervised *supervised, Order order)
 {
     if (supervised->orphaned) {
         order_orphan(supervised, order);

@@ -35,4 +35,6 @@ bool supervised_has_ended(const Supervised *supervised);
 /* Call when the descriptor is readable. False means that there is a new one to wait for. */
 bool supervised_collect(Supervised *supervised);
 const Record *supervised_record(const Supervised *supervised);
-void supervised_order(const Supervised *supervised, Order order);
+void supervised_order(Supervised *supervised, Order order);
+/* Stands in for a supervisor that was killed: ends the job once it has run this many seconds. */
+void supervised_keep_limit(Supervised *supervised, double limit);

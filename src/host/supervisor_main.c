@@ -28,13 +28,11 @@ typedef struct {
     char cgroup_name[32];
     bool command_ended;
     bool childless;
-    double began;     /* on the steady clock, moved on by every pause */
-    double paused_at; /* NAN while running */
-    double kill_at;   /* NAN until the job is told to end */
+    double kill_at; /* NAN until the job is told to end */
 } Supervisor;
 
 /* Static, because it points to memory that lives until the process ends. */
-static Supervisor supervisor = {.cgroup = -1, .paused_at = NAN, .kill_at = NAN};
+static Supervisor supervisor = {.cgroup = -1, .kill_at = NAN};
 
 typedef struct {
     int signal;
@@ -62,15 +60,21 @@ static Sweep sweep_tree(int signal)
 
 static double seconds_run(void)
 {
-    return (isnan(supervisor.paused_at) ? clock_steady() : supervisor.paused_at) - supervisor.began;
+    return record_seconds(&supervisor.record, clock_steady());
+}
+
+/* Written down, so that a later daemon knows how long the job has run. */
+static void note_pause(bool paused)
+{
+    record_pause(&supervisor.record, paused, clock_steady());
+    record_write(&supervisor.record, RECORD_FD);
 }
 
 static void pause_tree(void)
 {
     if (!isnan(supervisor.kill_at))
         return;
-    if (isnan(supervisor.paused_at))
-        supervisor.paused_at = clock_steady();
+    note_pause(true);
     /* A process can fork between being listed and being stopped. */
     for (int round = 0; round < 50 && sweep_tree(SIGSTOP).moving; round++)
         usleep(2000);
@@ -78,10 +82,9 @@ static void pause_tree(void)
 
 static void resume_tree(void)
 {
-    if (isnan(supervisor.paused_at))
+    if (isnan(supervisor.record.paused_at))
         return;
-    supervisor.began += clock_steady() - supervisor.paused_at;
-    supervisor.paused_at = NAN;
+    note_pause(false);
     sweep_tree(SIGCONT);
 }
 
@@ -165,7 +168,7 @@ static double seconds_to_sleep(void)
     if (supervisor.command_ended || !isnan(supervisor.kill_at))
         return POLL_SECONDS;
     double left = supervisor.command.launch.limit - seconds_run();
-    if (!(left < 3600) || !isnan(supervisor.paused_at))
+    if (!(left < 3600) || !isnan(supervisor.record.paused_at))
         return 3600;
     return left > 0 ? left : 0;
 }
@@ -252,11 +255,6 @@ static void note_end(Record *record)
     record->supervisor_cpu_time = clock_cpu_of(0);
 }
 
-static bool save(const Record *record)
-{
-    return pwrite(RECORD_FD, record, sizeof *record, 0) == (ssize_t)sizeof *record;
-}
-
 int main(void)
 {
     sigset_t signals;
@@ -271,15 +269,19 @@ int main(void)
     supervisor.proc = file_open_directory("", "/proc");
 
     Record *record = &supervisor.record;
-    *record = (Record){.stage = RECORD_STARTED, .supervisor = getpid(), .started = clock_unix()};
-    if (!save(record))
+    *record = (Record){.stage = RECORD_STARTED,
+                       .supervisor = getpid(),
+                       .started = clock_unix(),
+                       .began = clock_steady(),
+                       .paused_at = NAN};
+    if (!record_write(record, RECORD_FD))
         return 1;
     make_cgroup();
-    supervisor.began = clock_steady();
+    record->began = clock_steady();
     command_start(&supervisor.command, supervisor.cgroup, record);
     record->command_start = process_start(supervisor.proc, record->command);
-    save(record);
+    record_write(record, RECORD_FD);
     watch(&signals);
     note_end(record);
-    return save(record) ? 0 : 1;
+    return record_write(record, RECORD_FD) ? 0 : 1;
 }

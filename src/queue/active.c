@@ -154,7 +154,8 @@ void active_begin(Group *group, Job *job, Supervised *supervised, const Estimate
     if (!queue->has_tried_wattage)
         queue->wattage = wattage_open(queue->home, gauge_machine(queue->gauge));
     queue->has_tried_wattage = true;
-    double age = estimate ? 0 : fmax(0, clock_unix() - job->started);
+    double age =
+        estimate ? 0 : fmax(0, record_seconds(supervised_record(supervised), clock_steady()));
     Active *active = g_new(Active, 1);
     *active =
         (Active){.job = job_ref(job),

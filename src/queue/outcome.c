@@ -80,6 +80,14 @@ static void take_result(const Batch *batch, Job *job, const Record *record)
     job->reason = reason_of(batch, job, record);
 }
 
+/* The daemon has ended it, in place of a supervisor that was killed. */
+static void take_time_limit(const Group *group, Job *job, const Record *record)
+{
+    g_autofree char *reason = reason_of(group->batch, job, record);
+    ledger_end(group->queue, job, JOB_FAILED, reason);
+    job->exit = EXIT_TIME_LIMIT;
+}
+
 static bool deserves_another_try(const Group *group, const Job *job, const Record *record)
 {
     return job->state == JOB_FAILED && outcome_has_run(record) && !job->cancelling &&
@@ -96,6 +104,8 @@ void outcome_settle(Group *group, Job *job, const Record *record)
         ledger_end(queue, job, JOB_LOST, "the machine restarted while it ran");
     else if (job->cancelling)
         ledger_end(queue, job, JOB_CANCELLED, NULL);
+    else if (record->trouble == TROUBLE_TIME_LIMIT)
+        take_time_limit(group, job, record);
     else if (record->stage == RECORD_BLANK)
         ledger_end(queue, job, JOB_FAILED, "its supervisor could not start");
     else

@@ -116,6 +116,7 @@ void tick_measure(Queue *queue)
         wattage_read(queue->wattage);
     for (guint i = 0; i < queue->actives->len; i++) {
         Active *active = queue->actives->pdata[i];
+        supervised_keep_limit(active->supervised, active->group->batch->limit);
         active_sample(active);
         resident += active->memory;
         if (queue->wattage)

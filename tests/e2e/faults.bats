@@ -155,6 +155,24 @@ cut_power() {
     [ -e ran ]
 }
 
+@test "a job whose supervisor is killed still has its time limit" {
+    brim submit --limit 1.5 'echo $$ >pid; exec sleep 600'
+    eventually job_is 1 '.cpu_time != null'
+    kill -9 "$(brim show 1 --json | jq .pid)"
+    run -1 timeout 20 brim wait 1
+    job_is 1 '.state == "failed" and .exit == 124 and .signal == null'
+    is_gone "$(<pid)"
+}
+
+@test "a jobs folder that cannot be used is not taken for a full disk" {
+    mkdir home
+    touch home/jobs
+    brim submit true
+    eventually gives '.trouble | test("Not a directory")' status --json
+    rm home/jobs
+    brim wait 1
+}
+
 @test "a killed spawner and a deleted jobs folder are replaced" {
     brim wait "$(brim submit true)"
     spawner=$(pgrep -P "$(daemon_pid)")

@@ -123,7 +123,7 @@ load helpers
     [ ! -e ran ]
 }
 
-@test "a pause outlasts the daemon, and does not count against the time limit" {
+@test "a pause outlasts the daemon, and counts neither against the time limit nor as run time" {
     brim submit --limit 2 'echo $$ >pid; exec flock -s gate true'
     eventually test -s pid
     brim pause
@@ -137,6 +137,7 @@ load helpers
     brim resume
     brim wait
     [ -e ran ]
+    sqlite3 home/store.db 'SELECT max(seconds) FROM runs' | holds '. < 2'
 }
 
 @test "log -f follows a job from before its start to its end" {
