@@ -15,6 +15,7 @@
 #include "host/cgroup.h"
 #include "host/clock.h"
 #include "host/file.h"
+#include "host/priority.h"
 
 #define CHORE_SECONDS 2
 #define FIRST_COLLECTION_SECONDS 60
@@ -117,6 +118,16 @@ static void shed_surroundings(void)
         exit(1);
 }
 
+/* Its starter may have been a job, which can run at idle priority and is the first to be killed for
+ * memory. */
+static void detach(void)
+{
+    setsid();
+    priority_set((Priority){0});
+    if (file_read_value(AT_FDCWD, "/proc/self/oom_score_adj", "") > 0)
+        file_write(AT_FDCWD, "/proc/self/oom_score_adj", "0");
+}
+
 /* Closing the starter's pipe tells it that the daemon listens. */
 static void move_errors_to_log(const Home *home)
 {
@@ -131,7 +142,7 @@ bool daemon_prepare(Daemon *daemon, bool stays, GError **error)
 {
     *daemon = (Daemon){.stays = stays};
     if (!stays)
-        setsid();
+        detach();
     shed_surroundings();
     daemon->followers = followers_new(daemon);
     daemon->waiters = waiters_new(daemon);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "host/file.h"
+#include "host/priority.h"
 #include "host/process.h"
 #include "model/cpus.h"
 
@@ -31,6 +32,9 @@ bool caller_describe(Batch *batch, GError **error)
     umask(mask);
     batch->umask = mask;
     batch->nice = getpriority(PRIO_PROCESS, 0);
+    Priority priority = priority_get();
+    batch->policy = priority.policy;
+    batch->io_priority = priority.io;
     batch->rlimits = describe_rlimits();
     if (batch->attached) {
         auto_fd int proc = file_open_directory("", "/proc");

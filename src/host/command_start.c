@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/ioprio.h>
 #include <linux/sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -54,12 +53,10 @@ static void take_on_surroundings(const Launch *launch)
     sched_setaffinity(0, sizeof launch->cpus, &launch->cpus);
     setpriority(PRIO_PROCESS, 0, launch->nice);
     file_write(AT_FDCWD, "/proc/self/oom_score_adj", "1000");
-    if (launch->background) {
-        sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
-        syscall(SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, IOPRIO_PRIO_VALUE(IOPRIO_CLASS_IDLE, 0));
-        /* Where sessions are scheduled as groups, priority counts only if the group has it. */
+    priority_set(launch->background ? priority_idle() : launch->priority);
+    /* Where sessions are scheduled as groups, priority counts only if the group has it. */
+    if (launch->background)
         file_write(AT_FDCWD, "/proc/self/autogroup", "19");
-    }
     for (unsigned which = 0; which < launch->rlimit_count; which++) {
         struct rlimit limit;
         rlim_t wanted = launch->rlimits[which];

@@ -11,6 +11,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "host/priority.h"
+
 /* The supervisor's descriptors, beside the job's standard three. */
 enum {
     LAUNCH_FD = 3, /* a Launch, then NUL-ended strings: directory, cgroup, argv, environment */
@@ -22,6 +24,7 @@ typedef struct {
     uint32_t variables;
     uint32_t umask;
     int32_t nice;
+    Priority priority;
     bool background;
     double limit; /* seconds, or NAN */
     cpu_set_t cpus;

@@ -68,6 +68,7 @@ static int write_launch(const Start *start)
     const Batch *batch = start->batch;
     Launch launch = {.umask = (uint32_t)batch->umask,
                      .nice = (int32_t)batch->nice,
+                     .priority = {(int32_t)batch->policy, (int32_t)batch->io_priority},
                      .background = batch->background,
                      .limit = batch->limit};
     cpus_parse(batch->affinity, &launch.cpus);

@@ -16,6 +16,8 @@ const Field batch_fields[] = {
     FIELD(Batch, "directory", BYTES, directory),
     FIELD(Batch, "umask", INTEGER, umask),
     FIELD(Batch, "nice", INTEGER, nice),
+    FIELD(Batch, "policy", INTEGER, policy),
+    FIELD(Batch, "io_priority", INTEGER, io_priority),
     FIELD(Batch, "affinity", BYTES, affinity),
     FIELD(Batch, "rlimits", WORDS, rlimits),
     FIELD(Batch, "risk", REAL, risk),

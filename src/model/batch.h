@@ -24,6 +24,8 @@ typedef struct {
     char *directory;
     int64_t umask;
     int64_t nice;
+    int64_t policy; /* of the CPU scheduler */
+    int64_t io_priority;
     char *affinity; /* "0-3,8" */
     char **rlimits; /* soft limits, in the kernel's order */
 

@@ -50,6 +50,18 @@ load helpers
     why_says 1 'cannot enter'
 }
 
+@test "a job has the scheduling policy and disk priority of its submitter, not the daemon's" {
+    chrt --batch 0 ionice -c idle choom -n 1000 brim status
+    report='chrt -p $$ | grep -o "SCHED_.*"; ionice'
+    brim submit "$report"
+    chrt --idle 0 ionice -c best-effort -n 6 brim submit "$report"
+    brim wait
+    [ "$(brim log 1)" = "$(sh -c "$report")" ]
+    [ "$(brim log 2)" = $'SCHED_IDLE\nbest-effort: prio 6' ]
+    [ "$(ionice -p "$(daemon_pid)")" != idle ]
+    [ "$(<"/proc/$(daemon_pid)/oom_score_adj")" -lt 1000 ]
+}
+
 @test "higher priority starts first, even from far back" {
     export BRIM_MAX_JOBS=1
     brim submit flock -s gate true

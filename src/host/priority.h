@@ -1,0 +1,18 @@
+#pragma once
+
+/* This process's standing with the CPU and disk schedulers, beside its nice value. The supervisor
+ * uses this too, so it needs only libc. */
+
+#include <stdint.h>
+
+/* All zeros is the default. */
+typedef struct {
+    int32_t policy;
+    int32_t io;
+} Priority;
+
+/* A real-time policy reads as the default, since jobs that fill the machine would lock it up. */
+Priority priority_get(void);
+Priority priority_idle(void);
+/* As far as its rights allow. */
+void priority_set(Priority priority);
