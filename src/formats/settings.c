@@ -5,6 +5,7 @@
 #include "formats/text.h"
 #include "model/command.h"
 #include "model/units.h"
+#include "sched/admission.h"
 
 #define MOST_CONFIG_BYTES ((size_t)1 << 20)
 #define DAY 86400.0
@@ -101,7 +102,9 @@ static bool set_resource(Settings *settings, const char *name, const char *value
     if (!units_parse_count(value, 0, SETTINGS_MAX_RESOURCE, &count, error))
         return false;
     g_hash_table_insert(settings->resources, g_strdup(name), GINT_TO_POINTER((int)count));
-    return true;
+    return g_hash_table_size(settings->resources) <= RESOURCE_KINDS ||
+           error_set(error, ERROR_USAGE, "there can be at most %d kinds of resource",
+                     RESOURCE_KINDS);
 }
 
 static size_t find_key(const char *key)

@@ -100,7 +100,10 @@ static gboolean is_twin(const void *a, const void *b)
            same_or_both_unknown(first->cpus, second->cpus) &&
            same_or_both_unknown(first->memory, second->memory) &&
            same_or_both_unknown(first->limit, second->limit) &&
-           first->max_jobs == second->max_jobs &&
+           same_or_both_unknown(first->leave_mem, second->leave_mem) &&
+           first->leave_cpus == second->leave_cpus && first->risk == second->risk &&
+           first->margin == second->margin && first->max_jobs == second->max_jobs &&
+           !memcmp(left->group->existing, right->group->existing, sizeof left->group->existing) &&
            !memcmp(left->group->wanted, right->group->wanted, sizeof left->group->wanted);
 }
 

@@ -35,6 +35,15 @@ Group *group_get(Queue *queue, int64_t batch)
     return known;
 }
 
+/* Each config keeps to the limit, but jobs may have been submitted under several. */
+const char *group_flaw(Queue *queue, int64_t batch)
+{
+    g_autoptr(Batch) stored = store_batch(queue->store, batch);
+    return stored && group_batch_is_sound(stored) && queue->resource_names->len == RESOURCE_KINDS
+               ? "over " G_STRINGIFY(RESOURCE_KINDS) " kinds of resource were in use at once"
+               : GROUP_DAMAGED;
+}
+
 Group *group_ref(Group *group)
 {
     group->references++;

@@ -85,7 +85,8 @@ static Lane *read_lane(Queue *queue, int64_t key, GError **error)
             Entry entry = {job_ref(job), group_ref(group), .estimated_at = -INFINITY};
             g_ptr_array_add(lane->front, g_memdup2(&entry, sizeof entry));
         } else if (store_check(queue->store, error)) {
-            ledger_end(queue, job, JOB_FAILED, "its record in the store is damaged");
+            ledger_end(queue, job, JOB_FAILED,
+                       group ? GROUP_DAMAGED : group_flaw(queue, job->batch));
             runs_note_end(group, job);
             queue->lanes_are_stale = true;
         }

@@ -19,7 +19,7 @@ static bool take_over_job(Queue *queue, Job *job, GError **error)
     if (!store_check(queue->store, error))
         return false;
     if (!group) {
-        ledger_end(queue, job, JOB_LOST, "its record in the store is damaged");
+        ledger_end(queue, job, JOB_LOST, group_flaw(queue, job->batch));
         return true;
     }
     bool same_boot = !g_strcmp0(job->boot, machine_boot(gauge_machine(queue->gauge)));

@@ -67,7 +67,7 @@ void runs_begin(Queue *queue, int64_t batch)
 {
     Group *group = group_get(queue, batch);
     if (!group) {
-        ledger_close_run(queue, batch, "its record in the store is damaged");
+        ledger_close_run(queue, batch, group_flaw(queue, batch));
         return;
     }
     Store *store = queue->store;

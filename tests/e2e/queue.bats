@@ -180,6 +180,29 @@ load helpers
     refused 2 'only 2 gpu' brim submit --resource gpu=3 true
 }
 
+@test "a 17th kind of resource is refused by name" {
+    brim pause
+    for kinds in '1 16' '17 17'; do
+        # shellcheck disable=SC2086
+        { echo '[resources]' && seq -f 'r%g = 1' $kinds; } >config
+        brim submit --resource "$(sed -n 's/ = 1//p' config | paste -sd ,)" true
+        brim stop
+    done
+    brim resume
+    run -1 brim wait
+    jobs_are 'map(.reason | values) == ["over 16 kinds of resource were in use at once"]'
+    seq -f 'r%g = 1' 16 >>config
+    refused 2 'config:18: r16: .*at most 16 kinds' brim submit true
+}
+
+@test "a job is not held by the settings of a like one ahead of it" {
+    brim wait "$(brim submit true)"
+    brim submit --limit 1h flock -s gate true
+    brim submit --leave-mem 100T true
+    timeout 20 brim wait "$(brim submit true)"
+    why_says 3 'of memory'
+}
+
 @test "ls predicts starts and ends from like jobs, and admits when it has none" {
     export BRIM_MAX_JOBS=1
     brim submit sleep 2
