@@ -1,9 +1,12 @@
 #include "host/inspect.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <math.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "host/file.h"
@@ -46,6 +49,22 @@ char *inspect_directory(const Process *process)
     char path[PATH_MAX];
     ssize_t length = readlinkat(process->directory, "cwd", path, sizeof path);
     return g_strndup(path, (size_t)MAX(length, 0));
+}
+
+double inspect_file_size(const char *directory, const char *path)
+{
+    g_autofree char *whole = g_build_filename(*path == '/' ? "/" : directory, path, NULL);
+    /* Looking a name up can wait for a server too. Kernels before 5.12 cannot be told not to. */
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_CACHED};
+    auto_fd int fd = (int)syscall(SYS_openat2, AT_FDCWD, whole, &how, sizeof how);
+    if (fd < 0 && errno == EAGAIN)
+        return NAN;
+    struct statx info;
+    return !statx(fd, fd < 0 ? whole : "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
+                  STATX_TYPE | STATX_SIZE, &info) &&
+                   S_ISREG(info.stx_mode)
+               ? (double)info.stx_size
+               : NAN;
 }
 
 static void add_thread(const Thread *thread, void *sum)

@@ -17,6 +17,8 @@ int inspect_process_of(int proc, int thread);
 char **inspect_arguments(const Process *process);
 /* "" where it is hidden. */
 char *inspect_directory(const Process *process);
+/* A FileSize that goes by what the kernel has cached, and so waits for no server. */
+double inspect_file_size(const char *directory, const char *path);
 /* The seconds that its present threads have run, and have stood in a run queue. */
 Thread inspect_threads(const Process *process);
 /* Its place in the largest file that it has read a part of. The times are left to the caller. */

@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <sys/pidfd.h>
 
-#include "host/caller.h"
 #include "host/clock.h"
 #include "host/file.h"
 #include "host/inspect.h"
@@ -37,7 +36,7 @@ static void describe(Subject *subject, const Process *process, Watched *watched)
         hash = hash_bytes(hash, argv[i], strlen(argv[i]) + 1);
     watched->arguments = hash_key(hash);
     Kind *kind = &watched->run.kind;
-    *kind = kind_of_command(argv, directory, is_own ? caller_file_size : no_file_size);
+    *kind = kind_of_command(argv, directory, is_own ? inspect_file_size : no_file_size);
     if (is_own) {
         subject->command = command_line(argv);
         return;

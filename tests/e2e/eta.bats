@@ -101,6 +101,27 @@ is_listed() {
     [[ $output == *Forecast* && $output != *$'\e'* ]]
 }
 
+beside_a_dead_mount() {
+    set -e
+    # Nobody answers on this descriptor, as if the server were down.
+    exec 7<>/dev/fuse
+    mount -i -t fuse -o fd=7,rootmode=40000,user_id=0,group_id=0 none dead || exit 77
+    work --seconds 20 dead/file 7>&- &
+    trap 'kill $!' EXIT
+    until grep -q dead/file /proc/$!/cmdline; do sleep 0.05; done
+    timeout 10 brim eta --json $! 7>&-
+}
+
+@test "a file on a dead mount among a process's arguments holds nothing up" {
+    [ -w /dev/fuse ] && unshare -rm true || skip "needs FUSE and user namespaces"
+    mkdir dead
+    export -f beside_a_dead_mount
+    status=0
+    unshare -rm bash -c beside_a_dead_mount >answer 3>&- 8>&- || status=$?
+    [ "$status" -ne 77 ] || skip "cannot mount FUSE"
+    holds '.[0].command | test("dead/file")' <answer
+}
+
 @test "under hidepid it sees only its user's processes" {
     [ "$(id -u)" = 0 ] && unshare --mount --pid --fork --mount-proc true || skip "needs root"
     as_nobody=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
