@@ -1,5 +1,6 @@
 #include "daemon/daemon.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <glib-unix.h>
 #include <gsl/gsl_errno.h>
@@ -75,8 +76,16 @@ static void collect(Daemon *daemon)
     if (!queue_collect(daemon->queue, NULL, &retention, &removed, &error) ||
         !watch_forget(daemon->watch, retention.history, &removed.learned_runs, &error))
         g_printerr("cannot remove old jobs: %s\n", error->message);
-    daemon->collect_at =
-        clock_steady() + (!error && (removed.jobs || removed.logs) ? 0 : COLLECTION_SECONDS);
+    daemon->has_collected = error || !(removed.jobs || removed.logs);
+    daemon->collect_at = clock_steady() + (daemon->has_collected ? COLLECTION_SECONDS : 0);
+}
+
+static void trim_log(void)
+{
+    struct stat info;
+    if (!fstat(STDERR_FILENO, &info) && info.st_size > MOST_LOG_BYTES &&
+        ftruncate(STDERR_FILENO, 0))
+        g_printerr("cannot empty this log: %s\n", g_strerror(errno));
 }
 
 static gboolean on_chores(void *data)
@@ -87,11 +96,15 @@ static gboolean on_chores(void *data)
         daemon->busy_at = now;
     else if (idle < 2 * CHORE_SECONDS)
         malloc_trim(0);
-    bool is_idle = now > daemon->busy_at + daemon->settings->idle_exit;
-    if (home_is_gone(daemon->home) || (is_idle && !daemon->stays && !watch_is_on(daemon->watch)))
-        g_main_loop_quit(daemon->loop);
-    else if (now >= daemon->collect_at)
+    if (!daemon->stays)
+        trim_log();
+    bool leaves = now > daemon->busy_at + daemon->settings->idle_exit && !daemon->stays &&
+                  !watch_is_on(daemon->watch);
+    bool is_gone = home_is_gone(daemon->home);
+    if (!is_gone && (now >= daemon->collect_at || (leaves && !daemon->has_collected)))
         collect(daemon);
+    if (is_gone || (leaves && daemon->has_collected))
+        g_main_loop_quit(daemon->loop);
     return G_SOURCE_CONTINUE;
 }
 
@@ -132,9 +145,7 @@ static void detach(void)
 static void move_errors_to_log(const Home *home)
 {
     g_autofree char *path = home_short_path(home, HOME_LOG);
-    struct stat info;
-    int fresh = !stat(path, &info) && info.st_size > MOST_LOG_BYTES ? O_TRUNC : 0;
-    auto_fd int log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | fresh, 0600);
+    auto_fd int log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     dup2(log >= 0 ? log : STDOUT_FILENO, STDERR_FILENO);
 }
 

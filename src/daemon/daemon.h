@@ -18,6 +18,7 @@ typedef struct {
     bool stays; /* even when idle */
     double busy_at;
     double collect_at;
+    bool has_collected; /* all that was due when it last looked */
 } Daemon;
 
 /* A program calls these in order for as long as they succeed, and the last one always. */

@@ -276,9 +276,15 @@ load helpers
     [ "$(brim log 1)" = alive ]
 }
 
-@test "the daemon leaves when idle, unless it was started by serve" {
-    export BRIM_IDLE_EXIT=0.1
-    eventually is_gone "$(daemon_pid)"
+@test "the daemon tidies up and leaves when idle, unless it was started by serve" {
+    export BRIM_IDLE_EXIT=0.1 BRIM_KEEP_JOBS=0
+    brim submit flock -s gate true
+    daemon=$(daemon_pid)
+    head -c 2M /dev/zero >>home/daemon.log
+    open_gate
+    eventually is_gone "$daemon"
+    [ ! -s home/daemon.log ]
+    [ -z "$(ls home/jobs)" ]
     in_background brim serve
     eventually bash -c 'socat -u /dev/null UNIX-CONNECT:home/socket'
     sleep 4.5
