@@ -34,7 +34,7 @@ is_listed() {
     sleep 0.6
     brim eta --json "$pid" >answer
     finish
-    jq -e --argjson ended "$EPOCHREALTIME" '.[0] | ($ended - .time) as $left |
+    jq -en --argjson ended "$EPOCHREALTIME" 'input[0] | ($ended - .time) as $left |
         .low <= .remaining and .remaining <= .high and .remaining > $left / 2 and .remaining < $left * 2
         and (.basis | test("runs of the same command"))' answer
     daemon=$(daemon_pid)
@@ -126,7 +126,8 @@ beside_a_dead_mount() {
     [ "$(id -u)" = 0 ] && unshare --mount --pid --fork --mount-proc true || skip "needs root"
     as_nobody=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
     "${as_nobody[@]}" "$build/bin/brim" --version || skip "the build is private"
-    shared=$(mktemp -d) && chown nobody "$shared"
+    shared=$(mktemp -d)
+    chown nobody "$shared"
     # shellcheck disable=SC2016
     BRIM_HOME=$shared/home BRIM_CONFIG=/dev/null run -0 unshare --mount --pid --fork --mount-proc bash -ec '
         mount -o remount,hidepid=1 /proc

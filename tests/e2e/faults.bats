@@ -25,7 +25,8 @@ submit_until_told() {
         fi
     done
     touch enough
-    wait "$first" "$pid"
+    wait "$first"
+    wait "$pid"
     run -1 brim wait
     [ "$(wc -l <acknowledged)" -gt 100 ]
     diff <(cut -d ' ' -f 2 acknowledged | sort -n) <(sort -n ran)
@@ -125,7 +126,8 @@ cut_power() {
     cut_power
     sqlite3 home/store.db "UPDATE jobs SET boot = 'earlier'"
     # Even the record of its start may not have reached the disk.
-    head -c "$(wc -c <home/jobs/1.record)" /dev/zero >blank && mv blank home/jobs/1.record
+    head -c "$(wc -c <home/jobs/1.record)" /dev/zero >blank
+    mv blank home/jobs/1.record
     brim wait "$(brim submit true)"
     job_is 1 '.state == "lost" and .exit == null and (.reason | test("restarted"))'
     has_lines ran 1
@@ -278,7 +280,8 @@ cut_power() {
 @test "another user is turned away, whatever the permissions" {
     [ "$(id -u)" = 0 ] || skip "needs root"
     brim status
-    chmod 711 home && chmod 777 home/socket
+    chmod 711 home
+    chmod 777 home/socket
     ask() {
         (cd home && { printf 'brim\1\0\0\0\040' && head -c 23 /dev/zero; } | "$@" socat -d -d - UNIX-CONNECT:socket)
     }
@@ -311,7 +314,8 @@ on_a_full_disk() {
 @test "a full disk loses nothing that was acknowledged" {
     unshare -rm true || skip "needs user namespaces"
     mkdir home
-    exec 9>inner && flock 9
+    exec 9>inner
+    flock 9
     export -f on_a_full_disk
     failures=0 unshare -rm bash -c on_a_full_disk 3>&-
     has_lines errors 5
@@ -319,7 +323,7 @@ on_a_full_disk() {
     [ "$(<run-status)" = 1 ]
     grep -iE 'disk is full|no space' run-errors
     diff acknowledged <(jq '.[] | select(.run == null) | .id' jobs.json)
-    jq -e '.[0].exit == 3 and (.[1:] | all(.exit == 0 or .run))' jobs.json
+    holds '.[0].exit == 3 and (.[1:] | all(.exit == 0 or .run))' <jobs.json
     [ "$(sort -u ran | wc -l)" -eq "$(wc -l <acknowledged)" ]
     has_lines ran "$(wc -l <acknowledged)"
 }

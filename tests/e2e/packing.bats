@@ -16,7 +16,7 @@ BATS_TEST_RETRIES=2
     repeat 4 'work --seconds 0.4' >jobs.txt
     in_background brim run --joblog first jobs.txt
     brim run --joblog second jobs.txt
-    finish
+    wait "$pid"
     [ "$(most_at_once first second)" -eq 2 ]
 }
 
@@ -45,7 +45,7 @@ BATS_TEST_RETRIES=2
     repeat 8 'work --seconds 0.5' >jobs.txt
     in_background env BRIM_HOME="$PWD/home2" brim run --joblog first jobs.txt
     brim run --joblog second jobs.txt
-    finish
+    wait "$pid"
     sed -i 2,4d first second
     [ "$(most_at_once first second)" -eq 2 ]
 }
@@ -68,7 +68,7 @@ JOBS
         jobs_are '.[-6:] | [map(.cores), [1, 0.25, 2, 1, 1, 1]] | transpose | all(.[0] / .[1] | . > 0.65 and . < 1.5)'
         jobs_are '.[-6:] | [map(.cpu_time), [0.6, 0.2, 1, 0.03, 0.6, 0.5]] | transpose | all(.[0] >= .[1] and .[0] < .[1] + 0.4)'
     done
-    brim status --json | jq -e '.measured_by == "proc"'
+    gives '.measured_by == "proc"' status --json
 }
 
 @test "no job starts that the memory is not expected to hold" {

@@ -131,7 +131,7 @@ load helpers
     brim cancel 1 3
     mapfile -t pids <pids
     is_gone "${pids[@]}"
-    jobs_are 'all(.state == "cancelled")'
+    jobs_are 'length == 3 and all(.state == "cancelled")'
     [ ! -e ran ]
 }
 
@@ -184,7 +184,7 @@ load helpers
     brim pause
     for kinds in '1 16' '17 17'; do
         # shellcheck disable=SC2086
-        { echo '[resources]' && seq -f 'r%g = 1' $kinds; } >config
+        seq -f 'r%g = 1' $kinds | sed '1i [resources]' >config
         brim submit --resource "$(sed -n 's/ = 1//p' config | paste -sd ,)" true
         brim stop
     done
@@ -217,10 +217,12 @@ load helpers
 }
 
 @test "names and commands cannot control the terminal" {
-    brim submit --name $'\e[2J\xff' -- $'\e]0;x\a'
-    { brim wait || true; } >out 2>&1
-    { brim ls --all && brim show 1 && brim why 1; } >>out
-    run -1 grep -c $'[\e\a]' out
+    brim submit --name $'\e[2J\xff' -- $'\e]0;mark\a'
+    for command in wait 'ls --all' 'show 1' 'why 1' $'run -- \e]0;mark\a ::: \e[2J'; do
+        read -ra words <<<"$command"
+        run brim "${words[@]}"
+        [[ $output == *mark* && $output != *[$'\e\a']* ]]
+    done
     job_is 1 '.name | startswith("\u001b[2J")'
 }
 
@@ -240,14 +242,14 @@ load helpers
 @test "gc keeps to the retention limits, and spares unfinished jobs" {
     for i in 1 2 3; do brim wait "$(brim submit head -c 1M /dev/zero)"; done
     brim submit flock -s gate true
-    brim gc --json | jq -e '.jobs == 0 and .logs == 0'
-    BRIM_KEEP_LOGS=2.5M brim gc --json | jq -e '.jobs == 0 and .logs == 1'
+    gives '.jobs == 0 and .logs == 0' gc --json
+    BRIM_KEEP_LOGS=2.5M gives '.jobs == 0 and .logs == 1' gc --json
     refused 1 'log of job 1 is gone' brim log 1
     refused 1 'cancel it first' brim gc 4
     brim gc --all
     jobs_are 'map(.id) == [4]'
-    brim status --json | jq -e '.learned_runs == 3'
-    brim gc --forget --json | jq -e '.learned_runs == 3'
+    gives '.learned_runs == 3' status --json
+    gives '.learned_runs == 3' gc --forget --json
 }
 
 @test "keep-history spares imports and the trained model, which only forget erases" {
@@ -293,4 +295,34 @@ load helpers
     brim stop
     finish
     [ "$status" -eq 0 ]
+}
+
+@test "serve takes over from a daemon that started by itself, with its jobs and clients" {
+    brim submit 'flock -s gate true; exit 3'
+    in_background brim wait 1
+    waiter=$pid
+    in_background brim run -q -- flock -s gate echo ::: once >out
+    runner=$pid
+    eventually jobs_are 'map(.state) == ["running", "running"]'
+    old=$(daemon_pid)
+    in_background brim serve
+    eventually is_gone "$old"
+    eventually gives ".pid == $pid and .running == 2" status --json
+    open_gate
+    wait "$runner"
+    [ "$(<out)" = once ]
+    pid=$waiter finish
+    jobs_are 'map([.exit, .tries]) == [[3, 1], [0, 1]]'
+    [ "$status" -eq 1 ]
+}
+
+@test "status gives the share of steps in overload, beside the stated risk" {
+    gives '.steps == 0 and .overloaded_steps == 0 and .risk == null' status --json
+    run -0 brim status
+    [[ $output != *Overload* ]]
+    use_cpus 1
+    brim submit --risk 5% work --threads 4 --seconds 600
+    eventually gives '.overloaded_steps > 0' status --json
+    gives '.steps >= .overloaded_steps and (.risk * 100 | round) == 5' status --json
+    brim status | grep -E '^Overload: +in [0-9.]+% of [0-9]+ steps?, at a stated risk of 5'
 }
