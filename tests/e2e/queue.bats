@@ -217,8 +217,8 @@ load helpers
 }
 
 @test "names and commands cannot control the terminal" {
-    brim submit --name $'\e[2J\xff' -- $'\e]0;mark\a'
-    for command in wait 'ls --all' 'show 1' 'why 1' $'run -- \e]0;mark\a ::: \e[2J'; do
+    brim submit --name $'\e[2J\xff' -- $'\e]0;mark\a' argument
+    for command in wait 'ls --all' 'show 1' 'why 1' $'run --name \e[2J -- false ::: \e]0;mark\a'; do
         read -ra words <<<"$command"
         run brim "${words[@]}"
         [[ $output == *mark* && $output != *[$'\e\a']* ]]
