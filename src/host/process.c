@@ -198,8 +198,9 @@ void process_visit_tree(int proc, int root, const TreeVisitor *visitor)
         /* Another parent means that the PID was reused since it was listed. */
         if ((process.parent == child.parent || process.parent == root) &&
             !serves_the_queue(&process)) {
-            visitor->process(&process, visitor->data);
+            /* Children are listed first, since a signal from the visitor may end their parent. */
             visit_threads(&process, visitor, &children);
+            visitor->process(&process, visitor->data);
         }
         process_close(&process);
     }

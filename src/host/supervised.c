@@ -210,9 +210,11 @@ const Record *supervised_record(const Supervised *supervised)
     return &supervised->record;
 }
 
-static void signal_process(const Process *process, void *signal)
+static void stop_and_hold(const Process *process, void *held)
 {
-    process_signal(process, *(const int *)signal);
+    process_signal(process, SIGSTOP);
+    g_array_append_vals(held,
+                        &(Process){.directory = fcntl(process->directory, F_DUPFD_CLOEXEC, 0)}, 1);
 }
 
 static void order_orphan(Supervised *supervised, Order order)
@@ -224,7 +226,13 @@ static void order_orphan(Supervised *supervised, Order order)
     auto_fd int proc = file_open_directory("", "/proc");
     if (pidfd_send_signal(supervised->pidfd, SIGSTOP, NULL, 0))
         return;
-    process_visit_tree(proc, supervised->pid, &(TreeVisitor){signal_process, NULL, &signal});
+    /* All are found first: with no supervisor, a process whose parent ends leaves the tree. */
+    g_autoptr(GArray) held = g_array_new(false, false, sizeof(Process));
+    process_visit_tree(proc, supervised->pid, &(TreeVisitor){stop_and_hold, NULL, held});
+    for (guint i = 0; i < held->len; i++) {
+        process_signal(&g_array_index(held, Process, i), signal);
+        process_close(&g_array_index(held, Process, i));
+    }
     pidfd_send_signal(supervised->pidfd, signal, NULL, 0);
 }
 

@@ -158,12 +158,13 @@ cut_power() {
 }
 
 @test "a job whose supervisor is killed still has its time limit" {
-    brim submit --limit 1.5 'echo $$ >pid; exec sleep 600'
+    brim submit --limit 1.5 'for i in {1..30}; do sh -c "sleep 600 & echo \$! >>pids; wait" & done; wait'
     eventually job_is 1 '.cpu_time != null'
     kill -9 "$(brim show 1 --json | jq .pid)"
     run -1 timeout 20 brim wait 1
     job_is 1 '.state == "failed" and .exit == 124 and .signal == null'
-    is_gone "$(<pid)"
+    mapfile -t pids <pids
+    eventually is_gone "${pids[@]}"
 }
 
 @test "a jobs folder that cannot be used is not taken for a full disk" {

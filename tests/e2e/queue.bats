@@ -135,6 +135,14 @@ load helpers
     [ ! -e ran ]
 }
 
+@test "cancel lets every process clean up, also one whose parent ends at once" {
+    echo 'trap "echo >>cleaned; exit" TERM; echo >>ready; sleep 600 & wait' >child
+    brim submit 'for i in {1..30}; do sh -c "sh child; :" & done; wait'
+    eventually has_lines ready 30
+    brim cancel 1
+    has_lines cleaned 30
+}
+
 @test "a pause outlasts the daemon, and counts neither against the time limit nor as run time" {
     brim submit --limit 2 'echo $$ >pid; exec flock -s gate true'
     eventually test -s pid
