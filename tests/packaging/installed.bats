@@ -23,6 +23,12 @@ load ../e2e/helpers
     grep -q 'Chart.js v' report.html
 }
 
+@test "it serves HTTP" {
+    in_background brim serve --listen 0 2>said
+    eventually grep listening said
+    curl --fail --silent --show-error --noproxy '*' "$(grep -o 'http://[^/]*' said)/healthz"
+}
+
 @test "each command has a man page with its options, and none gives a warning" {
     mapfile -t commands < <(brim --help | awk -F '  +' '/^  / { print $2 }')
     ((${#commands[@]} > 30))
