@@ -71,7 +71,8 @@ static char *name_of(const char *text)
     bool is_bracketed = *text == '[';
     size_t length = strcspn(text += is_bracketed, is_bracketed ? "]" : ":/ ");
     const char *port = text + length + (is_bracketed && text[length]);
-    if (!length || (*port && (*port != ':' || port[1 + strspn(port + 1, G_CSET_DIGITS)])))
+    if (!length || (is_bracketed && !text[length]) ||
+        (*port && (*port != ':' || port[1 + strspn(port + 1, G_CSET_DIGITS)])))
         return NULL;
     return g_ascii_strdown(text, (gssize)(length - (text[length - 1] == '.')));
 }

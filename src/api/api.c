@@ -26,8 +26,7 @@ Api *api_listen(const ApiSetup *setup, GError **error)
         api->token = access_token(setup->home, error);
     if (api->token)
         api->server = http_listen(
-            &(HttpSetup){setup->address, true, routes_handle, api, routes_screen, routes_review},
-            error);
+            &(HttpSetup){setup->address, routes_handle, api, routes_screen, routes_review}, error);
     if (!api->server)
         g_clear_pointer(&api, api_destroy);
     return api;

@@ -5,7 +5,11 @@
 
 #include "host/clock.h"
 #include "host/machine.h"
+#include "model/order.h"
 #include "report/json.h"
+
+/* The latest misses that set the least width of the band. */
+#define MISSES 39
 
 typedef struct {
     double time;
@@ -35,6 +39,24 @@ struct LoadLog {
     size_t count; /* ever */
 };
 
+/* The queue takes other work to stay as it is. The band also allows for how that has turned out: a
+ * new miss lies between the second lowest and the second highest of 39 in 9 cases of 10. */
+static void widen_band(LoadLog *log)
+{
+    double misses[MISSES];
+    size_t count = MIN(log->count - 1, MISSES), passed = count == MISSES;
+    for (size_t i = 0; i < count; i++) {
+        const LoadSample *sample = &log->samples[(log->count - 1 - i) % LOAD_SAMPLES];
+        misses[i] = sample->busy - fmin(sample->expected.cores, log->cores);
+    }
+    qsort(misses, count, sizeof *misses, compare_doubles);
+    for (LoadView *next = log->forecast; count && next < log->forecast + FORECAST_HORIZONS;
+         next++) {
+        next->low = fmin(next->low, fmax(next->cores + misses[passed], 0));
+        next->high = fmax(next->high, fmin(next->cores + misses[count - 1 - passed], log->cores));
+    }
+}
+
 static gboolean on_sample_due(void *data)
 {
     LoadLog *log = data;
@@ -52,6 +74,7 @@ static gboolean on_sample_due(void *data)
     queue_forecast_load(log->queue,
                         &(WatchView){WATCH_DEFAULT_RULES, .cores = log->cores, .busy = busy},
                         log->margin, log->forecast);
+    widen_band(log);
     return G_SOURCE_CONTINUE;
 }
 

@@ -82,6 +82,8 @@ void site_brief(const Site *site, Fleet *fleet)
 {
     fleet->calibration = site->calibration;
     fleet->high_share = site->high_share;
+    for (size_t i = 0; i < fleet->count; i++)
+        fleet->berths[i].is_full = site_experience(site, fleet->berths[i].node->name).is_full;
 }
 
 size_t site_tasks(const Site *site)
@@ -162,7 +164,7 @@ static void judge_forecasts(Site *site, const NodeUse *node, const UseReport *re
     g_autoptr(Fleet) fleet =
         fleet_new(&machine, 1, (PlacementRules){.risk = report->risk, .step = report->step});
     fleet->calibration = site->calibration;
-    fleet->calibration.slowness = sqrt((double)site_nodes(site)) - 1;
+    fleet->calibration.slowness = calibration_slowness(site_nodes(site));
     fleet->high_share = site->high_share;
     double served = 0, requested = 0;
     for (guint i = 0; i < node->tasks->len; i++) {

@@ -1,7 +1,8 @@
 #include "energy/power.h"
-#include "model/order.h"
 
 #include <math.h>
+
+#include "model/order.h"
 
 /* Of a core. With less in use, the meter's noise would be charged to next to nothing. */
 #define LEAST_BUSY 0.25

@@ -4,6 +4,7 @@
 
 #include "energy/power.h"
 #include "formats/watts.h"
+#include "model/order.h"
 
 #define MOST_CORES 1e7
 #define LEAST_SPEED 1e-3
@@ -114,11 +115,6 @@ static void warn(GPtrArray *warnings, const char *place, Node *node)
                                         100 * fall->load));
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* Speed 1 is what the nodes that state both make it, or else the median gflops. */
 static void derive_speeds(GArray *nodes)
 {
@@ -131,7 +127,7 @@ static void derive_speeds(GArray *nodes)
                 g_array_append_val(units, unit);
         }
     }
-    g_array_sort(units, ascending);
+    g_array_sort(units, compare_doubles);
     for (guint i = 0; i < nodes->len; i++) {
         if (!isnan(all[i].speed))
             continue;

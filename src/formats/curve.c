@@ -1,8 +1,9 @@
 #include "formats/curve.h"
-#include "model/order.h"
 
 #include <math.h>
 #include <stdbool.h>
+
+#include "model/order.h"
 
 GArray *curve_new(void)
 {

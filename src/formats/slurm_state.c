@@ -1,7 +1,8 @@
 #include "formats/slurm_state.h"
-#include "model/order.h"
 
 #include <math.h>
+
+#include "model/order.h"
 
 #define MEBIBYTE 0x1p20
 

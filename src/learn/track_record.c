@@ -93,21 +93,18 @@ Namesakes track_record_namesakes(const TrackRecord *record, const Ask *ask)
     return kind ? *kind : (Namesakes){0};
 }
 
-static Duration predict(const TrackRecord *record, const Ask *ask, Candidates *lesson)
+static Evidence evidence_for(const TrackRecord *record, const Ask *ask)
 {
     const GArray *ended = g_hash_table_lookup(record->users, &ask->user);
-    guint count = ended ? ended->len : 0;
-    while (count && g_array_index(ended, Precedent, count - 1).ended > ask->submit)
-        count--;
-    Evidence evidence = evidence_of_user(count ? (const Precedent *)ended->data : NULL, count);
-    evidence.may_guess = count || !isnan(ask->limit);
-    return learner_predict(&record->learner, ask, &evidence, lesson, NULL);
+    return evidence_before(ended ? (const Precedent *)ended->data : NULL, ended ? ended->len : 0,
+                           ask);
 }
 
 Duration track_record_predict(const TrackRecord *record, const Ask *ask)
 {
     Candidates lesson;
-    return predict(record, ask, &lesson);
+    Evidence evidence = evidence_for(record, ask);
+    return learner_predict(&record->learner, ask, &evidence, &lesson, NULL);
 }
 
 const Learner *track_record_learner(const TrackRecord *record)
@@ -118,13 +115,8 @@ const Learner *track_record_learner(const TrackRecord *record)
 Range track_record_learn(TrackRecord *record, const LoggedJob *job)
 {
     Ask ask = ask_of_logged(job);
-    Candidates lesson;
-    Duration duration = predict(record, &ask, &lesson);
-    Range range = learner_range(&record->learner, &duration);
-    if (duration.is_known) {
-        learner_calibrate(&record->learner, range, job->run);
-        learner_learn(&record->learner, &lesson, job->run);
-    }
+    Evidence evidence = evidence_for(record, &ask);
+    Range range = learner_review(&record->learner, &ask, &evidence, job->run);
     remember(record, job);
     return range;
 }

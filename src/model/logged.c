@@ -1,7 +1,8 @@
 #include "model/logged.h"
-#include "model/order.h"
 
 #include <math.h>
+
+#include "model/order.h"
 
 const Field logged_fields[] = {
     FIELD(LoggedJob, "job", BYTES, id),       NAMED_FIELD(LoggedJob, BYTES, user),

@@ -1,8 +1,8 @@
 #include "model/trace.h"
-#include "model/order.h"
 
 #include <math.h>
 
+#include "model/order.h"
 #include <stdlib.h>
 
 void trace_destroy(Trace *trace)

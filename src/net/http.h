@@ -41,7 +41,7 @@ typedef void HttpHandler(const HttpRequest *request, HttpResponse *response, voi
 typedef struct {
     /* HOST:PORT, [IPV6]:PORT, or a port alone for loopback. Port 0 takes a free one. */
     const char *address;
-    bool has_own_thread;
+
     HttpHandler *handle;
     void *data;
     /* These two may be NULL. The first sees a request before its body is read, and stops it by

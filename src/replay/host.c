@@ -1,7 +1,8 @@
 #include "replay/host.h"
-#include "model/order.h"
 
 #include <math.h>
+
+#include "model/order.h"
 
 #define ROUNDING 1e-9
 

@@ -82,12 +82,3 @@ Range learner_review(Learner *learner, const Ask *ask, const Evidence *evidence,
     }
     return range;
 }
-
-Evidence evidence_before(const Precedent *ended, size_t count, const Ask *ask)
-{
-    while (count && ended[count - 1].ended > ask->submit)
-        count--;
-    Evidence evidence = evidence_of_user(count ? ended : NULL, count);
-    evidence.may_guess = count || !isnan(ask->limit);
-    return evidence;
-}

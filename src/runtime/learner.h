@@ -35,8 +35,6 @@ Duration learner_predict(const Learner *learner, const Ask *ask, const Evidence 
 Range learner_range(const Learner *learner, const Duration *duration);
 
 void learner_learn(Learner *learner, const Candidates *lesson, double seconds);
-/* The jobs of one user that had ended when the ask was submitted. */
-Evidence evidence_before(const Precedent *ended, size_t count, const Ask *ask);
 /* Learns from a job as if it had been asked when that was submitted, and returns the range that it
  * would have given. */
 Range learner_review(Learner *learner, const Ask *ask, const Evidence *evidence, double seconds);

@@ -66,3 +66,12 @@ Evidence evidence_of_user(const Precedent *ended, size_t count)
 {
     return (Evidence){.ended = ended, .count = count, .doubt = 0.15, .may_guess = true};
 }
+
+Evidence evidence_before(const Precedent *ended, size_t count, const Ask *ask)
+{
+    while (count && ended[count - 1].ended > ask->submit)
+        count--;
+    Evidence evidence = evidence_of_user(count ? ended : NULL, count);
+    evidence.may_guess = count || !isnan(ask->limit);
+    return evidence;
+}

@@ -56,3 +56,5 @@ Ask ask_of_kind(const Kind *kind, double submit);
 Precedent precedent_of_logged(const LoggedJob *job);
 /* For a job of a log, before any open jobs are added. */
 Evidence evidence_of_user(const Precedent *ended, size_t count);
+/* The jobs of one user that had ended when the ask was submitted. */
+Evidence evidence_before(const Precedent *ended, size_t count, const Ask *ask);

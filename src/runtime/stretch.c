@@ -1,8 +1,9 @@
 #include "runtime/stretch.h"
-#include "model/order.h"
 
 #include <glib.h>
 #include <math.h>
+
+#include "model/order.h"
 
 #define FULL_SPEED 0.8
 /* A core that is used this little counts as free. */

@@ -1,8 +1,9 @@
 #include "sched/easy.h"
-#include "model/order.h"
 
 #include <glib.h>
 #include <math.h>
+
+#include "model/order.h"
 
 /* Waiting jobs are grouped by width. Within a width the first in order is the one to ask about, so
  * a pass costs as much as there are widths, however long the queue is. */

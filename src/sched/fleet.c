@@ -4,10 +4,8 @@
 
 #include "energy/power.h"
 #include "model/order.h"
-#include "sched/tally.h"
+#include "sched/gate.h"
 
-/* Of the node. A forecast that is this near was right, however sure it was. */
-#define TOLERANCE 0.005
 #define HIGH_TAIL 0.1
 #define HIGH_RATE 0.002
 
@@ -16,7 +14,7 @@ typedef struct Ledger {
     GArray *lodgers;
     Tally *tally;
     size_t summed; /* of the lodgers; SIZE_MAX if the tally is from an earlier step */
-    bool is_full;  /* in the last step, so what was served says too little of the demand */
+
 } Ledger;
 
 static int slowest_first(const void *a, const void *b, void *nodes)
@@ -63,8 +61,12 @@ void fleet_empty(Fleet *fleet)
 {
     for (Berth *berth = fleet->berths; berth < fleet->berths + fleet->count; berth++) {
         double idle = power_at(&berth->node->curve, 0);
-        *berth = (Berth){berth->node, .watts = idle, .idle = idle,
-                         .log_speed = log(berth->node->speed), .ledger = berth->ledger};
+        *berth = (Berth){berth->node,
+                         .watts = idle,
+                         .idle = idle,
+                         .log_speed = log(berth->node->speed),
+                         .is_full = berth->is_full,
+                         .ledger = berth->ledger};
         g_array_set_size(berth->ledger->lodgers, 0);
         berth->ledger->summed = SIZE_MAX;
     }
@@ -119,7 +121,7 @@ static Tally *tally_of(const Fleet *fleet, const Berth *berth)
 
 void fleet_observe(Fleet *fleet, size_t node, double served)
 {
-    const Berth *berth = &fleet->berths[node];
+    Berth *berth = &fleet->berths[node];
     double cores = berth->node->cores;
     for (guint i = 0; i < berth->ledger->lodgers->len; i++) {
         const Lodger *task = &g_array_index(berth->ledger->lodgers, Lodger, i);
@@ -127,13 +129,11 @@ void fleet_observe(Fleet *fleet, size_t node, double served)
         fleet->high_share += task->track->age ? HIGH_RATE * (is_above - HIGH_TAIL) : 0;
         fleet->high_share = CLAMP(fleet->high_share, 0, 1);
     }
-    /* A node that is full counts as overloaded, unless each task has its whole request. */
-    berth->ledger->is_full =
-        served > cores - FLEET_ROUNDING && fabs(berth->requested - cores) > FLEET_ROUNDING;
+    berth->is_full = gate_is_full(cores, served, berth->requested);
     double surprise = berth->requested > cores
-                          ? tally_above(tally_of(fleet, berth), served - TOLERANCE * cores)
+                          ? tally_above(tally_of(fleet, berth), served - GATE_TOLERANCE * cores)
                           : 1;
-    calibration_observe(&fleet->calibration, berth->ledger->is_full && berth->tasks > 1, surprise,
+    calibration_observe(&fleet->calibration, berth->is_full && berth->tasks > 1, surprise,
                         fleet->rules.risk);
 }
 
@@ -143,7 +143,7 @@ bool fleet_is_safe(Fleet *fleet, size_t node, const Lodger *task)
     if (berth->most + most_of(task) <= berth->node->cores + FLEET_ROUNDING)
         return true;
     double risk = calibration_risk(&fleet->calibration, fleet->rules.risk);
-    return !berth->ledger->is_full &&
+    return !berth->is_full &&
            berth->lasting + fleet_lasting(fleet, task, berth->node->speed) <= berth->node->cores &&
            tally_risk(tally_of(fleet, berth), task->cores, risk) <= risk;
 }

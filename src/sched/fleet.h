@@ -36,6 +36,7 @@ typedef struct {
     double watts; /* at the expected use */
     double idle;  /* watts */
     double log_speed;
+    bool is_full; /* in the last step, so what was served says too little of the demand */
     struct Ledger *ledger;
 } Berth;
 

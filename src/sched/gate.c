@@ -3,8 +3,11 @@
 #include <math.h>
 
 #define ROUNDING 1e-9
-/* Of the host. A forecast that is this near was right, however sure it was. */
-#define TOLERANCE 0.005
+
+bool gate_is_full(double cores, double served, double requested)
+{
+    return served > cores - ROUNDING && fabs(requested - cores) > ROUNDING;
+}
 
 void gate_open(Gate *gate, double cores, double risk)
 {
@@ -43,10 +46,8 @@ Bar gate_check(Gate *gate, const Track *track, const Mixture cores[FORECAST_HORI
 void gate_close(Gate *gate, double served, double requested)
 {
     Experience *experience = &gate->experience;
-    double surprise = tally_above(&gate->tally, served - TOLERANCE * gate->cores);
-    /* A host that is full counts as overloaded, unless each task has its whole request. */
-    experience->is_full =
-        served > gate->cores - ROUNDING && fabs(requested - gate->cores) > ROUNDING;
+    double surprise = tally_above(&gate->tally, served - GATE_TOLERANCE * gate->cores);
+    experience->is_full = gate_is_full(gate->cores, served, requested);
     /* One task runs whatever the risk, so its overload says nothing about the forecasts. */
     if (gate->tasks > 1)
         calibration_observe(&experience->calibration, experience->is_full, surprise, gate->risk);

@@ -29,6 +29,12 @@ typedef enum {
     BAR_RISK,
 } Bar;
 
+/* Of a host. A forecast that is this near was right, however sure it was. */
+#define GATE_TOLERANCE 0.005
+
+/* Whether a host counts as overloaded: it is full, and not because each task has its request. */
+bool gate_is_full(double cores, double served, double requested);
+
 /* Starts a step with no task. gate may be zeroed memory. */
 void gate_open(Gate *gate, double cores, double risk);
 void gate_clear(Gate *gate);

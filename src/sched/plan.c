@@ -1,8 +1,9 @@
 #include "sched/plan.h"
-#include "model/order.h"
 
 #include <glib.h>
 #include <math.h>
+
+#include "model/order.h"
 
 #define ROUNDING 1e-6
 

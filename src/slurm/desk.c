@@ -171,7 +171,7 @@ Desk *desk_open(Advisor *advisor, const char *address, const char *munge_socket,
     *desk = (Desk){
         advisor, munge_socket, NULL,
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_strfreev), 0};
-    desk->server = http_listen(&(HttpSetup){address, true, handle, desk}, error);
+    desk->server = http_listen(&(HttpSetup){address, handle, .data = desk}, error);
     return desk->server ? g_steal_pointer(&desk) : NULL;
 }
 

@@ -1,0 +1,138 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016,SC2154
+load helpers
+load http
+load browser
+
+hostile='<script>window.hit=1</script><img src=x onerror="window.hit=1">'
+
+stays_text() {
+    page_has '!window.hit && $$("script").length == 1 && !$("img")'
+}
+
+# report NAME TITLES ARGUMENT...: the page has the command's finding first, and charts of these titles.
+report() {
+    brim "${@:3}" --html "$1.html" --json >"$1.json"
+    visit "file://$PWD/$1.html"
+    page_has "$(jq .finding "$1.json").startsWith(\$('main').firstElementChild.querySelector('h1').innerText)"
+    page '$$("figcaption strong").map((title) => title.innerText).join("; ")' | tee /dev/stderr | grep -qiE "$2"
+    page_has "\$('#command').innerText.startsWith('brim $3 $4') && \$('#settings dd') &&
+        \$('#input').innerText.includes('${5##*/}')"
+    look "$1" 360 dark
+    look "$1" 1280 light
+    kept_to "file://$PWD/$1.html"
+}
+
+made_up_log() {
+    awk -v jobs="$1" 'BEGIN { srand(1); print "job,user,name,submit,run,limit,cpus"
+        for (i = 0; i < jobs; i++) { kind = int(9 * rand())
+            print i ",u" kind % 4 ",sim" kind "," 1.7e9 + 400 * i "," int(30 * 2 ^ kind * (1 + rand())) ",20000," 1 + kind % 3 } }'
+}
+
+made_up_trace() {
+    awk 'BEGIN { srand(1); print "task,time,cpu,request,machine"
+        for (task = 0; task < 24; task++) for (step = 0; step < 60; step++)
+            print "t" task "," 300 * (step + 2 * task) "," (1 + task % 3) * rand() / 2 ",2,m" task % 2 }'
+}
+
+@test "each study of a log writes a page that stands alone" {
+    made_up_log 600 >log.csv
+    report runtime 'predicted.*actual' eval runtime log.csv
+    look_all_ways runtime
+    report backfill . replay backfill log.csv --processors 8
+}
+
+@test "each study of a trace writes a page that stands alone" {
+    made_up_trace >trace.csv
+    report usage . eval usage trace.csv --predictor brim
+    report peak . eval peak trace.csv
+    report admit . replay admit trace.csv --cores 8
+    report place 'power' replay place trace.csv --cluster "$samples/clusters/plain.csv"
+}
+
+@test "a report on 100,000 jobs is no larger than one on a few, and one on a single job draws" {
+    made_up_log 1 >one.csv
+    report one . eval runtime one.csv
+    made_up_log 100000 >many.csv
+    report many . eval runtime many.csv --predictor last2
+    page_shows 100,000
+    [ "$(stat -c %s many.html)" -lt 600000 ]
+}
+
+@test "names stay text in a report" {
+    made_up_trace >"${hostile//\//}.csv"
+    printf 'node,cores,speed,w0,w100,model\n"%s",8,1,50,100,"%s"\n' "${hostile//\"/\"\"}"{,} >cluster.csv
+    brim replay place ./*img*.csv --cluster cluster.csv --html page.html >/dev/null
+    visit "file://$PWD/page.html"
+    page_shows '<script>window.hit=1<script><img src=x'
+    page_has '$("#charts").dataset.charts.includes("</script><img")'
+    stays_text
+    kept_to "file://$PWD/page.html"
+}
+
+@test "the dashboard asks for the token, keeps it out of sight, and says when brim is gone" {
+    serve
+    visit "$url/"
+    page_has '$("#token").offsetParent && !$("#tiles").children.length'
+    look door 360 light
+    type_into '#token' wrong
+    click '#door button'
+    eventually page_shows 'That is not the token'
+    type_into '#token' "$token"
+    click '#door button'
+    eventually page_shows 'The queue is empty'
+
+    visit "$url/?token=$token"
+    eventually page_shows 'No job yet'
+    page_has '!location.search && $("#slurm").hidden'
+    look_all_ways empty
+    kept_to "$url/"
+    driver /refresh '{}'
+    eventually page_shows 'No job yet'
+    brim stop
+    eventually page_shows 'brim does not answer'
+}
+
+@test "the dashboard shows load, risk, ETAs, reasons and nodes, and names stay text" {
+    serve
+    echo 'flock -s gate true' >job.sh
+    printf 'Seq\tHost\tStarttime\tJobRuntime\tSend\tReceive\tExitval\tSignal\tCommand\n1\t:\t%s\t600\t0\t0\t0\t0\tsh job.sh\n' \
+        "$(($(date +%s) - 900))" >joblog
+    brim import joblog
+    brim submit --risk 2% --name "$hostile" -- sh job.sh
+    brim submit --after 1 -- echo "$hostile" $'\e[31m\xe2\x80\xae'
+    brim slurm undo
+    sqlite3 home/slurm.db "INSERT INTO scoreboard (cycled, shared_steps, overloaded_steps, risk)
+        VALUES (unixepoch(), 400, 2, 0.01); INSERT INTO nodes VALUES ('$hostile', 'mixed', 64, 80, 41.5, 9, 2, 10)"
+    visit "$url/?token=$token"
+    eventually page_has '/Risk asked\s+2%/.test($("#tiles").innerText) && /Risk seen\s+\d/.test($("#tiles").innerText)'
+    eventually page_has 'Chart.getChart($("canvas")).data.datasets.some((set) => set.fill && set.data.length > 3)'
+    page_shows '1 job running, 1 queued'
+    page_has '/^in \d+m/.test($("#jobs td[data-heading=End]").innerText)'
+    page_shows 'it runs after job 1'
+    page_shows 'asked for a risk of 1%, and has seen 0.5%'
+    page_has "\$\$('td.code').filter((cell) => cell.innerText.includes('<script>window.hit=1</script>')).length == 3"
+    page_has '!/[\x1b\u202e]/.test(document.body.innerText)'
+    stays_text
+    look_all_ways busy
+    open_gate
+    eventually page_shows 'The queue is empty'
+    kept_to "$url/"
+}
+
+@test "the dashboard pages through 100,000 jobs" {
+    serve
+    brim pause
+    seq 100000 >numbers
+    in_background brim run -- true {} <numbers 2>/dev/null
+    eventually gives '.queued == 100000' status --json
+    visit "$url/?token=$token"
+    eventually page_shows '1 to 25 of 100,000'
+    look_all_ways many
+    click '#jobs-Last'
+    eventually page_shows 'true 100000'
+    page_has '$$("#jobs tbody tr").length == 25'
+    click '#stage-ended'
+    eventually page_has '$("#jobs").innerText.trim() == "None."'
+    kept_to "$url/"
+}
