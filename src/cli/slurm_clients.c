@@ -27,7 +27,7 @@ static void print_eta(const json_t *eta)
                     *end = terminal_time(number_in(eta, "end"), clock_unix());
     table_fact("Job", "%s (%s)", name ? name : "", state ? state : "");
     table_fact(waits ? "Starts" : "Started", "%s%s", start,
-               waits ? ", by Slurm's own estimate" : "");
+               waits && !isnan(number_in(eta, "start")) ? ", by Slurm's own estimate" : "");
     table_fact(waits ? "Run time" : "Time left", "%s (%s to %s), of a limit of %s",
                units_duration(number_in(eta, "remaining")).text,
                units_duration(number_in(eta, "low")).text,

@@ -189,6 +189,16 @@ bool advisor_cycle(Advisor *advisor, double now, GError **error)
     return is_saved && keep_house(advisor, nodes, now, error);
 }
 
+static size_t count_running_moves(const GArray *changes)
+{
+    size_t count = 0;
+    for (guint i = 0; i < changes->len; i++) {
+        const Change *change = &g_array_index(changes, Change, i);
+        count += change->kind == CHANGE_MOVE && change->state == CHANGE_APPLIED;
+    }
+    return count;
+}
+
 bool advisor_undo(Advisor *advisor, Undone *undone, GError **error)
 {
     *undone = (Undone){0};
@@ -204,7 +214,7 @@ bool advisor_undo(Advisor *advisor, Undone *undone, GError **error)
             advisor_complain(advisor, "%s", unsaved->message);
         size_t told = journal_carry_out(advisor, SIZE_MAX);
         undone->undone = MAX(undone->undone, told);
-        undone->running = advisor->changes->len - told;
+        undone->running = count_running_moves(advisor->changes);
         if (!told)
             break;
         if (round == UNDO_ROUNDS)

@@ -35,6 +35,13 @@ static ChangeState state_of_number(const Change *change, double live, bool keeps
     return state_without(change, live == g_ascii_strtod(change->old, NULL));
 }
 
+static ChangeState state_of_time_min(const Change *change, const SlurmJob *job, bool keeps)
+{
+    ChangeState state = state_of_number(change, job->time_min / 60, keeps);
+    /* Slurm ignores an update once the job has started. It stays open, in case that is requeued. */
+    return state == CHANGE_UNDOING && !job->is_pending ? CHANGE_APPLIED : state;
+}
+
 static ChangeState state_of_weight(Advisor *advisor, const Change *change, const SlurmNode *node,
                                    bool keeps)
 {
@@ -94,10 +101,8 @@ void journal_reconcile(Advisor *advisor, const bool is_kept[CHANGE_KINDS])
         else if (change->kind == CHANGE_MOVE)
             change->state = state_of_move(advisor, change, job, keeps);
         else
-            change->state =
-                state_of_number(change, job->time_min / 60,
-                                keeps && (!job->is_pending ||
-                                          plan_time_min_is_harmless(state, job, next_reservation)));
+            change->state = state_of_time_min(
+                change, job, keeps && plan_time_min_is_harmless(state, job, next_reservation));
     }
 }
 

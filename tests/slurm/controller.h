@@ -1,6 +1,6 @@
 #pragma once
 
-/* A made-up cluster for the advisor: node n1, and job 7, which waits. */
+/* A made-up cluster for the advisor: node n1, and job 7, which waits at first. */
 
 #include "check.h"
 
@@ -18,6 +18,7 @@ typedef struct {
     int like_jobs; /* that have ended */
     double their_start;
     bool obeys;
+    bool has_started;
     int updates;
 } Controller;
 
@@ -44,10 +45,10 @@ static inline void controller_show(const Controller *slurm, const char *line, GS
         g_string_printf(out, "n1|n1.invalid|main|idle|0/1/0/1|4000|0|%d|\n", slurm->weight);
     if (g_str_has_prefix(line, "squeue"))
         g_string_printf(out,
-                        "7|7|N/A|PENDING|0|root|%s||1|1|cpu=1|%s|%s|%s|1|1|N/A|OK|N/A|N/A|N/A|N/A|"
+                        "7|7|N/A|%s|0|root|%s||1|1|cpu=1|%s|%s|%s|1|1|N/A|OK|N/A|N/A|N/A|N/A|"
                         "%s|(null)|(null)|(null)|N/A|N/A||x|\n",
-                        slurm->partition, slurm->limit, slurm->time_min, slurm->reason,
-                        slurm->required);
+                        slurm->has_started ? "RUNNING" : "PENDING", slurm->partition, slurm->limit,
+                        slurm->time_min, slurm->reason, slurm->required);
     if (!g_str_has_prefix(line, "sacct"))
         return;
     g_string_assign(out, "JobIDRaw|User|Partition|State|ExitCode|Submit|Start|End|ElapsedRaw|"
@@ -71,7 +72,7 @@ static inline GString *controller_answer(const char *const *argv, void *data,
     slurm->updates += strstr(line, " update ") != NULL;
     if (!slurm->obeys)
         return out;
-    if (strstr(line, "JobId=7 TimeMin="))
+    if (strstr(line, "JobId=7 TimeMin=") && !slurm->has_started)
         slurm->time_min = strstr(line, "TimeMin=0") ? "0:00" : "1:00";
     if (strstr(line, "NodeName=n1 Weight=1"))
         slurm->weight = 1;

@@ -208,6 +208,8 @@ time_batch() {
     soon shows "$job" State RUNNING
     shows "$job" MinTime 1:00
     shows "$own" MinTime 20:00
+    stop_all
+    gives '.undone == 0' slurm undo --json
     patience=130 soon sh -c "sacct -X -n -P -j $job -o State,ElapsedRaw | grep -Ex 'COMPLETED\|10[0-9]'"
 }
 

@@ -51,6 +51,22 @@ static void a_job_has_a_time_min_only_while_it_waits_for_its_turn(void)
     }
 }
 
+static void the_time_min_of_a_running_job_is_undone_once_it_waits_again(void)
+{
+    g_autoptr(Home) home =
+        home_with((Change){0, 1, CHANGE_TIME_MIN, CHANGE_UNDOING, "7", "0", "2", ""});
+    Controller slurm = controller();
+    slurm.time_min = "2:00";
+    slurm.has_started = true;
+    g_autoptr(Advisor) advisor = advisor_for(home, &slurm, run_times);
+    Undone undone;
+    g_assert_true(advisor_undo(advisor, &undone, NULL));
+    g_assert_cmpuint(undone.undone + undone.running, ==, 0);
+    slurm.has_started = false;
+    g_assert_true(advisor_undo(advisor, &undone, NULL));
+    g_assert_cmpstr(slurm.time_min, ==, "0:00");
+}
+
 static void what_a_user_has_changed_since_is_left_alone(void)
 {
     g_autoptr(Home) home =
@@ -146,6 +162,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(time_min_goes_as_soon_as_it_would_kill);
     ADD_TEST(a_job_has_a_time_min_only_while_it_waits_for_its_turn);
+    ADD_TEST(the_time_min_of_a_running_job_is_undone_once_it_waits_again);
     ADD_TEST(what_a_user_has_changed_since_is_left_alone);
     ADD_TEST(half_a_move_is_undone_whatever_its_partition_and_a_refusal_is_told);
     ADD_TEST(a_job_is_learned_once_though_storing_it_failed);
