@@ -38,12 +38,13 @@ static void print_status(const StatusView *status)
                    units_cores(status->cores).text, units_cores(status->demand).text,
                    units_cores(status->others).text);
     if (status->steps)
-        table_fact("Overload", "in %s of %s steps, at a stated risk of %s",
+        table_fact("Overload", "in %s of %s step%s, at a stated risk of %s",
                    units_share((double)status->overloaded_steps / (double)status->steps).text,
-                   units_count((double)status->steps).text, units_share(status->risk).text);
+                   units_count((double)status->steps).text, status->steps == 1 ? "" : "s",
+                   units_share(status->risk).text);
     table_fact("Memory", "%s available", units_size(status->memory_available).text);
-    table_fact("Learned", "from %" G_GINT64_FORMAT " runs; measuring by %s", status->learned_runs,
-               status->measured_by);
+    table_fact("Learned", "from %" G_GINT64_FORMAT " run%s; measuring by %s", status->learned_runs,
+               status->learned_runs == 1 ? "" : "s", status->measured_by);
     if (status->watching)
         table_fact("Watching", "all processes, until `brim watch --off`");
     if (status->model)
