@@ -179,7 +179,8 @@ load helpers
     eventually test -d card0 -a -d card1
     brim stop
     eventually why_says 3 'needs 1 gpu, and 0 of 2 are free'
-    brim wait "$(brim submit true)"
+    # With a limit it can pass the reservation on a busy machine too.
+    brim wait "$(brim submit --limit 2 true)"
     open_gate
     repeat 6 "$job" | brim run --resource gpu -
     brim wait
