@@ -32,8 +32,7 @@ json_t *run_times_ask(Casebook *book, json_t *body, GError **error)
     Range range = answer.range;
     return json_pack("{so so so so so}", "seconds", json_of_real(range.seconds), "low",
                      json_of_real(range.low), "high", json_of_real(range.high), "remaining",
-                     json_of_real(inquiry.elapsed > 0 ? range.seconds - inquiry.elapsed : NAN),
-                     "basis", json_of_text(answer.basis));
+                     json_of_real(answer.remaining), "basis", json_of_text(answer.basis));
 }
 
 static bool read_ended(json_t *item, JobLog *log, GError **error)

@@ -10,7 +10,7 @@ static void print_entry(const GOptionEntry *entry)
     g_autofree char *flag =
         g_strdup_printf("%3s --%s %s", entry->short_name ? letter : "", entry->long_name,
                         entry->arg_description ? entry->arg_description : "");
-    printf("  %-24s%s\n", flag, entry->description);
+    printf("  %-22s  %s\n", flag, entry->description);
 }
 
 static void print_help(const Usage *usage, const GOptionEntry *help)

@@ -131,8 +131,7 @@ static void print_answer(const Answer *answer, const Inquiry *inquiry, bool as_j
     g_autofree char *span = g_strdup_printf(
         "%s to %s, 9 times in 10", units_duration(range.low).text, units_duration(range.high).text);
     report_text(report, NULL, "Range", range.low < range.high ? span : NULL);
-    report_number(report, "remaining", "Left", AS_SECONDS,
-                  inquiry->elapsed > 0 ? MAX(0, range.seconds - inquiry->elapsed) : NAN);
+    report_number(report, "remaining", "Left", AS_SECONDS, answer->remaining);
     report_text(report, "basis", "Rests on", answer->basis);
     if (inquiry->predictor == &predictor_cps)
         add_strategies(report, &answer->cps);

@@ -210,9 +210,12 @@ bool history_forget(History *history, int64_t *count, GError **error)
 {
     learner_init(&history->learner);
     store_forget_models(history->store);
-    g_autofree char *model = home_short_path(history->home, HOME_MODEL);
-    if (unlink(model) && errno != ENOENT)
-        return error_system(error, "cannot remove %s/" HOME_MODEL, home_path(history->home));
+    const char *const models[] = {HOME_MODEL, HOME_REPORTED_MODEL};
+    for (size_t i = 0; i < G_N_ELEMENTS(models); i++) {
+        g_autofree char *model = home_short_path(history->home, models[i]);
+        if (unlink(model) && errno != ENOENT)
+            return error_system(error, "cannot remove %s/%s", home_path(history->home), models[i]);
+    }
     g_autofree char *path = home_short_path(history->home, HOME_ACCOUNTING);
     if (!store_check(history->store, error))
         return false;

@@ -20,6 +20,7 @@ static void witness_clear(void *data)
 static Answer blank_answer(void)
 {
     Answer answer = {.range = {NAN, NAN, NAN},
+                     .remaining = NAN,
                      .witnesses = g_array_new(false, false, sizeof(Witness)),
                      .cps = cps_predict(&(RunSeries){.count = 0}, false, 0, NULL, 0)};
     g_array_set_clear_func(answer.witnesses, witness_clear);
@@ -65,10 +66,12 @@ static void set_times(Answer *answer, const Learner *learner, const Duration *du
     if (!duration->is_known)
         return;
     answer->range = learner_range(learner, duration);
-    if (elapsed > 0)
-        answer->range = (Range){elapsed + duration_left(duration, elapsed, 0.5),
-                                elapsed + duration_left(duration, elapsed, 0.05),
-                                elapsed + duration_left(duration, elapsed, 0.95)};
+    if (elapsed <= 0)
+        return;
+    answer->remaining = duration_left(duration, elapsed, 0.5);
+    answer->range =
+        (Range){elapsed + answer->remaining, elapsed + duration_left(duration, elapsed, 0.05),
+                elapsed + duration_left(duration, elapsed, 0.95)};
 }
 
 bool inquiry_of_command(const Home *home, const Kind *kind, const Inquiry *inquiry, Answer *answer,
@@ -86,6 +89,8 @@ bool inquiry_of_command(const Home *home, const Kind *kind, const Inquiry *inqui
     double limit = duration.is_known ? inquiry->job.limit : NAN;
     answer->range = (Range){fmin(answer->range.seconds, limit), fmin(answer->range.low, limit),
                             fmin(answer->range.high, limit)};
+    if (answer->remaining > limit - inquiry->elapsed)
+        answer->remaining = fmax(limit - inquiry->elapsed, 0);
     for (size_t i = 0; i < grounds.chosen.count; i++) {
         const Timing *run =
             grounds.gathered.sources[grounds.chosen.at[i] - grounds.gathered.precedents];

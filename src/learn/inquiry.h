@@ -24,7 +24,8 @@ typedef struct {
 } Witness;
 
 typedef struct {
-    Range range; /* NAN if nothing is known */
+    Range range;      /* NAN if nothing is known */
+    double remaining; /* NAN unless some time has elapsed */
     char *basis;
     GArray *witnesses; /* weightiest first */
     CpsAnswer cps;

@@ -15,11 +15,13 @@ static int keep_path(sqlite3_vfs *vfs G_GNUC_UNUSED, const char *path, int size,
 static const char *literal_path_vfs(void)
 {
     static sqlite3_vfs vfs;
-    if (!vfs.zName) {
+    static gsize is_made;
+    if (g_once_init_enter(&is_made)) {
         vfs = *sqlite3_vfs_find(NULL);
         vfs.zName = "brim";
         vfs.xFullPathname = keep_path;
         sqlite3_vfs_register(&vfs, false);
+        g_once_init_leave(&is_made, true);
     }
     return vfs.zName;
 }

@@ -53,7 +53,7 @@ finish() {
 eventually() {
     local deadline=$((SECONDS + 30)) tries=0
     until "$@" >/dev/null 2>&1; do
-        ((SECONDS < deadline)) || { echo "never true: $*" && brim ls --all && return 1; }
+        ((SECONDS < deadline)) || { echo "never true: $*"; "$@"; brim ls --all; return 1; }
         if ((tries++ < 5)); then sleep 0.05; else sleep 0.6; fi
     done
 }

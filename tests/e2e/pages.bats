@@ -39,7 +39,7 @@ made_up_trace() {
     made_up_log 600 >log.csv
     report runtime 'predicted.*actual' eval runtime log.csv
     look_all_ways runtime
-    report backfill . replay backfill log.csv --processors 8
+    report backfill . replay backfill log.csv --cpus 8
 }
 
 @test "each study of a trace writes a page that stands alone" {
