@@ -150,7 +150,7 @@ function drawStages({running, queued, done, failed, cancelled, lost}) {
 function seenRisk({steps, overloaded_steps: overloaded}) {
     return steps ?
         [showShare(overloaded / steps), `${showCount(overloaded)} of ${showCount(steps)} steps`] :
-        ['–', 'no job has run yet'];
+        ['–', 'nothing measured yet'];
 }
 
 /** @param {Answer} status @param {Answer} load */

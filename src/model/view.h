@@ -92,7 +92,7 @@ typedef struct {
     double memory_available;
     int64_t steps; /* in which jobs ran, since the daemon started */
     int64_t overloaded_steps;
-    double risk; /* that those jobs stated, as a mean over the steps */
+    double risk; /* that jobs stated, as a mean over those steps */
     char *measured_by;
     int64_t learned_runs;
     bool watching;

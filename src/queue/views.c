@@ -188,7 +188,10 @@ StatusView queue_status(Queue *queue)
         .model = trained_describe(&queue->trained),
         .trouble = g_strdup(queue->trouble),
     };
-    for (guint i = 0; i < queue->actives->len; i++)
-        view.demand += ((const Active *)queue->actives->pdata[i])->demand;
+    for (guint i = 0; i < queue->actives->len; i++) {
+        const Active *active = queue->actives->pdata[i];
+        view.demand += active->demand;
+        view.risk = queue->steps ? view.risk : active->group->batch->risk;
+    }
     return view;
 }

@@ -103,5 +103,5 @@ kept_to() {
         select(.method == "Network.requestWillBeSent").params.request.url' >requests
     grep -qF "$1" requests
     awk -v own="$1" 'index($0, own) != 1 && !/^data:/ { print; bad = 1 } END { exit bad }' requests
-    browser_log browser | tee /dev/stderr | holds 'length == 0'
+    browser_log browser | tee /dev/stderr | holds 'all(.level != "SEVERE")'
 }

@@ -54,14 +54,14 @@ made_up_trace() {
     made_up_log 1 >one.csv
     report one . eval runtime one.csv
     made_up_log 100000 >many.csv
-    report many . eval runtime many.csv --predictor last2
+    report long . eval runtime many.csv --predictor last2
     page_shows 100,000
-    [ "$(stat -c %s many.html)" -lt 600000 ]
+    [ "$(stat -c %s long.html)" -lt 600000 ]
 }
 
 @test "names stay text in a report" {
     made_up_trace >"${hostile//\//}.csv"
-    printf 'node,cores,speed,w0,w100,model\n"%s",8,1,50,100,"%s"\n' "${hostile//\"/\"\"}"{,} >cluster.csv
+    printf 'node,cores,memory_gb,speed,w0,w100,model\n"%s",8,9,1,50,100,"%s"\n' "${hostile//\"/\"\"}"{,} >cluster.csv
     brim replay place ./*img*.csv --cluster cluster.csv --html page.html >/dev/null
     visit "file://$PWD/page.html"
     page_shows '<script>window.hit=1<script><img src=x'
@@ -101,13 +101,14 @@ made_up_trace() {
     brim import joblog
     brim submit --risk 2% --name "$hostile" -- sh job.sh
     brim submit --after 1 -- echo "$hostile" $'\e[31m\xe2\x80\xae'
+    brim submit --risk 2% -- flock -s gate true
     brim slurm undo
     sqlite3 home/slurm.db "INSERT INTO scoreboard (cycled, shared_steps, overloaded_steps, risk)
         VALUES (unixepoch(), 400, 2, 0.01); INSERT INTO nodes VALUES ('$hostile', 'mixed', 64, 80, 41.5, 9, 2, 10)"
     visit "$url/?token=$token"
     eventually page_has '/Risk asked\s+2%/.test($("#tiles").innerText) && /Risk seen\s+\d/.test($("#tiles").innerText)'
     eventually page_has 'Chart.getChart($("canvas")).data.datasets.some((set) => set.fill && set.data.length > 3)'
-    page_shows '1 job running, 1 queued'
+    page_shows '2 jobs running, 1 queued'
     page_has '/^in \d+m/.test($("#jobs td[data-heading=End]").innerText)'
     page_shows 'it runs after job 1'
     page_shows 'asked for a risk of 1%, and has seen 0.5%'
@@ -123,8 +124,8 @@ made_up_trace() {
 @test "the dashboard pages through 100,000 jobs" {
     serve
     brim pause
-    seq 100000 >numbers
-    in_background brim run -- true {} <numbers 2>/dev/null
+    seq -f 'true %.0f' 100000 >commands
+    in_background brim run commands 2>/dev/null
     eventually gives '.queued == 100000' status --json
     visit "$url/?token=$token"
     eventually page_shows '1 to 25 of 100,000'
