@@ -122,7 +122,7 @@ function drawJobs({jobs, total, time}) {
         ['Cores', 'number', (job) => measured(job.cores, showCores, job.predicted_cores)],
         ['Start', 'number', (job) => showMoment(job.started ?? job.predicted_start, time)],
         ['End', 'number', (job) => showMoment(job.ended ?? job.predicted_end, time) || 'unknown'],
-        ['9 in 10', 'number', (job) => showRange(job, time)],
+        ['End, 5% to 95%', 'number', (job) => showRange(job, time)],
         ['Why', 'words', (job) => /^(nothing holds it|it succeeded$)/.test(job.why) ? '' : job.why],
     ];
     const none =
@@ -162,7 +162,7 @@ function drawStatus(status, load) {
     fill(
         'headline',
         (running + queued ? jobs : 'The queue is empty') + (status.paused ? '; paused' : ''));
-    fill('daemon', visible(`brim ${status.version}, with its home in ${status.home}`));
+    fill('daemon', `brim ${status.version}, at ${location.host}`);
     fill('trouble', status.trouble ? visible(`No job can start: ${status.trouble}`) : '');
     const tiles = [
         [

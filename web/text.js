@@ -33,7 +33,7 @@ function showNumber(value, digits = 3) {
 
 /** @param {Known} cores */
 function showCores(cores) {
-    return showNumber(cores && Math.round(cores * 100) / 100, 2);
+    return showNumber(cores && Math.round(cores * 100) / 100);
 }
 
 /** @param {Known} share */

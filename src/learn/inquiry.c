@@ -150,15 +150,14 @@ static void ask_learner(const Casebook *book, const Cases *cases, const LoggedJo
 /* What was left unsaid is taken from the latest job of that name, or else the latest of all. */
 static LoggedJob completed(LoggedJob job, const JobLog *log)
 {
-    const LoggedJob *model = NULL;
-    for (guint i = 0; i < log->jobs->len; i++)
-        if (!model || g_str_equal(job_log_at(log, i)->name, job.name) ||
-            !g_str_equal(model->name, job.name))
-            model = job_log_at(log, i);
-    if (!model) {
+    if (!log->jobs->len) {
         job.user = "";
         return job;
     }
+    guint count = log->jobs->len;
+    while (count && !g_str_equal(job_log_at(log, count - 1)->name, job.name))
+        count--;
+    const LoggedJob *model = job_log_at(log, (count ? count : log->jobs->len) - 1);
     job.user = model->user;
     job.name = *job.name ? job.name : model->name;
     job.queue = *job.queue ? job.queue : model->queue;

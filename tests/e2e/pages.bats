@@ -37,24 +37,24 @@ made_up_trace() {
 
 @test "each study of a log writes a page that stands alone" {
     made_up_log 600 >log.csv
-    report runtime 'predicted.*actual' eval runtime log.csv
+    report runtime 'against actual.*calibration' eval runtime log.csv
     look_all_ways runtime
-    report backfill . replay backfill log.csv --cpus 8
+    report backfill 'against capacity' replay backfill log.csv --cpus 8
 }
 
 @test "each study of a trace writes a page that stands alone" {
     made_up_trace >trace.csv
-    report usage . eval usage trace.csv --predictor brim
-    report peak . eval peak trace.csv
-    report admit . replay admit trace.csv --cores 8
-    report place 'power' replay place trace.csv --cluster "$samples/clusters/plain.csv"
+    report usage 'forecast.*against actual.*calibration' eval usage trace.csv --predictor brim
+    report peak 'against capacity.*against overload.*against actual.*calibration' eval peak trace.csv
+    report admit 'against capacity.*utilization against overload.*calibration' replay admit trace.csv --cores 8
+    report place 'against capacity.*power curves' replay place trace.csv --cluster "$samples/clusters/plain.csv"
 }
 
-@test "a report on 100,000 jobs is no larger than one on a few, and one on a single job draws" {
+@test "a report on 100,000 jobs stays small, and one on a single job draws" {
     made_up_log 1 >one.csv
-    report one . eval runtime one.csv
+    report one 'against actual' eval runtime one.csv
     made_up_log 100000 >many.csv
-    report long . eval runtime many.csv --predictor last2
+    report long 'against actual' eval runtime many.csv --predictor last2
     page_shows 100,000
     [ "$(stat -c %s long.html)" -lt 600000 ]
 }
