@@ -59,6 +59,19 @@ made_up_trace() {
     [ "$(stat -c %s long.html)" -lt 600000 ]
 }
 
+@test "a page changes no figure, replaces no input, and is not left half written" {
+    made_up_log 50 >log.csv
+    diff <(brim eval runtime log.csv --json) <(brim eval runtime log.csv --json --html page.html)
+    cp page.html before.html
+    refused 2 input brim eval runtime log.csv --html log.csv
+    refused 2 . brim eval runtime log.csv --predictor last --out page.html --html page.html
+    echo nonsense >bad.csv
+    refused 2 bad.csv brim eval runtime bad.csv --html page.html
+    cmp page.html before.html
+    brim eval runtime log.csv --html - >piped.html
+    [ "$(head -n 1 piped.html) $(tail -n 1 piped.html)" = '<!doctype html> </html>' ]
+}
+
 @test "names stay text in a report" {
     made_up_trace >"${hostile//\//}.csv"
     printf 'node,cores,memory_gb,speed,w0,w100,model\n"%s",8,9,1,50,100,"%s"\n' "${hostile//\"/\"\"}"{,} >cluster.csv
