@@ -114,6 +114,10 @@ function drawJobs({jobs, total, time}) {
     const measured = (value, show, expected = null) => value !== null ? show(value) :
         expected !== null                                             ? `~${show(expected)}` :
                                                                         '';
+    /** @param {Answer} job */
+    const why = (job) => /^(nothing holds it|it succeeded$)/.test(job.why) ? '' :
+        job.why === jobs[jobs.indexOf(job) - 1]?.why                       ? 'as above' :
+                                                                             job.why;
     /** @type {Column[]} */
     const columns = [
         ['Job', 'number', (job) => String(job.id)],
@@ -123,7 +127,7 @@ function drawJobs({jobs, total, time}) {
         ['Start', 'number', (job) => showMoment(job.started ?? job.predicted_start, time)],
         ['End', 'number', (job) => showMoment(job.ended ?? job.predicted_end, time) || 'unknown'],
         ['End, 5% to 95%', 'number', (job) => showRange(job, time)],
-        ['Why', 'words', (job) => /^(nothing holds it|it succeeded$)/.test(job.why) ? '' : job.why],
+        ['Why', 'words', why],
     ];
     const none =
         view.stage === 'all' ? 'No job yet. Add some with brim submit or brim run.' : 'None.';
