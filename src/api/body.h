@@ -20,8 +20,8 @@ typedef enum {
 
 typedef struct {
     const char *name; /* NULL ends a table */
+    void *value;      /* is left alone if the member is absent or null */
     MemberType type;
-    void *value; /* is left alone if the member is absent or null */
     bool is_required;
     double least; /* of a number, or of a list's length */
     double most;
@@ -29,23 +29,23 @@ typedef struct {
 
 #define BODY_TEXT(name, value, is_required)                                                        \
     {                                                                                              \
-        name, MEMBER_TEXT, value, is_required, 0, 0                                                \
+        name, value, MEMBER_TEXT, is_required, 0, 0                                                \
     }
 #define BODY_FLAG(name, value)                                                                     \
     {                                                                                              \
-        name, MEMBER_FLAG, value, false, 0, 0                                                      \
+        name, value, MEMBER_FLAG, false, 0, 0                                                      \
     }
 #define BODY_OBJECT(name, value)                                                                   \
     {                                                                                              \
-        name, MEMBER_OBJECT, value, true, 0, 0                                                     \
+        name, value, MEMBER_OBJECT, true, 0, 0                                                     \
     }
 #define BODY_NUMBER(name, value, is_required, least, most)                                         \
     {                                                                                              \
-        name, MEMBER_NUMBER, value, is_required, least, most                                       \
+        name, value, MEMBER_NUMBER, is_required, least, most                                       \
     }
 #define BODY_LIST(name, value, is_required, most)                                                  \
     {                                                                                              \
-        name, MEMBER_LIST, value, is_required, 0, most                                             \
+        name, value, MEMBER_LIST, is_required, 0, most                                             \
     }
 
 json_t *body_parse(const char *text, size_t length, GError **error);

@@ -49,7 +49,7 @@ Forecaster *site_model_forecaster(SiteModel *model)
 
 static void save(SiteModel *model)
 {
-    if (!model->unsaved_step || !forecaster_is_ready(model->forecaster))
+    if (model->unsaved_step == 0 || !forecaster_is_ready(model->forecaster))
         return;
     g_autofree UsageModel *copy = g_memdup2(forecaster_model(model->forecaster), sizeof *copy);
     copy->step = model->unsaved_step;
@@ -77,7 +77,7 @@ void site_model_keep_up(SiteModel *model, double step, double now)
 
 void site_model_close(SiteModel *model)
 {
-    if (model->unsaved_step && site_model_forecaster(model))
+    if (model->unsaved_step > 0 && site_model_forecaster(model))
         save(model);
     forecaster_destroy(model->forecaster);
     trained_clear(&model->trained);

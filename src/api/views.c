@@ -101,10 +101,11 @@ void route_slurm(Call *call)
     g_autoptr(Store) store =
         stores_open(call->api->home, STORE_SLURM, STORE_READER, STORES_PATIENCE, &call->error);
     Scoreboard board = store ? store_scoreboard(store) : (Scoreboard){0};
-    g_autoptr(GArray) nodes = store ? store_nodes(store, G_MAXINT32) : NULL;
+    g_autoptr(GArray) nodes =
+        store ? store_nodes(store, G_MAXINT32) : g_array_new(false, false, sizeof(NodeView));
     if (call->error || (store && !store_check(store, &call->error)))
         return;
-    int64_t total = nodes ? nodes->len : 0;
+    int64_t total = nodes->len;
     json_t *shown = json_array();
     for (int64_t i = offset; i < MIN(total, offset + limit); i++)
         json_array_append_new(shown,

@@ -17,18 +17,12 @@ const Field change_fields[] = {
 };
 
 const Field scoreboard_fields[] = {
-    NAMED_FIELD(Scoreboard, REAL, since),
-    NAMED_FIELD(Scoreboard, REAL, cycled),
-    NAMED_FIELD(Scoreboard, REAL, read_until),
-    NAMED_FIELD(Scoreboard, REAL, jobs),
-    NAMED_FIELD(Scoreboard, REAL, accuracy),
-    NAMED_FIELD(Scoreboard, REAL, in_range),
-    NAMED_FIELD(Scoreboard, REAL, limited_jobs),
-    NAMED_FIELD(Scoreboard, REAL, limit_accuracy),
-    NAMED_FIELD(Scoreboard, REAL, shared_steps),
-    NAMED_FIELD(Scoreboard, REAL, overloaded_steps),
-    NAMED_FIELD(Scoreboard, REAL, risk),
-    {0},
+    NAMED_FIELD(Scoreboard, REAL, since),        NAMED_FIELD(Scoreboard, REAL, cycled),
+    NAMED_FIELD(Scoreboard, REAL, read_until),   NAMED_FIELD(Scoreboard, REAL, jobs),
+    NAMED_FIELD(Scoreboard, REAL, accuracy),     NAMED_FIELD(Scoreboard, REAL, in_range),
+    NAMED_FIELD(Scoreboard, REAL, limited_jobs), NAMED_FIELD(Scoreboard, REAL, limit_accuracy),
+    NAMED_FIELD(Scoreboard, REAL, shared_steps), NAMED_FIELD(Scoreboard, REAL, overloaded_steps),
+    NAMED_FIELD(Scoreboard, REAL, risk),         {0},
 };
 
 const Field node_view_fields[] = {

@@ -84,7 +84,7 @@ steady() {
         example=$(jq -c ".paths[\"$path\"].post.requestBody.content[]?.example" openapi.json)
         [ -z "$example" ] || conforms "$path" request <<<"$example"
         answers . "${path/\{id\}/3}" "$example"
-        conforms "$path" answer <answer
+        conforms "$path" response <answer
     done
     diff <(jq -r '.paths | keys[]' openapi.json) \
         <(sed -n 's/^ *{"[A-Z]*", "\([^"]*\)"\( OPERAND\)\?.*/\1\2/p' \

@@ -13,7 +13,7 @@ setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     HOME=$PWD chromedriver --port=0 >driver.log 2>&1 3>&- &
     export DRIVER_PID=$! BROWSER_URL
-    for _ in {1..300}; do grep -q successfully driver.log && break || sleep 0.1; done
+    for _ in {1..300}; do if grep -q successfully driver.log; then break; else sleep 0.1; fi; done
     BROWSER_URL=http://127.0.0.1:$(sed -n 's/.*successfully on port \([0-9]*\).*/\1/p' driver.log)/session
     # No name resolves, so not even the browser's own services reach the network. Its sandbox needs
     # rights that containers lack, and it sees only brim's pages.

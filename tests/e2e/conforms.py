@@ -1,7 +1,7 @@
 """Checks JSON on stdin against an OpenAPI description.
 
-Usage: conforms.py DESCRIPTION PATH request|answer
-An answer may have no key that the description lacks.
+Usage: conforms.py DESCRIPTION PATH request|response
+A response may have no key that the description lacks.
 """
 
 import json
@@ -10,7 +10,7 @@ import sys
 import jsonschema
 
 
-def closed(schema):
+def closed(schema: dict) -> dict:
     if "properties" in schema:
         schema.setdefault("additionalProperties", False)
     return schema

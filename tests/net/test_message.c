@@ -7,7 +7,7 @@ static Message *sample(void)
     Message *message = message_new("verb");
     message_add(message, request_fields,
                 &(Request){.number = -5, .environment = (char **)WORDS("A=\xff", "")});
-    message_add(message, retention_fields, &(Retention){1, NAN, 3});
+    message_add(message, retention_fields, &(Retention){1, NAN, 3, false});
     return message;
 }
 

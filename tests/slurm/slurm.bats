@@ -127,6 +127,11 @@ time_batch() {
     ((2 * plain >= 3 * with_brim))
     gives '.counts[1].made >= 4 and .overload == 0' slurm report --json
     [ "$(count_since 0 Partition over)" -ge 4 ]
+
+    in_background brim serve --listen 8750 2>dashboard.log
+    soon curl -sf --noproxy '*' 127.0.0.1:8750/healthz
+    curl -sf --noproxy '*' -H "Authorization: Bearer $(<home/token)" 127.0.0.1:8750/v1/slurm |
+        holds '.risk == 0.01 and .steps > 0 and ([.nodes[].name] | sort) == ["n1", "n2", "n3"]'
 }
 
 @test "busy jobs are not doubled up" {
