@@ -20,4 +20,6 @@ Api *api_listen(const ApiSetup *setup, GError **error);
 void api_attach(Api *api, Queue *queue);
 /* Tells where it listens. Only a terminal is shown the token. */
 void api_announce(const Api *api);
+/* Tells it, from the main loop, that the user has erased what was learned. data is the Api. */
+void api_forget(void *data);
 void api_destroy(Api *api);

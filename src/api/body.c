@@ -53,12 +53,15 @@ static bool read_member(json_t *object, const Member *member, GError **error)
     switch (member->type) {
     case MEMBER_TEXT:
         if (json_is_integer(value)) {
+            /* The object keeps the digits alive, under a key that no table has. */
+            g_autofree char *key = g_strconcat(" ", member->name, NULL);
             value = json_sprintf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
-            json_object_set_new(object, member->name, value);
+            json_object_set_new(object, key, value);
         }
         *(const char **)member->value = json_string_value(value);
-        return (json_is_string(value) && json_string_length(value) <= BODY_MOST_TEXT_BYTES) ||
-               body_refuse(error, "must be text of at most %d bytes", BODY_MOST_TEXT_BYTES);
+        return (json_is_string(value) &&
+                g_utf8_strlen(json_string_value(value), -1) <= BODY_MOST_CHARACTERS) ||
+               body_refuse(error, "must be text of at most %d characters", BODY_MOST_CHARACTERS);
     case MEMBER_NUMBER:
         return body_read_number(value, member->least, member->most, member->value, error);
     case MEMBER_FLAG:

@@ -6,7 +6,8 @@
 
 #include "model/error.h"
 
-#define BODY_MOST_TEXT_BYTES 1024
+#define BODY_MOST_CHARACTERS 1024
+#define BODY_MOST_MEMORY 1e18
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
@@ -49,7 +50,8 @@ typedef struct {
     }
 
 json_t *body_parse(const char *text, size_t length, GError **error);
-/* Any other member is an error, since a misspelt one would else change the answer unseen. */
+/* Once for each object. Any other member is an error, since a misspelt one would else change the
+ * answer unseen. */
 bool body_read(json_t *object, const Member *members, GError **error);
 bool body_read_number(const json_t *number, double least, double most, double *value,
                       GError **error);

@@ -25,7 +25,7 @@ static json_t *forecast_of(const Entrant *task, const Forecaster *forecaster)
                                                json_of_cores(mixture_quantile(&use, TAIL)), "high",
                                                json_of_cores(mixture_quantile(&use, 1 - TAIL))));
     }
-    return json_pack("{so so ss}", "id", json_of_text(task->id), "steps", steps, "basis",
+    return json_pack("{sO? so ss}", "id", task->id, "steps", steps, "basis",
                      forecaster_is_ready(forecaster) ? "the trained model"
                      : task->track.age               ? "its own latest steps"
                                                      : "its request");
@@ -47,23 +47,33 @@ json_t *decision_forecast(Site *site, const Settings *settings G_GNUC_UNUSED, js
     return json_pack("{so}", "tasks", answers);
 }
 
+/* NULL if nothing keeps it out. */
+static const char *objection(Gate *gate, const Berth *berth, const Entrant *task, double risk)
+{
+    if (!berth_could_hold(berth, &task->lodger))
+        return task->lodger.request > berth->node->cores
+                   ? "it asks for more cores than the node has"
+                   : "the node has too little memory free";
+    Bar bar = gate_check(gate, &task->track, task->lodger.cores);
+    if (bar == BAR_NONE || bar == BAR_FULL)
+        return bar ? "the node was full in its last reported step" : NULL;
+    return risk > calibration_risk(&gate->experience.calibration, gate->risk)
+               ? "the chance of overload would be too high"
+               : "it and other new tasks of its name may all use more than expected, which would "
+                 "not fit";
+}
+
 static json_t *admit(Gate *gate, Berth *berth, const Entrant *task)
 {
-    static const char *const reasons[] = {
-        [BAR_FULL] = "the node was full in its last reported step",
-        [BAR_COHORT] = "the node could not hold its young tasks if they all came out high",
-        [BAR_RISK] = "the chance of overload would be too high"};
     const Lodger *lodger = &task->lodger;
     double risk = tally_risk(&gate->tally, lodger->cores, 1);
-    const char *why = berth->memory + lodger->memory > berth->node->memory
-                          ? "the node has too little memory free"
-                          : reasons[gate_check(gate, &task->track, lodger->cores)];
+    const char *why = objection(gate, berth, task, risk);
     if (!why) {
         gate_add(gate, &task->track, lodger->cores);
         berth->memory += lodger->memory;
     }
-    return json_pack("{so sb so so}", "id", json_of_text(task->id), "admitted", !why, "risk",
-                     json_of_real(risk), "why", json_of_text(why));
+    return json_pack("{sO? sb so so}", "id", task->id, "admitted", !why, "risk", json_of_real(risk),
+                     "why", json_of_text(why));
 }
 
 json_t *decision_admission(Site *site, const Settings *settings, json_t *body, GError **error)
@@ -111,7 +121,7 @@ static GArray *read_nodes(Site *site, const json_t *list, GPtrArray *running, GE
             g_ptr_array_add(running, tasks);
             count += tasks->len;
             if (!node.name || !g_hash_table_add(names, node.name))
-                body_refuse(error, "needs a name of its own");
+                body_refuse(error, node.name ? "needs a name of its own" : "needs a name");
             else if (count > SITE_MOST_TASKS)
                 body_refuse(error, "is past the limit of %d running tasks", SITE_MOST_TASKS);
         }
@@ -121,15 +131,15 @@ static GArray *read_nodes(Site *site, const json_t *list, GPtrArray *running, GE
     return g_steal_pointer(&nodes);
 }
 
-static json_t *place(Fleet *fleet, const Entrant *task, size_t behind)
+static json_t *place(Fleet *fleet, const json_t *described, const Entrant *task, size_t behind)
 {
     size_t chosen = placer_place(&placer_brim, fleet, &task->lodger, behind);
     const char *why = chosen == NO_NODE ? "no node is large enough for it" : NULL;
     for (size_t i = 0; why && i < fleet->count; i++)
         if (berth_could_hold(&(Berth){.node = fleet->berths[i].node}, &task->lodger))
             why = "no node has room for it now, within the risk";
-    return json_pack("{so so so}", "id", json_of_text(task->id), "node",
-                     json_of_text(why ? NULL : fleet->berths[chosen].node->name), "why",
+    return json_pack("{sO? sO? so}", "id", task->id, "node",
+                     why ? NULL : json_object_get(json_array_get(described, chosen), "name"), "why",
                      json_of_text(why));
 }
 
@@ -161,7 +171,7 @@ json_t *decision_placement(Site *site, const Settings *settings, json_t *body, G
     }
     json_t *answers = json_array();
     for (guint i = 0; i < waiting->len; i++)
-        json_array_append_new(
-            answers, place(fleet, &g_array_index(waiting, Entrant, i), waiting->len - i - 1));
+        json_array_append_new(answers, place(fleet, described, &g_array_index(waiting, Entrant, i),
+                                             waiting->len - i - 1));
     return json_pack("{so}", "tasks", answers);
 }

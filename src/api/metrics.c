@@ -40,6 +40,7 @@ void route_metrics(Call *call)
     const Api *api = call->api;
     g_auto(StatusView) status = queue_status(api->queue);
     const LoadView *next = load_log_forecast(api->load);
+    SiteTotals site = site_totals(api->site);
     const Metric metrics[] = {
         {"queue_paused", "1 while the queue is paused.", status.paused},
         {"queue_held", "1 while trouble, such as a full disk, lets no job start.",
@@ -57,10 +58,10 @@ void route_metrics(Call *call)
          (double)status.overloaded_steps},
         {"memory_available_bytes", "Memory that is available.", status.memory_available},
         {"learned_runs", "Runs of local jobs in the history.", (double)status.learned_runs},
-        {"reported_nodes", "Nodes that are followed through the API.",
-         (double)site_nodes(api->site)},
-        {"reported_tasks", "Tasks that are followed through the API.",
-         (double)site_tasks(api->site)},
+        {"reported_nodes", "Nodes that are followed through the API.", (double)site.nodes},
+        {"reported_tasks", "Tasks that are followed through the API.", (double)site.tasks},
+        {"reported_steps_total", "Reported steps of nodes with tasks.", (double)site.steps},
+        {"reported_full_steps_total", "Those in which the node was full.", (double)site.full_steps},
     };
     GString *text = call->response->body;
     call->response->type = "text/plain; version=0.0.4; charset=utf-8";

@@ -8,7 +8,6 @@
 #define MOST_STEPS 100000
 #define MOST_POINTS 256
 #define MOST_WATTS 1e6
-#define MOST_BYTES 1e18
 #define LONGEST 1e9
 #define LEAST_SPEED 0.01
 #define MOST_SPEED 100
@@ -31,22 +30,25 @@ static bool read_history(const json_t *steps, Track *track, GError **error)
 
 static bool read_task(const Site *site, json_t *item, Entrant *task, GError **error)
 {
-    const char *name = NULL;
+    const char *id = NULL, *name = NULL;
     json_t *steps = NULL;
     Lodger *lodger = &task->lodger;
-    *lodger = (Lodger){NAN, 0, NAN, NAN, .track = &task->track};
+    *lodger = (Lodger){NAN, NAN, NAN, NAN, .track = &task->track};
     const Member members[] = {
-        BODY_TEXT("id", &task->id, false),
+        BODY_TEXT("id", &id, false),
         BODY_TEXT("name", &name, false),
         BODY_NUMBER("request", &lodger->request, false, ROSTER_LEAST_CORES, ROSTER_MOST_CORES),
         BODY_LIST("cpu", &steps, false, MOST_STEPS),
-        BODY_NUMBER("memory", &lodger->memory, false, 0, MOST_BYTES),
+        BODY_NUMBER("memory", &lodger->memory, false, 0, BODY_MOST_MEMORY),
         BODY_NUMBER("seconds", &lodger->seconds, false, 0, LONGEST),
         BODY_NUMBER("deadline", &lodger->deadline, false, -LONGEST, LONGEST),
         {0}};
     if (!body_read(item, members, error))
         return false;
-    const Track *known = task->id ? site_track(site, task->id) : NULL;
+    task->id = json_object_get(item, "id");
+    double memory = 0;
+    const Track *known = id ? site_track(site, id, &memory) : NULL;
+    lodger->memory = isnan(lodger->memory) ? memory : lodger->memory;
     if (!known && isnan(lodger->request)) {
         body_refuse(error, "is required, unless the id is of a task that is reported as running");
         return body_blame("request", error);
@@ -103,7 +105,7 @@ GArray *roster_node(Site *site, json_t *object, Node *node, GError **error)
     const Member members[] = {
         BODY_TEXT("name", &name, false),
         BODY_NUMBER("cores", &node->cores, true, ROSTER_LEAST_CORES, ROSTER_MOST_CORES),
-        BODY_NUMBER("memory", &node->memory, false, 1, MOST_BYTES),
+        BODY_NUMBER("memory", &node->memory, false, 1, BODY_MOST_MEMORY),
         BODY_NUMBER("speed", &node->speed, false, LEAST_SPEED, MOST_SPEED),
         BODY_LIST("power", &power, false, MOST_POINTS),
         BODY_LIST("tasks", &tasks, false, SITE_MOST_TASKS),
@@ -111,5 +113,11 @@ GArray *roster_node(Site *site, json_t *object, Node *node, GError **error)
     if (!body_read(object, members, error) || !read_curve(power, &node->curve, error))
         return NULL;
     node->name = g_strdup(name);
+    if (!tasks) {
+        json_object_set_new(object, "tasks", tasks = json_array());
+        g_autoptr(GList) ids = site_ids(site, name);
+        for (const GList *id = ids; id; id = id->next)
+            json_array_append_new(tasks, json_pack("{ss}", "id", id->data));
+    }
     return roster_tasks(site, "tasks", tasks, error);
 }

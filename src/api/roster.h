@@ -10,7 +10,7 @@
 #define ROSTER_MOST_CORES 1e5
 
 typedef struct {
-    const char *id; /* NULL for none */
+    json_t *id; /* as it was given; NULL for none */
     Track track;
     Prospect prospect;
     Lodger lodger;
@@ -18,7 +18,8 @@ typedef struct {
 
 /* An array of Entrant, each with its forecast. name is that of the list, which may be NULL. */
 GArray *roster_tasks(Site *site, const char *name, const json_t *list, GError **error);
-/* Fills node, which the caller clears either way, and gives its running tasks. */
+/* Fills node, which the caller clears either way, and gives its running tasks: those that it
+ * lists, or else those last reported. */
 GArray *roster_node(Site *site, json_t *object, Node *node, GError **error);
 /* The key of a task's name, which may be NULL, as in traces. */
 int64_t roster_name_key(const char *name);

@@ -1,5 +1,7 @@
 #include "api/routes.h"
 
+#include <malloc.h>
+
 #include "api/decisions.h"
 #include "api/run_times.h"
 #include "api/state.h"
@@ -8,6 +10,8 @@
 
 #define JSON "application/json"
 #define OPERAND "{id}"
+/* Parsed, a body can take 80 times its size, which then goes back to the system. */
+#define LARGE_BODY_BYTES (256 << 10)
 
 static void route_page(Call *call)
 {
@@ -125,6 +129,7 @@ void routes_handle(const HttpRequest *request, HttpResponse *response, void *dat
 {
     Call call = {data, request, .response = response};
     const Route *route = route_of(request->path);
+    api_catch_up(call.api);
     if (g_str_equal(route->method, "POST"))
         call.body = body_parse(request->body, request->length, &call.error);
     if (route->needs_loop && !errands_run(&call.api->errands, take_route, &call))
@@ -142,6 +147,8 @@ void routes_handle(const HttpRequest *request, HttpResponse *response, void *dat
     json_decref(call.json);
     json_decref(call.body);
     g_clear_error(&call.error);
+    if (request->length > LARGE_BODY_BYTES)
+        malloc_trim(0);
 }
 
 void routes_review(const HttpRequest *request, HttpResponse *response, void *data)

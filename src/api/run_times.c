@@ -9,7 +9,6 @@
 #define LEAST 0.001
 #define LONGEST (10 * 365 * 86400.0)
 #define MOST_CPUS 1e9
-#define MOST_BYTES 1e18
 /* By which the reporter's clock may be ahead. */
 #define CLOCK_SLACK 86400
 
@@ -46,7 +45,7 @@ static bool read_ended(json_t *item, JobLog *log, GError **error)
                               BODY_NUMBER("started", &job.start, false, 0, latest),
                               BODY_NUMBER("seconds", &job.run, true, 0, LONGEST),
                               BODY_NUMBER("cpu_time", &job.cpu_time, false, 0, MOST_CPUS * LONGEST),
-                              BODY_NUMBER("peak_memory", &job.memory, false, 0, MOST_BYTES),
+                              BODY_NUMBER("peak_memory", &job.memory, false, 0, BODY_MOST_MEMORY),
                               BODY_FLAG("failed", &job.failed),
                               {0}};
     if (!body_read(item, members, error))

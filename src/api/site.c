@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     char *id;
     Followed *followed;
+    double memory;
     Host *host;
     uint64_t report; /* the latest that named it */
 } Tenancy;
@@ -22,6 +23,8 @@ struct Site {
     GHashTable *hosts;
     GHashTable *tasks; /* Tenancy */
     uint64_t reports;
+    size_t steps;
+    size_t full_steps;
     double sweep_at;
     Calibration calibration; /* of placement, as is the next */
     double high_share;
@@ -61,15 +64,33 @@ void site_destroy(Site *site)
     g_free(site);
 }
 
+void site_forget(Site *site)
+{
+    site_model_forget(&site->model);
+    g_hash_table_remove_all(site->hosts);
+    g_hash_table_remove_all(site->tasks);
+    site->calibration = (Calibration){0};
+    site->high_share = 1;
+}
+
 const Forecaster *site_forecaster(Site *site)
 {
     return site_model_forecaster(&site->model);
 }
 
-const Track *site_track(const Site *site, const char *id)
+const Track *site_track(const Site *site, const char *id, double *memory)
 {
     const Tenancy *task = g_hash_table_lookup(site->tasks, id);
-    return task ? followed_track(task->followed) : NULL;
+    if (!task)
+        return NULL;
+    *memory = task->memory;
+    return followed_track(task->followed);
+}
+
+GList *site_ids(const Site *site, const char *node)
+{
+    const Host *host = node ? g_hash_table_lookup(site->hosts, node) : NULL;
+    return host ? g_hash_table_get_keys(host->tasks) : NULL;
 }
 
 Experience site_experience(const Site *site, const char *node)
@@ -86,14 +107,10 @@ void site_brief(const Site *site, Fleet *fleet)
         fleet->berths[i].is_full = site_experience(site, fleet->berths[i].node->name).is_full;
 }
 
-size_t site_tasks(const Site *site)
+SiteTotals site_totals(const Site *site)
 {
-    return g_hash_table_size(site->tasks);
-}
-
-size_t site_nodes(const Site *site)
-{
-    return g_hash_table_size(site->hosts);
+    return (SiteTotals){g_hash_table_size(site->hosts), g_hash_table_size(site->tasks), site->steps,
+                        site->full_steps};
 }
 
 static void forget_silent_hosts(Site *site, double now)
@@ -112,7 +129,7 @@ static void forget_silent_hosts(Site *site, double now)
 
 static bool has_room(const Site *site, const UseReport *report, GError **error)
 {
-    size_t nodes = site_nodes(site), tasks = site_tasks(site);
+    size_t nodes = site_totals(site).nodes, tasks = site_totals(site).tasks;
     for (const NodeUse *node = report->nodes; node < report->nodes + report->count; node++) {
         const Host *host = g_hash_table_lookup(site->hosts, node->name);
         nodes += !host;
@@ -135,21 +152,54 @@ static Host *host_of(Site *site, const char *name)
     return host;
 }
 
+static void settle(Site *site, Tenancy *task, Host *host)
+{
+    if (task->host)
+        g_hash_table_remove(task->host->tasks, task->id);
+    g_hash_table_add(host->tasks, task->id);
+    task->host = host;
+    task->report = site->reports;
+}
+
+/* A task may have moved here from another node. */
+static void note_known_tasks(Site *site, const NodeUse *node)
+{
+    Host *host = host_of(site, node->name);
+    for (guint i = 0; i < node->tasks->len; i++) {
+        Tenancy *task = g_hash_table_lookup(site->tasks, g_array_index(node->tasks, TaskUse, i).id);
+        if (task)
+            settle(site, task, host);
+    }
+}
+
+static void end_unlisted_tasks(Site *site, const NodeUse *node)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, host_of(site, node->name)->tasks);
+    for (void *id; g_hash_table_iter_next(&each, &id, NULL);) {
+        const Tenancy *task = g_hash_table_lookup(site->tasks, id);
+        if (task->report == site->reports)
+            continue;
+        /* It is described first, or only survivors would be learned from. */
+        forecaster_forecast(site->model.forecaster, task->followed, NULL);
+        forecaster_end(site->model.forecaster, task->followed);
+        g_hash_table_iter_remove(&each);
+        g_hash_table_remove(site->tasks, id);
+    }
+}
+
 static Followed *follow(Site *site, Host *host, const TaskUse *use)
 {
     Tenancy *task = g_hash_table_lookup(site->tasks, use->id);
-    if (task) {
-        g_hash_table_remove(task->host->tasks, task->id);
-    } else {
-        task = g_new(Tenancy, 1);
+    if (!task) {
+        task = g_new0(Tenancy, 1);
         task->id = g_strdup(use->id);
         task->followed =
             forecaster_follow(site->model.forecaster, use->id, use->name, use->request);
         g_hash_table_insert(site->tasks, task->id, task);
+        settle(site, task, host);
     }
-    task->host = host;
-    task->report = site->reports;
-    g_hash_table_add(host->tasks, task->id);
+    task->memory = use->memory;
     return task->followed;
 }
 
@@ -164,7 +214,7 @@ static void judge_forecasts(Site *site, const NodeUse *node, const UseReport *re
     g_autoptr(Fleet) fleet =
         fleet_new(&machine, 1, (PlacementRules){.risk = report->risk, .step = report->step});
     fleet->calibration = site->calibration;
-    fleet->calibration.slowness = calibration_slowness(site_nodes(site));
+    fleet->calibration.slowness = calibration_slowness(site_totals(site).nodes);
     fleet->high_share = site->high_share;
     double served = 0, requested = 0;
     for (guint i = 0; i < node->tasks->len; i++) {
@@ -181,6 +231,8 @@ static void judge_forecasts(Site *site, const NodeUse *node, const UseReport *re
     }
     gate_close(&gate, fmin(served, node->cores), requested);
     host->experience = gate.experience;
+    site->steps += node->tasks->len > 0;
+    site->full_steps += gate.experience.is_full;
     if (node->tasks->len)
         fleet_observe(fleet, 0, fmin(served, node->cores));
     site->calibration = fleet->calibration;
@@ -195,18 +247,6 @@ static void learn_use(Site *site, const NodeUse *node)
         const Tenancy *task = g_hash_table_lookup(site->tasks, use->id);
         forecaster_observe(forecaster, task->followed, use->cores, use->request, NULL);
     }
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, host_of(site, node->name)->tasks);
-    for (void *id; g_hash_table_iter_next(&each, &id, NULL);) {
-        const Tenancy *task = g_hash_table_lookup(site->tasks, id);
-        if (task->report == site->reports)
-            continue;
-        /* It is described first, or only survivors would be learned from. */
-        forecaster_forecast(forecaster, task->followed, NULL);
-        forecaster_end(forecaster, task->followed);
-        g_hash_table_iter_remove(&each);
-        g_hash_table_remove(site->tasks, id);
-    }
 }
 
 bool site_observe(Site *site, const UseReport *report, GError **error)
@@ -219,6 +259,10 @@ bool site_observe(Site *site, const UseReport *report, GError **error)
         return false;
     site_model_forecaster(&site->model);
     site->reports++;
+    for (size_t i = 0; i < report->count; i++)
+        note_known_tasks(site, &report->nodes[i]);
+    for (size_t i = 0; i < report->count; i++)
+        end_unlisted_tasks(site, &report->nodes[i]);
     for (size_t i = 0; i < report->count; i++)
         judge_forecasts(site, &report->nodes[i], report);
     for (size_t i = 0; i < report->count; i++)

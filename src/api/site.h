@@ -9,7 +9,8 @@
 
 #define SITE_MOST_TASKS 50000
 #define SITE_MOST_NODES 10000
-/* A node is forgotten, with its tasks, when no report has named it for this many steps. */
+/* A node is forgotten, with its tasks, when no report has named it for the time of so many steps.
+ */
 #define SITE_SILENT_STEPS 100
 
 typedef struct Site Site;
@@ -17,11 +18,15 @@ typedef struct Site Site;
 Site *site_new(const Home *home);
 /* Saves the model first. */
 void site_destroy(Site *site);
+/* Drops all that reports have taught. */
+void site_forget(Site *site);
 
 /* It starts from the model of `brim train`, and again whenever there is a new one. */
 const Forecaster *site_forecaster(Site *site);
-/* NULL for a task that is not reported as running. */
-const Track *site_track(const Site *site, const char *id);
+/* NULL for a task that is not reported as running. Else it sets the memory that it asks for. */
+const Track *site_track(const Site *site, const char *id, double *memory);
+/* Of the tasks last reported on a node, which may be NULL or unknown. They are borrowed. */
+GList *site_ids(const Site *site, const char *node);
 /* node may be NULL or unknown. */
 Experience site_experience(const Site *site, const char *node);
 /* Gives a new fleet what was learned of the cluster and of its nodes. */
@@ -33,6 +38,7 @@ typedef struct {
     int64_t name;
     double request;
     double cores;
+    double memory;
 } TaskUse;
 
 typedef struct {
@@ -51,5 +57,12 @@ typedef struct {
 
 /* A task that its node no longer lists has ended. Past the limits it takes nothing. */
 bool site_observe(Site *site, const UseReport *report, GError **error);
-size_t site_tasks(const Site *site);
-size_t site_nodes(const Site *site);
+
+typedef struct {
+    size_t nodes; /* followed now, as are the tasks */
+    size_t tasks;
+    size_t steps; /* of nodes with tasks */
+    size_t full_steps;
+} SiteTotals;
+
+SiteTotals site_totals(const Site *site);

@@ -21,10 +21,10 @@ static void start_afresh(SiteModel *model, const char *path)
         forecaster_new(&(ForecasterSetup){.method = method_named("brim", NULL), .seed = SEED});
     model->unsaved_step = 0;
     struct stat file;
-    model->has_file = !stat(path, &file);
+
     g_autoptr(GError) error = NULL;
     g_autofree UsageModel *own =
-        model->has_file && seconds_of(file.st_mtim) >= seconds_of(model->trained.file.st_mtim)
+        !stat(path, &file) && seconds_of(file.st_mtim) >= seconds_of(model->trained.file.st_mtim)
             ? model_file_read(path, &error)
             : NULL;
     if (error)
@@ -41,8 +41,7 @@ static char *path_of(const SiteModel *model)
 Forecaster *site_model_forecaster(SiteModel *model)
 {
     g_autofree char *path = path_of(model);
-    if (trained_refresh(&model->trained, model->home) || !model->forecaster ||
-        (model->has_file && access(path, F_OK)))
+    if (trained_refresh(&model->trained, model->home) || !model->forecaster)
         start_afresh(model, path);
     return model->forecaster;
 }
@@ -59,9 +58,7 @@ static void save(SiteModel *model)
     g_autoptr(Draft) draft = draft_open(path, &error);
     if (draft)
         model_file_write(draft_file(draft), copy);
-    if (draft && draft_finish(draft, &error))
-        model->has_file = true;
-    else
+    if (!draft || !draft_finish(draft, &error))
         terminal_say("%s", error->message);
 }
 
@@ -73,6 +70,15 @@ void site_model_keep_up(SiteModel *model, double step, double now)
         save(model);
         model->save_at = now + SAVE_SECONDS;
     }
+}
+
+void site_model_forget(SiteModel *model)
+{
+    /* It may have been saved again since `brim gc` removed it. */
+    g_autofree char *path = path_of(model);
+    unlink(path);
+    g_clear_pointer(&model->forecaster, forecaster_destroy);
+    model->unsaved_step = 0;
 }
 
 void site_model_close(SiteModel *model)

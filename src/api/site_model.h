@@ -13,10 +13,11 @@ typedef struct {
     Forecaster *forecaster;
     double unsaved_step; /* of the reports since the last save; 0 if there are none */
     double save_at;
-    bool has_file; /* so if that goes, the user wants it forgotten */
+
 } SiteModel;
 
 Forecaster *site_model_forecaster(SiteModel *model);
 /* After a report. It saves now and then. */
 void site_model_keep_up(SiteModel *model, double step, double now);
+void site_model_forget(SiteModel *model);
 void site_model_close(SiteModel *model);

@@ -19,6 +19,7 @@ struct Api {
     char *page_policy;
     Errands errands;
     HttpServer *server;
+    int must_forget; /* atomic */
 
     /* Only the HTTP thread touches these, or the main loop while that waits for an errand. */
     Casebook *book;
@@ -29,6 +30,9 @@ struct Api {
     Queue *queue;
     LoadLog *load;
 };
+
+/* Does what api_forget has asked for. */
+void api_catch_up(Api *api);
 
 /* One request. A route answers with json, or writes the response itself, or sets error. */
 typedef struct {

@@ -4,7 +4,10 @@
 #include "api/roster.h"
 #include "host/clock.h"
 
-static bool read_use(json_t *item, GHashTable *ids, GArray *tasks, GError **error)
+/* A sample can be somewhat too high. Past this it is in another unit, and would spoil the model. */
+#define MOST_NODES_USED 2
+
+static bool read_use(json_t *item, GHashTable *ids, const NodeUse *node, GError **error)
 {
     TaskUse use = {0};
     const char *name = NULL;
@@ -12,12 +15,13 @@ static bool read_use(json_t *item, GHashTable *ids, GArray *tasks, GError **erro
         BODY_TEXT("id", &use.id, true),
         BODY_TEXT("name", &name, false),
         BODY_NUMBER("request", &use.request, true, ROSTER_LEAST_CORES, ROSTER_MOST_CORES),
-        BODY_NUMBER("cpu", &use.cores, true, 0, ROSTER_MOST_CORES),
+        BODY_NUMBER("cpu", &use.cores, true, 0, MOST_NODES_USED * node->cores),
+        BODY_NUMBER("memory", &use.memory, false, 0, BODY_MOST_MEMORY),
         {0}};
     if (!body_read(item, members, error))
         return false;
     use.name = roster_name_key(name);
-    g_array_append_val(tasks, use);
+    g_array_append_val(node->tasks, use);
     return g_hash_table_add(ids, (char *)use.id) || body_refuse(error, "needs an id of its own");
 }
 
@@ -34,7 +38,7 @@ static bool read_node(json_t *item, GHashTable *names, GHashTable *ids, NodeUse 
         return false;
     node->tasks = g_array_new(false, false, sizeof(TaskUse));
     for (size_t i = 0; i < json_array_size(tasks); i++)
-        if (!read_use(json_array_get(tasks, i), ids, node->tasks, error))
+        if (!read_use(json_array_get(tasks, i), ids, node, error))
             return body_blame_item("tasks", i, error);
     return g_hash_table_add(names, (char *)node->name) ||
            body_refuse(error, "needs a name of its own");
@@ -70,6 +74,6 @@ json_t *decision_usage(Site *site, const Settings *settings, json_t *body, GErro
     report.count = nodes->len;
     if (!site_observe(site, &report, error))
         return NULL;
-    return json_pack("{sI sI}", "nodes", (json_int_t)site_nodes(site), "tasks",
-                     (json_int_t)site_tasks(site));
+    return json_pack("{sI sI}", "nodes", (json_int_t)site_totals(site).nodes, "tasks",
+                     (json_int_t)site_totals(site).tasks);
 }

@@ -109,12 +109,12 @@ static void tell_finding(Report *report, const Trace *trace, const PeakScore *sc
     }
     const Shortfall *worst = &score->worst;
     if (!worst->machine) {
-        report_finding(report, "Use never passed its prediction.");
+        report_finding(report, "Use never came out above the predicted peak.");
         return;
     }
     report_finding(report,
-                   "Use passed %s of its predictions. The worst overload%s%.60s lasted %s and was "
-                   "%s deep, %s above the prediction.",
+                   "Use came out above the predicted peak in %s of cases. The worst "
+                   "overload%s%.60s lasted %s and was %s deep, %s above the prediction.",
                    units_share(score->violation_rate).text, *worst->machine ? " on " : "",
                    worst->machine, units_duration(worst->seconds).text,
                    units_named_cores(worst->cores).text, units_share(worst->share).text);

@@ -178,6 +178,14 @@ static const Row *tell_finding(const Own *own)
             rival = row;
     }
     Report *report = own->study.report;
+    /* Overloads count for a day past the last start, which here outweighs all before it. */
+    if (main->score.steps == 1 || main->score.overload > 1) {
+        report_finding(report,
+                       "The trace has too few tasks to judge a host of this size. Under %s the "
+                       "last one starts in step %s; give a longer trace, or fewer --cores.",
+                       main->policy, units_count(main->score.steps - 1).text);
+        return main;
+    }
     report_finding(report, "%s%s%s keeps %s of the host busy, and overloads it in %s of %s steps.",
                    main->policy, main->knob ? " at " : "", main->shown,
                    units_share(main->score.utilization).text,

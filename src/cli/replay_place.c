@@ -186,7 +186,8 @@ static void tell_finding(const Own *own, const Row *first, const Row *main)
                        "use %.1f kWh while busy.",
                        main->score.known_kwh);
     else
-        report_finding(report, "That takes %.1f kWh with empty nodes %s.", kwh,
+        report_finding(report, "That takes %s with empty nodes %s.",
+                       units_energy(kwh * JOULES_A_KWH).text,
                        own->setup.rules.stays_on ? "on" : "off");
 }
 

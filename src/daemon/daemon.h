@@ -15,6 +15,8 @@ typedef struct {
     Server *server;
     struct Followers *followers;
     struct Waiters *waiters;
+    void (*forget)(void *data); /* may be NULL; is called when the user erases what was learned */
+    void *forget_data;
     bool stays; /* even when idle */
     double busy_at;
     double collect_at;

@@ -17,6 +17,8 @@ int main(int argc, char **argv)
             : NULL;
     if (api && daemon_open(&daemon, &error)) {
         api_attach(api, daemon.queue);
+        daemon.forget = api_forget;
+        daemon.forget_data = api;
         api_announce(api);
         daemon_serve(&daemon);
     }

@@ -129,7 +129,7 @@ static void handle_resume(Call *call)
 
 static void handle_collect(Call *call)
 {
-    Retention retention;
+    Retention retention = {0};
     Removed removed;
     char *const *ids = call->request.ids;
     if (!message_take(call->message, retention_fields, &retention))
@@ -138,6 +138,8 @@ static void handle_collect(Call *call)
              ((ids && *ids) || watch_forget(call->daemon->watch, retention.history,
                                             &removed.learned_runs, &call->error)))
         message_add(call->reply, removed_fields, &removed);
+    if (!call->error && retention.forget && call->daemon->forget)
+        call->daemon->forget(call->daemon->forget_data);
 }
 
 static void handle_status(Call *call)

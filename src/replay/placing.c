@@ -7,7 +7,6 @@
 #include "replay/host.h"
 #include "runtime/predictor.h"
 
-#define JOULES_A_KWH 3.6e6
 #define ROUNDING 1e-9
 
 /* A task, from when it is first in line. */

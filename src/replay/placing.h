@@ -10,6 +10,8 @@
 /* Of nodes times steps. */
 #define PLACING_MOST_WORK 2e10
 
+#define JOULES_A_KWH 3.6e6
+
 typedef struct {
     const Trace *trace;
     const SeriesSet *series;

@@ -182,10 +182,10 @@ steady() {
     waiting='[{"request": 3}, {"request": 3}, {"request": 0.5, "memory": 2e9}, {"request": 0.5}]'
     answers '[.tasks[].admitted] == [true, false, false, true] and (.tasks[2].why | test("memory"))' \
         /v1/admission "{\"node\": {\"cores\": 8, \"memory\": 1e9, \"tasks\": $(steady 2 4 1.5)}, \"tasks\": $waiting}"
-    answers '.tasks[0] | (.admitted | not) and .risk > 0.5' \
+    answers '.tasks[0] | (.why | test("chance of overload")) and .risk > 0.5' \
         /v1/admission "{\"node\": {\"cores\": 8, \"tasks\": $(steady 2 4 3.9)}, \"tasks\": $waiting}"
-    answers '[.tasks[].admitted] == [true, false]' \
-        /v1/admission '{"node": {"cores": 2}, "tasks": [{"request": 3}, {"request": 3}]}'
+    answers '[.tasks[] | [.id, .admitted]] == [[7, false], ["8", true]] and (.tasks[0].why | test("more cores"))' \
+        /v1/admission '{"node": {"cores": 2}, "tasks": [{"id": 7, "request": 3}, {"id": "8", "request": 2}]}'
 
     nodes='[{"name": "fast", "cores": 4, "speed": 2, "power": [{"load": 0, "watts": 400}, {"load": 1, "watts": 900}]},
         {"name": "frugal", "cores": 4, "power": [{"load": 0, "watts": 20}, {"load": 1, "watts": 60}]}]'
@@ -200,16 +200,25 @@ steady() {
     serve
     report() {
         answers "$1" /v1/usage "$(jq -nc "{nodes: [{name: \"n\", cores: 4,
-            tasks: [$2 | {id: ., request: 3, cpu: $3}]}]}")"
+            tasks: [$2 | {id: ., request: 3, memory: 4e8, cpu: $3}]}]}")"
     }
     question='{"node": {"name": "n", "cores": 4, "tasks": [{"id": "a"}, {"id": "b"}]}, "tasks": [{"request": 0.5}]}'
     for _ in {1..12}; do report '.tasks == 2' '("a", "b")' 0.5; done
     answers '.tasks[0].steps[0].cores < 0.6' /v1/forecast '{"tasks": [{"id": "a"}]}'
     answers '.tasks[0].admitted and .most_risk == 0.01' /v1/admission "$question"
+    answers '[.tasks[].admitted] == [false, false, true]' /v1/admission '{"node": {"name": "n", "cores": 4, "memory": 1e9},
+        "tasks": [{"request": 3.5}, {"request": 1, "memory": 3e8}, {"request": 1, "memory": 1e8}]}'
+    rejects 400 'cpu must be a number from 0 to 8' /v1/usage \
+        -d '{"nodes": [{"name": "n", "cores": 4, "tasks": [{"id": "a", "request": 3, "cpu": 500}]}]}'
     for _ in {1..3}; do report . '("a", "b")' 2; done
     answers '(.tasks[0].why | test("was full")) and .most_risk < 0.01' /v1/admission "$question"
     report '.tasks == 1' '"b"' 1
     rejects 400 'request is required' /v1/forecast -d '{"tasks": [{"id": "a"}]}'
+    [ "$(api /metrics)" = 200 ]
+    grep -x 'brim_reported_full_steps_total 3' answer
+    brim gc --forget
+    rejects 400 'request is required' /v1/forecast -d '{"tasks": [{"id": "b"}]}'
+    answers '.most_risk == 0.01' /v1/admission '{"node": {"name": "n", "cores": 4}, "tasks": []}'
 }
 
 @test "what reports have taught outlasts the daemon, until history is erased" {

@@ -166,3 +166,8 @@ made_up_metrics() {
     gives '.overload <= 0.01 and .utilization > 0.82' replay admit "$DATA/usage/surf-test.csv.gz" \
         --cores 256 --policy brim --json
 }
+
+@test "a trace whose tasks all start at once gets no verdict on admission" {
+    seq 40 | awk 'BEGIN { print "task,time,cpu,request" } { print "a," 300 * $1 ",5,2\nb," 300 * $1 ",5,2" }' >few.csv
+    gives '.finding | startswith("The trace has too few tasks")' replay admit few.csv --cores 4 --json
+}
