@@ -22,7 +22,8 @@ if(BRIM_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 if(BRIM_FUZZ)
-  add_compile_options(-fsanitize=fuzzer-no-link)
+  # Its counters keep loops from being vectorised, and clang would say so of each.
+  add_compile_options(-fsanitize=fuzzer-no-link -Wno-pass-failed)
 endif()
 
 find_package(PkgConfig REQUIRED)

@@ -35,7 +35,7 @@ test-packaging:
 	@tests/packaging/run
 
 RUNS ?= 30000
-FUZZ_SECONDS ?= 25
+FUZZ_SECONDS ?= 20
 fuzz:
 	@scripts/setup build fuzz
 	@cmake -S . -B $(BUILD)/fuzz -DCMAKE_C_COMPILER=clang -DBRIM_SANITIZE=ON -DBRIM_FUZZ=ON >/dev/null

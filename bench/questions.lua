@@ -56,7 +56,7 @@ end
 
 function done(summary, latency)
     local errors = summary.errors
-    print(string.format('{"rate": %f, "late": %f, "refused": %d, "lost": %d}',
+    print(string.format('{"rate": %f, "late": %f, "failed": %d}',
                         summary.requests / summary.duration * 1e6, latency:percentile(99) / 1e3,
-                        errors.status, errors.connect + errors.read + errors.write + errors.timeout))
+                        errors.status + errors.connect + errors.read + errors.write + errors.timeout))
 end
