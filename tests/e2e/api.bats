@@ -91,6 +91,15 @@ steady() {
             "$BATS_TEST_DIRNAME/../../src/api/routes.c" | sed 's/ OPERAND/{id}/' | LC_ALL=C sort)
 }
 
+@test "the load forecast does not fall while jobs wait to take the place of those that end" {
+    use_cpus 1
+    serve
+    for _ in {1..40}; do brim submit -- work --seconds 0.5; done
+    eventually state_is 3 "done"
+    eventually answers '.samples[-1].cores > 0.8 and .forecast[0].cores > 0.8' /v1/load
+    holds '.forecast[-1].cores > .forecast[0].cores - 0.4' <answer
+}
+
 @test "no route changes a job or starts a command" {
     serve
     for path in /v1/jobs /v1/jobs/1 /v1/status /; do
