@@ -8,6 +8,7 @@
 #include "host/rivals.h"
 #include "model/cpus.h"
 #include "model/order.h"
+#include "usage/demand.h"
 
 #define SMOOTHING_SECONDS 1.0
 #define RIVALS_SECONDS 1.0
@@ -23,7 +24,7 @@ struct Gauge {
     double run; /* seconds of threads running and queueing, in this interval */
     double wait;
 
-    double wait_ratio;
+    Queueing queueing;
     double io_pressure;
     double memory_pressure;
     Memory memory; /* available includes what brim's jobs hold */
@@ -210,7 +211,7 @@ void gauge_read(Gauge *gauge, double resident)
     smooth(&gauge->io_pressure, (now.io_stalled - gauge->counters.io_stalled) / seconds, seconds);
     smooth(&gauge->memory_pressure, (now.memory_stalled - gauge->counters.memory_stalled) / seconds,
            seconds);
-    smooth(&gauge->wait_ratio, gauge->run > 0 ? gauge->wait / gauge->run : 0, 2 * seconds);
+    queueing_add(&gauge->queueing, gauge->run, gauge->wait, seconds);
     gauge->memory = machine_memory(gauge->machine);
     gauge->memory.available += resident;
     gauge->counters = now;
@@ -222,7 +223,7 @@ void gauge_read(Gauge *gauge, double resident)
 
 double gauge_wait_ratio(const Gauge *gauge)
 {
-    return gauge->wait_ratio;
+    return queueing_ratio(&gauge->queueing);
 }
 
 double gauge_io_pressure(const Gauge *gauge)

@@ -73,6 +73,23 @@ static void demand_is_the_same_under_any_load(void)
     }
 }
 
+static void a_glimpse_of_queueing_counts_for_little_and_a_crowd_at_once(void)
+{
+    Queueing queueing = {0};
+    g_assert_cmpfloat(queueing_ratio(&queueing), ==, 0);
+    for (int i = 0; i < 20; i++)
+        queueing_add(&queueing, 0.06, 0.03, 0.5);
+    queueing_add(&queueing, 0.01, 0.05, 0.5);
+    assert_between(queueing_ratio(&queueing), 0.5, 0.8);
+    for (int i = 0; i < 20; i++) {
+        queueing_add(&queueing, 1, 4, 0.5);
+        assert_between(queueing_ratio(&queueing), 3, 4.01);
+    }
+    for (int i = 0; i < 20; i++)
+        queueing_add(&queueing, 0.06, 0, 0.5);
+    assert_between(queueing_ratio(&queueing), 0, 0.2);
+}
+
 static Run sized_run(double size, double memory, RunOutcome outcome)
 {
     return (Run){.kind.sizes = {size}, .peak_memory = memory, .outcome = outcome};
@@ -135,6 +152,7 @@ int main(int argc, char **argv)
     ADD_TEST(an_idle_prelude_does_not_hide_the_work_after_it);
     ADD_TEST(a_job_that_departs_from_its_like_is_believed);
     ADD_TEST(demand_is_the_same_under_any_load);
+    ADD_TEST(a_glimpse_of_queueing_counts_for_little_and_a_crowd_at_once);
     ADD_TEST(bigger_arguments_are_given_more_memory);
     ADD_TEST(arguments_that_only_take_time_stop_holding_memory);
     ADD_TEST(stated_cores_beat_other_runs_with_other_numbers);
