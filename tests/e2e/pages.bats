@@ -45,7 +45,9 @@ made_up_trace() {
 @test "each study of a trace writes a page that stands alone" {
     made_up_trace >trace.csv
     report usage 'forecast.*against actual.*calibration' eval usage trace.csv --predictor brim
-    report peak 'against capacity.*against overload.*against actual.*calibration' eval peak trace.csv
+    report peak 'against capacity.*against overload.*against actual.*calibration' eval peak trace.csv --horizon 1h
+    report unscored '^"load against capacity"$' eval peak trace.csv
+    page_shows 'a shorter --horizon'
     report admit 'against capacity.*utilization against overload.*calibration' replay admit trace.csv --cores 8
     report place 'against capacity.*power curves' replay place trace.csv --cluster "$samples/clusters/plain.csv"
 }
