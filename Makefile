@@ -21,7 +21,8 @@ demo: build
 test: ALSO = test-programs
 test: build
 	@scripts/setup test
-	@DATA="$(abspath $(DATA))" ctest --test-dir $(BUILD) --output-on-failure $(if $(ONLY),-R $(ONLY))
+	@DATA="$(abspath $(DATA))" ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure \
+		$(if $(ONLY),-R $(ONLY))
 
 test-sanitized:
 	@$(MAKE) test BUILD=$(BUILD)/sanitized CMAKE_FLAGS=-DBRIM_SANITIZE=ON
