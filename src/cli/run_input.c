@@ -99,45 +99,28 @@ bool run_input_read(RunInput *input, char **operands, bool is_template, char sep
     return input->commands != NULL;
 }
 
-static GPtrArray *succeeded_in_store(int64_t list, GError **error)
+static Succeeded *succeeded_in_store(int64_t list, GError **error)
 {
     g_autoptr(Client) client = client_new(error);
-    g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Succeeded) succeeded = succeeded_new();
     g_autoptr(Message) reply =
         client ? client_ask(client, client_request("succeeded", &(Request){.number = list}), error)
                : NULL;
-    for (CommandView view = {0}; reply && message_take(reply, command_view_fields, &view);)
-        g_ptr_array_add(commands, g_strstrip(g_steal_pointer(&view.command)));
-    return reply ? g_steal_pointer(&commands) : NULL;
-}
-
-/* Takes text. */
-static bool count_off(GHashTable *times, char *text)
-{
-    g_autofree char *line = g_strstrip(text);
-    guint left = GPOINTER_TO_UINT(g_hash_table_lookup(times, line));
-    if (left)
-        g_hash_table_insert(times, line, GUINT_TO_POINTER(left - 1));
-    return left;
+    for (CommandView view = {0}; reply && message_take(reply, command_view_fields, &view);) {
+        g_autofree char *line = g_steal_pointer(&view.command);
+        succeeded_add(succeeded, line);
+    }
+    return reply ? g_steal_pointer(&succeeded) : NULL;
 }
 
 bool run_input_resume(RunInput *input, const char *joblog, GError **error)
 {
-    g_autoptr(GPtrArray) succeeded =
+    g_autoptr(Succeeded) succeeded =
         joblog ? joblog_read_succeeded(joblog, error) : succeeded_in_store(input->list, error);
     if (!succeeded)
         return false;
-    /* By text, so that the list can be edited in between. A repeated line counts each time. */
-    g_autoptr(GHashTable) times = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < succeeded->len; i++) {
-        guint before = GPOINTER_TO_UINT(g_hash_table_lookup(times, succeeded->pdata[i]));
-        g_hash_table_insert(times, succeeded->pdata[i], GUINT_TO_POINTER(before + 1));
-    }
     for (guint i = 0; i < input->commands->len; i++) {
-        const char *const *argv = input->commands->pdata[i];
-        /* GNU parallel logs a script as it is, even with tabs. */
-        if (!count_off(times, command_line(argv)) &&
-            !(command_is_script(argv) && count_off(times, g_strdup(argv[2]))))
+        if (!succeeded_take(succeeded, input->commands->pdata[i]))
             continue;
         g_clear_pointer(&input->commands->pdata[i], g_strfreev);
         input->skipped++;

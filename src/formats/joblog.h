@@ -3,6 +3,7 @@
 #include <stdint.h>
 
 #include "formats/accounting.h"
+#include "formats/succeeded.h"
 
 /* The job log of GNU parallel: a header, then one tab-separated row for each ended job. */
 typedef struct Joblog Joblog;
@@ -27,5 +28,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Joblog, joblog_destroy)
 extern const Dialect joblog_dialect;
 
 bool joblog_read(Rows *rows, Accounting *accounting, GError **error);
-/* The command of every row that succeeded, as strings; none if there is no such file. */
-GPtrArray *joblog_read_succeeded(const char *path, GError **error);
+/* The command of every row that succeeded; none if there is no such file. */
+Succeeded *joblog_read_succeeded(const char *path, GError **error);

@@ -57,9 +57,9 @@ bool joblog_read(Rows *rows, Accounting *accounting, GError **error)
     return !*error;
 }
 
-GPtrArray *joblog_read_succeeded(const char *path, GError **error)
+Succeeded *joblog_read_succeeded(const char *path, GError **error)
 {
-    g_autoptr(GPtrArray) succeeded = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Succeeded) succeeded = succeeded_new();
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return g_steal_pointer(&succeeded);
     g_autoptr(Source) source = source_open(path, error);
@@ -72,6 +72,6 @@ GPtrArray *joblog_read_succeeded(const char *path, GError **error)
         return NULL;
     while (rows_next(rows, error))
         if (!has_failed(rows))
-            g_ptr_array_add(succeeded, g_strdup(rows_text(rows, COMMAND)));
+            succeeded_add(succeeded, rows_text(rows, COMMAND));
     return *error ? NULL : g_steal_pointer(&succeeded);
 }

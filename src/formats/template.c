@@ -14,7 +14,7 @@ typedef struct {
 } Place;
 
 typedef struct {
-    const char **arguments;
+    const char *const *arguments;
     size_t count;
     size_t number;
     bool placed; /* an argument has been put somewhere */
@@ -190,6 +190,38 @@ char **template_command(const char *const *words, const char *shell)
     return g_strdupv((char **)words);
 }
 
+struct Template {
+    char **command;
+    size_t groups;
+    size_t script;
+    bool is_own_script;
+};
+
+Template *template_new(const char *const *words, size_t groups, const char *shell,
+                       GError **error G_GNUC_UNUSED)
+{
+    char **command = template_command(words, shell);
+    Template *template = g_new(Template, 1);
+    *template = (Template){command, groups, find_script((const char *const *)command),
+                           !words[1] && command[1]};
+    return template;
+}
+
+void template_destroy(Template *template)
+{
+    if (template)
+        g_strfreev(template->command);
+    g_free(template);
+}
+
+char **template_fill(const Template *template, const char *const *arguments, size_t number,
+                     GError **error G_GNUC_UNUSED)
+{
+    Filling filling = {arguments, template->groups, number, false};
+    return fill((const char *const *)template->command, template->script, filling,
+                template->is_own_script);
+}
+
 GPtrArray *template_expand(const char *const *words, const GPtrArray *groups, const char *shell,
                            GError **error)
 {
@@ -201,9 +233,9 @@ GPtrArray *template_expand(const char *const *words, const GPtrArray *groups, co
                   JOB_LIST_MAX_JOBS);
         return NULL;
     }
-    g_auto(GStrv) command = template_command(words, shell);
-    bool is_own_script = !words[1] && command[1];
-    size_t script = find_script((const char *const *)command);
+    g_autoptr(Template) template = template_new(words, groups->len, shell, error);
+    if (!template)
+        return NULL;
     g_autofree const char **arguments = g_new(const char *, groups->len);
     g_autoptr(GPtrArray) list = job_list_new();
     size_t bytes = 0;
@@ -213,9 +245,8 @@ GPtrArray *template_expand(const char *const *words, const GPtrArray *groups, co
             arguments[i] = group->pdata[rest % group->len];
             rest /= group->len;
         }
-        Filling filling = {arguments, groups->len, job + 1, false};
-        char **argv = fill((const char *const *)command, script, filling, is_own_script);
-        if (!job_list_add(list, &bytes, argv, error))
+        char **argv = template_fill(template, arguments, job + 1, error);
+        if (!argv || !job_list_add(list, &bytes, argv, error))
             return NULL;
     }
     return g_steal_pointer(&list);

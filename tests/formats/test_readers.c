@@ -41,10 +41,10 @@ static void a_joblog_gives_back_what_succeeded(void)
         g_assert_true(joblog_write(log, &rows[i], NULL));
     }
     GError *error = NULL;
-    g_autoptr(GPtrArray) done = joblog_read_succeeded(path, &error);
-    g_assert_cmpint(done->len, ==, 2);
-    g_assert_cmpstr(done->pdata[0], ==, "a\tb");
-    g_assert_cmpstr(done->pdata[1], ==, "=1+1");
+    g_autoptr(Succeeded) done = joblog_read_succeeded(path, &error);
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+        g_assert_cmpint(succeeded_take(done, WORDS("sh", "-c", rows[i].command)), ==,
+                        !rows[i].exit && !rows[i].signal);
     g_autofree char *text = NULL;
     g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
     g_assert_null(strstr(text, "\t="));
@@ -56,10 +56,9 @@ static void a_joblog_saved_by_a_spreadsheet_reads_the_same(void)
         scratch_file("log", "Title\n\"command\"\t Signal\tEXITVAL\tNote\r\n\t\t\r\n"
                             "\"echo \"\"a\"\"\"\t0\t\"0\"\t\r\n\"a\" \"b\"\t0\t0\tx\r\n");
     GError *error = NULL;
-    g_autoptr(GPtrArray) done = joblog_read_succeeded(path, &error);
-    g_assert_cmpint(done->len, ==, 2);
-    g_assert_cmpstr(done->pdata[0], ==, "echo \"a\"");
-    g_assert_cmpstr(done->pdata[1], ==, "\"a\" \"b\"");
+    g_autoptr(Succeeded) done = joblog_read_succeeded(path, &error);
+    g_assert_true(succeeded_take(done, WORDS("sh", "-c", "echo \"a\"")));
+    g_assert_true(succeeded_take(done, WORDS("sh", "-c", "\"a\" \"b\"")));
 }
 
 static Settings *load(const char *text, GError **error)
