@@ -3,6 +3,7 @@
 #include <math.h>
 #include <time.h>
 
+#include "formats/text.h"
 #include "model/command.h"
 #include "model/units.h"
 
@@ -50,6 +51,12 @@ static char decimal_mark_of(const char *text, const Spelling *spelling)
                                                       : '?');
 }
 
+/* Of the space or apostrophe that may set thousands apart. */
+static size_t gap_length(const char *text)
+{
+    return *text == '\'' ? 1 : g_ascii_isdigit(*text) ? 0 : text_space_length(text);
+}
+
 /* NAN unless all of text is a number with this decimal mark. */
 static double read_number(const char *text, char mark)
 {
@@ -58,7 +65,7 @@ static double read_number(const char *text, char mark)
         return NAN;
     size_t length = 0;
     for (const char *at = text; *at; at++) {
-        size_t gap = strspn(at, " '\302\240\342\200\257");
+        size_t gap = gap_length(at);
         if (gap && length && strspn(at + gap, G_CSET_DIGITS) == 3)
             at += gap;
         if (*at != grouping)
@@ -72,7 +79,9 @@ static double read_number(const char *text, char mark)
 
 static bool is_numeric(const char *text)
 {
-    return !text[strspn(text, G_CSET_DIGITS ".,+-eE '\302\240\342\200\257")];
+    while (gap_length(text += strspn(text, G_CSET_DIGITS ".,+-eE")))
+        text += gap_length(text);
+    return !*text;
 }
 
 bool cell_number(const char *text, Spelling *spelling, double *value, GError **error)

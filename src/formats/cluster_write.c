@@ -11,7 +11,6 @@
 #include "formats/cluster.h"
 #include "formats/draft.h"
 #include "formats/split.h"
-#include "formats/text.h"
 #include "formats/watts.h"
 
 #define MOST_BYTES ((size_t)256 << 20)
@@ -23,8 +22,9 @@ typedef struct {
 
 typedef struct {
     const Node *node;
-    char *text; /* as it is on disk */
+    const char *mark;
     char **lines;
+    GPtrArray *endings; /* for each line */
     char separator;
     bool has_decimal_comma;
     GPtrArray *names;
@@ -40,6 +40,8 @@ typedef struct {
 static Edit edit_of(const Node *node)
 {
     return (Edit){node,
+                  .mark = "",
+                  .endings = g_ptr_array_new(),
                   .separator = ',',
                   .names = g_ptr_array_new_with_free_func(g_free),
                   .fields = g_array_new(false, false, sizeof(int)),
@@ -49,7 +51,7 @@ static Edit edit_of(const Node *node)
 
 static void edit_clear(Edit *edit)
 {
-    g_free(edit->text);
+    g_ptr_array_unref(edit->endings);
     g_strfreev(edit->lines);
     g_ptr_array_unref(edit->names);
     g_array_unref(edit->fields);
@@ -69,16 +71,34 @@ static bool is_blank(const char *path)
     return stat(path, &info) || !info.st_size;
 }
 
+static bool keep_lines(Edit *edit, const char *path, GError **error)
+{
+    g_autoptr(Source) source = source_open(path, error);
+    if (!source)
+        return false;
+    if (source_layout(source).is_gzip)
+        return error_set(error, ERROR_USAGE, "%s is gzip; unpack it to have it updated", path);
+    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
+    size_t bytes = 0;
+    for (const char *line; (line = source_line(source, error));) {
+        if ((bytes += strlen(line) + 1) > MOST_BYTES)
+            return error_set(error, ERROR_USAGE, "%s is over the limit of %zu MiB", path,
+                             MOST_BYTES >> 20);
+        g_strv_builder_add(lines, line);
+        g_ptr_array_add(edit->endings, (void *)source_layout(source).ending);
+    }
+    edit->mark = source_layout(source).mark;
+    edit->lines = g_strv_builder_end(lines);
+    return !*error;
+}
+
 static bool survey(Edit *edit, const char *path, GError **error)
 {
     g_auto(Reading) reading = {0};
     g_autoptr(Source) source = source_open(path, error);
     g_autoptr(Rows) rows = source ? cluster_open(source, &reading, error) : NULL;
-    edit->lines = rows ? text_read_lines(path, MOST_BYTES, error) : NULL;
-    GString *text = edit->lines ? text_read(path, MOST_BYTES, error) : NULL;
-    if (!text)
+    if (!rows || !keep_lines(edit, path, error))
         return false;
-    edit->text = g_string_free(text, false);
     const Header *header = rows_header(rows);
     if (!header->separator || header->separator[1] || *header->separator == ' ')
         return error_set(error, ERROR_USAGE,
@@ -199,14 +219,10 @@ static void write_other(FILE *file, const Edit *edit, size_t line, const RowEnd 
 
 static void write_all(FILE *file, const Edit *edit)
 {
-    const char *at = edit->text, *ending = "\n";
-    if (g_str_has_prefix(at, TEXT_BYTE_ORDER_MARK))
-        at += fwrite(at, 1, strlen(TEXT_BYTE_ORDER_MARK), file);
+    const char *ending = "\n";
+    fputs(edit->mark, file);
     for (size_t line = 0, row = 0; edit->lines[line]; line++) {
-        at += strcspn(at, "\r\n");
-        if (*at)
-            ending = *at == '\n' ? "\n" : at[1] == '\n' ? "\r\n" : "\r";
-        at += *at ? strlen(ending) : 0;
+        ending = edit->endings->pdata[line];
         const RowEnd *end =
             row < edit->row_ends->len ? &g_array_index(edit->row_ends, RowEnd, row) : NULL;
         end = end && end->last_line == line ? end : NULL;
@@ -242,7 +258,7 @@ static bool rewrite(const char *path, const Node *node, bool is_fresh, GError **
 {
     g_auto(Edit) edit = edit_of(node);
     if (is_fresh) {
-        edit.text = g_strdup("");
+        g_ptr_array_add(edit.endings, (void *)"\n");
         edit.lines = g_strdupv((char **)(const char *[]){"", NULL});
     } else if (!survey(&edit, path, error)) {
         return false;

@@ -1,6 +1,7 @@
 #include "formats/header.h"
 
 #include "formats/split.h"
+#include "formats/text.h"
 
 #define MOST_TITLE_LINES 100
 #define LONGEST_HEADER (64 << 10)
@@ -10,9 +11,10 @@ static char *plain_name(const char *name)
 {
     GString *plain = g_string_new("");
     for (const char *at = name; *at && !(plain->len && strchr("([%", *at)); at++)
-        if (g_ascii_isalnum(*at) || *at & 0x80)
+        if (text_space_length(at))
+            at += text_space_length(at) - 1;
+        else if (g_ascii_isalnum(*at) || *at & 0x80)
             g_string_append_c(plain, g_ascii_tolower(*at));
-    g_string_replace(plain, "\302\240", "", 0);
     return g_string_free(plain, false);
 }
 

@@ -1,6 +1,6 @@
 #include "formats/job_list.h"
 
-#include "formats/text.h"
+#include "formats/source.h"
 #include "model/units.h"
 
 GPtrArray *job_list_new(void)
@@ -38,12 +38,13 @@ static bool is_continued(const GString *command)
     return backslashes % 2;
 }
 
-/* Joins the lines that a shell would join, and moves index to the last of them. */
-static GString *take_command(char *const *lines, size_t *index)
+/* Joins the lines that a shell would join. It stops once the command is too long to run. */
+static GString *take_command(Source *source, const char *line, GError **error)
 {
-    GString *command = g_string_new(lines[*index]);
-    while (is_continued(command) && lines[*index + 1])
-        g_string_append(g_string_truncate(command, command->len - 1), lines[++*index]);
+    GString *command = g_string_new(line);
+    while (is_continued(command) && command->len <= SOURCE_LINE_BYTES &&
+           (line = source_line(source, error)))
+        g_string_append(g_string_truncate(command, command->len - 1), line);
     while (command->len && g_ascii_isspace(command->str[command->len - 1])) {
         char space = command->str[command->len - 1];
         if (is_continued(g_string_truncate(command, command->len - 1)))
@@ -52,43 +53,46 @@ static GString *take_command(char *const *lines, size_t *index)
     return command;
 }
 
+static GPtrArray *unless_failed(GPtrArray *list, GError *failure, GError **error)
+{
+    if (!failure)
+        return list;
+    g_propagate_error(error, failure);
+    g_ptr_array_unref(list);
+    return NULL;
+}
+
 GPtrArray *job_list_read_commands(const char *path, const char *shell, GError **error)
 {
-    g_auto(GStrv) lines = text_read_lines(path, JOB_LIST_MAX_BYTES, error);
-    if (!lines)
-        return NULL;
-    g_autoptr(GPtrArray) list = job_list_new();
+    GError *failure = NULL;
+    g_autoptr(Source) source = source_open(path, &failure);
+    GPtrArray *list = job_list_new();
     size_t bytes = 0;
-    for (size_t index = 0; lines[index]; index++) {
-        if (!*g_strchug(lines[index]) || *lines[index] == '#')
+    for (char *line; !failure && (line = source_line(source, &failure));) {
+        if (!*g_strchug(line) || *line == '#')
             continue;
-        g_autoptr(GString) command = take_command(lines, &index);
-        if (!job_list_add(list, &bytes, job_list_shell_command(shell, command->str), error)) {
-            text_blame(error, path, index);
-            return NULL;
-        }
+        g_autoptr(GString) command = take_command(source, line, &failure);
+        if (!failure &&
+            !job_list_add(list, &bytes, job_list_shell_command(shell, command->str), &failure))
+            source_blame(source, source_line_number(source), &failure);
     }
-    return g_steal_pointer(&list);
+    return unless_failed(list, failure, error);
 }
 
 GPtrArray *job_list_read_arguments(const char *path, char separator, GError **error)
 {
-    g_autoptr(GPtrArray) arguments = g_ptr_array_new_with_free_func(g_free);
-    if (separator == '\0') {
-        g_autoptr(GString) text = text_read(path, JOB_LIST_MAX_BYTES, error);
-        if (!text)
-            return NULL;
-        /* One past the limit is enough for the list to be refused. */
-        for (size_t at = 0; at < text->len && arguments->len <= JOB_LIST_MAX_JOBS;
-             at += strlen(text->str + at) + 1)
-            g_ptr_array_add(arguments, g_strdup(text->str + at));
-        return g_steal_pointer(&arguments);
+    GError *failure = NULL;
+    g_autoptr(Source) source = (separator ? source_open : source_open_records)(path, &failure);
+    GPtrArray *arguments = g_ptr_array_new_with_free_func(g_free);
+    size_t bytes = 0;
+    /* One past the limit is enough for the list to be refused. */
+    for (char *line; !failure && arguments->len <= JOB_LIST_MAX_JOBS &&
+                     (line = source_line(source, &failure));) {
+        if ((bytes += strlen(line) + 1) > JOB_LIST_MAX_BYTES)
+            error_set(&failure, ERROR_USAGE, "%s is over the limit of %s", source_name(source),
+                      units_size(JOB_LIST_MAX_BYTES).text);
+        else if (!separator || line[strspn(line, " \t")])
+            g_ptr_array_add(arguments, g_strdup(line));
     }
-    g_auto(GStrv) lines = text_read_lines(path, JOB_LIST_MAX_BYTES, error);
-    if (!lines)
-        return NULL;
-    for (char **line = lines; *line; line++)
-        if ((*line)[strspn(*line, " \t")])
-            g_ptr_array_add(arguments, g_strdup(*line));
-    return g_steal_pointer(&arguments);
+    return unless_failed(arguments, failure, error);
 }

@@ -2,12 +2,12 @@
 
 #include <math.h>
 
+#include "formats/source.h"
 #include "formats/text.h"
 #include "model/command.h"
 #include "model/units.h"
 #include "sched/admission.h"
 
-#define MOST_CONFIG_BYTES ((size_t)1 << 20)
 #define DAY 86400.0
 
 typedef bool (*Parser)(const char *text, void *value, GError **error);
@@ -142,10 +142,7 @@ static char *unquote(char *value)
 
 static bool read_line(Settings *settings, char *line, bool *in_resources, GError **error)
 {
-    /* Text pasted from a web page brings no-break spaces. */
-    for (char *at = line; (at = strstr(at, "\302\240"));)
-        at[0] = at[1] = ' ';
-    char *comment = line;
+    char *comment = text_plain_spaces(line);
     while (*comment &&
            !(strchr("#;", *comment) && (comment == line || g_ascii_isspace(comment[-1]))))
         comment++;
@@ -189,12 +186,16 @@ static bool read_config(Settings *settings, GError **error)
     g_autofree char *path = settings_path();
     if (!variable("BRIM_CONFIG") && !g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
-    g_auto(GStrv) lines = text_read_lines(path, MOST_CONFIG_BYTES, error);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Source) source = source_open(path, &failure);
     bool in_resources = false;
-    for (size_t index = 0; lines && lines[index]; index++)
-        if (!read_line(settings, lines[index], &in_resources, error))
-            return text_blame(error, path, index);
-    return lines != NULL;
+    for (char *line; !failure && (line = source_line(source, &failure));)
+        if (!read_line(settings, line, &in_resources, &failure))
+            source_blame(source, source_line_number(source), &failure);
+    if (!failure)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
 }
 
 static bool read_variables(Settings *settings, GError **error)

@@ -1,6 +1,7 @@
 #pragma once
 
-/* A file or standard input, plain or gzip, read once from start to end in fixed memory. */
+/* A file or standard input, read once from start to end in fixed memory. It is the only place where
+ * bytes become lines. From a pipe, each line is handed over as soon as its ending has arrived. */
 
 #include "model/error.h"
 
@@ -8,22 +9,39 @@
 
 typedef struct Source Source;
 
-/* "-" is standard input. All errors are ERROR_USAGE. */
+/* Text, plain or gzip, without its byte order marks. "-" is standard input. It does not wait for
+ * input. All errors are ERROR_USAGE. */
 Source *source_open(const char *path, GError **error);
+/* The same, but its lines are records that end with NUL, and every other byte is literal. */
+Source *source_open_records(const char *path, GError **error);
 void source_destroy(Source *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_destroy)
 
 const char *source_name(const Source *source);
-/* The text that comes next, without taking it: at first, 64 KiB or all there is. */
-const char *source_ahead(const Source *source);
+/* Waits for the first 64 KiB of text, or all there is, and gives it without taking it. Call it
+ * before any line is read. A failure to read is reported by the call that reaches it. */
+const char *source_ahead(Source *source);
 
-/* The next line, however it is ended; the caller may change it, and it lasts until the next call.
- * NULL at the end, or with error. */
+/* The next line, however it is ended; the caller may change it, and it lasts until the next call
+ * that reads. NULL at the end, or with error. */
 char *source_line(Source *source, GError **error);
+/* Reads what has arrived, and tells whether source_line would now return without waiting: with a
+ * line, the end or an error. If not, poll source_descriptor for input and ask again. */
+bool source_is_ready(Source *source);
+int source_descriptor(const Source *source);
 /* Makes the next call give the same line again. */
 void source_put_back(Source *source);
 /* The number of the latest line, from 1. */
 size_t source_line_number(const Source *source);
+
+/* How a file was saved, for a writer that must keep it so. */
+typedef struct {
+    bool is_gzip;
+    const char *mark;   /* its byte order mark, or "" */
+    const char *ending; /* of the latest line that had one; at first "\n" */
+} SourceLayout;
+
+SourceLayout source_layout(const Source *source);
 
 /* The next bytes, for a reader that has no use for lines. NULL at the end, or with error. */
 const char *source_block(Source *source, size_t *length, GError **error);

@@ -2,7 +2,7 @@
 
 #include <csv.h>
 
-#define NO_BREAK_SPACE "\302\240"
+#include "formats/text.h"
 
 struct Cells {
     GString *text;  /* each cell ended by NUL */
@@ -114,7 +114,7 @@ static void unquote(char *cell)
     for (const char *at = inside->str; *at; at++)
         quotes += *at == '"';
     if (2 * (size_t)g_string_replace(inside, "\"\"", "\"", 0) == quotes)
-        g_strlcpy(cell, g_strstrip(inside->str), length);
+        g_strlcpy(cell, text_trim(inside->str), length);
 }
 
 const char *cells_tidy(Cells *cells, size_t index)
@@ -122,12 +122,9 @@ const char *cells_tidy(Cells *cells, size_t index)
     if (index >= cells->starts->len)
         return "";
     char *cell = cells->text->str + g_array_index(cells->starts, size_t, index);
-    for (char *at = cell; (at = strstr(at, NO_BREAK_SPACE)); at += 2)
-        if (at == cell || !at[2])
-            at[0] = at[1] = ' ';
     /* A spreadsheet puts no blank before its quotes, so those after one are the text's own. */
     bool may_be_quoted = !cells->is_decoded && *cell == '"';
-    g_strstrip(cell);
+    text_trim(cell);
     if (may_be_quoted)
         unquote(cell);
     return cell;

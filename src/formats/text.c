@@ -37,26 +37,39 @@ bool text_blame(GError **error, const char *path, size_t index)
     return false;
 }
 
-char **text_read_lines(const char *path, size_t most_bytes, GError **error)
+size_t text_space_length(const char *text)
 {
-    g_autoptr(GString) text = text_read(path, most_bytes, error);
-    if (!text)
-        return NULL;
-    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
-    char *at = text->str, *end = at + text->len;
-    at += g_str_has_prefix(at, TEXT_BYTE_ORDER_MARK) ? strlen(TEXT_BYTE_ORDER_MARK) : 0;
-    for (size_t index = 0; at < end; index++) {
-        char *stop = at + strcspn(at, "\r\n");
-        if (stop < end && !*stop) {
-            error_set(error, ERROR_USAGE,
-                      "has a NUL byte, as UTF-16 and binary files do; save it as UTF-8 text");
-            text_blame(error, path, index);
-            return NULL;
-        }
-        char *next = stop + (stop[0] == '\r' && stop[1] == '\n' ? 2 : 1);
-        *stop = '\0';
-        g_strv_builder_add(lines, at);
-        at = next;
+    static const char *const no_break[] = {"\u00a0", "\u2007", "\u202f"};
+    for (size_t i = 0; *text & 0x80 && i < G_N_ELEMENTS(no_break); i++)
+        if (g_str_has_prefix(text, no_break[i]))
+            return strlen(no_break[i]);
+    return *text == ' ';
+}
+
+char *text_trim(char *text)
+{
+    const char *first = NULL, *end = text;
+    for (const char *at = text; *at;) {
+        size_t space = g_ascii_isspace(*at) ? 1 : text_space_length(at);
+        first = first || space ? first : at;
+        at += MAX(space, 1);
+        end = space ? end : at;
     }
-    return g_strv_builder_end(lines);
+    size_t length = first ? (size_t)(end - first) : 0;
+    if (first && first != text)
+        memmove(text, first, length);
+    text[length] = '\0';
+    return text;
+}
+
+char *text_plain_spaces(char *text)
+{
+    char *to = text;
+    for (const char *at = text; *at;) {
+        size_t space = text_space_length(at);
+        *to++ = (char)(space ? ' ' : *at);
+        at += MAX(space, 1);
+    }
+    *to = '\0';
+    return text;
 }
