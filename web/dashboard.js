@@ -159,7 +159,7 @@ function seenRisk({steps, overloaded_steps: overloaded}) {
 
 /** @param {Answer} status @param {Answer} load */
 function drawStatus(status, load) {
-    const {running, queued} = status, next = load.forecast[0];
+    const {running, queued} = status, risk = load.forecast[0]?.risk ?? null;
     const jobs = `${showCount(running)} ${running === 1 ? 'job' : 'jobs'} running, ${
         showCount(queued)} queued`;
     document.title = `${running + queued ? jobs : 'Idle'} · brim`;
@@ -176,7 +176,7 @@ function drawStatus(status, load) {
         ['Risk asked', showShare(status.risk), 'of overload in a step'],
         ['Risk seen', ...seenRisk(status)],
         [
-            'Risk now', showShare(next ? Math.round(next.risk * 1e4) / 1e4 : null),
+            'Risk now', showShare(risk === null ? null : Math.round(risk * 1e4) / 1e4),
             'in the next step'
         ],
         ['Memory', showSize(status.memory_available), 'available'],

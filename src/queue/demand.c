@@ -7,6 +7,10 @@
 #include "risk/total.h"
 #include "runtime/spread.h"
 
+/* A machine that is this busy may have threads waiting for a core. */
+#define FULL_SHARE 0.9
+#define FRESH_SECONDS 5
+
 static int64_t count_waiting(const Queue *queue)
 {
     g_autoptr(GPtrArray) entries = lanes_entries(queue);
@@ -16,6 +20,29 @@ static int64_t count_waiting(const Queue *queue)
         waiting += entry->is_first && !entry->group->batch->background ? entry->waiting : 0;
     }
     return waiting;
+}
+
+/* Use cannot pass the cores, so on a full machine demand is the threads that want one. The lower
+ * of two counts leaves out those that woke for a moment. */
+static double machine_demand(Queue *queue, const WatchView *view)
+{
+    double now = clock_steady(), runnable = machine_runnable(gauge_machine(queue->gauge));
+    double lasting =
+        now < queue->runnable_at + FRESH_SECONDS ? fmin(runnable, queue->runnable) : runnable;
+    queue->runnable = runnable;
+    queue->runnable_at = now;
+    return view->busy < FULL_SHARE * view->cores ? view->busy : fmax(view->busy, lasting);
+}
+
+/* The sum of the forecasts misses other work that comes in bursts, and jobs that are confined to
+ * a few CPUs or to a quota. The steps that were measured show both. */
+static double recent_overload(const Queue *queue)
+{
+    const GPtrArray *zones = gauge_zones(queue->gauge);
+    double most = 0;
+    for (guint i = 0; i < zones->len; i++)
+        most = fmax(most, ((const Zone *)zones->pdata[i])->recent_overload);
+    return most;
 }
 
 /* The load that neither jobs nor watched processes explain. */
@@ -75,11 +102,12 @@ void queue_forecast_load(Queue *queue, const WatchView *view, double margin,
     double step = queue_is_busy(queue) ? queue->step
                                        : forecast_step(FORECAST_HORIZONS * view->rules.interval);
     watch_update_neighbours(queue->watch, step, clock_steady(), queue->neighbours);
-    double rest = unexplained(queue, view->busy);
+    double rest = unexplained(queue, machine_demand(queue, view));
     int64_t waiting = count_waiting(queue);
     for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++) {
         g_autoptr(GPtrArray) demands = demands_at(queue, horizon, waiting);
         views[horizon] = sum_up(demands, rest, view->cores * (1 + margin));
+        views[horizon].risk = fmax(views[horizon].risk, recent_overload(queue));
         views[horizon].ahead = (double)(horizon + 1) * step;
     }
 }

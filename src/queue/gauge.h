@@ -27,6 +27,7 @@ typedef struct {
     int announcement;
     Calibration calibration;
     Contention contention;
+    double recent_overload; /* the share of the latest steps, as a moving average */
 
     double readings[ZONE_READINGS]; /* of others */
     size_t reading_count;

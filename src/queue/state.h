@@ -121,6 +121,8 @@ struct Queue {
     int64_t steps;      /* in which jobs ran */
     int64_t overloaded_steps;
     double stated_risks; /* summed over the steps */
+    double runnable;     /* threads on the machine, at the latest forecast of its load */
+    double runnable_at;
 
     GPtrArray *lanes;
     bool lanes_are_stale;

@@ -14,6 +14,7 @@
 #define YIELD_SECONDS 1.0
 /* At idle priority it harms little, so it goes on at more than the stated risk. */
 #define RESUME_RISK 0.2
+#define LATEST_STEP_WEIGHT 0.25
 
 bool tick_has_newcomer(const Queue *queue)
 {
@@ -52,10 +53,12 @@ static void calibrate(Queue *queue, Zone *zone, double demand, double miss)
             tally_add(&tally, load->forecast.cores);
         }
     }
+    zone->recent_overload *= 1 - LATEST_STEP_WEIGHT;
     if (!latest)
         return;
     double margin = zone->cores * latest->margin;
     bool is_overloaded = demand > zone->cores + margin;
+    zone->recent_overload += LATEST_STEP_WEIGHT * is_overloaded;
     queue->steps++;
     queue->overloaded_steps += is_overloaded;
     queue->stated_risks += latest->risk;

@@ -136,6 +136,32 @@ made_up_trace() {
     kept_to "$url/"
 }
 
+# The dashboard, the API, /metrics and top all put overload in the next step above a half.
+all_expect_overload() {
+    eventually page_has '/Risk now\s+(100|[5-9]\d)[.%]/.test($("#tiles").innerText)'
+    answers '.forecast[0].risk > 0.5' /v1/load
+    api /metrics
+    awk '$1 == "brim_forecast_risk_ratio" { risk = $2 } END { exit !(risk > 0.5) }' answer
+    gives '.forecast[0].risk > 0.5' top --json
+}
+
+@test "the risk now counts other work that wants more than the machine has" {
+    [ "$(nproc)" -eq "$(getconf _NPROCESSORS_ONLN)" ] || skip "needs all CPUs"
+    serve
+    visit "$url/?token=$token"
+    for ((i = 0; i < 2 * $(nproc); i++)); do in_background work --seconds 100 --mib 1; done
+    all_expect_overload
+}
+
+@test "the risk now counts other work on the CPU that jobs are confined to" {
+    serve
+    visit "$url/?token=$token"
+    in_background taskset -c "$(cpus 1)" work --seconds 100 --mib 1
+    taskset -c "$(cpus 1)" brim submit -- work --seconds 100 --mib 1
+    eventually gives '.overloaded_steps >= 6' status --json
+    all_expect_overload
+}
+
 @test "the dashboard pages through 100,000 jobs" {
     serve
     brim pause
