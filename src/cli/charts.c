@@ -43,7 +43,8 @@ void charts_add_pairs(Report *report, const char *name, const Pairs *pairs)
 
 void charts_begin_calibration(Report *report, const char *seen)
 {
-    chart_begin(report, "Calibration", "On or below the line, the stated risk was kept.",
+    chart_begin(report, "Calibration",
+                "On or below the line, it happened no more often than stated.",
                 (Axis){"Stated risk", AS_SHARE, true}, (Axis){seen, AS_SHARE, true});
     chart_series(report, "as stated", MARK_DIAGONAL);
 }

@@ -2,6 +2,7 @@
 
 #include "cli/charts.h"
 #include "cli/commands.h"
+#include "cli/risk_verdict.h"
 #include "cli/rule_options.h"
 #include "cli/study.h"
 #include "cli/trace_options.h"
@@ -9,15 +10,15 @@
 #include "model/collector.h"
 #include "model/units.h"
 #include "replay/peaks.h"
-#include "replay/promise.h"
 
 #define MOST_PREDICTORS 16
+#define MUCH_WARMING 0.25
 #define DAY 86400.0
 #define LONGEST_HORIZON (7 * DAY)
 
 typedef struct {
     const char *predictor;
-    const char *promise;
+    RiskVerdict verdict;
     PeakScore score;
 } Row;
 
@@ -28,8 +29,9 @@ static const Column columns[] = {
     SCORE_COLUMN(Row, "freed_cores", freed_cores, "CORES FREED", NUMBER),
     SCORE_COLUMN(Row, "violation_rate", violation_rate, "VIOLATED", SHARE),
     SCORE_COLUMN(Row, "severity", severity, "SEVERITY", SHARE),
-    COLUMN(Row, promise, "RISK WAS", TEXT),
+    RISK_VERDICT_COLUMNS(Row),
     SCORE_COLUMN(Row, "points", points, NULL, COUNT),
+    SCORE_COLUMN(Row, "warming_share", warming_share, NULL, SHARE),
     SCORE_COLUMN(Row, "worst_machine", worst.machine, NULL, TEXT),
     SCORE_COLUMN(Row, "worst_time", worst.time, NULL, DATE),
     SCORE_COLUMN(Row, "worst_cores", worst.cores, NULL, NUMBER),
@@ -84,22 +86,44 @@ static void tell_memory(Report *report, const Trace *trace, double cpu_factor)
                        factor);
 }
 
-static void tell_finding(Report *report, const Trace *trace, const PeakScore *score, double horizon)
+static RiskVerdict verdict_on(const PeakScore *score, const Trace *trace, size_t horizon)
 {
-    if (!(score->points > 0)) {
+    double machines = score->points > 0 ? score->machines : trace->machines->len;
+    /* One surprise breaks a whole horizon of predictions. */
+    return risk_verdict(score->risk, score->violations,
+                        (Exposure){trace->end - trace->start + trace->step, trace->step / machines,
+                                   2 * (double)horizon * trace->step,
+                                   fmax((double)horizon, PROMISE_USUAL_RUN)});
+}
+
+/* False if the trace is too short for any savings. Both lengths are in seconds. */
+static bool check_length(Report *report, const Trace *trace, const PeakScore *score, double horizon,
+                         double warm_up)
+{
+    double span = trace->end - trace->start + trace->step;
+    bool is_cold = score->predictor->warms_up && span < warm_up;
+    if (is_cold)
         report_finding(report,
-                       "The trace spans %s, and its first and last %s are not scored. Give a "
-                       "longer one, or a shorter --horizon.",
-                       units_duration(trace->end - trace->start).text,
-                       units_duration(horizon).text);
-        return;
-    }
+                       "The trace spans %s, which is shorter than the warm-up of %s, in which a "
+                       "task counts at its request. It cannot show what %s would free.",
+                       units_duration(span).text, units_duration(warm_up).text,
+                       score->predictor->name);
+    if (!(score->points > 0))
+        report_finding(report,
+                       "The first and last %s are not scored, which leaves nothing of %s. Give a "
+                       "longer trace, or a shorter --horizon.",
+                       units_duration(horizon).text, units_duration(span).text);
+    return !is_cold && score->points > 0;
+}
+
+static void tell_savings(Report *report, const Trace *trace, const PeakScore *score, double warm_up)
+{
     double factor = score->requested_cores / (score->requested_cores - score->freed_cores);
     g_autofree char *risk = isnan(score->risk)
                                 ? g_strdup("")
                                 : g_strconcat(" at risk ", units_share(score->risk).text, NULL);
-    report_finding(report, "%s%s frees %s of the %s that were requested", score->predictor->name,
-                   risk, units_cores(fmax(score->freed_cores, 0)).text,
+    report_finding(report, "%s%s frees %s of the %s requested", score->predictor->name, risk,
+                   score->freed_cores > 0 ? units_cores(score->freed_cores).text : "none",
                    units_named_cores(score->requested_cores).text);
     if (factor > 1 && isfinite(factor)) {
         report_finding(report, "(room for %.1f times the work).", factor);
@@ -107,6 +131,15 @@ static void tell_finding(Report *report, const Trace *trace, const PeakScore *sc
     } else {
         report_finding(report, "on average.");
     }
+    if (score->warming_share >= MUCH_WARMING)
+        report_finding(report,
+                       "%s of the requests are of tasks still in their warm-up of %s, which count "
+                       "in full.",
+                       units_share(score->warming_share).text, units_duration(warm_up).text);
+}
+
+static void tell_violations(Report *report, const PeakScore *score)
+{
     const Shortfall *worst = &score->worst;
     if (!worst->machine) {
         report_finding(report, "Use never came out above the predicted peak.");
@@ -147,22 +180,27 @@ static void draw(Report *report, const GArray *scores, const PeakScore *main, do
         charts_add_point(report, score->predictor->name, score->risk, score->violation_rate, NULL);
 }
 
-static void report_scores(Study *study, const Trace *trace, const GArray *scores, size_t horizon)
+static void report_scores(Study *study, const Trace *trace, const GArray *scores, size_t horizon,
+                          size_t warm_up)
 {
     const PeakScore *all = (const PeakScore *)scores->data, *main = all;
     for (size_t i = scores->len; i-- > 0;)
         main = all[i].predictor->takes_risk ? &all[i] : main;
-    tell_finding(study->report, trace, main, (double)horizon * trace->step);
+    RiskVerdict verdict = verdict_on(main, trace, horizon);
+    risk_verdict_tell_doubt(&verdict, "predictions", study->report);
+    double warm_up_seconds = (double)warm_up * trace->step;
+    if (check_length(study->report, trace, main, (double)horizon * trace->step, warm_up_seconds)) {
+        tell_savings(study->report, trace, main, warm_up_seconds);
+        tell_violations(study->report, main);
+        risk_verdict_tell_kept(&verdict, study->report);
+    }
     draw(study->report, scores, main, trace->step);
     trace_report(trace, study->report);
     report_number(study->report, "machines", "Machines", AS_COUNT, trace->machines->len);
     report_number(study->report, "requested_cores", NULL, AS_NUMBER, main->requested_cores);
     report_table(study->report, "predictors", columns, 0);
     for (const PeakScore *score = all; score < all + scores->len; score++) {
-        Row row = {score->predictor->name, NULL, *score};
-        if (score->predictor->takes_risk)
-            row.promise = promise_verdict(score->risk, score->violation_rate,
-                                          score->points / (double)horizon);
+        Row row = {score->predictor->name, verdict_on(score, trace, horizon), *score};
         study_add_row(study, columns, &row, scores->len == 1);
     }
 }
@@ -217,7 +255,7 @@ int command_eval_peak(char **argv, GError **error)
     g_autoptr(GArray) decisions = g_array_new(false, false, sizeof(PeakDecision));
     peaks_score(trace, &peak_rules, steps, (PeakScore *)scores->data, scores->len,
                 study.out ? decisions : NULL);
-    report_scores(&study, trace, scores, steps);
+    report_scores(&study, trace, scores, steps, peak_rules.warm_up);
     rule_options_note(&rules, &peak_rules, study.report);
     report_note(study.report, NOTE_SETTING, "Horizon", "%s",
                 units_duration((double)steps * trace->step).text);

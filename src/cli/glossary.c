@@ -1,6 +1,8 @@
 #include "cli/glossary.h"
 
-#define RISK_WAS "Kept; close, where the excess could be chance; broken; or too short to tell."
+#define RISK_WAS                                                                                   \
+    "Kept; broken; close, where the excess could be chance; or too short to tell. A run of "       \
+    "overloaded steps counts as one event."
 
 const Term glossary_runtime[] = {
     {"ACCURACY",
@@ -81,7 +83,7 @@ const Term glossary_place[] = {
     {"OVERLOAD", "The share of busy nodes' steps with more demand than cores."},
     {"RISK WAS", RISK_WAS},
     {"LATE", "The share of deadlines that were missed."},
-    {"KWH, ON", "Energy if empty nodes stay on."},
+    {"KWH, ON", "Energy if empty nodes stay on, over the same period for all policies."},
     {"KWH, OFF", "Energy if empty nodes are turned off."},
     {0},
 };

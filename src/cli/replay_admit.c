@@ -2,12 +2,12 @@
 
 #include "cli/charts.h"
 #include "cli/commands.h"
+#include "cli/risk_verdict.h"
 #include "cli/rule_options.h"
 #include "cli/schooling.h"
 #include "formats/csv_out.h"
 #include "model/units.h"
 #include "replay/admitting.h"
-#include "replay/promise.h"
 
 typedef struct {
     const char *policy;
@@ -16,7 +16,7 @@ typedef struct {
     char shown[48];
     const char *shown_setting;
     double overload_over_risk;
-    const char *promise;
+    RiskVerdict verdict;
     AdmitScore score;
 } Row;
 
@@ -29,9 +29,9 @@ static const Column columns[] = {
     SCORE_COLUMN(Row, "overload", overload, "OVERLOAD", SHARE),
     COLUMN(Row, overload_over_risk, "X RISK", NUMBER),
     SCORE_COLUMN(Row, "mean_excess", mean_excess, "MEAN EXCESS", SHARE),
-    COLUMN(Row, promise, "RISK WAS", TEXT),
+    RISK_VERDICT_COLUMNS(Row),
     SCORE_COLUMN(Row, "steps", steps, NULL, COUNT),
-    SCORE_COLUMN(Row, "overloaded_steps", overloaded_steps, NULL, COUNT),
+    SCORE_COLUMN(Row, "overloaded_steps", overloads.overloaded, NULL, COUNT),
     SCORE_COLUMN(Row, "worst_excess", worst_excess, NULL, SHARE),
     SCORE_COLUMN(Row, "longest_overload", longest_overload, NULL, SECONDS),
     {0},
@@ -127,10 +127,14 @@ static void replay(Own *own, const Policy *policy, PolicySetup setup)
     if (policy->knob == KNOB_RISK) {
         g_snprintf(row->shown, sizeof row->shown, "risk %s", units_share(setup.risk).text);
         row->overload_over_risk = row->score.overload / setup.risk;
-        row->promise = promise_verdict(setup.risk, row->score.overload, row->score.steps);
     } else if (policy->knob) {
         g_snprintf(row->shown, sizeof row->shown, "%s %g", row->knob, row->setting);
     }
+    /* Where all tasks start at once, the policy has made a single bet, however it turned out. */
+    Overloads overloads = row->score.steps > 1 ? row->score.overloads : (Overloads){.trials = 1};
+    double step = own->trace->step;
+    row->verdict = risk_verdict(policy->knob == KNOB_RISK ? setup.risk : NAN, overloads,
+                                (Exposure){row->score.steps * step, step, 0, PROMISE_USUAL_RUN});
     g_ptr_array_add(own->rows, row);
 }
 
@@ -172,18 +176,24 @@ static const Row *tell_finding(const Own *own)
     const Row *main = own->rows->pdata[0], *rival = NULL;
     for (guint i = 0; i < own->rows->len; i++) {
         const Row *row = own->rows->pdata[i];
-        main = row->promise && row->setting == own->rules.risks[0] ? row : main;
-        if (!row->promise && row->score.overload <= own->rules.risks[0] &&
+        main = row->verdict.name && row->setting == own->rules.risks[0] ? row : main;
+        if (!row->verdict.name && row->score.overload <= own->rules.risks[0] &&
             (!rival || row->score.utilization > rival->score.utilization))
             rival = row;
     }
     Report *report = own->study.report;
+    bool is_broken = main->verdict.promise.verdict == PROMISE_BROKEN;
     /* Overloads count for a day past the last start, which here outweighs all before it. */
-    if (main->score.steps == 1 || main->score.overload > 1) {
+    bool is_tiny = main->score.steps == 1 || main->score.overload > 1;
+    if (is_broken || !is_tiny)
+        risk_verdict_tell_doubt(&main->verdict, "steps", report);
+    if (is_tiny) {
         report_finding(report,
                        "The trace has too few tasks to judge a host of this size. Under %s the "
                        "last one starts in step %s; give a longer trace, or fewer --cores.",
                        main->policy, units_count(main->score.steps - 1).text);
+        if (!is_broken)
+            risk_verdict_tell_doubt(&main->verdict, "steps", report);
         return main;
     }
     report_finding(report, "%s%s%s keeps %s of the host busy, and overloads it in %s of %s steps.",
@@ -196,9 +206,8 @@ static const Row *tell_finding(const Own *own)
             "The longest overload lasts %s, and the deepest asks for %s more than there is.",
             units_duration(main->score.longest_overload).text,
             units_share(main->score.worst_excess).text);
-    if (!g_strcmp0(main->promise, "too short"))
-        report_finding(report, "That is too few steps to judge so small a risk.");
-    if (rival && main->promise)
+    risk_verdict_tell_kept(&main->verdict, report);
+    if (rival && main->verdict.name)
         report_finding(
             report, "Of the rules of thumb that stay within that risk, %s%s%s does best, with %s.",
             rival->policy, rival->knob ? " at " : "", rival->shown,
@@ -227,7 +236,7 @@ static void draw(const Own *own, const Row *main)
     chart_level(report, "stated risk", own->rules.risks[0], NAN);
     charts_begin_calibration(report, "Steps in overload");
     for (guint i = 0; i < own->rows->len; i++)
-        if (rows[i]->promise)
+        if (rows[i]->verdict.name)
             charts_add_point(report, rows[i]->policy, rows[i]->setting, rows[i]->score.overload,
                              NULL);
 }

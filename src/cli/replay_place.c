@@ -3,18 +3,18 @@
 #include "cli/charts.h"
 #include "cli/cluster_options.h"
 #include "cli/commands.h"
+#include "cli/risk_verdict.h"
 #include "cli/rule_options.h"
 #include "cli/schooling.h"
 #include "formats/csv_out.h"
 #include "model/units.h"
 #include "replay/placing.h"
-#include "replay/promise.h"
 
 typedef struct {
     const char *policy;
-    double risk;
-    const char *promise;
+    RiskVerdict verdict;
     PlaceScore score;
+    double last_end; /* seconds from the first arrival */
     double cost_always_on;
     double cost_empty_off;
     double co2_kg_always_on;
@@ -23,10 +23,10 @@ typedef struct {
 
 static const Column columns[] = {
     COLUMN(Row, policy, "POLICY", TEXT),
-    COLUMN(Row, risk, "RISK", SHARE),
+    {"risk", "RISK", AS_SHARE, offsetof(Row, verdict.risk)},
     SCORE_COLUMN(Row, "mean_seconds", mean_seconds, "MEAN TIME", SECONDS),
     SCORE_COLUMN(Row, "overload", overload, "OVERLOAD", SHARE),
-    COLUMN(Row, promise, "RISK WAS", TEXT),
+    RISK_VERDICT_COLUMNS(Row),
     SCORE_COLUMN(Row, "late", late, "LATE", SHARE),
     SCORE_COLUMN(Row, "kwh_always_on", kwh_always_on, "KWH, ON", NUMBER),
     SCORE_COLUMN(Row, "kwh_empty_off", kwh_empty_off, "KWH, OFF", NUMBER),
@@ -36,7 +36,8 @@ static const Column columns[] = {
     COLUMN(Row, co2_kg_empty_off, "KG CO2, OFF", NUMBER),
     SCORE_COLUMN(Row, "utilization", utilization, NULL, SCORE),
     SCORE_COLUMN(Row, "mean_wait", mean_wait, NULL, SECONDS),
-    SCORE_COLUMN(Row, "busy_steps", busy_steps, NULL, COUNT),
+    SCORE_COLUMN(Row, "busy_steps", overloads.trials, NULL, COUNT),
+    COLUMN(Row, last_end, NULL, SECONDS),
     SCORE_COLUMN(Row, "nodes_used", nodes_used, NULL, COUNT),
     {0},
 };
@@ -143,20 +144,39 @@ static void try_placer(Own *own, const Placer *placer, Placing *placings)
         double risk = own->setup.rules.risk = own->rules.risks[i];
         own->setup.forecaster = forecaster;
         PlaceScore score = placing_replay(&own->setup, placer, placings);
-        Row row = {placer->name,
-                   schooled ? risk : NAN,
-                   schooled ? promise_verdict(risk, score.overload, score.busy_steps) : NULL,
-                   score,
-                   own->price * score.kwh_always_on,
-                   own->price * score.kwh_empty_off,
-                   own->co2 / 1e3 * score.kwh_always_on,
-                   own->co2 / 1e3 * score.kwh_empty_off};
+        double seconds = (double)score.steps * own->trace->step;
+        Exposure exposure = {seconds, seconds / score.overloads.trials, 0, PROMISE_USUAL_RUN};
+        Row row = {placer->name, risk_verdict(schooled ? risk : NAN, score.overloads, exposure),
+                   score, .last_end = seconds};
         g_array_append_val(own->rows, row);
     }
 }
 
+/* Over one period for all, which lasts until the slowest has ended its last task. */
+static void count_energy(Own *own)
+{
+    Row *first = (Row *)own->rows->data, *end = first + own->rows->len;
+    size_t steps = 0;
+    for (const Row *row = first; row < end; row++)
+        steps = MAX(steps, row->score.steps);
+    for (Row *row = first; row < end; row++) {
+        placing_extend(&own->setup, &row->score, steps);
+        row->cost_always_on = own->price * row->score.kwh_always_on;
+        row->cost_empty_off = own->price * row->score.kwh_empty_off;
+        row->co2_kg_always_on = own->co2 / 1e3 * row->score.kwh_always_on;
+        row->co2_kg_empty_off = own->co2 / 1e3 * row->score.kwh_empty_off;
+    }
+}
+
+static double period_of(const Own *own)
+{
+    return (double)g_array_index(own->rows, Row, 0).score.steps * own->trace->step;
+}
+
 static char *against(double own, double other)
 {
+    if (fabs(own - other) <= 1e-9 * other)
+        return g_strdup("no more");
     return g_strdup_printf("%s %s", units_share(fabs(own / other - 1)).text,
                            own > other ? "more" : "less");
 }
@@ -172,23 +192,27 @@ static void tell_finding(const Own *own, const Row *first, const Row *main)
     double kwh = kwh_of(own, main), base = kwh_of(own, first);
     g_autofree char *time = against(main->score.mean_seconds, first->score.mean_seconds),
                     *energy = against(kwh, base);
+    const char *empty_nodes = own->setup.rules.stays_on ? "on" : "off";
+    risk_verdict_tell_doubt(&main->verdict, "busy nodes' steps", report);
     if (main != first && !isnan(kwh + base))
-        report_finding(report, "Placing by %s takes %s energy and %s time than by %s.",
-                       main->policy, energy, time, first->policy);
+        report_finding(report,
+                       "Placing by %s takes %s energy and %s time than by %s, with empty nodes %s.",
+                       main->policy, energy, time, first->policy, empty_nodes);
     report_finding(report,
                    "With %s, a task takes %s from arrival to end, and busy nodes are overloaded in "
                    "%s of their steps.",
                    main->policy, units_duration(main->score.mean_seconds).text,
                    units_share(main->score.overload).text);
+    risk_verdict_tell_kept(&main->verdict, report);
     if (isnan(kwh))
         report_finding(report,
                        "The energy is unknown, since some nodes have no power curve. The others "
                        "use %.1f kWh while busy.",
                        main->score.known_kwh);
     else
-        report_finding(report, "That takes %s with empty nodes %s.",
-                       units_energy(kwh * JOULES_A_KWH).text,
-                       own->setup.rules.stays_on ? "on" : "off");
+        report_finding(report, "The cluster uses %s in %s, with empty nodes %s.",
+                       units_energy(kwh * JOULES_A_KWH).text, units_duration(period_of(own)).text,
+                       empty_nodes);
 }
 
 static void draw(const Own *own, const Row *first, const Row *main)
@@ -219,11 +243,11 @@ static void draw(const Own *own, const Row *first, const Row *main)
                 (Axis){"Utilization", AS_SHARE, false});
     for (const Row *row = first; row < end; row++)
         charts_add_point(report, row->policy, row->score.overload, row->score.utilization, NULL);
-    chart_level(report, "stated risk", main->risk, NAN);
+    chart_level(report, "stated risk", main->verdict.risk, NAN);
     charts_add_power_curves(report, own->setup.nodes, own->setup.node_count);
     charts_begin_calibration(report, "Steps in overload");
     for (const Row *row = first; row < end; row++)
-        charts_add_point(report, row->policy, row->risk, row->score.overload, NULL);
+        charts_add_point(report, row->policy, row->verdict.risk, row->score.overload, NULL);
 }
 
 static void note_settings(const Own *own)
@@ -264,14 +288,17 @@ int command_replay_place(char **argv, GError **error)
     for (const Placer *const *placer = placers; *placer; placer++)
         if (!own.named || own.named == *placer)
             try_placer(&own, *placer, placings);
+    count_energy(&own);
     const Row *first = (const Row *)own.rows->data, *main = first;
-    while (!main->promise && main + 1 < first + own.rows->len)
+    while (!main->verdict.name && main + 1 < first + own.rows->len)
         main++;
     tell_finding(&own, first, main);
     draw(&own, first, main);
     note_settings(&own);
     trace_report(own.trace, study->report);
     report_number(study->report, "nodes", "Nodes", AS_COUNT, own.nodes->len);
+    report_number(study->report, "period", "Period", AS_SECONDS, period_of(&own));
+    report_number(study->report, "idle_watts", NULL, AS_NUMBER, placing_idle_watts(&own.setup));
     report_table(study->report, "policies", columns, 0);
     for (guint i = 0; i < own.rows->len; i++)
         study_add_row(study, columns, &g_array_index(own.rows, Row, i), own.rows->len == 1);

@@ -4,6 +4,7 @@
 
 #include "replay/course.h"
 #include "replay/host.h"
+#include "replay/promise.h"
 
 #define ADMITTING_MOST_STEPS 1e8
 
@@ -12,7 +13,7 @@ typedef struct {
     double steps;
     double utilization;
     double overload;
-    double overloaded_steps;
+    Overloads overloads;
     double mean_excess; /* of demand over capacity, as a share of it */
     double worst_excess;
     double longest_overload; /* seconds */

@@ -8,12 +8,12 @@
 #define ROUNDING 1e-9
 
 const PeakPredictor peak_predictors[] = {
-    {"oracle", NULL, false},
-    {"borg", peak_borg, false},
-    {"percentile", peak_percentile, false},
-    {"nsigma", peak_nsigma, false},
-    {"max", peak_max, false},
-    {"brim", NULL, true},
+    {"oracle", NULL, false, false},
+    {"borg", peak_borg, false, false},
+    {"percentile", peak_percentile, false, true},
+    {"nsigma", peak_nsigma, false, true},
+    {"max", peak_max, false, true},
+    {"brim", NULL, true, true},
     {0},
 };
 
@@ -39,6 +39,8 @@ typedef struct {
     bool learns;
     Ceiling ceiling;
     double scored_steps;
+    double warming_cores;  /* summed over the scored steps */
+    GPtrArray *violations; /* a RunCounter for each score */
 } Scoring;
 
 /* Of a task's rows in one step, the first stands for it. */
@@ -106,7 +108,8 @@ static size_t foresee(const Scoring *scoring, const size_t *steps, const Presenc
     return top;
 }
 
-static void judge(const Scoring *scoring, PeakScore *score, PeakDecision decision, size_t top,
+/* Returns whether use passed the prediction. */
+static bool judge(const Scoring *scoring, PeakScore *score, PeakDecision decision, size_t top,
                   double requests)
 {
     const double *future = scoring->future;
@@ -117,11 +120,10 @@ static void judge(const Scoring *scoring, PeakScore *score, PeakDecision decisio
     score->requested_cores += requests;
     score->freed_cores += requests - decision.peak;
     if (shortfall <= ROUNDING)
-        return;
-    score->violation_rate++;
+        return false;
     score->severity += shortfall / future[top];
     if (shortfall <= score->worst.cores)
-        return;
+        return true;
     size_t first = top, last = top;
     while (first && future[first - 1] > decision.peak + ROUNDING)
         first--;
@@ -131,6 +133,7 @@ static void judge(const Scoring *scoring, PeakScore *score, PeakDecision decisio
     score->worst = (Shortfall){decision.machine, decision.time + step * (double)(top + 1),
                                shortfall, decision.peak > 0 ? shortfall / decision.peak : NAN,
                                step * (double)(last - first + 1)};
+    return true;
 }
 
 static bool is_scored(const Scoring *scoring, size_t step)
@@ -178,6 +181,8 @@ static void score_machine(Scoring *scoring, const size_t *steps, const Presence 
         used += trace->cpu[at->moment.row];
     }
     double requests = peak_requests(tenants, scoring->rules);
+    if (is_scored(scoring, from->step))
+        scoring->warming_cores += tenants_requests(tenants, scoring->rules->warm_up);
     size_t top = foresee(scoring, steps, from, to);
     Outcome outcome = {.step = from->step, .peak = scoring->future[top]};
     if (scoring->learns)
@@ -195,8 +200,8 @@ static void score_machine(Scoring *scoring, const size_t *steps, const Presence 
                                     : outcome.peak};
         if (!i && scoring->decisions)
             g_array_append_val(scoring->decisions, decision);
-        if (is_scored(scoring, from->step))
-            judge(scoring, score, decision, top, requests);
+        if (is_scored(scoring, from->step) && judge(scoring, score, decision, top, requests))
+            run_counter_add(scoring->violations->pdata[i], from->machine, from->step);
         course_add(&score->used, from->step, used);
         course_add(&score->predicted, from->step, decision.peak);
         course_add(&score->requested, from->step, requests);
@@ -215,10 +220,15 @@ void peaks_score(const Trace *trace, const PeakRules *rules, size_t horizon, Pea
     g_autofree double *units = g_new0(double, count), *future = g_new0(double, horizon);
     g_autofree Tenant **tenants = g_new0(Tenant *, trace->task_count);
     g_autoptr(GArray) presences = list_presences(trace, steps);
-    Scoring scoring = {trace, rules,     horizon, rules->history, scores,
-                       count, decisions, units,   tenants,        .future = future};
-    for (size_t i = 0; i < count; i++)
+    g_autoptr(GPtrArray) violations =
+        g_ptr_array_new_with_free_func((GDestroyNotify)run_counter_destroy);
+    Scoring scoring = {
+        trace, rules,   horizon,          rules->history,          scores, count, decisions,
+        units, tenants, .future = future, .violations = violations};
+    for (size_t i = 0; i < count; i++) {
         scoring.learns |= scores[i].predictor->takes_risk;
+        g_ptr_array_add(violations, run_counter_new(trace->machines->len, scores[i].risk));
+    }
     if (scoring.learns)
         scoring.history = MAX(rules->history, (size_t)(CEILING_HISTORY_SECONDS / trace->step));
     const Presence *first = (const Presence *)presences->data, *end = first + presences->len;
@@ -231,7 +241,11 @@ void peaks_score(const Trace *trace, const PeakRules *rules, size_t horizon, Pea
     g_queue_clear_full(&scoring.outcomes, g_free);
     for (PeakScore *score = scores; score < scores + count; score++) {
         double points = score->points > 0 ? score->points : NAN;
-        score->violation_rate /= points;
+        score->violations = run_counter_totals(violations->pdata[score - scores], score->points);
+        score->violation_rate = score->violations.overloaded / points;
+        score->machines = points / scoring.scored_steps;
+        score->warming_share =
+            score->predictor->warms_up ? scoring.warming_cores / score->requested_cores : 0;
         score->severity /= points;
         score->savings /= points;
         score->requested_cores /= score->points > 0 ? scoring.scored_steps : NAN;

@@ -8,12 +8,14 @@
 #include "model/trace.h"
 #include "replay/course.h"
 #include "replay/pairs.h"
+#include "replay/promise.h"
 #include "risk/peak.h"
 
 typedef struct {
     const char *name; /* NULL ends the table */
     PeakRule *rule;   /* NULL for the oracle and for brim */
     bool takes_risk;
+    bool warms_up; /* a new task counts at its request */
 } PeakPredictor;
 
 extern const PeakPredictor peak_predictors[];
@@ -33,10 +35,13 @@ typedef struct {
     double risk;
     double points;
     double violation_rate;
+    Overloads violations;
+    double machines; /* that have tasks */
     double severity;
     double savings;
     double requested_cores; /* on all machines together, as is the next */
     double freed_cores;
+    double warming_share; /* of the requests, those of tasks that still count at them */
     Shortfall worst;
     Pairs pairs;
     Course used; /* these three are of all machines together, and in all steps */

@@ -35,6 +35,8 @@ typedef struct {
     bool *is_used;
     double deadlines;
     double core_steps; /* of busy nodes */
+    double busy_steps;
+    RunCounter *overloads;
     PlaceScore score;
 } Simulation;
 
@@ -188,8 +190,9 @@ static void run_node(Simulation *run, size_t place)
     run->core_steps += node->cores;
     run->score.kwh_empty_off += kwh;
     run->score.known_kwh += isnan(kwh) ? 0 : kwh;
-    run->score.busy_steps++;
-    run->score.overload += host_is_overloaded(host, demand);
+    run->busy_steps++;
+    if (host_is_overloaded(host, demand))
+        run_counter_add(run->overloads, place, run->step);
     run->score.nodes_used += !run->is_used[place];
     run->is_used[place] = true;
     if (run->placer->forecasts)
@@ -247,8 +250,16 @@ PlaceScore placing_replay(const PlacingSetup *setup, const Placer *placer, Placi
     for (size_t i = 0; i < trace->task_count; i++)
         order[i] = &trace->tasks[i];
     g_qsort_with_data(order, (int)trace->task_count, sizeof *order, by_arrival, (void *)trace);
-    Simulation run = {
-        setup, placer, placings, fleet, hosts, order, .residents = residents, .is_used = is_used};
+    g_autoptr(RunCounter) overloads = run_counter_new(setup->node_count, setup->rules.risk);
+    Simulation run = {setup,
+                      placer,
+                      placings,
+                      fleet,
+                      hosts,
+                      order,
+                      .residents = residents,
+                      .is_used = is_used,
+                      .overloads = overloads};
     if (!isnan(setup->deadline) || trace_series(trace, TRACE_DEADLINE))
         run.run_times = predictor_brim.create(&(PredictorSetup){.processors = NAN});
     for (; run.ended < trace->task_count; run.step++)
@@ -259,8 +270,27 @@ PlaceScore placing_replay(const PlacingSetup *setup, const Placer *placer, Placi
         host_clear(&hosts[i]);
     run.score.mean_seconds /= (double)trace->task_count;
     run.score.mean_wait /= (double)trace->task_count;
-    run.score.overload /= run.score.busy_steps;
+    run.score.steps = run.step;
+    run.score.overloads = run_counter_totals(overloads, run.busy_steps);
+    run.score.overload = run.score.overloads.overloaded / run.busy_steps;
     run.score.utilization /= run.core_steps;
     run.score.late = run.deadlines > 0 ? run.score.late / run.deadlines : NAN;
     return run.score;
+}
+
+double placing_idle_watts(const PlacingSetup *setup)
+{
+    double watts = 0;
+    for (size_t i = 0; i < setup->node_count; i++)
+        watts += power_at(&setup->nodes[i].curve, 0);
+    return watts;
+}
+
+void placing_extend(const PlacingSetup *setup, PlaceScore *score, size_t steps)
+{
+    double idle_watts = placing_idle_watts(setup);
+    for (; score->steps < steps; score->steps++) {
+        score->kwh_always_on += idle_watts * setup->trace->step / JOULES_A_KWH;
+        course_add(&score->watts, score->steps, setup->rules.stays_on ? idle_watts : 0);
+    }
 }

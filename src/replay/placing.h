@@ -5,6 +5,7 @@
 
 #include "learn/playback.h"
 #include "replay/course.h"
+#include "replay/promise.h"
 #include "sched/placer.h"
 
 /* Of nodes times steps. */
@@ -30,8 +31,9 @@ typedef struct {
 typedef struct {
     double mean_seconds; /* from arrival to end */
     double mean_wait;
-    double overload; /* of the steps of busy nodes */
-    double busy_steps;
+    double overload;      /* of the steps of busy nodes */
+    Overloads overloads;  /* whose trials are those steps */
+    size_t steps;         /* of the period that the energy is for */
     double late;          /* the share of deadlines missed; NAN for none */
     double kwh_always_on; /* each is NAN if a node with no curve counts in it */
     double kwh_empty_off;
@@ -50,3 +52,8 @@ double placing_work(const PlacingSetup *setup);
 
 /* placings, unless NULL, gets each task's. There may be no misfit. */
 PlaceScore placing_replay(const PlacingSetup *setup, const Placer *placer, Placing *placings);
+/* Of all nodes, on and empty; NAN if one has no curve. */
+double placing_idle_watts(const PlacingSetup *setup);
+/* Adds the steps from a replay's end up to this many, in which all nodes are empty. Replays can be
+ * compared only over one period, since nodes that stay on draw power after the last task too. */
+void placing_extend(const PlacingSetup *setup, PlaceScore *score, size_t steps);

@@ -25,6 +25,16 @@ trace() {
     refused 2 "task t99 asks for more" brim replay place trace.csv --cluster "$samples/clusters/plain.csv"
 }
 
+@test "replay place compares policies over one period" {
+    printf '%s\n' task,time,cpu,request a,{0,300,600,900},0,1 >idle.csv
+    printf '%s\n' node,cores,memory_gb,speed,w0,w100 slow,8,8,0.5,100,200 fast,8,8,2,100,200 >nodes.csv
+    # An idle task adds no watts, so with nodes left on no placement can save any.
+    gives '.period == 2400 and (.policies | map(.last_end) == [2400, 600, 600] and
+           all(.[]; .kwh_always_on, .cost_always_on / 3, .co2_kg_always_on * 2 | . - 0.2 * 2400 / 3600 | fabs < 1e-9)) and
+           (.finding | contains("takes no more energy"))' \
+        replay place idle.csv --cluster nodes.csv --always-on --price 3 --co2 500 --json
+}
+
 @test "no placement depends on later tasks, or on the order of the file" {
     trace 30 >short.csv
     trace 60 | (read -r header && echo "$header" && tac) >long.csv

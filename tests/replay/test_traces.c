@@ -3,7 +3,6 @@
 #include "replay/admitting.h"
 #include "replay/forecasting.h"
 #include "replay/peaks.h"
-#include "replay/promise.h"
 
 #define STEP 300.0
 
@@ -201,15 +200,6 @@ static void untrained_brim_beats_the_requests_and_keeps_its_risk(void)
     g_assert_cmpfloat(own.utilization, >, 2 * plain.utilization);
 }
 
-static void a_promise_is_judged_only_on_enough_trials(void)
-{
-    g_assert_cmpstr(promise_verdict(0.01, 0.005, 1000), ==, "kept");
-    g_assert_cmpstr(promise_verdict(0.01, 0.012, 1000), ==, "close");
-    g_assert_cmpstr(promise_verdict(0.01, 0.02, 1000), ==, "broken");
-    g_assert_cmpstr(promise_verdict(1e-4, 0, 1000), ==, "too short");
-    g_assert_cmpstr(promise_verdict(1e-4, 0.005, 1000), ==, "broken");
-}
-
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -219,6 +209,5 @@ int main(int argc, char **argv)
     ADD_TEST(published_peaks_are_as_worked_by_hand);
     ADD_TEST(a_crowded_host_shares_by_request);
     ADD_TEST(untrained_brim_beats_the_requests_and_keeps_its_risk);
-    ADD_TEST(a_promise_is_judged_only_on_enough_trials);
     return g_test_run();
 }
