@@ -69,8 +69,16 @@ Trace *trace_options_read(const TraceOptions *options, char *const *paths, doubl
         files.paths[role] = role == METRIC_CPU ? paths : options->replies[role];
     Trace *trace = traces_read(&files, &study->input.reading, error);
     g_autofree char *name = g_strconcat(text_name(*paths), paths[1] ? " and the rest" : "", NULL);
-    if (trace)
-        tell_repairs(trace, name, isnan(step) ? NAN : files.least_step);
+    if (!trace)
+        return NULL;
+    tell_repairs(trace, name, isnan(step) ? NAN : files.least_step);
+    for (guint i = 0; i < trace->warnings->len; i++) {
+        const char *warning = trace->warnings->pdata[i];
+        g_autofree char *said =
+            g_strconcat(paths == study->paths ? "" : "In the trace of --train: ", warning, NULL);
+        terminal_say("warning: %s", said);
+        report_warning(study->report, said);
+    }
     return trace;
 }
 

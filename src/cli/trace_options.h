@@ -17,7 +17,7 @@ void trace_options_init(TraceOptions *options);
 void trace_options_clear(TraceOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TraceOptions, trace_options_clear)
 
-/* Says on stderr how the samples had to be mended. */
+/* Says on stderr how the samples had to be mended, and any warnings also in the report. */
 Trace *trace_options_read(const TraceOptions *options, char *const *paths, double least_step,
                           Study *study, GError **error);
 /* Its size, step and repairs. */

@@ -40,11 +40,13 @@ static int percent_column(const Header *header)
     return -1;
 }
 
-/* Seconds, though the heading says ms. */
+/* As published it is seconds, though the heading says ms. */
 static bool cell_timestamp(const char *text, Spelling *spelling, double *seconds, GError **error)
 {
     spelling->unit = NULL;
-    return cell_time(text, spelling, seconds, error);
+    bool is_time = cell_time(text, spelling, seconds, error);
+    *seconds /= *seconds > INTAKE_LATEST_TIME ? 1000 : 1;
+    return is_time;
 }
 
 static char *machine_name(const char *path)

@@ -105,6 +105,16 @@ void google_destroy(Google *google)
     "total page cache,-,disk I/O time,-,maximum CPU rate,-,cycles per instruction,"                \
     "memory accesses per instruction,-,-"
 
+/* It names the CPU, or has as many headings as the narrower table has columns. */
+static bool is_header(const char *line)
+{
+    g_auto(GStrv) cells = g_strsplit_set(line, ",;\t|", -1);
+    size_t filled = 0;
+    for (char **cell = cells; *cell; cell++)
+        filled += (*cell)[strspn(*cell, "\" ")] != '\0';
+    return filled >= 13 || (filled > 1 && strcasestr(line, "cpu"));
+}
+
 const char *google_columns(const char *start)
 {
     g_auto(GStrv) lines = g_strsplit_set(start, "\r\n", 12);
@@ -118,7 +128,7 @@ const char *google_columns(const char *start)
         cells -= (cells == 14 || cells == 21) && (*line)[strlen(*line) - 1] == separator;
         if (!digits || !separator || !strchr(",;\t|", separator)) {
             /* A header speaks for itself. */
-            if (strcasestr(*line, "cpu") && strpbrk(*line, ",;\t|"))
+            if (is_header(*line))
                 return NULL;
             continue;
         }
@@ -131,14 +141,35 @@ const char *google_columns(const char *start)
     return NULL;
 }
 
+/* Ids are whole numbers, which a data frame may have saved as 5.0 or 6.25e+09. */
+static const char *read_id(Google *google, Rows *rows, int field)
+{
+    const char *text = rows_text(rows, field);
+    if (!strpbrk(text, ".,eE"))
+        return g_string_chunk_insert_const(google->text, text);
+    g_autofree char *pointed = g_strdelimit(g_strdup(text), ",", '.');
+    char *end, whole[32];
+    double id = g_ascii_strtod(pointed, &end);
+    if (*end || id != floor(id) || fabs(id) > 0x1p53)
+        return g_string_chunk_insert_const(google->text, text);
+    g_snprintf(whole, sizeof whole, "%.0f", id);
+    if (strstr(text, "E+") && strcspn(text, "E") <= strlen(whole))
+        rows_refuse(rows,
+                    "%s: a spreadsheet has rounded '%.60s', so ids can no longer be told apart; "
+                    "save the column as text",
+                    headings[field].name, text);
+    return g_string_chunk_insert_const(google->text, whole);
+}
+
 static void read_event(Google *google, Rows *rows)
 {
     double time = rows_value(rows, EVENT_TIME, cell_number);
     double cpu = rows_value(rows, CPU_REQUEST, cell_number);
     double memory = rows_value(rows, MEMORY_REQUEST, cell_number);
+    g_autofree char *key =
+        g_strconcat(read_id(google, rows, JOB), "/", read_id(google, rows, INDEX), NULL);
     if (!rows_is_sound(rows) || time > NEVER)
         return;
-    g_autofree char *key = g_strconcat(rows_text(rows, JOB), "/", rows_text(rows, INDEX), NULL);
     Requests *requests = g_hash_table_lookup(google->requests, key);
     if (!requests) {
         requests = g_new(Requests, 1);
@@ -151,9 +182,9 @@ static void read_event(Google *google, Rows *rows)
 
 static void read_window(Google *google, Rows *rows)
 {
-    Window window = {.job = g_string_chunk_insert_const(google->text, rows_text(rows, JOB)),
-                     .index = g_string_chunk_insert_const(google->text, rows_text(rows, INDEX)),
-                     .machine = g_string_chunk_insert_const(google->text, rows_text(rows, MACHINE)),
+    Window window = {.job = read_id(google, rows, JOB),
+                     .index = read_id(google, rows, INDEX),
+                     .machine = read_id(google, rows, MACHINE),
                      .start = rows_value(rows, START, cell_number) / MICROSECONDS};
     double end = rows_value(rows, END, cell_number) / MICROSECONDS;
     window.seconds = (float)fmax(fmin(end - window.start, WINDOW), 1);
@@ -195,6 +226,26 @@ static double value_at(const GArray *curve, double time)
     return point ? point->value : NAN;
 }
 
+/* The published files are cut into parts by time, and parts that do not overlap share no task. */
+static bool check_match(const Google *google, Intake *intake, GError **error)
+{
+    for (guint i = 0; i < google->windows->len; i++) {
+        const Window *window = &g_array_index(google->windows, Window, i);
+        g_autofree char *key = g_strconcat(window->job, "/", window->index, NULL);
+        if (g_hash_table_contains(google->requests, key))
+            return true;
+    }
+    if (isnan(intake->request))
+        return error_set(error, ERROR_USAGE,
+                         "none of the job IDs and task indexes in %s match those in %s, which has "
+                         "the requests; give the task_events of the same tasks, or --request",
+                         google->usage_file, google->events_file);
+    intake_warn(intake,
+                "None of the tasks in %s match those in %s, so all have the request of --request.",
+                google->usage_file, google->events_file);
+    return true;
+}
+
 bool google_finish(Google *google, Intake *intake, GError **error)
 {
     if (!google->usage_file)
@@ -206,6 +257,8 @@ bool google_finish(Google *google, Intake *intake, GError **error)
                          "%s is Google's task_usage, which has no requests; give task_events with "
                          "it, or --request",
                          google->usage_file);
+    if (google->events_file && google->windows->len && !check_match(google, intake, error))
+        return false;
     g_hash_table_foreach(google->requests, settle, NULL);
     int places[FIELDS];
     for (int field = MEMORY_REQUEST; field < FIELDS; field++)

@@ -54,6 +54,17 @@ static int field_of(const Dialect *dialect, const char *name, char *const *renam
     return own;
 }
 
+/* One that --columns gives, as in "time [ms]=stamp", comes before the heading's own. */
+static char *stated_unit(const char *name, char *const *renames)
+{
+    for (char *const *pair = renames; pair && *pair; pair += 2) {
+        char *unit = same_name(pair[1], name) ? unit_of(pair[0]) : NULL;
+        if (unit)
+            return unit;
+    }
+    return unit_of(name);
+}
+
 /* Takes names. Chooses the dialect that knows the most of them, and sets known to how many. */
 static Header *describe(char **names, const Dialect *const *dialects, char *const *renames,
                         size_t *known)
@@ -71,7 +82,7 @@ static Header *describe(char **names, const Dialect *const *dialects, char *cons
     }
     memset(header->columns, -1, sizeof header->columns);
     for (size_t i = header->count; i-- > 0;) {
-        header->units[i] = unit_of(names[i]);
+        header->units[i] = stated_unit(names[i], renames);
         if ((header->fields[i] = field_of(header->dialect, names[i], renames)) >= 0)
             header->columns[header->fields[i]] = (int)i;
     }

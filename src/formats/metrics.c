@@ -7,79 +7,28 @@
 /* Prometheus itself looks back 5 minutes. */
 #define STALE_SECONDS 600
 
-/* One series, merged over the replies. */
-typedef struct {
-    Meaning meaning;
-    GArray *points;
-} Part;
-
-/* The parts that add up to one task. */
+/* The series that add up to one task. */
 typedef struct {
     GPtrArray *parts[METRIC_ROLES];
     GArray *cpu; /* a curve of cores */
 } Whole;
-
-struct Metrics {
-    GHashTable *by_key;
-    GPtrArray *parts;
-};
-
-static void part_destroy(void *data)
-{
-    Part *part = data;
-    meaning_clear(&part->meaning);
-    g_array_unref(part->points);
-    g_free(part);
-}
 
 static void whole_destroy(void *data)
 {
     Whole *whole = data;
     for (size_t role = 0; role < METRIC_ROLES; role++)
         g_ptr_array_unref(whole->parts[role]);
-    g_array_unref(whole->cpu);
+    g_clear_pointer(&whole->cpu, g_array_unref);
     g_free(whole);
 }
 
-Metrics *metrics_new(void)
-{
-    Metrics *metrics = g_new(Metrics, 1);
-    *metrics = (Metrics){g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                         g_ptr_array_new_with_free_func(part_destroy)};
-    return metrics;
-}
-
-void metrics_destroy(Metrics *metrics)
-{
-    if (!metrics)
-        return;
-    g_hash_table_unref(metrics->by_key);
-    g_ptr_array_unref(metrics->parts);
-    g_free(metrics);
-}
-
-void metrics_add(Metrics *metrics, Meaning meaning, const GArray *points)
-{
-    g_autofree char *key = g_strdup_printf("%d %s %s", meaning.role, meaning.task, meaning.part);
-    Part *part = g_hash_table_lookup(metrics->by_key, key);
-    if (part) {
-        meaning_clear(&meaning);
-    } else {
-        part = g_new(Part, 1);
-        *part = (Part){meaning, curve_new()};
-        g_hash_table_insert(metrics->by_key, g_steal_pointer(&key), part);
-        g_ptr_array_add(metrics->parts, part);
-    }
-    g_array_append_vals(part->points, points->data, points->len);
-}
-
 /* The pods and cgroups whose use is counted again in a series below them. */
-static GHashTable *find_parents(const Metrics *metrics)
+static GHashTable *find_parents(const GPtrArray *all)
 {
     GHashTable *parents = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < metrics->parts->len; i++) {
-        const Meaning *meaning = &((const Part *)metrics->parts->pdata[i])->meaning;
-        if (meaning->role != METRIC_CPU)
+    for (guint i = 0; i < all->len; i++) {
+        const Meaning *meaning = &((const Series *)all->pdata[i])->meaning;
+        if (meaning->kind.role != METRIC_CPU)
             continue;
         if (meaning->pod)
             g_hash_table_add(parents, g_strdup(meaning->pod));
@@ -94,38 +43,67 @@ static Whole *whole_named(GHashTable *wholes, char *task)
     Whole *whole = g_hash_table_lookup(wholes, task);
     if (whole)
         return whole;
-    whole = g_new(Whole, 1);
+    whole = g_new0(Whole, 1);
     for (size_t role = 0; role < METRIC_ROLES; role++)
         whole->parts[role] = g_ptr_array_new();
     g_hash_table_insert(wholes, task, whole);
     return whole;
 }
 
-static GHashTable *gather_wholes(const Metrics *metrics, Intake *intake)
+static void skip_series(const Series *series, const char *reason, Intake *intake)
 {
-    g_autoptr(GHashTable) parents = find_parents(metrics);
+    for (guint point = 0; point < series->points->len; point++)
+        reading_skip(intake->reading, reason, NULL, 0);
+}
+
+/* Below 0 if the first is the better measure, and 0 if they add up. */
+static int compare_measures(const Meaning *first, const Meaning *second)
+{
+    if (first->kind.rank != second->kind.rank)
+        return first->kind.rank - second->kind.rank;
+    int order = strcmp(first->metric, second->metric);
+    return order ? order : first->distance - second->distance;
+}
+
+/* Keeps only the best measure, since the others count the same thing again. */
+static void add_part(GPtrArray *parts, Series *series, Intake *intake)
+{
+    static const char reason[] = "counted in another series of the same task";
+    int order =
+        parts->len ? compare_measures(&series->meaning, &((const Series *)parts->pdata[0])->meaning)
+                   : 0;
+    while (order < 0 && parts->len)
+        skip_series(g_ptr_array_steal_index_fast(parts, 0), reason, intake);
+    if (order > 0)
+        skip_series(series, reason, intake);
+    else
+        g_ptr_array_add(parts, series);
+}
+
+static GHashTable *gather_wholes(const GPtrArray *all, Intake *intake)
+{
+    g_autoptr(GHashTable) parents = find_parents(all);
     GHashTable *wholes = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, whole_destroy);
-    for (guint i = 0; i < metrics->parts->len; i++) {
-        Part *part = metrics->parts->pdata[i];
+    for (guint i = 0; i < all->len; i++) {
+        Series *part = all->pdata[i];
         const Meaning *meaning = &part->meaning;
-        curve_settle(part->points);
-        if (meaning->role == METRIC_CPU &&
+        if (meaning->kind.role == METRIC_CPU &&
             (g_hash_table_contains(parents, meaning->task) ||
-             (meaning->cgroup && g_hash_table_contains(parents, meaning->cgroup)))) {
-            for (guint point = 0; point < part->points->len; point++)
-                reading_skip(intake->reading, "of a parent cgroup, whose children are counted",
-                             NULL, 0);
-            continue;
-        }
-        g_ptr_array_add(whole_named(wholes, meaning->task)->parts[meaning->role], part);
+             (meaning->cgroup && g_hash_table_contains(parents, meaning->cgroup))))
+            skip_series(part, "of a parent cgroup, whose children are counted", intake);
+        else
+            add_part(whole_named(wholes, meaning->task)->parts[meaning->kind.role], part, intake);
     }
     /* A pod that has no figure of its own has the sum of its containers'. */
-    for (guint i = 0; i < metrics->parts->len; i++) {
-        Part *part = metrics->parts->pdata[i];
+    for (guint i = 0; i < all->len; i++) {
+        Series *part = all->pdata[i];
         const Meaning *meaning = &part->meaning;
         Whole *pod = meaning->pod ? g_hash_table_lookup(wholes, meaning->pod) : NULL;
-        GPtrArray *own = pod && meaning->role != METRIC_CPU ? pod->parts[meaning->role] : NULL;
-        if (own && (!own->len || ((const Part *)own->pdata[0])->meaning.pod))
+        GPtrArray *own =
+            pod && meaning->kind.role != METRIC_CPU ? pod->parts[meaning->kind.role] : NULL;
+        if (own && (!own->len || ((const Series *)own->pdata[0])->meaning.pod) &&
+            g_ptr_array_find(whole_named(wholes, meaning->task)->parts[meaning->kind.role], part,
+                             NULL))
             g_ptr_array_add(own, part);
     }
     return wholes;
@@ -136,14 +114,14 @@ static GArray *sum_cpu(const Whole *whole, const char *machine)
 {
     g_autoptr(GArray) all = curve_new();
     for (guint i = 0; i < whole->parts[METRIC_CPU]->len; i++) {
-        const Part *part = whole->parts[METRIC_CPU]->pdata[i];
+        const Series *part = whole->parts[METRIC_CPU]->pdata[i];
         if (machine && !g_str_equal(part->meaning.machine, machine))
             continue;
         const CurvePoint *points = (const CurvePoint *)part->points->data;
-        for (guint at = part->meaning.is_counter; at < part->points->len; at++) {
+        for (guint at = part->meaning.kind.is_counter; at < part->points->len; at++) {
             double cores = points[at].value;
             /* A counter that fell has started again from 0. */
-            if (part->meaning.is_counter)
+            if (part->meaning.kind.is_counter)
                 cores = (cores < points[at - 1].value ? cores : cores - points[at - 1].value) /
                         (points[at].time - points[at - 1].time);
             curve_add(all, points[at].time, cores);
@@ -167,7 +145,7 @@ static double sum_at(const GPtrArray *parts, double time, double stale_seconds)
 {
     double sum = NAN;
     for (guint i = 0; i < parts->len; i++) {
-        const CurvePoint *point = curve_at(((const Part *)parts->pdata[i])->points, time);
+        const CurvePoint *point = curve_at(((const Series *)parts->pdata[i])->points, time);
         if (point && fabs(time - point->time) <= stale_seconds)
             sum = point->value + (isnan(sum) ? 0 : sum);
     }
@@ -176,7 +154,7 @@ static double sum_at(const GPtrArray *parts, double time, double stale_seconds)
 
 static const Meaning *meaning_of(const Whole *whole)
 {
-    return &((const Part *)whole->parts[METRIC_CPU]->pdata[0])->meaning;
+    return &((const Series *)whole->parts[METRIC_CPU]->pdata[0])->meaning;
 }
 
 static void offer_cpu(const Whole *whole, const GArray *cpu, const char *machine, Intake *intake)
@@ -211,7 +189,7 @@ static void offer_whole(const Whole *whole, Intake *intake)
     }
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < whole->parts[METRIC_CPU]->len; i++) {
-        char *machine = ((const Part *)whole->parts[METRIC_CPU]->pdata[i])->meaning.machine;
+        char *machine = ((const Series *)whole->parts[METRIC_CPU]->pdata[i])->meaning.machine;
         g_autoptr(GArray) cpu = g_hash_table_add(seen, machine) ? sum_cpu(whole, machine) : NULL;
         if (cpu)
             offer_cpu(whole, cpu, machine, intake);
@@ -225,15 +203,45 @@ static int compare_arrivals(const void *a, const void *b)
     return order ? order : strcmp(meaning_of(first)->task, meaning_of(second)->task);
 }
 
-bool metrics_finish(Metrics *metrics, Intake *intake, GError **error)
+/* For when no task has a request. given is a series of requests, or NULL if no reply has one. */
+static bool do_without_requests(const Whole *task, const Series *given, Intake *intake,
+                                GError **error)
 {
-    if (!metrics->parts->len)
+    if (!given)
+        return error_set(error, ERROR_USAGE,
+                         "no Prometheus reply has the CPU request of a task such as '%.100s'; give "
+                         "one for kube_pod_container_resource_requests or cgroup_cpus, or "
+                         "--requests FILE with the same labels, or --request CORES",
+                         meaning_of(task)->task);
+    if (isnan(intake->request))
+        return error_set(error, ERROR_USAGE,
+                         "none of the CPU requests match a task: one is for '%.100s', and use is "
+                         "for '%.100s'; give --requests FILE with the same labels, or --request "
+                         "CORES",
+                         given->meaning.task, meaning_of(task)->task);
+    intake_warn(intake, "None of the CPU requests match a task by its labels, so all tasks have "
+                        "that of --request.");
+    return true;
+}
+
+static const Series *any_request(const GPtrArray *all)
+{
+    for (guint i = 0; i < all->len; i++)
+        if (((const Series *)all->pdata[i])->meaning.kind.role == METRIC_REQUEST)
+            return all->pdata[i];
+    return NULL;
+}
+
+bool metrics_finish(GPtrArray *all, Intake *intake, GError **error)
+{
+    if (!all->len)
         return true;
-    g_autoptr(GHashTable) wholes = gather_wholes(metrics, intake);
+    series_resolve(all);
+    g_autoptr(GHashTable) wholes = gather_wholes(all, intake);
     g_autoptr(GPtrArray) tasks = g_ptr_array_new();
-    g_autoptr(GList) all = g_hash_table_get_values(wholes);
-    bool has_requests = !isnan(intake->request);
-    for (const GList *item = all; item; item = item->next) {
+    g_autoptr(GList) listed = g_hash_table_get_values(wholes);
+    bool has_requests = false;
+    for (const GList *item = listed; item; item = item->next) {
         Whole *whole = item->data;
         whole->cpu = sum_cpu(whole, NULL);
         if (whole->cpu->len)
@@ -243,14 +251,12 @@ bool metrics_finish(Metrics *metrics, Intake *intake, GError **error)
     if (!tasks->len)
         return error_set(error, ERROR_USAGE,
                          "no Prometheus reply has CPU use over time; give one of query_range for "
-                         "container_cpu_usage_seconds_total");
-    if (!has_requests)
-        return error_set(error, ERROR_USAGE,
-                         "no Prometheus reply has the CPU request of a task such as '%.100s'; give "
-                         "one for kube_pod_container_resource_requests, or --requests FILE with "
-                         "the same labels, or --request CORES",
-                         meaning_of(tasks->pdata[0])->task);
+                         "container_cpu_usage_seconds_total or cgroup_cpu_total_seconds");
     g_ptr_array_sort(tasks, compare_arrivals);
+    const Series *request = any_request(all);
+    if (!has_requests && (request || isnan(intake->request)) &&
+        !do_without_requests(tasks->pdata[0], request, intake, error))
+        return false;
     for (guint i = 0; i < tasks->len; i++)
         offer_whole(tasks->pdata[i], intake);
     return true;

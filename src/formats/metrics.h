@@ -3,13 +3,7 @@
 /* Prometheus series from any number of replies, joined into tasks. */
 
 #include "formats/intake.h"
-#include "formats/labels.h"
+#include "formats/series.h"
 
-typedef struct Metrics Metrics;
-
-Metrics *metrics_new(void);
-void metrics_destroy(Metrics *metrics);
-
-/* Takes meaning. points is a curve. */
-void metrics_add(Metrics *metrics, Meaning meaning, const GArray *points);
-bool metrics_finish(Metrics *metrics, Intake *intake, GError **error);
+/* Offers the samples of the tasks in all, which holds Series that each have a point. */
+bool metrics_finish(GPtrArray *all, Intake *intake, GError **error);

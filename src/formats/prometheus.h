@@ -2,8 +2,9 @@
 
 /* Replies of Prometheus's query_range, and for requests also of query. */
 
-#include "formats/metrics.h"
+#include "formats/intake.h"
+#include "formats/series.h"
 
-/* given is as for labels_meaning. */
-bool prometheus_read(Source *source, MetricRole given, Metrics *metrics, Intake *intake,
+/* Adds to all each Series that is of use. given is as for metric_kind. */
+bool prometheus_read(Source *source, MetricRole given, GPtrArray *all, Intake *intake,
                      GError **error);

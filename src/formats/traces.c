@@ -3,6 +3,8 @@
 #include "formats/bitbrains.h"
 #include "formats/google.h"
 #include "formats/json_stream.h"
+#include "formats/metrics.h"
+#include "formats/plausibility.h"
 #include "formats/prometheus.h"
 #include "formats/text.h"
 #include "formats/usage_csv.h"
@@ -10,20 +12,38 @@
 typedef struct {
     Intake intake;
     Google *google;
-    Metrics *metrics;
+    GPtrArray *series; /* of Prometheus */
 } Readers;
 
-static bool read_table(Source *source, Readers *readers, GError **error)
+static bool mentions(Source *source, const Reading *reading, const char *pattern)
 {
-    static const Dialect *const dialects[] = {&usage_csv_dialect, &bitbrains_dialect,
-                                              &google_dialect, NULL};
-    Intake *intake = &readers->intake;
-    Reading *reading = intake->reading;
+    const GRegexCompileFlags flags = G_REGEX_CASELESS | G_REGEX_RAW;
+    return g_regex_match_simple(pattern, source_ahead(source), flags, 0) ||
+           (reading->columns && g_regex_match_simple(pattern, reading->columns, flags, 0));
+}
+
+/* Users' own tables share headings such as "timestamp" and "machine_id" with the published traces,
+ * so those are considered only where a heading of theirs alone is there. */
+static Rows *open_table(Source *source, Reading *reading, GError **error)
+{
     char *stated = reading->columns;
     g_autofree char *known = stated ? NULL : g_strdup(google_columns(source_ahead(source)));
     reading->columns = stated ? stated : known;
-    g_autoptr(Rows) rows = rows_open(source, dialects, reading, error);
+    const Dialect *dialects[4] = {&usage_csv_dialect}, **next = dialects + 1;
+    if (mentions(source, reading,
+                 "capacity.{0,2}provisioned|timestamp.{0,2}\\[ms].*cpu.{0,2}cores"))
+        *next++ = &bitbrains_dialect;
+    if (mentions(source, reading, "task.{0,2}index"))
+        *next = &google_dialect;
+    Rows *rows = rows_open(source, dialects, reading, error);
     reading->columns = stated;
+    return rows;
+}
+
+static bool read_table(Source *source, Readers *readers, GError **error)
+{
+    Intake *intake = &readers->intake;
+    g_autoptr(Rows) rows = open_table(source, intake->reading, error);
     const Dialect *dialect = rows ? rows_header(rows)->dialect : NULL;
     if (dialect == &google_dialect)
         return google_read(readers->google, rows, intake, error);
@@ -35,8 +55,9 @@ static bool read_table(Source *source, Readers *readers, GError **error)
     if (!source_line_number(source))
         return error_set(error, ERROR_USAGE, "%s is empty", intake->file);
     error_set(error, ERROR_USAGE,
-              "has no header of a usage trace. Name the columns in order with --columns "
-              "task,time,cpu,request, or map your headings with --columns task=ID,cpu=...");
+              "has no header of a usage trace. Map your headings with --columns "
+              "task=HEADING,time=HEADING,cpu=HEADING,request=HEADING, or name the columns in order "
+              "with --columns task,time,cpu,request");
     return source_blame(source, 1, error);
 }
 
@@ -47,7 +68,7 @@ static bool read_file(const char *path, MetricRole role, Readers *readers, GErro
         return false;
     readers->intake.file = source_name(source);
     bool read = role != METRIC_CPU || json_stream_recognise(source_ahead(source))
-                    ? prometheus_read(source, role, readers->metrics, &readers->intake, error)
+                    ? prometheus_read(source, role, readers->series, &readers->intake, error)
                     : read_table(source, readers, error);
     readers->intake.file = NULL;
     return read;
@@ -61,7 +82,7 @@ static bool read_all(const TraceFiles *files, Readers *readers, GError **error)
             if (!read_file(*path, role, readers, error))
                 return false;
     if (!intake->is_full && (!google_finish(readers->google, intake, error) ||
-                             !metrics_finish(readers->metrics, intake, error)))
+                             !metrics_finish(readers->series, intake, error)))
         return false;
     const char *name = text_name(*files->paths[METRIC_CPU]);
     if (intake->is_full)
@@ -80,10 +101,22 @@ static bool read_all(const TraceFiles *files, Readers *readers, GError **error)
 Trace *traces_read(const TraceFiles *files, Reading *reading, GError **error)
 {
     g_autoptr(Collector) collector = collector_new();
+    g_autoptr(GPtrArray) series = g_ptr_array_new_with_free_func(series_destroy),
+                         warnings = g_ptr_array_new_with_free_func(g_free);
     Readers readers = {
-        {collector, reading, .request = files->request}, google_new(), metrics_new()};
+        {collector, reading, files->request, .warnings = warnings}, google_new(), series};
     bool read = read_all(files, &readers, error);
     google_destroy(readers.google);
-    metrics_destroy(readers.metrics);
-    return read ? collector_finish(collector, files->least_step) : NULL;
+    g_ptr_array_set_size(series, 0);
+    if (!read) {
+        /* What was warned of is often the cause. */
+        g_autofree char *message = warnings->len ? g_steal_pointer(&(*error)->message) : NULL;
+        if (message)
+            (*error)->message = g_strconcat(message, ". ", (char *)warnings->pdata[0], NULL);
+        return NULL;
+    }
+    Trace *trace = collector_finish(collector, files->least_step);
+    g_ptr_array_extend_and_steal(trace->warnings, g_steal_pointer(&warnings));
+    plausibility_check(trace);
+    return trace;
 }

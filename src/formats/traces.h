@@ -2,7 +2,7 @@
 
 /* Usage traces in any format that brim knows, told apart by their content. */
 
-#include "formats/labels.h"
+#include "formats/metric_names.h"
 #include "formats/reading.h"
 #include "model/trace.h"
 

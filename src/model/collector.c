@@ -50,6 +50,7 @@ Collector *collector_new(void)
                              .samples = g_array_new(false, false, sizeof(Kept))};
     collector->trace->text = g_string_chunk_new(4096);
     collector->trace->machines = g_ptr_array_new();
+    collector->trace->warnings = g_ptr_array_new_with_free_func(g_free);
     return collector;
 }
 
@@ -229,6 +230,7 @@ Trace *collector_finish(Collector *collector, double least_step)
         order[i] = i;
     g_qsort_with_data(order, (int)count, sizeof *order, compare_samples, collector->samples->data);
     double interval = usual_interval((const Kept *)collector->samples->data, order, count);
+    trace->interval = interval;
     trace->step = fmax(interval, least_step);
     trace->start = INFINITY;
     trace->end = -INFINITY;

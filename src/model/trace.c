@@ -1,9 +1,9 @@
 #include "model/trace.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "model/order.h"
-#include <stdlib.h>
 
 void trace_destroy(Trace *trace)
 {
@@ -11,6 +11,7 @@ void trace_destroy(Trace *trace)
         return;
     g_free(trace->tasks);
     g_ptr_array_unref(trace->machines);
+    g_ptr_array_unref(trace->warnings);
     g_free(trace->time);
     g_free(trace->cpu);
     g_free(trace->request);

@@ -28,7 +28,8 @@ typedef struct {
 } Repairs;
 
 typedef struct {
-    double step; /* seconds */
+    double step;     /* seconds */
+    double interval; /* the usual one between a task's samples, which is no longer */
     double start;
     double end;
     Task *tasks; /* in order of first appearance */
@@ -42,6 +43,7 @@ typedef struct {
     const char *series_names[TRACE_SERIES];
     float *series[TRACE_SERIES]; /* NAN where unknown */
     Repairs repairs;
+    GPtrArray *warnings; /* whole sentences on why it may not be what the user meant */
     GStringChunk *text;
 } Trace;
 

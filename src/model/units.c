@@ -13,7 +13,10 @@ typedef struct {
 } Unit;
 
 static const Unit time_units[] = {
-    {" ms ", 1e-3},
+    {" ns nsec nanosecond nanoseconds ", 1e-9},
+    /* With the micro sign, and with the Greek letter. */
+    {" us \302\265s \316\274s usec micros microsecond microseconds ", 1e-6},
+    {" ms msec millis millisecond milliseconds ", 1e-3},
     {" s sec secs second seconds ", 1},
     {" m min mins minute minutes ", 60},
     {" h hr hrs hour hours ", 3600},
@@ -47,7 +50,7 @@ static double take_number(const char **cursor)
 static double take_unit(const char **cursor, const Unit *units)
 {
     int length = 0;
-    while (g_ascii_isalpha((*cursor)[length]))
+    while (g_ascii_isalpha((*cursor)[length]) || (*cursor)[length] & 0x80)
         length++;
     g_autofree char *typed = g_strdup_printf(" %.*s ", length, *cursor);
     g_autofree char *name = g_ascii_strdown(typed, -1);

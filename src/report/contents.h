@@ -20,6 +20,7 @@ struct Report {
     GArray *sheets;
     json_t *charts;
     GPtrArray *notes[NOTE_KINDS]; /* as facts */
+    size_t warning_bytes;         /* at the end of the finding */
 };
 
 /* The columns that people see. Returns how many. */

@@ -32,12 +32,25 @@ void report_destroy(Report *report)
 
 void report_finding(Report *report, const char *format, ...)
 {
-    g_string_append(report->finding, report->finding->len ? " " : "");
     va_list arguments;
     va_start(arguments, format);
-    g_string_append_vprintf(report->finding, format, arguments);
+    g_autofree char *sentence = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    size_t place = report->finding->len - report->warning_bytes;
+    g_string_insert(report->finding, (gssize)place, place ? " " : "");
+    g_string_insert(report->finding, (gssize)(report->finding->len - report->warning_bytes),
+                    sentence);
     json_object_set_new(report->values, "finding", json_of_text(report->finding->str));
+}
+
+void report_warning(Report *report, const char *warning)
+{
+    g_string_append_printf(report->finding, " %s", warning);
+    report->warning_bytes += strlen(warning) + 1;
+    json_object_set_new(report->values, "finding", json_of_text(report->finding->str));
+    if (!json_object_get(report->values, "warnings"))
+        json_object_set_new(report->values, "warnings", json_array());
+    json_array_append_new(json_object_get(report->values, "warnings"), json_of_text(warning));
 }
 
 static char *shown(Style style, const json_t *value)

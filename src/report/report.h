@@ -47,6 +47,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_destroy)
 
 /* Adds a sentence to the finding, which comes first. */
 void report_finding(Report *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Adds a sentence on why the result may be wrong. It stays at the end of the finding. */
+void report_warning(Report *report, const char *warning);
 /* A NULL label is for JSON only, and a NULL key for people only. */
 void report_number(Report *report, const char *key, const char *label, Style style, double value);
 void report_text(Report *report, const char *key, const char *label, const char *text);

@@ -1,6 +1,5 @@
-#include "check.h"
 #include "formats/model_file.h"
-#include "formats/traces.h"
+#include "formats/trace_check.h"
 #include "usage/traits.h"
 
 #define HEADER "task,time,cpu,request\n"
@@ -19,24 +18,16 @@ static Trace *read_text(const char *text, double step, GError **error)
     return read_files(WORDS(path), step, &(int64_t){0}, error);
 }
 
-/* "a@0=1/2 a@300=1.5/2" */
-static void assert_rows(const Trace *trace, const char *expected)
-{
-    g_assert_nonnull(trace);
-    g_autoptr(GString) text = g_string_new("");
-    for (const Task *task = trace->tasks; task < trace->tasks + trace->task_count; task++)
-        for (size_t row = task->first; row < task->first + task->rows; row++)
-            g_string_append_printf(text, " %s@%.10g=%g/%g", task->id, trace->time[row],
-                                   trace->cpu[row], trace->request[row]);
-    g_assert_cmpstr(text->str + 1, ==, expected);
-}
-
 static void a_table_reads_the_same_however_saved(void)
 {
     const char *const texts[] = {
         HEADER "b,0,0.5,2\na,0,1,1\nb,300,1.25,2\n",
         "task,time (min),cpu (millicores),request [vCPU]\nb,0,500,2\na,0,1000,1\nb,5,1250,2\n",
         HEADER "b,300,1250m,2\na,0,1,1000m\nb,0,500m,2\n",
+        HEADER "b,300,1250000000n,2\na,0,1000000u,1\nb,0,500m,2\n",
+        "task,time (us),cpu (% of a core),request\nb,0,50,2\na,0,100%,1\nb,300000000,125,2\n",
+        "task,time [\302\265s],cpu [% of request],request\nb,0,25,2\na,0,100,1\nb,3e8,62.5 %,2\n",
+        "task,time (nanoseconds),cpu,request\nb,0,.5,2\na,0,1,1\nb,300000000000,1.25,2\n",
         "Usage of March\n\nRequest;CPU "
         "(cores);TASK;Time;Note\r\n2;0,5;b;0;x\r\n;;;;\r\n1;1;a;0;\r\n2;1,25;b;300;\r\n",
         "task\ttime\tcpu\trequest\nb\t1970-01-01T00:00:00Z\t.5\t2\na\t1970-01-01 "
@@ -57,7 +48,14 @@ static void a_bad_table_is_refused_with_its_line(void)
         {HEADER "a,0,1,1\na,300,lots,1\n", "trace:3: cpu"},
         {"task,time,cpu\na,0,1\n", "no column 'request'"},
         {"task,time,cpu %,request\na,0,50,1\n", "in percent"},
+        {"task,time,cpu (percent),request\na,0,50,1\n", "`cpu (% of a core)`"},
         {HEADER "a,1700000000000,1,1\n", "cannot be in seconds"},
+        {HEADER "a,900000000,1,1\na,900000000000,1,1\n", "trace:3: time"},
+        {HEADER "a,1700000000000,1,1\n", "`time [ms]`"},
+        {"time,instance,machine_id,mean_cpu\n0,a,7,1\n", "cpu=HEADING,request=HEADING"},
+        {"time,cpu,machine_id,job_id,cpu_request\n0,1,7,5,2\n", "task=HEADING,request=HEADING"},
+        {"timestamp,vm,cpu_cores,cpu_usage %\n0,a,2,50\n0,b,4,10\n", "task=HEADING"},
+        {"a,b,c,d,e,f,g,h,i,j,k,l,m\n1,2,3,4,5,6,7,8,9,10,11,12,13\n", "task=HEADING"},
         {"task,time,cpu (MHz),request\na,0,50,1\n", "such as cores"},
         {HEADER, "no samples"},
         {"", "is empty"},
@@ -120,6 +118,63 @@ static void google_takes_requests_from_its_events(void)
     g_assert_cmpint(skipped, ==, 1);
     g_assert_null(read_files(WORDS(SAMPLE("task_usage.csv")), 0, &skipped, &error));
     assert_refused(&error, "task_events");
+}
+
+#define USAGE_ROW(ids) "600000000,900000000," ids ",0.5,0,0,0,0,0,0,0,0,0,0,0,0,0,0\n"
+#define EVENT_ROW(ids) "0,," ids ",0,u,0,0,2,0,0,0\n"
+
+static Trace *read_two(const char *text, const char *other, GError **error)
+{
+    g_autofree char *path = scratch_file("one", text), *other_path = scratch_file("two", other);
+    return read_files(WORDS(path, other_path), 0, &(int64_t){0}, error);
+}
+
+static void google_ids_match_however_numbers_are_spelled(void)
+{
+    const char *const cases[][2] = {
+        {USAGE_ROW("6250000001,3,9"), EVENT_ROW("6250000001.0,3.0,9.0")},
+        {USAGE_ROW("6250000001.00,3,9.0"), EVENT_ROW("6.250000001e+09,3,")},
+    };
+    GError *error = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Trace) trace = read_two(cases[i][0], cases[i][1], &error);
+        assert_rows(trace, "6250000001/3/9@600=0.5/2");
+    }
+    g_assert_null(read_two(USAGE_ROW("6.25E+09,3,9"), EVENT_ROW("6.25E+09,3,9"), &error));
+    assert_refused(&error, "rounded");
+    g_assert_null(read_two(USAGE_ROW("4,3,9"), EVENT_ROW("8,3,9"), &error));
+    assert_refused(&error, "none of the job IDs");
+}
+
+static void columns_may_give_a_unit(void)
+{
+    g_autofree char *path = scratch_file("trace", "stamp,id,machine_id,load,limit\n"
+                                                  "600300000000,a,7,50,2\n");
+    g_auto(Reading) reading = {
+        .columns = g_strdup("time [us]=stamp,task=id,cpu (% of a core)=load,request=limit")};
+    GError *error = NULL;
+    g_autoptr(Trace) trace =
+        traces_read(&(TraceFiles){{(char *const *)WORDS(path)}, 0, NAN}, &reading, &error);
+    assert_rows(trace, "a@600300=0.5/2");
+    g_assert_cmpfloat(trace->time[0], ==, 600300);
+}
+
+static void figures_that_look_like_another_unit_get_a_warning(void)
+{
+    const char *const cases[][2] = {
+        {HEADER "a,0,30,2\na,300,50,2\n",
+         "20 times the request on average, so it may be in percent"},
+        {HEADER "a,0,0.1,500\na,300,0.2,500\n", "may be in millicores"},
+        {HEADER "a,0,1,2\na,60000,1,2\n", "may be in milliseconds"},
+        {HEADER "5,0,1,2\n5.0,300,1,2\n", "5 and 5.0"},
+        {HEADER "5,0,3,2\n5,86400,3,2\n6.0,0,0,64\n", NULL},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        GError *error = NULL;
+        g_autoptr(Trace) trace = read_text(cases[i][0], 0, &error);
+        g_assert_cmpuint(trace->warnings->len, ==, cases[i][1] != NULL);
+        g_assert_true(!cases[i][1] || strstr(trace->warnings->pdata[0], cases[i][1]));
+    }
 }
 
 static void bitbrains_is_in_seconds_and_percent(void)
@@ -187,6 +242,9 @@ int main(int argc, char **argv)
     ADD_TEST(a_longer_step_is_seen_when_its_last_sample_is);
     ADD_TEST(prometheus_counts_each_container_once);
     ADD_TEST(google_takes_requests_from_its_events);
+    ADD_TEST(google_ids_match_however_numbers_are_spelled);
+    ADD_TEST(columns_may_give_a_unit);
+    ADD_TEST(figures_that_look_like_another_unit_get_a_warning);
     ADD_TEST(bitbrains_is_in_seconds_and_percent);
     ADD_TEST(a_model_comes_back_whole_or_not_at_all);
     ADD_TEST(extra_columns_leave_room_for_memory_and_deadline);
