@@ -19,6 +19,7 @@ if(BRIM_WERROR)
 endif()
 if(BRIM_SANITIZE)
   add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  add_compile_definitions(BRIM_SANITIZED)
   # This builds a third sooner and runs as fast, and reports still name their lines.
   add_compile_options(-O1 -g1)
   add_link_options(-fsanitize=address,undefined)

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "cli/exhaustion.h"
 #include "host/caller.h"
 #include "report/terminal.h"
 
@@ -37,6 +38,10 @@ static int run(const Verb *verb, char **argv, GError **error)
     g_strv_builder_add(builder, program);
     g_strv_builder_addv(builder, (const char **)argv);
     g_auto(GStrv) words = g_strv_builder_end(builder);
+    /* As it loads, OpenBLAS would start a thread with 128 MiB for each CPU, which brim never uses.
+     * Under a limit on memory or processes it would hang or die there. */
+    if (g_str_equal(verb->helper, "brim-study"))
+        g_setenv("OPENBLAS_NUM_THREADS", "1", true);
     execv(program, words);
     return error_system(error, "cannot run %s", program);
 }
@@ -82,6 +87,7 @@ static void fill_closed_streams(void)
 
 int front_main(const Verb *verbs, char **argv)
 {
+    exhaustion_catch();
     fill_closed_streams();
     g_autoptr(GError) error = NULL;
     int status = dispatch(verbs, argv, &error);

@@ -8,7 +8,11 @@ struct Draft {
     char *path;
     char *temporary; /* NULL when writing directly */
     FILE *file;
+    GList link; /* in open_drafts */
 };
+
+static GQueue open_drafts;
+G_LOCK_DEFINE_STATIC(open_drafts);
 
 int draft_descriptor(const char *path)
 {
@@ -42,6 +46,10 @@ bool draft_is_same(const char *path, const char *other)
 Draft *draft_open(const char *path, GError **error)
 {
     g_autoptr(Draft) draft = g_new0(Draft, 1);
+    draft->link.data = draft;
+    G_LOCK(open_drafts);
+    g_queue_push_tail_link(&open_drafts, &draft->link);
+    G_UNLOCK(open_drafts);
     struct stat info;
     bool exists = !stat(path, &info);
     draft->path = exists ? realpath(path, NULL) : NULL;
@@ -110,10 +118,22 @@ bool draft_finish(Draft *draft, GError **error)
     return true;
 }
 
+void draft_discard_all(void)
+{
+    G_LOCK(open_drafts);
+    for (const GList *link = open_drafts.head; link; link = link->next)
+        if (((const Draft *)link->data)->temporary)
+            unlink(((const Draft *)link->data)->temporary);
+    G_UNLOCK(open_drafts);
+}
+
 void draft_destroy(Draft *draft)
 {
     if (!draft)
         return;
+    G_LOCK(open_drafts);
+    g_queue_unlink(&open_drafts, &draft->link);
+    G_UNLOCK(open_drafts);
     if (draft->file && draft->file != stdout)
         fclose(draft->file);
     if (draft->temporary)

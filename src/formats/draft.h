@@ -23,5 +23,8 @@ bool draft_is_stdout(const Draft *draft);
 FILE *draft_file(const Draft *draft);
 /* Puts the file in its place. Without this, nothing of it remains. */
 bool draft_finish(Draft *draft, GError **error);
+/* Removes what all unfinished drafts have written, for a program that must end at once. It
+ * allocates nothing. */
+void draft_discard_all(void);
 void draft_destroy(Draft *draft);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Draft, draft_destroy)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2154
+# shellcheck disable=SC2016,SC2154
 load helpers
 
 # made_up_trace TASKS STEP: tasks of 40 steps whose use flips between a tenth and a half of a core.
@@ -33,7 +33,7 @@ made_up_trace() {
     BRIM_RISK=5% gives '.setting == 0.05' replay admit trace.csv --cores 3 --policy brim --json
     sweep=(replay admit trace.csv --cores 3 --sweep --policy brim --json)
     gives '.policies | map(.setting) == [0.02]' "${sweep[@]}" --risk 2%
-    BRIM_RISK=2% gives '(.policies | length) == 6 and (.finding | startswith("brim at risk 2%"))' "${sweep[@]}"
+    BRIM_RISK=2% gives '(.policies | length) == 6 and (.finding | contains("brim at risk 2% keeps"))' "${sweep[@]}"
 }
 
 @test "wrong usage is refused before any work" {
@@ -55,6 +55,75 @@ made_up_trace() {
     [[ ${output//$'\n'/ } == *"frees 9.6 of the 12 cores"*"Memory would not bind"*"on m1 lasted 5m00s and was 0.9 cores deep"* ]]
     gives '.savings == null and (.finding | contains("--horizon"))' \
         eval peak "$samples/traces/usage.csv" --predictor brim --json
+}
+
+# rising_trace STEPS: one task that uses one of its two cores, and from step 300 more in each step.
+rising_trace() {
+    awk -v steps="$1" 'BEGIN { print "task,time,cpu,request"
+        for (i = 0; i < steps; i++) print "a," 300 * i "," (i < 300 ? 1 : 1.05 ^ (i - 300)) ",2" }'
+}
+
+@test "a finding says first that its risk was broken, or how much data would judge it" {
+    rising_trace 400 >rising.csv
+    gives '.promise == "broken" and (.finding | startswith("The risk of 1% was broken"))' \
+        eval peak rising.csv --horizon 1h --predictor brim --json --html page.html
+    grep '<h1>The risk of 1% was broken' page.html
+    rising_trace 300 >steady.csv
+    gives '.promise == "too short" and .needed_seconds == 3624 * 300 and
+           (.finding | test("^The risk of 1% cannot be judged.*13 days"))' \
+        eval peak steady.csv --horizon 1h --predictor brim --json
+    gives '.promise == "kept" and (.finding | test("^brim at risk 20%.*was kept"))' \
+        eval peak steady.csv --horizon 1h --predictor brim --risk 20% --json
+    made_up_trace 25 300 >trace.csv
+    gives '.finding | startswith("The risk of 1% cannot be judged")' replay admit trace.csv --cores 3 --json
+    gives '.finding | startswith("The risk of 1% cannot be judged")' \
+        replay place trace.csv --cluster "$samples/clusters/plain.csv" --json
+}
+
+@test "eval peak says when the warm-up leaves nothing to free" {
+    rising_trace 20 >short.csv
+    gives '.finding | contains("shorter than the warm-up") and (contains("frees") | not)' \
+        eval peak short.csv --horizon 10m --json
+    gives '.finding | contains("frees 1 of")' eval peak short.csv --horizon 10m --predictor oracle --json
+    made_up_trace 40 300 >trace.csv
+    gives '.finding | contains("still in their warm-up")' eval peak trace.csv --horizon 10m --json
+}
+
+@test "every command passes on a warning about its trace" {
+    made_up_trace 40 300 | awk -F , -v OFS=, 'NR > 1 { $3 *= 10 } 1' >percent.csv
+    for command in 'eval peak' 'eval usage --predictor last' 'replay admit --cores 64 --policy request' \
+        "replay place --cluster $samples/clusters/plain.csv --policy rank" train; do
+        # shellcheck disable=SC2086
+        gives '.warnings[0] as $warning | ($warning | contains("in percent")) and (.finding | endswith($warning))' \
+            $command percent.csv --json 2>stderr
+        grep 'warning: CPU use is 3.1 times the request' stderr
+    done
+}
+
+within_memory() (
+    ulimit -v "$1"
+    exec brim "${@:2}"
+)
+
+@test "a command that runs out of memory says so, and leaves no file" {
+    within_memory 1000000 --version || skip "a sanitizer needs more address space"
+    made_up_trace 40 300 >trace.csv
+    mkdir made
+    for command in 'train --out made/model' 'eval usage --predictor ridge --out made/csv --html made/html'; do
+        # Each limit, in KiB, stops it at another allocation: GLib's, a thread's stack, or OpenBLAS's.
+        for ((limit = 20000; ; limit += 6000)); do
+            # shellcheck disable=SC2086
+            within_memory $limit $command trace.csv >out 2>err && break || status=$?
+            [ -z "$(ls made)" ]
+            grep -q 'error while loading shared libraries' err && continue
+            tail -n 1 err | grep '^brim: .*out of memory'
+            [ "$status" -eq 1 ]
+        done
+        rm made/*
+    done
+    endless() { awk 'BEGIN { print ARGV[1]; for (i = 1; ; i++) print i "," i ",1,1" }' "$1"; }
+    refused 1 'out of memory' within_memory 100000 eval peak - < <(endless task,time,cpu,request)
+    refused 1 'out of memory' within_memory 100000 replay backfill - < <(endless job,submit,run,cpus)
 }
 
 @test "a task that moves counts on each machine for eval peak, and as one elsewhere" {
