@@ -2,9 +2,12 @@
 
 #include <stdlib.h>
 
+#include "formats/evaluation.h"
 #include "formats/job_list.h"
+#include "formats/shell_script.h"
 #include "model/command.h"
-#include "model/program.h"
+
+#define LONGEST_SHOWN 60
 
 /* {}, {2}, {#}, and the first two with ".", "/", "//" or "/." inside. */
 typedef struct {
@@ -13,12 +16,26 @@ typedef struct {
     char edit[3];
 } Place;
 
+/* A place in one of the command's words. */
+typedef struct {
+    Place place;
+    size_t word;
+    size_t offset;
+    Value *value;
+} Slot;
+
+struct Template {
+    char **command;
+    size_t groups;
+    Flow *flow;
+    GArray *slots; /* in order */
+    bool chooses_program;
+};
+
 typedef struct {
     const char *const *arguments;
-    size_t count;
     size_t number;
-    bool placed; /* an argument has been put somewhere */
-} Filling;
+} Job;
 
 static Place place_at(const char *word, const char *at, size_t groups)
 {
@@ -44,142 +61,14 @@ static char *edited(const char *argument, const char *edit)
     return value;
 }
 
-/* What goes in a place: one value, or one from each group. */
-static char **values_of(Place place, Filling *filling)
+/* The next value for a place, which takes one, or one from each group. NULL after the last. */
+static char *next_value(const Template *template, Place place, Job job, size_t index)
 {
-    char **values = g_new0(char *, filling->count + 2);
-    if (*place.edit == '#') {
-        values[0] = g_strdup_printf("%zu", filling->number);
-        return values;
-    }
-    filling->placed = true;
-    for (size_t i = 0, count = 0; i < filling->count; i++)
-        if (!place.group || place.group == i + 1)
-            values[count++] = edited(filling->arguments[i], place.edit);
-    return values;
-}
-
-static void fill_word(GPtrArray *argv, const char *word, Filling *filling)
-{
-    GString *filled = g_string_new("");
-    for (const char *at = word; *at;) {
-        Place place = place_at(word, at, filling->count);
-        if (!place.length) {
-            g_string_append_c(filled, *at++);
-            continue;
-        }
-        g_auto(GStrv) values = values_of(place, filling);
-        for (size_t i = 0; values[i]; i++) {
-            if (i && !word[place.length]) {
-                g_ptr_array_add(argv, g_strdup(filled->str));
-                g_string_truncate(filled, 0);
-            } else if (i) {
-                g_string_append_c(filled, ' ');
-            }
-            g_string_append(filled, values[i]);
-        }
-        at += place.length;
-    }
-    g_ptr_array_add(argv, g_string_free(filled, false));
-}
-
-/* An argument that is not plain reaches a script through a variable, so that the shell never
- * parses it, even where the quoting around it is misjudged. */
-typedef struct {
-    GString *variables;
-    size_t variable_count;
-    GString *body;
-    GString *open; /* the quotes and parentheses open at the end of body */
-} Script;
-
-static char innermost(const Script *script)
-{
-    return *(script->open->len ? &script->open->str[script->open->len - 1] : "(");
-}
-
-static const char *copy_code(Script *script, const char *at)
-{
-    char inside = innermost(script);
-    size_t length = 1;
-    if (*at == (inside == '(' ? ')' : inside)) {
-        g_string_truncate(script->open, script->open->len - (script->open->len > 0));
-    } else if (inside == '\'') {
-        /* Nothing else is special there. */
-    } else if (*at == '\\' && at[1]) {
-        length = 2;
-    } else if (g_str_has_prefix(at, "$(")) {
-        g_string_append_c(script->open, '(');
-        length = 2;
-    } else if (*at == '`' || (inside != '"' && strchr("'\"(", *at))) {
-        g_string_append_c(script->open, *at);
-    }
-    g_string_append_len(script->body, at, (gssize)length);
-    return at + length;
-}
-
-static void put_values(Script *script, Place place, Filling *filling)
-{
-    g_auto(GStrv) values = values_of(place, filling);
-    for (size_t i = 0; values[i]; i++) {
-        g_string_append(script->body, i ? " " : "");
-        if (command_word_is_plain(values[i])) {
-            g_string_append(script->body, values[i]);
-            continue;
-        }
-        g_autofree char *quoted = g_shell_quote(values[i]);
-        size_t number = ++script->variable_count;
-        g_string_append_printf(script->variables, "brim_%zu=%s; ", number, quoted);
-        const char *single = innermost(script) == '\'' ? "'" : "";
-        const char *dual = innermost(script) == '"' ? "" : "\"";
-        g_string_append_printf(script->body, "%s%s${brim_%zu}%s%s", single, dual, number, dual,
-                               single);
-    }
-}
-
-static char *fill_script(const char *text, Filling *filling, bool append)
-{
-    g_autoptr(GString) body = g_string_new("");
-    g_autoptr(GString) open = g_string_new("");
-    Script script = {g_string_new(""), 0, body, open};
-    for (const char *at = text; *at;) {
-        Place place = place_at(text, at, filling->count);
-        if (place.length)
-            put_values(&script, place, filling);
-        at = place.length ? at + place.length : copy_code(&script, at);
-    }
-    if (append && !filling->placed) {
-        g_string_append_c(body, ' ');
-        put_values(&script, (Place){0}, filling);
-    }
-    return g_string_free(g_string_append(script.variables, body->str), false);
-}
-
-/* In "grep bash -c {}" no shell runs. Any program that is not known to run none may, as srun does.
- */
-static size_t find_script(const char *const *words)
-{
-    const char *program = words[program_find(words)];
-    const char *name = program ? command_base_name(program) : "";
-    bool runs_nothing =
-        g_str_has_suffix(name, "grep") ||
-        command_word_in(name, " rg ag ack echo printf ls wc head tail cut sort uniq "
-                              "du stat file tar gzip ps ");
-    return runs_nothing ? 0 : command_script_index(words);
-}
-
-static char **fill(const char *const *words, size_t script, Filling filling, bool is_own_script)
-{
-    GPtrArray *argv = g_ptr_array_new();
-    for (size_t i = 0; words[i]; i++) {
-        if (script && i == script)
-            g_ptr_array_add(argv, fill_script(words[i], &filling, is_own_script));
-        else
-            fill_word(argv, words[i], &filling);
-    }
-    if (!filling.placed)
-        fill_word(argv, "{}", &filling);
-    g_ptr_array_add(argv, NULL);
-    return (char **)g_ptr_array_free(argv, false);
+    if (*place.edit == '#')
+        return index ? NULL : g_strdup_printf("%zu", job.number);
+    if (index >= (place.group ? 1 : template->groups))
+        return NULL;
+    return edited(job.arguments[place.group ? place.group - 1 : index], place.edit);
 }
 
 char **template_command(const char *const *words, const char *shell)
@@ -190,36 +79,200 @@ char **template_command(const char *const *words, const char *shell)
     return g_strdupv((char **)words);
 }
 
-struct Template {
-    char **command;
-    size_t groups;
-    size_t script;
-    bool is_own_script;
-};
-
-Template *template_new(const char *const *words, size_t groups, const char *shell,
-                       GError **error G_GNUC_UNUSED)
+static void template_clear(Template *template)
 {
-    char **command = template_command(words, shell);
-    Template *template = g_new(Template, 1);
-    *template = (Template){command, groups, find_script((const char *const *)command),
-                           !words[1] && command[1]};
-    return template;
+    g_clear_pointer(&template->flow, flow_destroy);
+    g_clear_pointer(&template->slots, g_array_unref);
+}
+
+/* Finds the places, and what each is in. For one job, is_program marks the slots whose values it
+ * may go by; otherwise both are NULL. */
+static bool analyse(Template *template, const Job *job, const bool *is_program, GError **error)
+{
+    Flow *flow = template->flow = flow_new();
+    template->slots = g_array_new(false, false, sizeof(Slot));
+    GPtrArray *words = flow_list(flow);
+    for (size_t i = 0; template->command[i]; i++) {
+        Word *word = word_new(flow);
+        g_ptr_array_add(words, word);
+        for (const char *text = template->command[i], *at = text; *at;) {
+            Slot slot = {place_at(text, at, template->groups), i, (size_t)(at - text), NULL};
+            if (slot.place.length) {
+                slot.value = flow_place(flow, at, slot.place.length);
+                g_array_append_val(template->slots, slot);
+            }
+            if (slot.value && is_program && is_program[template->slots->len - 1])
+                slot.value->known = flow_keep(flow, next_value(template, slot.place, *job, 0));
+            word_add(word, *at, slot.value);
+            at += MAX(slot.place.length, 1);
+        }
+    }
+    const char *flaw = evaluation_trace(flow, words);
+    for (guint i = 0; i < template->slots->len; i++)
+        template->chooses_program |= g_array_index(template->slots, Slot, i).value->names_program;
+    return !flaw ||
+           error_set(error, ERROR_USAGE,
+                     "the template's script %s, so arguments could not be kept as text", flaw);
+}
+
+static bool takes_argument(const Template *template)
+{
+    for (guint i = 0; i < template->slots->len; i++) {
+        const Slot *slot = &g_array_index(template->slots, Slot, i);
+        if (*slot->place.edit != '#' && !slot->value->is_escaped)
+            return true;
+    }
+    return false;
+}
+
+/* The place goes before any comment or here-document at the end, which would swallow it. */
+static char *with_place_appended(const char *text)
+{
+    g_autoptr(Flow) flow = flow_new();
+    Word *script = word_new(flow);
+    for (const char *at = text; *at; at++)
+        word_add(script, *at, NULL);
+    size_t end = shell_script_parse(flow, script, true, NULL, flow_value(flow)).code_length;
+    end = text[end + strspn(text + end, " \t")] ? end : strlen(text);
+    return g_strdup_printf("%.*s {}%s%s", (int)end, text, text[end] == '#' ? " " : "", text + end);
+}
+
+static void append_place(Template *template, bool is_own_script)
+{
+    guint count = g_strv_length(template->command);
+    if (is_own_script) {
+        g_autofree char *script = template->command[count - 1];
+        template->command[count - 1] = with_place_appended(script);
+        return;
+    }
+    template->command = g_renew(char *, template->command, count + 2);
+    template->command[count] = g_strdup("{}");
+    template->command[count + 1] = NULL;
+}
+
+Template *template_new(const char *const *words, size_t groups, const char *shell, GError **error)
+{
+    g_autoptr(Template) template = g_new(Template, 1);
+    *template = (Template){.command = template_command(words, shell), .groups = groups};
+    if (!analyse(template, NULL, NULL, error))
+        return NULL;
+    if (takes_argument(template))
+        return g_steal_pointer(&template);
+    template_clear(template);
+    append_place(template, !words[1] && template->command[1]);
+    return analyse(template, NULL, NULL, error) ? g_steal_pointer(&template) : NULL;
 }
 
 void template_destroy(Template *template)
 {
-    if (template)
-        g_strfreev(template->command);
+    if (!template)
+        return;
+    template_clear(template);
+    g_strfreev(template->command);
     g_free(template);
 }
 
-char **template_fill(const Template *template, const char *const *arguments, size_t number,
-                     GError **error G_GNUC_UNUSED)
+static bool refuse(const Value *place, const char *text, const char *reason, GError **error)
 {
-    Filling filling = {arguments, template->groups, number, false};
-    return fill((const char *const *)template->command, template->script, filling,
-                template->is_own_script);
+    g_autofree char *start = g_strndup(text, LONGEST_SHOWN);
+    g_autofree char *shown = command_line((const char *const[]){start, NULL});
+    return error_set(error, ERROR_USAGE, "the argument %s%s would not stay text: %s is %s", shown,
+                     strlen(text) > LONGEST_SHOWN ? "..." : "", place->name, reason);
+}
+
+/* Appends the text, quoted for each shell that reads it, from the innermost outwards. */
+static bool put_value(GString *word, const Value *place, const char *text,
+                      ShellVariables *variables, GError **error)
+{
+    for (guint i = 0; i < place->restrictions->len; i++) {
+        if (restriction_allows(place->restrictions->pdata[i], text))
+            continue;
+        g_autofree char *reason = restriction_explain(place->restrictions->pdata[i], text);
+        return refuse(place, text, reason, error);
+    }
+    g_autofree char *quoted = NULL;
+    for (guint i = place->contexts->len; i-- > 0;) {
+        GString *outer = g_string_new("");
+        bool fits = shell_quote(outer, quoted ? quoted : text,
+                                &g_array_index(place->contexts, ShellContext, i), variables);
+        g_free(quoted);
+        quoted = g_string_free(outer, false);
+        if (!fits)
+            return refuse(place, text,
+                          "in a here-document, which would end at it or change it; "
+                          "use printf '%s\\n' {} | COMMAND",
+                          error);
+        if (i && strlen(quoted) > JOB_LIST_MAX_WORD)
+            return refuse(place, text, "inside so many quotes that it grows too long", error);
+    }
+    g_string_append(word, quoted ? quoted : text);
+    return true;
+}
+
+/* Adds the word at that index to argv, and moves next past its slots. */
+static bool fill_word(const Template *template, size_t index, guint *next, Job job, GPtrArray *argv,
+                      GError **error)
+{
+    const char *text = template->command[index];
+    g_autoptr(GString) word = g_string_new("");
+    g_autoptr(GString) assignments = g_string_new("");
+    ShellVariables variables = {assignments, 0};
+    size_t copied = 0;
+    for (; *next < template->slots->len; ++*next) {
+        const Slot *slot = &g_array_index(template->slots, Slot, *next);
+        if (slot->word != index)
+            break;
+        if (slot->value->is_escaped)
+            continue;
+        g_string_append_len(word, text + copied, (gssize)(slot->offset - copied));
+        copied = slot->offset + slot->place.length;
+        bool is_own_word = !slot->offset && !text[copied] && !slot->value->contexts->len;
+        for (size_t i = 0;; i++) {
+            g_autofree char *value = next_value(template, slot->place, job, i);
+            if (!value)
+                break;
+            if (i && is_own_word) {
+                g_ptr_array_add(argv, g_strdup(word->str));
+                g_string_truncate(word, 0);
+            } else if (i) {
+                g_string_append_c(word, ' ');
+            }
+            if (!put_value(word, slot->value, value, &variables, error))
+                return false;
+        }
+    }
+    g_ptr_array_add(argv, g_strconcat(assignments->str, word->str, text + copied, NULL));
+    return true;
+}
+
+static char **fill(const Template *template, Job job, GError **error)
+{
+    g_autoptr(GPtrArray) argv = g_ptr_array_new_with_free_func(g_free);
+    guint next = 0;
+    for (size_t i = 0; template->command[i]; i++)
+        if (!fill_word(template, i, &next, job, argv, error))
+            return NULL;
+    g_ptr_array_add(argv, NULL);
+    return (char **)g_ptr_array_steal(argv, NULL);
+}
+
+char **template_fill(const Template *template, const char *const *arguments, size_t number,
+                     GError **error)
+{
+    Job job = {arguments, number};
+    bool are_plain = true;
+    for (size_t i = 0; template->chooses_program && i < template->groups; i++)
+        are_plain &= command_word_is_plain(arguments[i]);
+    if (are_plain || (template->slots->len == 1 && template->groups == 1))
+        return fill(template, job, error);
+    /* In "{1} -c 'echo {2}'", the first argument decides how the second must be quoted. */
+    Template chosen = {.command = template->command, .groups = template->groups};
+    g_autofree bool *is_program = g_new(bool, template->slots->len);
+    for (guint i = 0; i < template->slots->len; i++)
+        is_program[i] = g_array_index(template->slots, Slot, i).value->names_program;
+    char **argv = analyse(&chosen, &job, is_program, error) ? fill(&chosen, job, error) : NULL;
+    template_clear(&chosen);
+    return argv;
 }
 
 GPtrArray *template_expand(const char *const *words, const GPtrArray *groups, const char *shell,

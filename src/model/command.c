@@ -28,10 +28,9 @@ bool command_is_shell(const char *path)
     return command_word_in(command_base_name(path), " sh bash dash ash zsh ksh mksh ");
 }
 
-/* The same, for the shell at argv[at]. */
-static size_t script_of_shell(const char *const *argv, size_t at)
+size_t command_shell_operand(const char *const *argv, size_t at, bool *is_script)
 {
-    bool has_script = false;
+    *is_script = false;
     for (at++; argv[at] && (*argv[at] == '-' || *argv[at] == '+');) {
         const char *option = argv[at++], *name = option + strspn(option, "-");
         if (!*name)
@@ -42,21 +41,25 @@ static size_t script_of_shell(const char *const *argv, size_t at)
             values || option[1] == '-' ||
             command_word_in(name, " login noediting noprofile norc posix restricted verbose ");
         for (; !is_long && *name; name++) {
-            has_script |= *name == 'c';
+            *is_script |= *name == 'c';
             values += *name == 'o' || *name == 'O';
         }
         for (; values && argv[at] && *argv[at] != '-'; values--)
             at++;
     }
-    return has_script && argv[at] ? at : 0;
+    return at;
 }
 
 size_t command_script_index(const char *const *argv)
 {
-    size_t script = 0;
-    for (size_t at = 0; argv[at] && !script; at++)
-        script = command_is_shell(argv[at]) ? script_of_shell(argv, at) : 0;
-    return script;
+    for (size_t at = 0; argv[at]; at++) {
+        bool is_script = false;
+        size_t operand =
+            command_is_shell(argv[at]) ? command_shell_operand(argv, at, &is_script) : 0;
+        if (is_script && argv[operand])
+            return operand;
+    }
+    return 0;
 }
 
 bool command_is_script(const char *const *argv)

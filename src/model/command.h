@@ -13,6 +13,8 @@ bool command_word_is_plain(const char *word);
 bool command_word_is_printable(const char *word);
 /* Whether path names a shell of the POSIX family. */
 bool command_is_shell(const char *path);
+/* The first word after the options of the shell at argv[at], and whether -c makes it a script. */
+size_t command_shell_operand(const char *const *argv, size_t at, bool *is_script);
 /* Where the script is in "... SHELL [OPTION...] -c SCRIPT ...", or 0. */
 size_t command_script_index(const char *const *argv);
 /* Whether it is just {shell, "-c", script}. */

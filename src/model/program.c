@@ -40,8 +40,7 @@ static bool is_number_like(const char *word)
     return g_ascii_isdigit(*word) && !word[strspn(word, G_CSET_DIGITS "abcdefx.,-smh")];
 }
 
-/* The word after the wrapper that starts at words[at], or at if none does. */
-static size_t skip_wrapper(const char *const *words, size_t at)
+size_t program_skip_wrapper(const char *const *words, size_t at)
 {
     const Wrapper *wrapper = wrappers, *end = wrappers + G_N_ELEMENTS(wrappers);
     while (wrapper < end && !command_word_in(command_base_name(words[at]), wrapper->names))
@@ -87,7 +86,7 @@ size_t program_find(const char *const *words)
 {
     size_t at = 0;
     while (words[at]) {
-        size_t next = program_is_variable(words[at]) ? at + 1 : skip_wrapper(words, at);
+        size_t next = program_is_variable(words[at]) ? at + 1 : program_skip_wrapper(words, at);
         if (command_word_in(words[at], " < > "))
             next = at + 1 + (words[at + 1] != NULL);
         if (next == at)

@@ -2,35 +2,164 @@
 #include "formats/template.h"
 #include "model/command.h"
 
-static GPtrArray *expand(const char *const *words, const char *const *first,
-                         const char *const *second)
+static char **fill(const char *const *words, const char *const *arguments, GError **error)
 {
-    g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    for (const char *const *list = first; list; list = list == first ? second : NULL) {
-        GPtrArray *group = g_ptr_array_new();
-        for (size_t i = 0; list[i]; i++)
-            g_ptr_array_add(group, (void *)list[i]);
-        g_ptr_array_add(groups, group);
-    }
-    return template_expand(words, groups, "/bin/sh", NULL);
+    g_autoptr(Template) template =
+        template_new(words, g_strv_length((char **)arguments), "/bin/sh", error);
+    return template ? template_fill(template, arguments, 1, error) : NULL;
+}
+
+static void assert_filled(const char *const *words, const char *const *arguments,
+                          const char *expected)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) argv = fill(words, arguments, &error);
+    g_assert_no_error(error);
+    g_autofree char *line = command_line((const char *const *)argv);
+    g_assert_cmpstr(line, ==, expected);
 }
 
 static void places_are_filled(void)
 {
-    g_autoptr(GPtrArray) jobs =
-        expand(WORDS("p", "{}", "{.}", "{/}", "{//}", "{/.}", "n{#}", "${1}", "{x}", "{2}"),
-               WORDS("a.b/c d.tar.gz"), NULL);
-    g_assert_cmpstrv(jobs->pdata[0], WORDS("p", "a.b/c d.tar.gz", "a.b/c d.tar", "c d.tar.gz",
-                                           "a.b", "c d.tar", "n1", "${1}", "{x}", "{2}"));
+    g_auto(GStrv) argv =
+        fill(WORDS("p", "{}", "{.}", "{/}", "{//}", "{/.}", "n{#}", "${1}", "{x}", "{2}"),
+             WORDS("a.b/c d.tar.gz"), NULL);
+    g_assert_cmpstrv(argv, WORDS("p", "a.b/c d.tar.gz", "a.b/c d.tar", "c d.tar.gz", "a.b",
+                                 "c d.tar", "n1", "${1}", "{x}", "{2}"));
 }
 
-static void groups_combine_and_are_appended_if_they_have_no_place(void)
+static void arguments_are_appended_if_they_have_no_place(void)
 {
-    g_autoptr(GPtrArray) jobs = expand(WORDS("p"), WORDS("a", "b"), WORDS("1", "2", "3"));
-    g_assert_cmpint(jobs->len, ==, 6);
-    g_assert_cmpstrv(jobs->pdata[3], WORDS("p", "b", "1"));
-    g_autoptr(GPtrArray) swapped = expand(WORDS("p", "{2}-{1}"), WORDS("a"), WORDS("1"));
-    g_assert_cmpstrv(swapped->pdata[0], WORDS("p", "1-a"));
+    assert_filled(WORDS("p"), WORDS("b", "1"), "p b 1");
+    assert_filled(WORDS("p", "{2}-{1}"), WORDS("a", "1"), "p 1-a");
+    assert_filled(WORDS("p {#} # note"), WORDS("a"), "p 1 a # note");
+    assert_filled(WORDS("find -exec p \\{} +"), WORDS("a"), "find -exec p \\{} + a");
+}
+
+/* --resume knows a command by this text, so it must not change between versions. */
+static void filled_scripts_keep_their_text(void)
+{
+    assert_filled(WORDS("sort {} > '{.}.out'"), WORDS("a.txt"), "sort a.txt > 'a.out'");
+    assert_filled(WORDS("p {} \"{}\" '{}'"), WORDS("a'b"),
+                  "brim_1='a'\\''b'; brim_2='a'\\''b'; brim_3='a'\\''b'; "
+                  "p \"${brim_1}\" \"${brim_2}\" ''\"${brim_3}\"''");
+    assert_filled(WORDS("p $(( {} + {#} )) {1..{}} $dir/{}"), WORDS("5"),
+                  "p $(( 5 + 1 )) {1..5} $dir/5");
+    assert_filled(WORDS("cd . && sh -c 'p {}'"), WORDS("a"), "cd . && sh -c 'p a'");
+}
+
+static void a_plain_argument_gains_no_meaning_from_its_neighbours(void)
+{
+    assert_filled(WORDS("p {}>f"), WORDS("2"), "brim_1='2'; p \"${brim_1}\">f");
+    assert_filled(WORDS("p {a,{}}"), WORDS("b,c"), "brim_1='b,c'; p {a,\"${brim_1}\"}");
+    assert_filled(WORDS("p ${x/{}/c}"), WORDS("a/b"), "brim_1='a/b'; p ${x/\"${brim_1}\"/c}");
+    assert_filled(WORDS("{} a"), WORDS("if"), "brim_1='if'; \"${brim_1}\" a");
+}
+
+static void an_argument_that_names_a_shell_makes_a_script(void)
+{
+    assert_filled(WORDS("{1}", "-c", "p {2}"), WORDS("bash", "a b"),
+                  "brim_1='a b'; p \"${brim_1}\"");
+    assert_filled(WORDS("{1}", "-c", "{2}"), WORDS("gcc", "a b"), "gcc -c 'a b'");
+}
+
+static void everyday_templates_take_any_file_name(void)
+{
+    const char *const *templates[] = {
+        WORDS("echo $(( $(wc -l <{}) + $(stat -c %s {}) ))"),
+        WORDS("f={}; echo $((${#f} + 1)) \"${f%.txt}\""),
+        WORDS("$CC -c {} -o {.}.o"),
+        WORDS("cat {} | sh"),
+        WORDS("sh <{}"),
+        WORDS("bash run.sh {}"),
+        WORDS("awk -F , '{ print $1 }' {} | sed -e 's/a/b/' >{.}.out"),
+        WORDS("sed -i 's/a/b/' {}"),
+        WORDS("awk -f sum.awk {}"),
+        WORDS("tar c {} | ssh host tar x"),
+        WORDS("sudo rsync -e ssh {} host:"),
+        WORDS("flock lock gcc -c {}"),
+        WORDS("python3 train.py -c conf/{} eval {}"),
+        WORDS("python3 -m tool -c conf/{}"),
+        WORDS("p {} | python3 sum.py"),
+        WORDS("npm run watch {}"),
+        WORDS("sbatch -J {} job.sh {}"),
+        WORDS("printf \"%d %s\" {#} {}"),
+        WORDS("[ $(grep -c a {}) -gt 0 ] && export A={}"),
+        WORDS("find {} -type f -exec wc {} +"),
+        WORDS("perl", "-pi.bak", "-e", "s/a/b/"),
+        WORDS("python3", "-c", "{}"),
+        WORDS("scp", "{}", "host:"),
+        WORDS("bash -c 'cat \"$1\"' bash {} <<<{}"),
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(templates); i++) {
+        g_autoptr(GError) error = NULL;
+        g_auto(GStrv) argv = fill(templates[i], WORDS("it's $5 (copy) [1].txt"), &error);
+        if (!argv)
+            g_error("%s: %s", command_line(templates[i]), error->message);
+    }
+}
+
+static void a_refusal_names_the_argument_the_place_and_a_remedy(void)
+{
+    static const char *const cases[][3] = {
+        {"p $(( {.} + 1 ))", "a b.c",
+         "'a b' would not stay text: {.} is in arithmetic, which takes only a number; to compute"},
+        {"p $(( {} ))", "\001", "$'\\001'"},
+        {"sh -c {}", "p a",
+         "the whole of a script, which takes only a program's name; to run commands"},
+        {"sh -c", "p a", "the whole of a script"},
+        {"echo p {} | sh", "a;b", "sh -c 'echo \"$1\"' sh {}"},
+        {"python3 -c 'print(\"{}\")'", "a\"b", "sys.argv[1]"},
+        {"python3 - <<E\nprint({})\nE", "exit(3)", "sys.argv[1]"},
+        {"perl -pe 's/a/{}/'", "b/e", "takes no /"},
+        {"sed 's/a/{}/'", "b/e;s/c/d", "takes no /"},
+        {"sed -n {}p", "1eid", "takes no e"},
+        {"cat <<'E'\n{}\nE", "E", "here-document"},
+        {"p ${x:{}}", "-1", "put a space"},
+        {"p >&{}", "$(q)", "twice"},
+        {"parallel p {} ::: a", "$(q)", "quoting is not certain"},
+        {"p it's {}", "a", "a quote that is never closed"},
+        {"cat <<{}\na", "a", "delimiter"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        GError *error = NULL;
+        g_assert_null(fill(WORDS(cases[i][0]), WORDS(cases[i][1]), &error));
+        g_assert_true(error_is(error, ERROR_USAGE));
+        assert_refused(&error, cases[i][2]);
+    }
+}
+
+static void other_languages_take_ordinary_text(void)
+{
+    static const char *const cases[][2] = {
+        {"python3 -c 'open(\"{}\")'", "my data/a.txt"},
+        {"python3 -c \"print(2 * {})\"", "-1.5"},
+        {"awk '$1 > {}' f", "10"},
+        {"awk '/{}/' f", "a b"},
+        {"perl -pe 's|a|{}|'", "/usr/b"},
+        {"sed 's|a|{}|'", "/it's (1)"},
+        {"sed -n {}p", "1,5"},
+        {"sed '1i {}'", "a; e/b"},
+        {"sed -e 's/a/b/g; s/c/{}/'", "new name"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GError) error = NULL;
+        g_auto(GStrv) argv = fill(WORDS(cases[i][0]), WORDS(cases[i][1]), &error);
+        g_assert_no_error(error);
+    }
+}
+
+static void nesting_has_a_limit(void)
+{
+    static const char *const openers[] = {"$(", "${a:-", "( ", "eval ", "a=(", "f() ", "$(("};
+    for (size_t i = 0; i < G_N_ELEMENTS(openers); i++) {
+        g_autoptr(GString) script = g_string_new("");
+        for (int level = 0; level < 5000; level++)
+            g_string_append(script, openers[i]);
+        GError *error = NULL;
+        g_assert_null(fill(WORDS(g_string_append(script, "p {}")->str), WORDS("a"), &error));
+        assert_refused(&error, "nested too deeply");
+    }
 }
 
 static void assert_prints(const char *const *argv, const char *argument)
@@ -61,10 +190,14 @@ static void any_argument_stays_one_literal_word_in_real_shells(void)
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
     for (size_t round = 0; round < 30 * G_N_ELEMENTS(templates); round++) {
         g_autofree char *argument = random_text(random, "a '\"$()`\\*;\n{}#~!\xff\t", 8);
-        g_autoptr(GPtrArray) jobs =
-            expand(templates[round % G_N_ELEMENTS(templates)], WORDS(argument), NULL);
-        assert_prints(jobs->pdata[0], argument);
-        g_autofree char *line = command_line(jobs->pdata[0]);
+        const char *const *words = templates[round % G_N_ELEMENTS(templates)];
+        g_auto(GStrv) argv = fill(words, WORDS(argument), NULL);
+        /* find would put a path there. */
+        g_assert_cmpint(!argv, ==, g_str_equal(*words, "find") && strstr(argument, "{}"));
+        if (!argv)
+            continue;
+        assert_prints((const char *const *)argv, argument);
+        g_autofree char *line = command_line((const char *const *)argv);
         g_assert_null(strpbrk(line, "\n\t\xff"));
         assert_prints(WORDS("bash", "-c", line), argument);
     }
@@ -76,8 +209,7 @@ static void a_word_that_no_shell_runs_is_no_script(void)
                                   WORDS("bash", "--", "-c", "{}"), WORDS("bash", "-norc", "{}"),
                                   WORDS("bash", "-e", "file", "-c", "{}")};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(GPtrArray) jobs = expand(cases[i], WORDS("a b"), NULL);
-        char **argv = jobs->pdata[0];
+        g_auto(GStrv) argv = fill(cases[i], WORDS("a b"), NULL);
         g_assert_cmpstr(argv[g_strv_length(argv) - 1], ==, "a b");
     }
 }
@@ -86,7 +218,14 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(places_are_filled);
-    ADD_TEST(groups_combine_and_are_appended_if_they_have_no_place);
+    ADD_TEST(arguments_are_appended_if_they_have_no_place);
+    ADD_TEST(filled_scripts_keep_their_text);
+    ADD_TEST(a_plain_argument_gains_no_meaning_from_its_neighbours);
+    ADD_TEST(an_argument_that_names_a_shell_makes_a_script);
+    ADD_TEST(everyday_templates_take_any_file_name);
+    ADD_TEST(a_refusal_names_the_argument_the_place_and_a_remedy);
+    ADD_TEST(other_languages_take_ordinary_text);
+    ADD_TEST(nesting_has_a_limit);
     ADD_TEST(any_argument_stays_one_literal_word_in_real_shells);
     ADD_TEST(a_word_that_no_shell_runs_is_no_script);
     return g_test_run();
