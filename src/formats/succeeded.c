@@ -1,5 +1,6 @@
 #include "formats/succeeded.h"
 
+#include "formats/canonical.h"
 #include "model/command.h"
 
 /* So much of a SHA-256 that no two commands share it. */
@@ -29,9 +30,9 @@ void succeeded_destroy(Succeeded *succeeded)
 
 static Entry entry_of(const char *line)
 {
-    g_autofree char *text = g_strstrip(g_strdup(line));
+    g_autoptr(GString) text = canonical_command(line);
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    g_checksum_update(checksum, (const guchar *)text, -1);
+    g_checksum_update(checksum, (const guchar *)text->str, (gssize)text->len);
     guint8 digest[32];
     g_checksum_get_digest(checksum, digest, &(gsize){sizeof digest});
     Entry entry = {.is_taken = false};
@@ -70,6 +71,17 @@ static bool take_line(Succeeded *succeeded, const char *line)
     return true;
 }
 
+static char *quote_words(const char *const *argv)
+{
+    GString *line = g_string_new("");
+    for (; *argv; argv++) {
+        g_autofree char *word =
+            command_word_is_plain(*argv) ? g_strdup(*argv) : g_shell_quote(*argv);
+        g_string_append_c(g_string_append(line, word), ' ');
+    }
+    return g_string_free(line, false);
+}
+
 bool succeeded_take(Succeeded *succeeded, const char *const *argv)
 {
     if (!succeeded->entries->len)
@@ -78,6 +90,14 @@ bool succeeded_take(Succeeded *succeeded, const char *const *argv)
         g_array_sort(succeeded->entries, compare_entries);
     succeeded->is_sorted = true;
     g_autofree char *line = command_line(argv);
-    /* GNU parallel logs a script as it is, even with tabs. */
-    return take_line(succeeded, line) || (command_is_script(argv) && take_line(succeeded, argv[2]));
+    if (take_line(succeeded, line))
+        return true;
+    /* GNU parallel logs tabs and other controls as they are, and with -q it logs the shell too. */
+    bool is_script = command_is_script(argv);
+    if (is_script && !g_str_equal(line, argv[2]) && take_line(succeeded, argv[2]))
+        return true;
+    if (!is_script && !strstr(line, "$'"))
+        return false;
+    g_autofree char *words = quote_words(argv);
+    return take_line(succeeded, words);
 }

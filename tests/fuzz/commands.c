@@ -1,14 +1,35 @@
 /* Job files, templates, and the likeness of shell commands. */
 
+#include "formats/canonical.h"
 #include "formats/job_list.h"
 #include "formats/shortcut.h"
+#include "formats/succeeded.h"
 #include "formats/template.h"
 #include "fuzz.h"
+#include "model/command.h"
 #include "model/kind.h"
 
 static double any_size(const char *directory G_GNUC_UNUSED, const char *path)
 {
     return (double)strlen(path);
+}
+
+/* Each job that the template gives must be found again by --resume. */
+static void fill(const char *const *words)
+{
+    static const char *const arguments[][2] = {{"1", "2"}, {"bash", "it's/$(a).b\nE"}, {"", "\\"}};
+    g_autoptr(Template) template = template_new(words, 2, "/bin/sh", NULL);
+    for (size_t i = 0; template && i < G_N_ELEMENTS(arguments); i++) {
+        g_autoptr(GError) error = NULL;
+        g_auto(GStrv) argv = template_fill(template, arguments[i], i + 1, &error);
+        g_assert_true(!argv != !error);
+        if (!argv)
+            continue;
+        g_autofree char *line = command_line((const char *const *)argv);
+        g_autoptr(Succeeded) succeeded = succeeded_new();
+        succeeded_add(succeeded, line);
+        g_assert_true(succeeded_take(succeeded, (const char *const *)argv));
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -21,11 +42,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                          KIND_PROGRAM_BYTES);
 
     g_autofree char *text = fuzz_text(data, size);
-    g_autoptr(GPtrArray) arguments = g_ptr_array_new(), groups = g_ptr_array_new();
-    g_ptr_array_add(arguments, "it's/a.b");
-    g_ptr_array_add(groups, arguments);
-    g_autoptr(GPtrArray) filled =
-        template_expand((const char *const[]){text, NULL}, groups, "/bin/sh", NULL);
-    g_assert_true(!filled || filled->len == 1);
+    g_string_free(canonical_command(text), true);
+    fill((const char *const[]){text, NULL});
+    g_auto(GStrv) words = g_strsplit(text, "\n", 64);
+    if (*words)
+        fill((const char *const *)words);
     return 0;
 }
