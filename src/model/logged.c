@@ -37,6 +37,31 @@ double logged_cpus(const LoggedJob *job)
     return isnan(job->cpus) ? 1 : ceil(job->cpus);
 }
 
+/* Fixed-width text ends in + where it was cut. */
+static bool texts_agree(const char *a, const char *b)
+{
+    if (!*a || !*b)
+        return true;
+    while (*a && *a == *b) {
+        a++;
+        b++;
+    }
+    return *a == *b || g_str_equal(a, "+") || g_str_equal(b, "+");
+}
+
+static bool is_number(const char *text)
+{
+    return !text[strspn(text, G_CSET_DIGITS)];
+}
+
+bool logged_is_same(const LoggedJob *a, const LoggedJob *b)
+{
+    /* One log may have a user's number where the other has the name. */
+    return a->submit == b->submit && a->run == b->run && !(fabs(a->start - b->start) > 0) &&
+           g_str_equal(a->id, b->id) && texts_agree(a->name, b->name) &&
+           (texts_agree(a->user, b->user) || is_number(a->user) != is_number(b->user));
+}
+
 JobLog *job_log_new(void)
 {
     JobLog *log = g_new(JobLog, 1);

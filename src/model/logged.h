@@ -32,6 +32,10 @@ double logged_end(const LoggedJob *job);
 /* Whole processors, and one where the log does not say. */
 double logged_cpus(const LoggedJob *job);
 
+/* Whether two rows tell of one job: they have the same id, submit time and run time, and differ in
+ * no start, user or name that both know. The tasks of an array may share the first three. */
+bool logged_is_same(const LoggedJob *a, const LoggedJob *b);
+
 /* Jobs that own their text. */
 typedef struct {
     GArray *jobs; /* LoggedJob */

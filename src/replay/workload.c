@@ -5,6 +5,7 @@
 #include "formats/accounting.h"
 #include "formats/text.h"
 #include "learn/timeline.h"
+#include "model/order.h"
 
 static void take(const Accounting *accounting, const LoggedJob *job)
 {
@@ -14,34 +15,50 @@ static void take(const Accounting *accounting, const LoggedJob *job)
         job_log_add(workload->log, job);
 }
 
-static guint hash_job(const void *job)
-{
-    return g_str_hash(((const LoggedJob *)job)->id);
-}
-
-static gboolean is_same_job(const void *first, const void *second)
+/* By id, run time and start, of which an unknown one comes first. It finds no two jobs equal, so
+ * that a tree keeps them all. */
+static int by_identity(const void *first, const void *second)
 {
     const LoggedJob *a = first, *b = second;
-    return g_str_equal(a->id, b->id) && a->run == b->run;
+    int order = strcmp(a->id, b->id);
+    order = order ? order : compare_numbers(a->run, b->run);
+    return order ? order : fmax(a->start, -1) > fmax(b->start, -1) ? 1 : -1;
+}
+
+/* Whether one of the jobs that start then is this one. NAN stands for those with no start, or for
+ * all if this has none. */
+static bool is_among(GTree *jobs, const LoggedJob *job, double start)
+{
+    LoggedJob first = {.id = job->id, .run = job->run, .start = start};
+    for (GTreeNode *node = g_tree_lower_bound(jobs, &first); node; node = g_tree_node_next(node)) {
+        const LoggedJob *other = g_tree_node_key(node);
+        if (!g_str_equal(other->id, job->id) || other->run != job->run ||
+            (!isnan(job->start) && fmax(other->start, -1) != fmax(start, -1)))
+            break;
+        if (logged_is_same(other, job))
+            return true;
+    }
+    return false;
 }
 
 static void drop_unscored(Workload *workload, Reading *reading)
 {
     LoggedJob *jobs = (LoggedJob *)workload->log->jobs->data;
-    g_autoptr(GHashTable) of_this_moment = g_hash_table_new(hash_job, is_same_job);
+    g_autoptr(GTree) of_this_moment = g_tree_new(by_identity);
     guint kept = 0;
     for (guint i = 0; i < workload->log->jobs->len; i++) {
         if (kept && jobs[i].submit != jobs[kept - 1].submit)
-            g_hash_table_remove_all(of_this_moment);
+            g_tree_remove_all(of_this_moment);
         if (workload->has_limits && isnan(jobs[i].limit)) {
             reading_skip(reading, "no time limit, in a log that has limits", NULL, 0);
         } else if (logged_cpus(&jobs[i]) > workload->processors) {
             reading_skip(reading, "more processors than the machine has", NULL, 0);
-        } else if (g_hash_table_contains(of_this_moment, &jobs[i])) {
+        } else if (is_among(of_this_moment, &jobs[i], jobs[i].start) ||
+                   is_among(of_this_moment, &jobs[i], NAN)) {
             reading_skip(reading, "a job that is listed twice", NULL, 0);
         } else {
             jobs[kept] = jobs[i];
-            g_hash_table_add(of_this_moment, &jobs[kept++]);
+            g_tree_insert(of_this_moment, &jobs[kept++], NULL);
         }
     }
     g_array_set_size(workload->log->jobs, kept);

@@ -1,5 +1,7 @@
 #include "store/logged.h"
 
+#include <math.h>
+
 #include "store/models.h"
 #include "store/sql.h"
 
@@ -17,9 +19,37 @@ static const Field traffic_fields[] = {
     {0},
 };
 
+static bool finds_same(Store *store, const char *query, const LoggedJob *job)
+{
+    sqlite3_stmt *rows =
+        sql_query(store, logged_fields, query, "dsdd", job->submit, job->id, job->run, job->start);
+    bool found = false;
+    while (sql_row(store, rows)) {
+        LoggedJob known = {0};
+        sql_read(rows, logged_fields, &known);
+        found |= known.id && known.user && known.name && logged_is_same(&known, job);
+        fields_clear(logged_fields, &known);
+    }
+    return found;
+}
+
+#define LIKE_ROWS "FROM logged WHERE submit = ?1 AND job = ?2 AND run = ?3"
+
+static bool has_logged(Store *store, const LoggedJob *job)
+{
+    if (!SQL_NUMBER(store, "SELECT 1 " LIKE_ROWS " LIMIT 1", "dsd", job->submit, job->id, job->run))
+        return false;
+    if (isnan(job->start))
+        return finds_same(store, LIKE_ROWS " AND ?4 IS NULL", job);
+    /* Two lookups in the index, since an array may have very many tasks with one id. */
+    return finds_same(store, LIKE_ROWS " AND start = ?4", job) ||
+           finds_same(store, LIKE_ROWS " AND start IS NULL AND ?4 NOT NULL", job);
+}
+
 bool store_add_logged(Store *store, const LoggedJob *job)
 {
-    return sql_insert(store, logged_fields, "INSERT OR IGNORE INTO logged", job) != 0;
+    return !has_logged(store, job) &&
+           sql_insert(store, logged_fields, "INSERT OR IGNORE INTO logged", job) != 0;
 }
 
 /* The query gives the newest first. */

@@ -6,7 +6,7 @@
 #include "model/timing.h"
 #include "store/store.h"
 
-/* False if it has the job already: the same id, submit time and run time. */
+/* False if it has the job already: see logged_is_same. */
 bool store_add_logged(Store *store, const LoggedJob *job);
 /* The jobs that were submitted last, in that order. */
 JobLog *store_latest_logged(Store *store, int64_t most);

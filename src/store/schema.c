@@ -85,6 +85,21 @@ static const char accounting_1[] =
 
     MODELS_TABLE;
 
+/* The tasks of an array may have the same id, submit time and run time. */
+static const char accounting_2[] =
+    "ALTER TABLE logged RENAME TO logged_1;"
+    "CREATE TABLE logged ("
+    " job TEXT NOT NULL, user TEXT NOT NULL, name TEXT NOT NULL, queue TEXT NOT NULL,"
+    " submit REAL NOT NULL, start REAL, run REAL NOT NULL, time_limit REAL, cpus REAL,"
+    " cpu_time REAL, memory REAL, memory_request REAL, failed INTEGER, is_local INTEGER,"
+    " is_command INTEGER, ended REAL AS (max(submit, ifnull(start, submit)) + run)) STRICT;"
+    "INSERT INTO logged SELECT job, user, name, queue, submit, start, run, time_limit, cpus,"
+    " cpu_time, memory, memory_request, failed, is_local, is_command FROM logged_1 ORDER BY rowid;"
+    "DROP TABLE logged_1;"
+    "CREATE INDEX logged_by_submit ON logged (submit, job, run, start);"
+    "CREATE INDEX logged_by_user ON logged (user, ended);"
+    "CREATE INDEX logged_by_name ON logged (name, ended);";
+
 /* Arguments are there as hashes, and for the user's own processes also as program and sizes. */
 static const char watched_1[] =
     "CREATE TABLE rules (watching INTEGER, interval REAL, min_cpu REAL, min_use REAL) STRICT;"
@@ -121,7 +136,7 @@ static const char slurm_1[] =
 static const char *const slurm_migrations[] = {slurm_1};
 static const char *const watched_migrations[] = {watched_1};
 static const char *const queue_migrations[] = {queue_1};
-static const char *const accounting_migrations[] = {accounting_1};
+static const char *const accounting_migrations[] = {accounting_1, accounting_2};
 
 const Schema *schema_of(StoreKind kind)
 {
