@@ -19,8 +19,9 @@ int command_import(char **argv, GError **error)
     const GOptionEntry entries[] = {OPTION_JSON(&as_json), {0}};
     const Usage usage = {
         "import [OPTION...] FILE...",
-        "Learn run times from sacct's output, SWF, job CSV or GNU parallel's joblog,\n"
-        "plain or gzip. It adds all of the files or nothing, and no job twice.",
+        "Learn run times from sacct's output, Slurm's jobcomp, PBS or Torque accounting,\n"
+        "SWF, job CSV or GNU parallel's joblog, plain or gzip. It adds all of the files\n"
+        "or nothing, and no job twice.",
         {input.entries, entries},
         false};
     g_auto(GStrv) paths = input_options_parse(&input, &usage, argv, error);

@@ -52,6 +52,19 @@ typedef struct {
     const char *first;
 } SkipRow;
 
+static void tell_doubts(const GArray *doubts, Report *report)
+{
+    for (guint i = 0; doubts && i < doubts->len; i++) {
+        const Skip *doubt = &g_array_index(doubts, Skip, i);
+        double rows = (double)doubt->count;
+        terminal_say("check %s row%s (%sat %s): %s", units_count(rows).text, rows > 1 ? "s" : "",
+                     rows > 1 ? "first " : "", doubt->first, doubt->reason);
+        if (report)
+            report_note(report, NOTE_INPUT, "Rows to check", "%s: %s", units_count(rows).text,
+                        doubt->reason);
+    }
+}
+
 void input_tell_skips(const Reading *reading, Report *report)
 {
     static const Column columns[] = {COLUMN(SkipRow, reason, NULL, TEXT),
@@ -77,4 +90,5 @@ void input_tell_skips(const Reading *reading, Report *report)
                         row.reason);
         }
     }
+    tell_doubts(reading->doubts, report);
 }

@@ -2,9 +2,12 @@
 
 #include <math.h>
 
-#include "formats/job_csv.h"
+#include "formats/job_columns.h"
+#include "formats/job_table.h"
+#include "formats/jobcomp.h"
 #include "formats/joblog.h"
 #include "formats/json_stream.h"
+#include "formats/pbs.h"
 #include "formats/sacct.h"
 #include "formats/swf.h"
 
@@ -18,6 +21,8 @@ static const struct {
     bool (*read)(Source *source, Accounting *accounting, GError **error);
 } streams[] = {
     {json_stream_recognise, sacct_json_read},
+    {jobcomp_recognise, jobcomp_read},
+    {pbs_recognise, pbs_read},
     {swf_recognise, swf_read},
 };
 
@@ -25,8 +30,8 @@ static const struct {
     const Dialect *dialect;
     bool (*read)(Rows *rows, Accounting *accounting, GError **error);
 } tables[] = {
-    {&job_csv_dialect, job_csv_read},
-    {&sacct_dialect, sacct_read},
+    {&sacct_dialect, job_table_read},
+    {&job_csv_dialect, job_table_read},
     {&joblog_dialect, joblog_read},
 };
 

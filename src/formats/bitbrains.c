@@ -29,7 +29,7 @@ static const Heading headings[FIELDS + 1] = {
     [SENT] = {"Network transmitted throughput", SHAPE_NUMBER},
 };
 
-const Dialect bitbrains_dialect = {headings, true};
+const Dialect bitbrains_dialect = {.headings = headings, .is_unquoted = true};
 
 /* Of two columns that differ only in their unit. */
 static int percent_column(const Header *header)

@@ -137,7 +137,13 @@ bool cell_duration(const char *text, Spelling *spelling, double *seconds, GError
     if (is_numeric(text) || cell_is_unknown(text))
         return cell_number(text, spelling, seconds, error) &&
                to_seconds(seconds, spelling->unit, error);
-    return units_parse_duration(text, seconds, error);
+    /* Python writes "1 day, 2:03:04", and pandas "0 days 02:03:04". */
+    size_t digits = strspn(text, G_CSET_DIGITS);
+    if (!digits || !g_str_has_prefix(text + digits, " day") || !strchr(text, ':'))
+        return units_parse_duration(text, seconds, error);
+    const char *clock = text + digits + strspn(text + digits, " days,");
+    g_autofree char *joined = g_strdup_printf("%.*s-%s", (int)digits, text, clock);
+    return units_parse_duration(joined, seconds, error);
 }
 
 bool cell_size(const char *text, Spelling *spelling, double *bytes, GError **error)

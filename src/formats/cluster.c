@@ -17,7 +17,7 @@ static const Heading headings[CLUSTER_FIELDS + 1] = {
     [CLUSTER_SOURCE] = {"source", SHAPE_WORD},
 };
 
-const Dialect cluster_dialect = {headings, false};
+const Dialect cluster_dialect = {.headings = headings};
 
 double cluster_load_of(const char *heading)
 {

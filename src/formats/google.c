@@ -47,7 +47,7 @@ static const Heading headings[FIELDS + 1] = {
     [MAI] = {"memory accesses per instruction", SHAPE_NUMBER},
 };
 
-const Dialect google_dialect = {headings, false};
+const Dialect google_dialect = {.headings = headings};
 
 typedef struct {
     GArray *cpu; /* curves */

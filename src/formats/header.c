@@ -1,22 +1,10 @@
 #include "formats/header.h"
 
+#include "formats/separator.h"
 #include "formats/split.h"
-#include "formats/text.h"
 
 #define MOST_TITLE_LINES 100
 #define LONGEST_HEADER (64 << 10)
-
-/* Letters and digits in lower case, without any unit in brackets: "CPU time (s)" is "cputime". */
-static char *plain_name(const char *name)
-{
-    GString *plain = g_string_new("");
-    for (const char *at = name; *at && !(plain->len && strchr("([%", *at)); at++)
-        if (text_space_length(at))
-            at += text_space_length(at) - 1;
-        else if (g_ascii_isalnum(*at) || *at & 0x80)
-            g_string_append_c(plain, g_ascii_tolower(*at));
-    return g_string_free(plain, false);
-}
 
 /* "min" of "run (min)", and "%" of "memory %". */
 static char *unit_of(const char *name)
@@ -27,42 +15,96 @@ static char *unit_of(const char *name)
     return g_strstrip(g_ascii_strdown(bracket + 1, (gssize)strcspn(bracket + 1, ")]")));
 }
 
-static bool same_name(const char *a, const char *b)
-{
-    g_autofree char *plain_a = plain_name(a), *plain_b = plain_name(b);
-    return *plain_a && g_str_equal(plain_a, plain_b);
-}
-
-static int field_named(const Dialect *dialect, const char *name)
-{
-    for (int field = 0; dialect->headings[field].name; field++)
-        if (same_name(dialect->headings[field].name, name))
-            return field;
-    return -1;
-}
-
-/* renames holds FIELD, HEADING, FIELD, HEADING... A pair may also be the other way round. */
-static int field_of(const Dialect *dialect, const char *name, char *const *renames)
-{
-    int own = field_named(dialect, name);
-    for (char *const *pair = renames; pair && *pair; pair += 2) {
-        int side = field_named(dialect, pair[0]) < 0, field = field_named(dialect, pair[side]);
-        if (field >= 0 && same_name(pair[!side], name))
-            return field;
-        own = own == field ? -1 : own;
-    }
-    return own;
-}
-
 /* One that --columns gives, as in "time [ms]=stamp", comes before the heading's own. */
 static char *stated_unit(const char *name, char *const *renames)
 {
     for (char *const *pair = renames; pair && *pair; pair += 2) {
-        char *unit = same_name(pair[1], name) ? unit_of(pair[0]) : NULL;
+        char *unit = dialect_same_name(pair[1], name) ? unit_of(pair[0]) : NULL;
         if (unit)
             return unit;
     }
     return unit_of(name);
+}
+
+static int column_named(const Header *header, const char *name)
+{
+    for (size_t i = 0; i < header->count; i++)
+        if (dialect_same_name(header->names[i], name))
+            return (int)i;
+    return -1;
+}
+
+/* A pair is FIELD, HEADING, or the other way round. Gives the place of the field, or -1. */
+static int side_of_field(const Header *header, char *const *pair)
+{
+    for (int side = 0; side < 2; side++)
+        if (dialect_field(header->dialect, pair[side], NULL) >= 0 &&
+            column_named(header, pair[!side]) >= 0)
+            return side;
+    return -1;
+}
+
+/* Returns how many of the pairs are of no use. */
+static size_t map_columns(Header *header, char *const *renames)
+{
+    size_t unused = 0;
+    for (char *const *pair = renames; pair && *pair; pair += 2) {
+        int side = side_of_field(header, pair);
+        unused += side < 0;
+        if (side < 0)
+            continue;
+        int field = dialect_field(header->dialect, pair[side], NULL);
+        int column = column_named(header, pair[!side]);
+        header->fields[column] = field;
+        header->columns[field] = column;
+        header->is_mapped[field] = true;
+    }
+    return unused;
+}
+
+/* Gives each field that is not mapped the first column that has its best name. */
+static void match_columns(Header *header)
+{
+    int ranks[HEADER_MOST_FIELDS] = {0};
+    for (size_t i = 0; i < header->count; i++) {
+        int rank, field = dialect_field(header->dialect, header->names[i], &rank);
+        if (field < 0 || header->fields[i] >= 0 || header->is_mapped[field])
+            continue;
+        int other = header->columns[field];
+        if (other >= 0 && rank > ranks[field])
+            continue;
+        header->fields[i] = field;
+        if (other >= 0 && rank == ranks[field])
+            continue;
+        for (size_t earlier = 0; other >= 0 && earlier < i; earlier++)
+            if (header->fields[earlier] == field)
+                header->fields[earlier] = -1;
+        header->columns[field] = (int)i;
+        ranks[field] = rank;
+    }
+}
+
+/* How well a dialect suits a header. */
+typedef struct {
+    size_t unused; /* pairs of --columns */
+    size_t known;  /* columns */
+} Fit;
+
+static Fit apply(Header *header, const Dialect *dialect, char *const *renames)
+{
+    header->dialect = dialect;
+    memset(header->columns, -1, sizeof header->columns);
+    memset(header->is_mapped, 0, sizeof header->is_mapped);
+    for (size_t i = 0; i < header->count; i++) {
+        header->fields[i] = -1;
+        g_free(header->units[i]);
+        header->units[i] = stated_unit(header->names[i], renames);
+    }
+    Fit fit = {.unused = map_columns(header, renames)};
+    match_columns(header);
+    for (size_t i = 0; i < header->count; i++)
+        fit.known += header->fields[i] >= 0;
+    return fit;
 }
 
 /* Takes names. Chooses the dialect that knows the most of them, and sets known to how many. */
@@ -71,32 +113,37 @@ static Header *describe(char **names, const Dialect *const *dialects, char *cons
 {
     g_assert(*dialects);
     Header *header = g_new(Header, 1);
-    *header = (Header){.dialect = *dialects, .names = names};
-    header->count = MIN(g_strv_length(names), HEADER_MOST_COLUMNS);
-    for (*known = 0; *dialects; dialects++) {
-        size_t found = 0;
-        for (size_t i = 0; i < header->count; i++)
-            found += field_of(*dialects, names[i], renames) >= 0;
-        header->dialect = found > *known ? *dialects : header->dialect;
-        *known = MAX(*known, found);
+    *header = (Header){.names = names, .count = MIN(g_strv_length(names), HEADER_MOST_COLUMNS)};
+    const Dialect *chosen = *dialects;
+    for (Fit best = {SIZE_MAX, 0}; *dialects; dialects++) {
+        Fit fit = apply(header, *dialects, renames);
+        if (fit.unused < best.unused || (fit.unused == best.unused && fit.known > best.known)) {
+            chosen = *dialects;
+            best = fit;
+        }
     }
-    memset(header->columns, -1, sizeof header->columns);
-    for (size_t i = header->count; i-- > 0;) {
-        header->units[i] = stated_unit(names[i], renames);
-        if ((header->fields[i] = field_of(header->dialect, names[i], renames)) >= 0)
-            header->columns[header->fields[i]] = (int)i;
+    *known = apply(header, chosen, renames).known;
+    for (size_t i = 0; i < header->count; i++) {
+        int field = header->fields[i];
+        header->unread[i] = field < 0 && *known ? dialect_unread(chosen, names[i]) : NULL;
+        header->shapes[i] = field >= 0          ? chosen->headings[field].shape
+                            : header->unread[i] ? header->unread[i]->shape
+                            : *names[i]         ? SHAPE_FREE
+                                                : SHAPE_WORD;
+        header->named = *names[i] ? i + 1 : header->named;
     }
     return header;
 }
 
-/* The usual ones, and whatever follows the line's first word. */
-static char **separators_for(const char *line)
+/* The usual ones, then the long ones, of which first_long is the place. */
+static char **separators_for(const char *line, size_t *first_long)
 {
-    const char *word = line + strspn(line, "\"# ");
-    word += strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_+.\"");
-    g_autofree char *own = g_strndup(word, strcspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS));
-    const char *all[] = {",", ";", "\t", "|", *g_strstrip(own) ? own : " ", " ", NULL};
-    return g_strdupv((char **)all);
+    g_auto(GStrv) usual = separator_candidates(line), longer = separator_long_candidates(line);
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    g_strv_builder_addv(all, (const char **)usual);
+    g_strv_builder_addv(all, (const char **)longer);
+    *first_long = g_strv_length(usual);
+    return g_strv_builder_end(all);
 }
 
 static char **split_names(const char *line, const char *separator)
@@ -112,21 +159,23 @@ static char **split_names(const char *line, const char *separator)
 
 static Header *try_as_header(const char *line, const Dialect *const *dialects, char *const *renames)
 {
-    g_auto(GStrv) separators = separators_for(line);
+    size_t most = 2, known, first_long;
+    g_auto(GStrv) separators = separators_for(line, &first_long);
     Header *best = NULL;
-    size_t most = 1, known;
-    for (char **separator = separators; *separator; separator++) {
-        Header *header = describe(split_names(line, *separator), dialects, renames, &known);
+    for (size_t i = 0; separators[i]; i++) {
+        Header *header = describe(split_names(line, separators[i]), dialects, renames, &known);
         /* Words in a title are not headings. */
-        bool is_prose =
-            **separator == ' ' && (known < 3 || 3 * known < header->count) && !strstr(line, "  ");
-        if (known <= most || is_prose) {
+        bool is_prose = *separators[i] == ' ' && (known < 3 || 3 * known < header->count) &&
+                        !strstr(line, "  ");
+        /* Names are matched without punctuation, so a part of the separator does as well as all. */
+        bool wins_ties = !best || (i >= first_long && header->dialect->is_unquoted);
+        if (known < most + !wins_ties || is_prose) {
             header_destroy(header);
             continue;
         }
         header_destroy(best);
         best = header;
-        best->separator = g_strdup(*separator);
+        best->separator = g_strdup(separators[i]);
         most = known;
     }
     return best;
@@ -156,18 +205,19 @@ static bool take_rule(Header *header, Source *source, GError **error)
 static bool check_names(const Header *header, char *const *renames, GError **error)
 {
     for (char *const *pair = renames; pair && *pair; pair += 2) {
-        int field = field_named(header->dialect, pair[0]);
-        field = field < 0 ? field_named(header->dialect, pair[1]) : field;
-        if (field < 0 || header->columns[field] < 0)
+        bool has_field = dialect_field(header->dialect, pair[0], NULL) >= 0 ||
+                         dialect_field(header->dialect, pair[1], NULL) >= 0;
+        bool has_heading = column_named(header, pair[1]) >= 0;
+        if (side_of_field(header, pair) < 0)
             return error_set(error, ERROR_USAGE, "--columns has %.60s=%.60s, but %s", pair[0],
                              pair[1],
-                             field < 0 ? "neither is a column that brim reads"
-                                       : "the header has no such heading");
+                             !has_field    ? "neither is a column that brim reads"
+                             : has_heading ? "the first is not a column that brim reads"
+                                           : "the header has no such heading");
     }
     for (size_t i = 0; i < header->count && !header->dialect->is_unquoted; i++)
         if (header->fields[i] >= 0 && header->columns[header->fields[i]] != (int)i)
-            return error_set(error, ERROR_USAGE, "has two columns for '%s'",
-                             header->dialect->headings[header->fields[i]].name);
+            return error_set(error, ERROR_USAGE, "has two columns for '%.60s'", header->names[i]);
     return g_strv_length(header->names) <= HEADER_MOST_COLUMNS ||
            error_set(error, ERROR_USAGE, "is over the limit of %d columns", HEADER_MOST_COLUMNS);
 }
@@ -196,7 +246,7 @@ static size_t width_as_row(const Header *header, const char *line, const char *s
 {
     g_auto(GStrv) cells = split_names(line, separator);
     for (size_t i = 0; *line != '#' && cells[i] && i < header->count; i++)
-        if ((header_shape(header, i) == SHAPE_NUMBER && g_ascii_isdigit(*cells[i])) ||
+        if ((header->shapes[i] == SHAPE_NUMBER && g_ascii_isdigit(*cells[i])) ||
             (*line && !line[strspn(line, G_CSET_DIGITS)]))
             return g_strv_length(cells);
     return 0;
@@ -218,6 +268,54 @@ static bool check_above(const Header *header, const GPtrArray *lines, const char
     return true;
 }
 
+/* How badly a separator suits a row that has no header; SIZE_MAX if it cannot be the one. */
+static size_t misfit_of(const Header *header, const char *line, const char *separator)
+{
+    size_t width = width_as_row(header, line, separator);
+    /* Blanks cannot separate the cells of a writer that leaves some empty. */
+    if (width < MAX(header->count, 1) || (*separator == ' ' && header->dialect->is_unquoted))
+        return SIZE_MAX;
+    g_auto(GStrv) cells = split_names(line, separator);
+    size_t misfits = 0;
+    for (size_t i = 0; i < header->count; i++) {
+        if (header->shapes[i] == SHAPE_NUMBER && g_ascii_isdigit(*cells[i]) &&
+            strpbrk(cells[i], "|\t"))
+            return SIZE_MAX;
+        misfits += !header_fits(header, i, cells[i]);
+    }
+    return 2 * misfits + (width > header->count + !*cells[width - 1]);
+}
+
+static char *separator_of_row(const Header *header, const char *line)
+{
+    size_t least = SIZE_MAX, first_long;
+    g_auto(GStrv) separators = separators_for(line, &first_long);
+    const char *best = NULL;
+    for (size_t i = 0; separators[i] && (i < first_long || header->dialect->is_unquoted); i++) {
+        size_t misfit = misfit_of(header, line, separators[i]);
+        if (misfit < least || (misfit == least && best && i >= first_long)) {
+            best = separators[i];
+            least = misfit;
+        }
+    }
+    return g_strdup(best);
+}
+
+/* sacct -p ends each row with the separator, which then belongs to no cell. */
+static void allow_for_ending(Header *header, const char *line)
+{
+    g_auto(GStrv) cells = split_names(line, header->separator);
+    size_t last = header->count;
+    if (!header->dialect->is_unquoted || last == HEADER_MOST_COLUMNS ||
+        g_strv_length(cells) <= last || !g_str_has_suffix(line, header->separator))
+        return;
+    header->names = g_renew(char *, header->names, last + 2);
+    header->names[last] = g_strdup("");
+    header->names[++header->count] = NULL;
+    header->fields[last] = -1;
+    header->shapes[last] = SHAPE_WORD;
+}
+
 static Header *find_named(Source *source, const Dialect *const *dialects, Reading *reading,
                           GError **error)
 {
@@ -231,20 +329,16 @@ static Header *find_named(Source *source, const Dialect *const *dialects, Readin
     }
     for (const char *line;
          source_line_number(source) < MOST_TITLE_LINES && (line = source_line(source, error));) {
-        g_auto(GStrv) separators = separators_for(line);
-        /* Blanks cannot separate the cells of a writer that leaves some empty. */
-        for (char **separator = separators; *separator; separator++) {
-            if ((**separator == ' ' && header->dialect->is_unquoted) ||
-                width_as_row(header, line, *separator) < MAX(header->count, 1))
-                continue;
-            header->separator = g_strdup(*separator);
-            header->line = source_line_number(source);
-            source_put_back(source);
-            return check_above(header, above, source_name(source), reading, error)
-                       ? g_steal_pointer(&header)
-                       : NULL;
+        if (!(header->separator = separator_of_row(header, line))) {
+            g_ptr_array_add(above, g_strdup(line));
+            continue;
         }
-        g_ptr_array_add(above, g_strdup(line));
+        if (!check_above(header, above, source_name(source), reading, error))
+            return NULL;
+        allow_for_ending(header, line);
+        header->line = source_line_number(source);
+        source_put_back(source);
+        return g_steal_pointer(&header);
     }
     if (!*error)
         error_set(error, ERROR_USAGE,
@@ -286,8 +380,28 @@ void header_destroy(Header *header)
     g_free(header);
 }
 
-Shape header_shape(const Header *header, size_t column)
+bool header_may_break(const Header *header, size_t column)
 {
-    int field = header->fields[column];
-    return field < 0 ? SHAPE_FREE : header->dialect->headings[field].shape;
+    return header->shapes[column] == SHAPE_FREE || header->shapes[column] == SHAPE_SCRIPT;
+}
+
+/* A date may start with a word, but then has a time of day. */
+static bool has_clock(const char *cell)
+{
+    const char *colon = strchr(cell, ':');
+    return colon && colon > cell && g_ascii_isdigit(colon[-1]) && g_ascii_isdigit(colon[1]);
+}
+
+bool header_fits(const Header *header, size_t column, const char *cell)
+{
+    cell += strspn(cell, " \"");
+    if (!*cell || header_may_break(header, column))
+        return true;
+    const char *newline = strchr(cell, '\n');
+    if (newline && newline[strspn(newline, "\n ")])
+        return false;
+    bool is_number = g_ascii_isdigit(cell[*cell == '-']);
+    Shape shape = header->shapes[column];
+    return shape == SHAPE_NUMBER ? is_number || cell_is_unknown(cell) || has_clock(cell)
+                                 : shape != SHAPE_NAME || !is_number;
 }

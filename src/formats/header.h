@@ -2,30 +2,12 @@
 
 /* Finds out what the columns of a table are, and how they are separated. */
 
+#include "formats/dialect.h"
 #include "formats/reading.h"
 #include "formats/source.h"
 
 #define HEADER_MOST_COLUMNS 1024
-#define HEADER_MOST_FIELDS 32
-
-typedef enum {
-    SHAPE_WORD,   /* anything, without the separator */
-    SHAPE_FREE,   /* users' text, which may hold separators and newlines */
-    SHAPE_NUMBER, /* starts with a digit, as ids, times and sizes do, or is unknown */
-    SHAPE_NAME,   /* does not start with a digit */
-} Shape;
-
-/* Matched whatever the letter case, spaces and punctuation. */
-typedef struct {
-    const char *name;
-    Shape shape;
-} Heading;
-
-/* A kind of table. A field is a place in its headings, which a NULL name ends. */
-typedef struct {
-    const Heading *headings;
-    bool is_unquoted; /* its writer escapes nothing */
-} Dialect;
+#define HEADER_MOST_FIELDS 48
 
 typedef struct {
     const Dialect *dialect;
@@ -34,9 +16,13 @@ typedef struct {
     char **names;                     /* of the columns */
     char *units[HEADER_MOST_COLUMNS]; /* in lower case; NULL where a name states none */
     size_t count;
-    int fields[HEADER_MOST_COLUMNS]; /* -1 for a column that the dialect does not know */
-    int columns[HEADER_MOST_FIELDS]; /* -1 for a field that the table lacks */
-    char *text;                      /* the header's line; NULL if the table has none */
+    size_t named; /* the columns up to the last that has a name */
+    Shape shapes[HEADER_MOST_COLUMNS];
+    const Unread *unread[HEADER_MOST_COLUMNS];
+    int fields[HEADER_MOST_COLUMNS];    /* -1 for a column that the dialect does not know */
+    int columns[HEADER_MOST_FIELDS];    /* -1 for a field that the table lacks */
+    bool is_mapped[HEADER_MOST_FIELDS]; /* the user said which column it is */
+    char *text;                         /* the header's line; NULL if the table has none */
     size_t line;
 } Header;
 
@@ -48,4 +34,7 @@ Header *header_find(Source *source, const Dialect *const *dialects, Reading *rea
 void header_destroy(Header *header);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Header, header_destroy)
 
-Shape header_shape(const Header *header, size_t column);
+/* Whether the column's text may go on in another line. */
+bool header_may_break(const Header *header, size_t column);
+/* Whether the cell could be in this column, by its shape. */
+bool header_fits(const Header *header, size_t column, const char *cell);

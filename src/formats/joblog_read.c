@@ -21,7 +21,7 @@ static const Heading headings[FIELDS + 1] = {
     [RECEIVED] = {"Receive", SHAPE_NUMBER},
 };
 
-const Dialect joblog_dialect = {headings, true};
+const Dialect joblog_dialect = {.headings = headings, .is_unquoted = true};
 
 static bool check_columns(const Rows *rows, int last, const char *file, GError **error)
 {

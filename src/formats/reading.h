@@ -1,6 +1,7 @@
 #pragma once
 
-/* What the user said about the files to read, and the account of rows that were not used. */
+/* What the user said about the files to read, and the account of rows that were not used or are
+ * in doubt. */
 
 #include <stdint.h>
 
@@ -18,6 +19,7 @@ typedef struct {
     bool skips_bad_rows;
     bool is_by_machine; /* a task of a trace counts as another one on each machine */
     GArray *skips;      /* Skip; NULL while there are none */
+    GArray *doubts;     /* the same, for rows that were used */
 } Reading;
 
 void reading_clear(Reading *reading);
@@ -25,6 +27,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reading, reading_clear)
 
 /* Counts a row that is sound but of no use. reason must be a literal, and file may be NULL. */
 void reading_skip(Reading *reading, const char *reason, const char *file, size_t line);
+/* The same for a row that is used, though it could mean something else. */
+void reading_doubt(Reading *reading, const char *reason, const char *file, size_t line);
 /* For a malformed row, with error set. Counts it and clears the error if the user allows that,
  * and else puts the place before the error and returns false. */
 bool reading_forgive(Reading *reading, const char *file, size_t line, GError **error);

@@ -10,10 +10,13 @@ struct Rows {
     Source *source;
     Reading *reading;
     Header *header;
+    Aligner *aligner;
     Spelling spelling;
     bool is_csv;
+    bool breaks_inside; /* a column before the last may have newlines */
     GString *text;
     size_t line;
+    bool is_broken; /* the text has several lines, and no quotes say so */
     Cells *cells;
     Cells *trial;
     GError *flaw;
@@ -29,6 +32,7 @@ Rows *rows_open(Source *source, const Dialect *const *dialects, Reading *reading
     *rows = (Rows){.source = source,
                    .reading = reading,
                    .header = header,
+                   .aligner = aligner_new(header),
                    .spelling = {.separator = *separator, .dates = reading->dates},
                    .text = g_string_new(""),
                    .cells = cells_new(),
@@ -38,6 +42,8 @@ Rows *rows_open(Source *source, const Dialect *const *dialects, Reading *reading
     rows->is_csv = !separator[1] && *separator != ' ' &&
                    (!header->dialect->is_unquoted || strchr(",;", *separator) ||
                     (*separator != '\t' && header->text && *header->text == '"'));
+    for (size_t i = 0; i + 1 < header->count; i++)
+        rows->breaks_inside |= header_may_break(header, i);
     return rows;
 }
 
@@ -45,6 +51,7 @@ void rows_destroy(Rows *rows)
 {
     if (!rows)
         return;
+    aligner_destroy(rows->aligner);
     header_destroy(rows->header);
     g_string_free(rows->text, true);
     cells_destroy(rows->cells);
@@ -63,13 +70,24 @@ bool rows_has(const Rows *rows, int field)
     return rows->header->columns[field] >= 0;
 }
 
+int rows_first(const Rows *rows, const int *fields)
+{
+    int first = -1;
+    for (const int *field = fields; *field >= 0; field++) {
+        if (rows->header->is_mapped[*field])
+            return *field;
+        first = first < 0 && rows_has(rows, *field) ? *field : first;
+    }
+    return first < 0 ? *fields : first;
+}
+
 bool rows_require(const Rows *rows, const int *fields, GError **error)
 {
     while (*fields >= 0 && rows_has(rows, *fields))
         fields++;
     if (*fields < 0)
         return true;
-    const char *name = rows->header->dialect->headings[*fields].name;
+    g_autofree char *name = dialect_name(rows->header->dialect, *fields);
     error_set(error, ERROR_USAGE,
               "has no column '%s'; if it has another heading, give --columns %s=HEADING", name,
               name);
@@ -99,38 +117,64 @@ static bool is_filler(const Rows *rows, const char *line)
     return !*at || (header->text && g_str_equal(line, header->text));
 }
 
-static bool starts_row(const Rows *rows, const char *line, bool must_be_whole)
+/* Splits the line into the trial cells. */
+static bool starts_row(const Rows *rows, const char *line)
 {
-    const Header *header = rows->header;
-    if (!split(rows, line, rows->trial) ||
-        (must_be_whole && cells_count(rows->trial) < header->count))
+    if (!split(rows, line, rows->trial))
         return false;
-    bool has_number = false;
-    for (size_t i = 0; i < MIN(header->count, cells_count(rows->trial)); i++) {
-        const char *cell = cells_tidy(rows->trial, i);
-        if (header_shape(header, i) == SHAPE_FREE && (has_number || header->fields[i] >= 0))
-            return has_number || cells_count(rows->trial) >= header->count;
-        if (!align_fits(header, i, cell))
-            return false;
-        has_number |= header_shape(header, i) == SHAPE_NUMBER && *cell;
-    }
-    return has_number;
+    for (size_t i = 0; !rows->header->separator && i < rows->header->count; i++)
+        cells_tidy(rows->trial, i);
+    return aligner_starts_row(rows->aligner, rows->trial);
 }
 
-/* Whether next is the rest of some text that had a newline in it, where nothing is quoted. */
-static bool continues_row(const Rows *rows, const char *next)
+/* Whether the row so far must have stopped within a column that may have newlines. */
+static bool is_unfinished(const Rows *rows)
 {
     const Header *header = rows->header;
-    size_t cells = cells_count(rows->cells);
+    size_t count = cells_count(rows->cells);
+    if (count >= header->count)
+        return rows->breaks_inside && !aligner_is_row(rows->aligner, rows->cells);
+    for (size_t i = 0; i < count; i++)
+        if (header_may_break(header, i))
+            return true;
+    return false;
+}
+
+typedef enum {
+    NEXT_IS_APART,
+    NEXT_CONTINUES,
+    NEXT_IS_UNREAD, /* it continues a column that is not read */
+} NextLine;
+
+/* Whether next is the rest of some text that had a newline in it, where nothing is quoted. A line
+ * that looks like a piece of another row is left to be refused as such. */
+static NextLine judge_next(const Rows *rows, const char *next)
+{
+    const Header *header = rows->header;
+    size_t last = header->count - 1;
     if (header->text && g_str_equal(next, header->text))
-        return false;
-    if (!header->separator)
-        return rows->text->len < g_array_index(header->ends, size_t, header->count - 1) &&
-               !is_filler(rows, next) && !starts_row(rows, next, true);
-    if (cells < header->count)
-        return !starts_row(rows, next, true);
-    return header_shape(header, header->count - 1) == SHAPE_FREE && !is_filler(rows, next) &&
-           !starts_row(rows, next, false);
+        return NEXT_IS_APART;
+    if (!header->separator) {
+        bool goes_on = rows->text->len < g_array_index(header->ends, size_t, last) &&
+                       !is_filler(rows, next) && !starts_row(rows, next);
+        return goes_on ? NEXT_CONTINUES : NEXT_IS_APART;
+    }
+    bool is_short = cells_count(rows->cells) < header->count;
+    if (!is_short && !rows->breaks_inside && !header_may_break(header, last))
+        return NEXT_IS_APART;
+    bool starts = starts_row(rows, next);
+    if (starts && cells_count(rows->trial) >= header->named)
+        return NEXT_IS_APART;
+    if (is_unfinished(rows)) {
+        bool has_id = starts && cells_count(rows->trial) > 1 && *header->shapes == SHAPE_NUMBER;
+        return has_id || (rows->is_csv && is_filler(rows, next)) ? NEXT_IS_APART : NEXT_CONTINUES;
+    }
+    if (is_short || !header_may_break(header, last) || starts ||
+        aligner_ends_row(rows->aligner, rows->trial))
+        return NEXT_IS_APART;
+    if (header->fields[last] < 0)
+        return NEXT_IS_UNREAD;
+    return is_filler(rows, next) ? NEXT_IS_APART : NEXT_CONTINUES;
 }
 
 /* Gathers the lines of one row, and splits it. */
@@ -138,21 +182,40 @@ static bool gather(Rows *rows, const char *line, GError **error)
 {
     g_string_assign(rows->text, line);
     rows->line = source_line_number(rows->source);
+    rows->is_broken = false;
     for (size_t lines = 1;; lines++) {
         bool is_open = !split(rows, rows->text->str, rows->cells) && rows->is_csv;
         if (!is_open && !rows->header->dialect->is_unquoted)
             return true;
         bool has_room = lines < MOST_LINES_IN_ROW && rows->text->len < SOURCE_LINE_BYTES / 16;
         const char *next = has_room ? source_line(rows->source, error) : NULL;
-        if (next && (is_open || continues_row(rows, next))) {
+        NextLine verdict = !next     ? NEXT_IS_APART
+                           : is_open ? NEXT_CONTINUES
+                                     : judge_next(rows, next);
+        if (verdict == NEXT_CONTINUES) {
             g_string_append(g_string_append_c(rows->text, '\n'), next);
-            continue;
+            rows->is_broken |= !is_open;
         }
+        if (verdict != NEXT_IS_APART)
+            continue;
         if (next)
             source_put_back(rows->source);
         if (is_open)
             rows_refuse(rows, "has a quote that is never closed");
         return !*error;
+    }
+}
+
+static void check_breaks(Rows *rows)
+{
+    const Header *header = rows->header;
+    for (size_t i = 0; i < header->count && !rows->flaw; i++) {
+        if (!strchr(cells_tidy(rows->cells, i), '\n'))
+            continue;
+        if (!header_may_break(header, i))
+            rows_refuse(rows, "is cut short in %.60s", header->names[i]);
+        else if (header->fields[i] >= 0 && i + 1 == header->count)
+            rows_doubt(rows, "a name or command that seems to go on in the next line");
     }
 }
 
@@ -162,16 +225,23 @@ static void fit_to_header(Rows *rows)
     size_t count = cells_count(rows->cells), filled = count;
     while (filled > header->count && !*cells_at(rows->cells, filled - 1))
         filled--;
-    size_t named = header->count;
-    while (named && !*header->names[named - 1])
-        named--;
-    bool is_aligned =
-        count > header->count && header->dialect->is_unquoted && align_cells(header, rows->cells);
-    if (count < named || (filled > header->count && !is_aligned))
-        rows_refuse(rows, "has %zu columns, where the header has %zu", count, named);
+    Alignment alignment = count > header->count && header->dialect->is_unquoted
+                              ? aligner_mend(rows->aligner, rows->cells)
+                              : ALIGN_FAILED;
+    if (count < header->named || (filled > header->count && alignment == ALIGN_FAILED))
+        rows_refuse(rows, "has %zu columns, where the header has %zu%s", count, header->named,
+                    count < header->named ? "; is it cut?" : "");
+    if (rows->is_broken)
+        check_breaks(rows);
     for (size_t i = 0; i < header->count; i++)
         if (header->fields[i] >= 0)
             cells_tidy(rows->cells, i);
+    if (alignment == ALIGN_DOUBTFUL)
+        rows_doubt(rows, "two readings are possible, since some text holds the separator; brim "
+                         "took the likelier, and a --delimiter for sacct that no text has would "
+                         "settle it");
+    else if (header->dialect->is_unquoted && !rows->flaw)
+        aligner_learn(rows->aligner, rows->cells);
 }
 
 bool rows_next(Rows *rows, GError **error)
@@ -240,6 +310,11 @@ void rows_refuse(Rows *rows, const char *format, ...)
 bool rows_is_sound(const Rows *rows)
 {
     return !rows->flaw;
+}
+
+void rows_doubt(Rows *rows, const char *reason)
+{
+    reading_doubt(rows->reading, reason, source_name(rows->source), rows->line);
 }
 
 void rows_skip(Rows *rows, const char *reason)

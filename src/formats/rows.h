@@ -14,6 +14,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rows, rows_destroy)
 
 const Header *rows_header(const Rows *rows);
 bool rows_has(const Rows *rows, int field);
+/* Of fields that say the same, the one that the user mapped, or else the first that the table has,
+ * or else the first. -1 ends them. */
+int rows_first(const Rows *rows, const int *fields);
 /* Fails, naming the flag that helps, unless the table has these fields. -1 ends them. */
 bool rows_require(const Rows *rows, const int *fields, GError **error);
 
@@ -35,5 +38,7 @@ double rows_value_at(Rows *rows, size_t column, CellParser *parse);
 void rows_refuse(Rows *rows, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Whether nothing was wrong with the row so far. If something was, the next move reports it. */
 bool rows_is_sound(const Rows *rows);
+/* Counts the row as used, but perhaps not as it was meant. */
+void rows_doubt(Rows *rows, const char *reason);
 /* Counts the row as of no use. */
 void rows_skip(Rows *rows, const char *reason);

@@ -25,6 +25,7 @@ enum {
     ASKED_MIB,
     STEP_SECONDS,
     STEP_MICROSECONDS,
+    STEP_TASKS,
     NUMBERS
 };
 
@@ -42,6 +43,7 @@ static const char *const number_paths[NUMBERS] = {
     [ASKED_MIB] = ".required.memory",
     [STEP_SECONDS] = ".steps[].time.total.seconds",
     [STEP_MICROSECONDS] = ".steps[].time.total.microseconds",
+    [STEP_TASKS] = ".steps[].tasks.count",
 };
 
 enum {
@@ -63,6 +65,7 @@ typedef struct {
     bool unset[NUMBERS];
     char *texts[TEXTS];
     double resource_count;
+    StepUsage step;
     LoggedJob job;
 } Reader;
 
@@ -121,15 +124,6 @@ static double number(const Reader *reader, size_t which)
                                                                       : reader->numbers[which];
 }
 
-static char *id_of(const Reader *reader)
-{
-    if (number(reader, ARRAY_ID) > 0 && number(reader, ARRAY_TASK) >= 0)
-        return g_strdup_printf("%.0f_%.0f", number(reader, ARRAY_ID), number(reader, ARRAY_TASK));
-    if (number(reader, HET_ID) > 0 && number(reader, HET_OFFSET) >= 0)
-        return g_strdup_printf("%.0f+%.0f", number(reader, HET_ID), number(reader, HET_OFFSET));
-    return g_strdup_printf("%.0f", number(reader, ID));
-}
-
 static const char *text(const Reader *reader, size_t which)
 {
     return reader->texts[which] ? reader->texts[which] : "";
@@ -139,7 +133,9 @@ static void close_job(Reader *reader, size_t line)
 {
     Accounting *accounting = reader->accounting;
     LoggedJob *job = &reader->job;
-    g_autofree char *id = id_of(reader);
+    g_autofree char *id =
+        sacct_job_id(number(reader, ID), number(reader, ARRAY_ID), number(reader, ARRAY_TASK),
+                     number(reader, HET_ID), number(reader, HET_OFFSET));
     job->id = id;
     job->user = text(reader, USER);
     job->name = text(reader, NAME);
@@ -151,11 +147,27 @@ static void close_job(Reader *reader, size_t line)
     job->cpus = job->cpus > 0 ? job->cpus : number(reader, ASKED_CPUS);
     if (isnan(job->memory_request))
         job->memory_request = number(reader, ASKED_MIB) * MEBIBYTE;
+    job->cpu_time = job->cpu_time > 0 ? job->cpu_time : NAN;
+    job->failed = !sacct_is_completed(text(reader, STATE));
     if (isnan(number(reader, ID)))
         reading_skip(accounting->reading, "no job id", accounting->file, line);
+    else if (!sacct_has_ended(text(reader, STATE)))
+        reading_skip(accounting->reading, SKIP_NOT_ENDED, accounting->file, line);
     else
-        sacct_offer(accounting, job, text(reader, STATE), line);
+        accounting_offer(accounting, job, line);
     reset(reader);
+}
+
+static void close_step(Reader *reader)
+{
+    StepUsage *step = &reader->step;
+    step->tasks = number(reader, STEP_TASKS);
+    step->cpu_time = number(reader, STEP_SECONDS) + number(reader, STEP_MICROSECONDS) / 1e6;
+    reader->job.memory = fmax(reader->job.memory, sacct_step_memory(step));
+    reader->job.cpu_time += sacct_step_cpu_time(step);
+    for (size_t i = STEP_SECONDS; i <= STEP_TASKS; i++)
+        reader->numbers[i] = NAN;
+    *step = (StepUsage){0};
 }
 
 static void take_close(void *data, const char *path, size_t line)
@@ -166,16 +178,20 @@ static void take_close(void *data, const char *path, size_t line)
     if (!(path = after(path, JOB_PATH)))
         return;
     bool is_memory = g_str_equal(text(reader, RESOURCE_TYPE), "mem");
+    bool is_cpu = g_str_equal(text(reader, RESOURCE_TYPE), "cpu");
     if (!*path)
         close_job(reader, line);
-    else if (g_str_equal(path, ".steps[].time.total"))
-        job->cpu_time += number(reader, STEP_SECONDS) + number(reader, STEP_MICROSECONDS) / 1e6;
+    else if (g_str_equal(path, ".steps[]"))
+        close_step(reader);
     else if (is_memory && g_str_equal(path, ".steps[].tres.requested.max[]"))
-        job->memory = fmax(job->memory, reader->resource_count);
+        reader->step.task_memory = reader->resource_count;
+    else if (is_memory && g_str_equal(path, ".steps[].tres.requested.total[]"))
+        reader->step.memory = reader->resource_count;
+    else if (is_cpu && g_str_equal(path, ".steps[].tres.requested.total[]"))
+        reader->step.sampled_cpu_time = reader->resource_count / 1000;
     else if (is_memory && g_str_equal(path, ".tres.requested[]"))
         job->memory_request = reader->resource_count * MEBIBYTE;
-    else if (g_str_equal(text(reader, RESOURCE_TYPE), "cpu") &&
-             g_str_equal(path, ".tres.allocated[]"))
+    else if (is_cpu && g_str_equal(path, ".tres.allocated[]"))
         job->cpus = reader->resource_count;
 }
 

@@ -130,11 +130,14 @@ const char *cells_tidy(Cells *cells, size_t index)
     return cell;
 }
 
-void cells_join(Cells *cells, size_t index, const char *separator)
+void cells_join(Cells *cells, size_t index, size_t count, const char *separator)
 {
-    g_autofree char *both =
-        g_strconcat(cells_at(cells, index), separator, cells_at(cells, index + 1), NULL);
-    g_array_remove_index(cells->starts, (guint)index + 1);
+    if (count < 2)
+        return;
+    g_autoptr(GString) all = g_string_new(cells_at(cells, index));
+    for (size_t i = 1; i < count; i++)
+        g_string_append(g_string_append(all, separator), cells_at(cells, index + i));
+    g_array_remove_range(cells->starts, (guint)index + 1, (guint)count - 1);
     g_array_index(cells->starts, size_t, index) = cells->text->len;
-    g_string_append_len(cells->text, both, (gssize)strlen(both) + 1);
+    g_string_append_len(cells->text, all->str, (gssize)all->len + 1);
 }

@@ -23,5 +23,5 @@ size_t cells_count(const Cells *cells);
 const char *cells_at(const Cells *cells, size_t index);
 /* The same, after dropping blanks around it and any quotes that a spreadsheet added. */
 const char *cells_tidy(Cells *cells, size_t index);
-/* Makes one cell of this one and the next, as they were before the split. */
-void cells_join(Cells *cells, size_t index, const char *separator);
+/* Makes one cell of count from this one on, as they were before the split. */
+void cells_join(Cells *cells, size_t index, size_t count, const char *separator);

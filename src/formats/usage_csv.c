@@ -32,7 +32,7 @@ static const Heading headings[FIELDS + 1] = {
     [DEADLINE] = {TRACE_DEADLINE, SHAPE_NUMBER},
 };
 
-const Dialect usage_csv_dialect = {headings, false};
+const Dialect usage_csv_dialect = {.headings = headings};
 
 static bool is_percent_of(const char *unit, const char *wholes)
 {

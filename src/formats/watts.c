@@ -90,7 +90,7 @@ static int first_of(const Rows *rows, int from, int to)
 
 bool watts_read_table(const char *path, PowerCurve *curve, GError **error)
 {
-    static const Dialect dialect = {headings, false};
+    static const Dialect dialect = {.headings = headings};
     g_auto(Reading) reading = {0};
     g_autoptr(Source) source = source_open(path, error);
     g_autoptr(Rows) rows =

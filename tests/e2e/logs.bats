@@ -10,6 +10,31 @@ load helpers
     [[ $stderr == *"a run time of 0"* ]]
 }
 
+@test "import, eval and replay tell an array's tasks from a job that is listed twice" {
+    printf '%s\n' job,user,name,submit,start,run 4,bo,scan,10,11,50 4,bo,scan,10,12,50 \
+        4,bo,other,10,12,50 4,cy,scan,10,12,50 4,bo,scan,10,11,50 4,bo,scan,10,,50 \
+        4,1002,sc+,10,12,50 5,bo,scan,10,,50 5,bo,scan,10,13,50 >array.csv
+    gives '.jobs == 5 and .duplicates == 4' import --json array.csv
+    gives '.jobs == 0' import --json array.csv
+    gives '.jobs == 5 and .skipped == 4' eval runtime --json --predictor last array.csv
+    gives '.jobs == 5 and .skipped == 4' replay backfill --json --cpus 2 --predictor last array.csv
+}
+
+@test "PBS accounting and jobcomp serve import, eval and replay" {
+    gives '.jobs == 9' import --json "$samples"/logs/{pbs,torque,jobcomp}.log
+    gives '.jobs == 4' eval runtime --json --predictor request "$samples/logs/pbs.log"
+    gives '.jobs == 2' replay backfill --json --cpus 4 --predictor request "$samples/logs/jobcomp.log"
+}
+
+@test "a row with two readings is named" {
+    printf '%s\n' 'JobID|JobName|User|Constraints|Submit|Elapsed' '1|fit|bo|a|b|5|9' >two.txt
+    for ask in import 'eval runtime' 'replay backfill --cpus 1'; do
+        # shellcheck disable=SC2086
+        run -0 --separate-stderr brim $ask two.txt
+        [[ $stderr == *"two.txt:2"*"two readings"* ]]
+    done
+}
+
 @test "an import with one bad file adds nothing" {
     printf 'job,submit,run\n1,5,9\n2,5,soon\n' >bad.csv
     refused 2 "bad.csv:3" brim import "$samples/logs/jobs.csv" bad.csv

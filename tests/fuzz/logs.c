@@ -1,4 +1,4 @@
-/* SWF, job CSV, sacct's tables and JSON, and joblogs. */
+/* SWF, job CSV, sacct's tables and JSON, jobcomp, PBS accounting and joblogs. */
 
 #include <math.h>
 
