@@ -51,7 +51,7 @@ static bool cell_timestamp(const char *text, Spelling *spelling, double *seconds
 
 static char *machine_name(const char *path)
 {
-    char *name = g_path_get_basename(path), *suffix = strstr(name, ".csv");
+    char *name = g_path_get_basename(path), *suffix = strcasestr(name, ".csv");
     if (suffix && suffix > name)
         *suffix = '\0';
     return name;

@@ -9,6 +9,7 @@
 /* A mean request this large that is so little used is more likely in another unit. */
 #define LARGE_REQUEST 50
 #define LEAST_USE_OVER_REQUEST 0.005
+#define MOST_REPEATS 0.25
 
 static void check_cores(Trace *trace)
 {
@@ -48,6 +49,19 @@ static void check_step(Trace *trace)
                 units_count(interval).text));
 }
 
+/* With a step no longer than the interval, only samples of one moment are averaged. */
+static void check_repeats(Trace *trace)
+{
+    double merged = (double)trace->repairs.merged,
+           share = merged / (merged + (double)trace->row_count);
+    if (trace->step == trace->interval && share > MOST_REPEATS)
+        g_ptr_array_add(trace->warnings,
+                        g_strdup_printf("%s of the samples repeat a task and a time, and were "
+                                        "averaged. If they are of different tasks, give those ids "
+                                        "of their own.",
+                                        units_share(share).text));
+}
+
 /* They are not joined, since Slurm writes a job's first step that way. */
 static void check_ids(Trace *trace)
 {
@@ -73,5 +87,6 @@ void plausibility_check(Trace *trace)
 {
     check_cores(trace);
     check_step(trace);
+    check_repeats(trace);
     check_ids(trace);
 }

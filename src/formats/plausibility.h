@@ -1,6 +1,6 @@
 #pragma once
 
-/* Signs that a trace which reads well is not in the units that brim takes it to be in. */
+/* Signs that a trace which reads well has other units or tasks than brim takes it to have. */
 
 #include "model/trace.h"
 

@@ -1,3 +1,6 @@
+#include <glob.h>
+
+#include "formats/draft.h"
 #include "formats/model_file.h"
 #include "formats/trace_check.h"
 #include "usage/traits.h"
@@ -166,6 +169,7 @@ static void figures_that_look_like_another_unit_get_a_warning(void)
          "20 times the request on average, so it may be in percent"},
         {HEADER "a,0,0.1,500\na,300,0.2,500\n", "may be in millicores"},
         {HEADER "a,0,1,2\na,60000,1,2\n", "may be in milliseconds"},
+        {HEADER "db,0,1,2\ndb,0,2,4\ndb,300,1,2\ndb,300,2,4\n", "repeat a task and a time"},
         {HEADER "5,0,1,2\n5.0,300,1,2\n", "5 and 5.0"},
         {HEADER "5,0,3,2\n5,86400,3,2\n6.0,0,0,64\n", NULL},
     };
@@ -185,6 +189,10 @@ static void bitbrains_is_in_seconds_and_percent(void)
     assert_rows(trace, "vm9@1372629804=0.2/2 vm9@1372630104=2.1/2");
     g_assert_cmpfloat(trace_series(trace, TRACE_MEMORY)[0], ==, 1024 * 100);
     g_assert_cmpint(skipped, ==, 1);
+    g_autofree char *path =
+        scratch_file("7.CSV", "Timestamp [ms];CPU cores;CPU usage [%]\n1372629804000;2;50\n");
+    g_autoptr(Trace) saved = read_files(WORDS(path), 0, &skipped, &error);
+    assert_rows(saved, "7@1372629804=1/2");
 }
 
 static GString *written(const UsageModel *model)
@@ -221,6 +229,22 @@ static void a_model_comes_back_whole_or_not_at_all(void)
     assert_refused(&error, "damaged");
 }
 
+static void a_program_that_must_end_leaves_no_draft(void)
+{
+    g_autofree char *path = scratch_file("out.csv", "old"), *kept = NULL;
+    g_autofree char *pattern = g_strconcat(path, "*", NULL);
+    g_autoptr(Draft) draft = draft_open(path, NULL);
+    fputs("half", draft_file(draft));
+    fflush(draft_file(draft));
+    draft_discard_all();
+    glob_t found;
+    g_assert_cmpint(glob(pattern, 0, NULL, &found), ==, 0);
+    g_assert_cmpuint(found.gl_pathc, ==, 1);
+    globfree(&found);
+    g_file_get_contents(path, &kept, NULL, NULL);
+    g_assert_cmpstr(kept, ==, "old");
+}
+
 static void extra_columns_leave_room_for_memory_and_deadline(void)
 {
     GError *error = NULL;
@@ -247,6 +271,7 @@ int main(int argc, char **argv)
     ADD_TEST(figures_that_look_like_another_unit_get_a_warning);
     ADD_TEST(bitbrains_is_in_seconds_and_percent);
     ADD_TEST(a_model_comes_back_whole_or_not_at_all);
+    ADD_TEST(a_program_that_must_end_leaves_no_draft);
     ADD_TEST(extra_columns_leave_room_for_memory_and_deadline);
     return g_test_run();
 }
