@@ -1,6 +1,7 @@
 #include "formats/plausibility.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 #include "model/units.h"
 
@@ -40,7 +41,8 @@ static void check_cores(Trace *trace)
 static void check_step(Trace *trace)
 {
     const double hour = 3600, month = 31 * 86400.0, interval = trace->interval;
-    if (interval > month || (interval >= 5000 && !fmod(interval, 1000) && fmod(interval, hour)))
+    bool is_round = fmod(interval, 1000) == 0 && fmod(interval, hour) != 0;
+    if (interval > month || (interval >= 5000 && is_round))
         g_ptr_array_add(
             trace->warnings,
             g_strdup_printf(

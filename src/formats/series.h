@@ -11,7 +11,7 @@ typedef struct {
 
 /* Takes both. */
 Series *series_new(Meaning meaning, GArray *points);
-void series_destroy(void *series);
+void series_destroy(void *data);
 
 /* Each series must have a point. Gives tasks that only share a name, in two clusters or on two
  * machines at once, names of their own. Then makes one series, with a settled curve, of the pieces

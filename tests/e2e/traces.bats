@@ -106,7 +106,7 @@ within_memory() (
 )
 
 @test "a command that runs out of memory says so, and leaves no file" {
-    within_memory 1000000 --version || skip "a sanitizer needs more address space"
+    if ldd "$build/bin/brim" | grep -q asan; then skip "a sanitizer cannot run under ulimit -v"; fi
     made_up_trace 40 300 >trace.csv
     mkdir made
     for command in 'train --out made/model' 'eval usage --predictor ridge --out made/csv --html made/html'; do
