@@ -52,6 +52,9 @@ static int evidence_of(const Aligner *aligner, size_t column, const char *cell)
 {
     if (aligner->words[column])
         return g_hash_table_contains(aligner->words[column], cell);
+    const Unread *unread = aligner->header->unread[column];
+    if (unread && unread->is_usual && column + 1 == aligner->header->count)
+        return *cell && *cell != ' ' && unread->is_usual(cell);
     if (aligner->header->shapes[column] != SHAPE_NUMBER || !g_ascii_isdigit(cell[*cell == '"']))
         return 0;
     return strchr(cell, ':') ? 2 : !strchr(cell, ' ');
@@ -176,7 +179,7 @@ static size_t *solve(const Aligner *aligner, const Cells *cells, Preference pref
     int64_t costs[MOST_SURPLUS + 1];
     for (size_t joins = 0; joins <= surplus; joins++)
         costs[joins] = joins < surplus ? IMPOSSIBLE : 0;
-    g_autofree guint16 *ends = g_new(guint16, count * (surplus + 1));
+    g_autofree guint16 *ends = g_new0(guint16, count * (surplus + 1));
     for (size_t column = count; column-- > 0;)
         prepend_column(aligner, cells, column, preference, costs, ends + column * (surplus + 1));
     if (costs[0] >= too_much)

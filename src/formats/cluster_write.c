@@ -97,7 +97,7 @@ static bool survey(Edit *edit, const char *path, GError **error)
     g_auto(Reading) reading = {0};
     g_autoptr(Source) source = source_open(path, error);
     g_autoptr(Rows) rows = source ? cluster_open(source, &reading, error) : NULL;
-    if (!rows || !keep_lines(edit, path, error))
+    if (!rows || !keep_lines(edit, path, error) || !edit->lines)
         return false;
     const Header *header = rows_header(rows);
     if (!header->separator || header->separator[1] || *header->separator == ' ')

@@ -1,10 +1,9 @@
 #pragma once
 
-/* Finds out what the columns of a table are, and how they are separated. */
+/* What the columns of a table are, and how they are separated. */
 
 #include "formats/dialect.h"
-#include "formats/reading.h"
-#include "formats/source.h"
+#include "model/error.h"
 
 #define HEADER_MOST_COLUMNS 1024
 #define HEADER_MOST_FIELDS 48
@@ -26,11 +25,12 @@ typedef struct {
     size_t line;
 } Header;
 
-/* Reads up to the first row. dialects ends with NULL. reading->columns is NULL, or:
- * "A,B,C" to name the columns in order, or "FIELD=HEADING,..." to rename some.
- * Gives NULL with no error if there is no header that any dialect knows. */
-Header *header_find(Source *source, const Dialect *const *dialects, Reading *reading,
-                    GError **error);
+/* Takes names, and chooses the first of the dialects that know the most of them; known gets how
+ * many. renames is NULL, or holds FIELD, HEADING, FIELD, HEADING... The separator is left NULL. */
+Header *header_new(char **names, const Dialect *const *dialects, char *const *renames,
+                   size_t *known);
+/* Fails if a rename is of no use, a field has two columns, or the columns are too many. */
+bool header_check(const Header *header, char *const *renames, GError **error);
 void header_destroy(Header *header);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Header, header_destroy)
 

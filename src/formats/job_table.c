@@ -255,7 +255,11 @@ static bool is_step(const Reader *reader, const char *id)
     if (!reader->is_sacct)
         return dot && (command_word_in(dot + 1, STEP_NAMES) ||
                        (may_be_slurms && g_ascii_isdigit(dot[1]) && follows_its_job(reader, id)));
-    if (dot || strchr(rows_text(rows, JOB_ID_RAW), '.'))
+    /* A step has no user, so 7.0 with one is a job that a data frame has written as a float. */
+    if (dot)
+        return !*rows_text(rows, JOB_USER) || follows_its_job(reader, id) ||
+               command_word_in(dot + 1, STEP_NAMES);
+    if (strchr(rows_text(rows, JOB_ID_RAW), '.'))
         return true;
     /* Its dot may have been cut off, but a step has no user or partition. */
     return is_cut(reader, id) && (is_blank(rows, JOB_USER) || is_blank(rows, JOB_PARTITION) ||

@@ -19,6 +19,7 @@ struct Rows {
     bool is_broken; /* the text has several lines, and no quotes say so */
     Cells *cells;
     Cells *trial;
+    size_t trial_line; /* the line that the trial cells are of, or 0 */
     GError *flaw;
 };
 
@@ -114,14 +115,17 @@ static bool is_filler(const Rows *rows, const char *line)
         at++;
     if (*line == '#')
         return !header->separator || !strstr(line, header->separator) || line[1] == ' ';
-    return !*at || (header->text && g_str_equal(line, header->text));
+    /* Text that was pasted from a ticket may end in a fence. */
+    return !*at || g_str_equal(line, "```") || (header->text && g_str_equal(line, header->text));
 }
 
 /* Splits the line into the trial cells. */
-static bool starts_row(const Rows *rows, const char *line)
+static bool starts_row(Rows *rows, const char *line)
 {
+    rows->trial_line = 0;
     if (!split(rows, line, rows->trial))
         return false;
+    rows->trial_line = rows->header->separator ? source_line_number(rows->source) : 0;
     for (size_t i = 0; !rows->header->separator && i < rows->header->count; i++)
         cells_tidy(rows->trial, i);
     return aligner_starts_row(rows->aligner, rows->trial);
@@ -148,7 +152,7 @@ typedef enum {
 
 /* Whether next is the rest of some text that had a newline in it, where nothing is quoted. A line
  * that looks like a piece of another row is left to be refused as such. */
-static NextLine judge_next(const Rows *rows, const char *next)
+static NextLine judge_next(Rows *rows, const char *next)
 {
     const Header *header = rows->header;
     size_t last = header->count - 1;
@@ -177,6 +181,18 @@ static NextLine judge_next(const Rows *rows, const char *next)
     return is_filler(rows, next) ? NEXT_IS_APART : NEXT_CONTINUES;
 }
 
+/* Most rows were already split, to see that they did not continue the one before. */
+static bool split_text(Rows *rows)
+{
+    if (rows->trial_line != rows->line)
+        return split(rows, rows->text->str, rows->cells);
+    Cells *spare = rows->cells;
+    rows->cells = rows->trial;
+    rows->trial = spare;
+    rows->trial_line = 0;
+    return true;
+}
+
 /* Gathers the lines of one row, and splits it. */
 static bool gather(Rows *rows, const char *line, GError **error)
 {
@@ -184,7 +200,7 @@ static bool gather(Rows *rows, const char *line, GError **error)
     rows->line = source_line_number(rows->source);
     rows->is_broken = false;
     for (size_t lines = 1;; lines++) {
-        bool is_open = !split(rows, rows->text->str, rows->cells) && rows->is_csv;
+        bool is_open = !split_text(rows) && rows->is_csv;
         if (!is_open && !rows->header->dialect->is_unquoted)
             return true;
         bool has_room = lines < MOST_LINES_IN_ROW && rows->text->len < SOURCE_LINE_BYTES / 16;

@@ -2,7 +2,7 @@
 
 /* The rows of a table, one at a time, by the fields of its dialect. */
 
-#include "formats/header.h"
+#include "formats/header_find.h"
 #include "formats/reading.h"
 
 typedef struct Rows Rows;

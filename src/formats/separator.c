@@ -17,9 +17,9 @@ char **separator_candidates(const char *line)
 
 char **separator_long_candidates(const char *line)
 {
-    /* The first cell may be a date, or the id of an array's tasks. */
-    const char *start =
-        line + strspn(line, g_ascii_isdigit(*line) ? ALPHANUMERIC "_+.-:[]" : ALPHANUMERIC "_+.");
+    /* The first cell may be a date, a path or a name with blanks. */
+    const char *start = line + strspn(line, g_ascii_isdigit(*line) ? ALPHANUMERIC "_+.-/ :[]"
+                                                                   : ALPHANUMERIC "_+.-/ ");
     size_t most = MIN(strcspn(start, " \""), LONGEST_SEPARATOR);
     g_autoptr(GStrvBuilder) found = g_strv_builder_new();
     for (size_t length = 1; length <= most; length++) {

@@ -109,7 +109,7 @@ static LoggedJob job_of(const char *const *words, const double *values, double p
     return (LoggedJob){.id = words[SWF_JOB],
                        .user = words[SWF_USER],
                        .name = words[SWF_PROGRAM],
-                       .queue = words[*words[SWF_QUEUE] ? SWF_QUEUE : SWF_PARTITION],
+                       .queue = words[isnan(values[SWF_QUEUE]) ? SWF_PARTITION : SWF_QUEUE],
                        .submit = values[SWF_SUBMIT],
                        .start = values[SWF_SUBMIT] + values[SWF_WAIT],
                        .run = values[SWF_RUN],

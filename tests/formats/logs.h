@@ -45,11 +45,12 @@ static inline char *describe(const JobLog *log)
 /* The same for a file's text, then "?" if a row is in doubt. NULL with error if it is refused. */
 static inline char *describe_text(const char *text, const char *columns, GError **error)
 {
-    g_autofree char *path = scratch_file("log", text);
+    /* scratch_file would wait for the disk each time. */
+    g_autofree char *path = scratch_file("log", NULL);
+    g_remove(path);
+    g_assert_true(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
     g_auto(Reading) reading = {.columns = g_strdup(columns)};
     g_autoptr(JobLog) log = read_path(path, &reading, error);
-    /* Replacing a file would wait for the disk. */
-    g_remove(path);
     g_autofree char *jobs = log ? describe(log) : NULL;
     return jobs ? g_strconcat(jobs, reading.doubts ? "?" : "", NULL) : NULL;
 }

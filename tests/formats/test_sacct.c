@@ -16,6 +16,9 @@ static void a_stray_separator_goes_where_it_fits(void)
         {"JobID|JobName|SubmitLine|Submit|Elapsed\n1|x|y|sbatch -J x|y --wrap=a | b|" WHEN, NULL,
          "1  x|y  run=60/"},
         {"JobID|JobName|User|WorkDir|Submit|Elapsed\n1|x|bo|/a|b|" WHEN, NULL, "1 bo x  run=60/"},
+        {"1|x|y|5|60|\n2|z|5|60|bo", "JobID,JobName,Submit,Elapsed,User",
+         "1  x|y  run=60/2 bo z  run=60/"},
+        {"my fit^|^1^|^5^|^60", "JobName,JobID,Submit,Elapsed", "1  my fit  run=60/"},
         {"JobID,NodeList,Submit,Elapsed,User\n1,n1,n3,5,60,bo", NULL, "1 bo   run=60/"},
     };
     assert_cases(cases, G_N_ELEMENTS(cases));
@@ -63,6 +66,7 @@ static void what_was_cut_is_refused(void)
          "log:4: has 2 columns"},
         {"JobID|JobName|User|Submit|Elapsed\n1|a|b\no|" WHEN "\n", "log:2: is cut short in User"},
         {"JobID|Submit|Elapsed|JobName\n1|" WHEN "|a2|" WHEN "|b\n", "log:2: has 7 columns"},
+        {"JobID|Submit|Elapsed|User|SubmitLine\n1|" WHEN "|bo|srun a\ny|srun b\n", "log:3: has 2"},
         {"JobID|Submit|Elapsed\n1|5|01:0", "log:2: Elapsed"},
         {FIXED_HEADER "52000300_10+        fit        bo          5   00:01:00            \n",
          "log:3: JobID '52000300_10+' was cut"},
@@ -213,7 +217,7 @@ static void no_cut_row_is_lost_without_a_word(void)
                        (gssize)(round % 2 ? length - cut : cut));
         g_autoptr(GError) error = NULL;
         g_autofree char *read = describe_text(text->str, NULL, &error);
-        assert_mentions(error ? error->message : text->str, "log:3: ");
+        assert_mentions(error ? error->message : read, "log:3: ");
     }
 }
 
