@@ -203,13 +203,16 @@ static bool scan_word(Scanner *scanner, GString *out, char closer, bool *has_pro
         word.has_empty_quotes |= strict->len == before;
         g_string_append(strict, strict->len == before ? "''" : "");
     }
-    g_string_append(out, is_sensitive(scanner, &word, *has_program) ? strict->str : loose->str);
+    g_string_append(out, word.has_quotes && is_sensitive(scanner, &word, *has_program)
+                             ? strict->str
+                             : loose->str);
     g_string_append(out, word.has_quotes && !word.has_text ? "''" : "");
     scanner->has_condition |= g_str_equal(strict->str, "[[");
     scanner->has_expression |= g_str_equal(strict->str, "=~");
-    *has_program |= is_plain(*loose->str) && !is_assignment(loose->str) &&
-                    !shell_is_keyword(loose->str) && !g_str_equal(loose->str, "time") &&
-                    *loose->str != '-' && !g_ascii_isdigit(*loose->str);
+    *has_program =
+        *has_program ||
+        (is_plain(*loose->str) && !is_assignment(loose->str) && !shell_is_keyword(loose->str) &&
+         !g_str_equal(loose->str, "time") && *loose->str != '-' && !g_ascii_isdigit(*loose->str));
     /* The patterns of case have parentheses that do not match. */
     return !(scanner->depth > 1 && g_str_equal(strict->str, "case"));
 }

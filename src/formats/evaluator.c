@@ -54,6 +54,11 @@ const Evaluator *evaluator_find(const char *path)
     return NULL;
 }
 
+const Evaluator *evaluator_shell(void)
+{
+    return &evaluators[0];
+}
+
 static void add_code(EvaluatorCall *call, size_t word, size_t offset)
 {
     if (call->count < EVALUATOR_MOST_CODE)
@@ -77,10 +82,14 @@ static size_t read_long_option(const Evaluator *evaluator, EvaluatorCall *call,
         return at;
     if (is_code)
         add_code(call, at + 1, 0);
+    /* In "--qos high --wrap ...", the word between two options is no file of code. */
+    if (evaluator->operand == OPERAND_FILE && *words[at + 1] != '-' && words[at + 2] &&
+        *words[at + 2] == '-' && *evaluator->code_options)
+        return at + 1;
+    call->may_lack_operand |= !words[at + 2];
     return at +
            (is_code || g_ascii_isdigit(*words[at + 1]) ||
-            command_word_in(name, " --file --shell --group --require --assign --job-name "
-                                  "--partition --account --output --error --field-separator "));
+            command_word_in(name, " --file --shell --group --require --assign --field-separator "));
 }
 
 static size_t read_short_options(const Evaluator *evaluator, EvaluatorCall *call,

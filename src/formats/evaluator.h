@@ -35,10 +35,12 @@ typedef struct {
     const char *advice;       /* for LANGUAGE_OTHER */
 } Evaluator;
 
-/* NULL for any other program. The shells of command_is_shell share one that has no options. */
+/* NULL for any other program. */
 const Evaluator *evaluator_find(const char *path);
+/* The one that sh, bash and their like share. command_shell_operand reads their options. */
+const Evaluator *evaluator_shell(void);
 
-/* Some of a command's words. */
+/* Where the code that an option gives begins. */
 typedef struct {
     size_t word;
     size_t offset; /* of the code in that word */
@@ -51,6 +53,7 @@ typedef struct {
     size_t count;
     bool is_uncertain;
     bool has_code_elsewhere;
+    bool may_lack_operand; /* it may be the value of a long option */
     size_t operand; /* the first after those that are skipped; at the NULL if there is none */
 } EvaluatorCall;
 

@@ -102,8 +102,17 @@ Value *flow_file(Flow *flow, const Word *path)
     Value *first = word_value(path, 0);
     if (first && first->is_file)
         return first;
-    g_autofree char *key = g_strconcat("/", command_base_name(path->text->str), NULL);
-    return flow_variable(flow, key, strlen(key));
+    /* A fixed name may be reached by several paths. One such as {} is another file in each folder.
+     */
+    const char *text = path->text->str, *name = command_base_name(text);
+    if (strchr(name, WORD_VALUE))
+        name = text + (g_str_has_prefix(text, "./") ? 2 : 0);
+    g_autoptr(GString) key = g_string_new("/");
+    for (const char *at = name; *at; at++) {
+        const Value *value = word_value(path, (size_t)(at - text));
+        g_string_append(g_string_append_c(key, *at), value && value->name ? value->name : "");
+    }
+    return flow_variable(flow, key->str, key->len);
 }
 
 Value *flow_function(Flow *flow, const char *name, bool is_output, bool define)

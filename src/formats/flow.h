@@ -16,6 +16,7 @@ typedef struct {
     GArray *contexts;        /* only for a place: a ShellContext for each shell, outermost first */
     GPtrArray *restrictions; /* those that apply here; after flow_spread, those further on too */
     GArray *sources;
+    bool is_array;
     bool is_file;       /* <( ) or >( ), where it stands for the contents */
     bool is_escaped;    /* \{}, which is no place after all */
     bool names_program; /* a place that chooses the command */

@@ -24,6 +24,11 @@ const Restriction restriction_unknown_quoting = {
     .place = "in shell code whose quoting is not certain",
     .advice = "pass it as a parameter, as in sh -c 'echo \"$1\"' sh {}"};
 
+const Restriction restriction_fed_code = {
+    .allowed = ALLOW_PLAIN,
+    .place = "in text that is then run as code",
+    .advice = "pass it as a parameter, as in sh -c 'echo \"$1\"' sh {}"};
+
 /* Bytes beyond ASCII count as letters. */
 static bool has_only(const char *text, const char *punctuation)
 {

@@ -29,6 +29,8 @@ extern const Restriction restriction_subscript;
 /* For text that a shell may take for a variable's name, whose subscript it would evaluate. */
 extern const Restriction restriction_variable;
 extern const Restriction restriction_unknown_quoting;
+/* For text that reaches a shell or an interpreter through a pipe or a file. */
+extern const Restriction restriction_fed_code;
 
 bool restriction_allows(const Restriction *restriction, const char *text);
 /* Why it does not, as "in PLACE, which takes ...; ADVICE". */

@@ -48,6 +48,8 @@ static void trace_declare(Flow *flow, const ShellCommand *command, size_t at)
             flow_restrict_word(word_part(flow, word, 0, strcspn(text, "=")), &restriction_variable);
             flow_connect_word(variable_named(flow, text), word, false);
         }
+        if (variable_named(flow, text)->is_array)
+            flow_restrict(word_value(word, strcspn(text, "=") + 1), &restriction_variable);
         if (restriction && *text != '-')
             flow_restrict(variable_named(flow, text), restriction);
     }

@@ -1,5 +1,6 @@
 #include "formats/shell_quote.h"
 
+#include "formats/restriction.h"
 #include "model/command.h"
 
 bool shell_is_keyword(const char *word)
@@ -10,7 +11,7 @@ bool shell_is_keyword(const char *word)
 
 static bool meets_hazard(const char *text, unsigned hazards)
 {
-    return (hazards & HAZARD_AFTER_NAME && (g_ascii_isalnum(*text) || strchr("_:", *text))) ||
+    return (hazards & HAZARD_AFTER_NAME && (g_ascii_isalnum(*text) || strchr("_:[", *text))) ||
            (hazards & HAZARD_DESCRIPTOR && !text[strspn(text, G_CSET_DIGITS)]) ||
            (hazards & HAZARD_BRACES && (strchr(text, ',') || strstr(text, ".."))) ||
            (hazards & HAZARD_KEYWORD && shell_is_keyword(text)) ||
@@ -38,23 +39,30 @@ static bool breaks_document(const char *text, const ShellContext *context)
 }
 
 /* It uses no backslash, which shells such as fish read in their own way. */
-static void append_single_quoted(GString *script, const char *text)
+static void append_in_single_quotes(GString *script, const char *text)
 {
-    g_string_append_c(script, '\'');
     for (; *text; text++)
         g_string_append_len(script, *text == '\'' ? "'\"'\"'" : text, *text == '\'' ? 5 : 1);
-    g_string_append_c(script, '\'');
 }
 
-static void append_literal(GString *script, const char *text, Quoting quoting)
+static void append_literal(GString *script, const char *text, Quoting quoting, bool is_hazard)
 {
-    if (quoting == QUOTING_DOCUMENT) {
+    static const char *const switches[][2] = {[QUOTING_NONE] = {"'", "'"},
+                                              [QUOTING_SINGLE] = {"", ""},
+                                              [QUOTING_DOUBLE] = {"\"'", "'\""},
+                                              [QUOTING_ANSI] = {"''", "'$'"}};
+    bool is_safe =
+        quoting == QUOTING_DOUBLE
+            ? !strpbrk(text, "$`\"\\!")
+            : quoting == QUOTING_NONE && restriction_allows(&restriction_unknown_quoting, text);
+    if (quoting == QUOTING_COMMENT || (is_safe && !is_hazard)) {
+        g_string_append(script, text);
+    } else if (quoting == QUOTING_DOCUMENT) {
         for (; *text; text++)
             g_string_append_c(g_string_append(script, strchr("$`\\", *text) ? "\\" : ""), *text);
-    } else if (quoting != QUOTING_COMMENT) {
-        const char *quote = quoting == QUOTING_DOUBLE ? "\"" : quoting == QUOTING_NONE ? "" : "'";
-        append_single_quoted(g_string_append(script, quote), text);
-        g_string_append(script, quoting == QUOTING_ANSI ? "$'" : quote);
+    } else {
+        append_in_single_quotes(g_string_append(script, switches[quoting][0]), text);
+        g_string_append(script, switches[quoting][1]);
     }
 }
 
@@ -90,6 +98,6 @@ bool shell_quote(GString *script, const char *text, const ShellContext *context,
     else if (breaks || (is_hazard && quoting == QUOTING_DOCUMENT))
         return false;
     else
-        append_literal(script, text, quoting);
+        append_literal(script, text, quoting, is_hazard);
     return true;
 }

@@ -12,8 +12,8 @@ typedef enum {
     QUOTING_ANSI,            /* $'...' */
     QUOTING_DOCUMENT,        /* <<EOF */
     QUOTING_QUOTED_DOCUMENT, /* <<'EOF' */
-    QUOTING_COMMENT,
-    QUOTING_UNKNOWN, /* the text goes in as it is, so a restriction must keep it plain */
+    QUOTING_COMMENT,         /* without a variable, a restriction must keep newlines out */
+    QUOTING_UNKNOWN,         /* the text goes in as it is, so a restriction must keep it plain */
 } Quoting;
 
 /* What can give even a plain word a meaning. */

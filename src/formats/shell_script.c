@@ -62,6 +62,9 @@ static bool read_redirection(Lexer *lexer, ShellCommand *command)
                                                .advice = "write >{} 2>&1"};
     lexer_skip(lexer, false);
     const char *at = lexer->at + strspn(lexer->at, G_CSET_DIGITS);
+    /* Bash picks a descriptor for {name}>file. */
+    size_t name = *lexer->at == '{' ? word_name_length(lexer->at + 1) : 0;
+    at += name && lexer->at[name + 1] == '}' ? name + 2 : 0;
     bool is_standard = at == lexer->at || *lexer->at == '0';
     at += at == lexer->at && at[0] == '&' && at[1] == '>';
     if ((*at != '<' && *at != '>') || at[1] == '(')
@@ -107,6 +110,9 @@ static void read_condition(Lexer *lexer)
             restriction = &restriction_arithmetic;
             flow_restrict_expression(flow, previous, restriction);
         }
+        if (previous && g_str_equal(word->text->str, "=~"))
+            flow_connect_word(flow_variable(flow, "BASH_REMATCH", strlen("BASH_REMATCH")), previous,
+                              true);
         previous = word;
     }
 }
@@ -231,14 +237,22 @@ static void read_command(Lexer *lexer, Value *input, Value *output)
         read_simple_command(lexer, command);
     while (read_redirection(lexer, command))
         continue;
+    /* With no program, exec gives its input to the commands after it. */
+    const Word *only = command->words->len == 1 ? command->words->pdata[0] : NULL;
+    if (only && input && g_str_equal(only->text->str, "exec"))
+        flow_connect(input, command->input, false);
     lexer->script->depth--;
 }
 
 /* Takes a keyword that a command follows. */
 static bool take_prefix(Lexer *lexer)
 {
-    static const char *const prefixes[] = {"then", "else",    "elif", "do",
-                                           "!",    "time -p", "time", "coproc"};
+    static const char *const prefixes[] = {"then", "else", "elif", "do", "!", "time -p", "time"};
+    if (take_keyword(lexer, "coproc")) {
+        const char *name = lexer->at + strspn(lexer->at, " "), *end = name + word_name_length(name);
+        lexer->at = g_str_has_prefix(end, " { ") || g_str_has_prefix(end, " (") ? end : name;
+        return true;
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
         if (is_at_keyword(lexer, prefixes[i]))
             return !g_str_has_prefix(lexer->at + strlen(prefixes[i]), " -") &&

@@ -2,7 +2,6 @@
 
 #include "model/command.h"
 
-#define DEEPEST 100
 #define WORD_ENDS " \t\n;&|<>()"
 
 typedef struct {
@@ -12,166 +11,7 @@ typedef struct {
     Value *reader;
 } Document;
 
-Lexer lexer_start(ShellScript *script, const Word *source, Value *input)
-{
-    return (Lexer){.script = script,
-                   .source = source,
-                   .at = source->text->str,
-                   .input = input,
-                   .documents = flow_list(script->flow)};
-}
-
-static void give_up(Lexer *lexer, const char *flaw)
-{
-    if (!lexer->script->flaw)
-        lexer->script->flaw = flaw;
-    lexer->at = lexer->source->text->str + lexer->source->text->len;
-}
-
-void lexer_descend(Lexer *lexer)
-{
-    if (++lexer->script->depth > DEEPEST)
-        give_up(lexer, "is nested too deeply");
-}
-
-bool lexer_take(Lexer *lexer, const char *text)
-{
-    bool is_next = !strncmp(lexer->at, text, strlen(text));
-    lexer->at += is_next ? strlen(text) : 0;
-    return is_next;
-}
-
-static void close_with(Lexer *lexer, const char *closer)
-{
-    if (!lexer_take(lexer, closer))
-        give_up(lexer, strchr("'\"`", *closer) ? "has a quote that is never closed"
-                                               : "has a bracket that is never closed");
-}
-
-static Value *value_at(const Lexer *lexer, const char *at)
-{
-    return word_value(lexer->source, (size_t)(at - lexer->source->text->str));
-}
-
-static void describe_line(const Lexer *lexer, ShellContext *context)
-{
-    const char *start = lexer->at, *end = strchrnul(start, '\n');
-    while (start > lexer->source->text->str && start[-1] != '\n')
-        start--;
-    context->is_whole_line = end == start + 1;
-    while (start < end && (value_at(lexer, start) || strchr(lexer->delimiter, *start)))
-        start++;
-    context->may_be_delimiter = start == end || *start == ')';
-}
-
-static bool follows_name(const Lexer *lexer)
-{
-    const char *text = lexer->source->text->str, *start = lexer->at;
-    while (start > text && (g_ascii_isalnum(start[-1]) || start[-1] == '_'))
-        start--;
-    return start > text && start < lexer->at && start[-1] == '$';
-}
-
-static void mark_place(Lexer *lexer, Value *place, Quoting quoting)
-{
-    ShellScript *script = lexer->script;
-    bool has_variable = script->has_variables && quoting != QUOTING_QUOTED_DOCUMENT;
-    if (script->is_uncertain || (lexer->needs_variable && !has_variable))
-        quoting = QUOTING_UNKNOWN;
-    if (quoting == QUOTING_UNKNOWN)
-        flow_restrict(place, &restriction_unknown_quoting);
-    ShellContext context = {.quoting = quoting,
-                            .hazards = quoting == QUOTING_NONE ? lexer->hazards : 0,
-                            .has_variables = script->has_variables,
-                            .delimiter = lexer->delimiter,
-                            .strips_tabs = lexer->strips_tabs};
-    bool expands =
-        quoting == QUOTING_NONE || quoting == QUOTING_DOUBLE || quoting == QUOTING_DOCUMENT;
-    if (expands && follows_name(lexer))
-        context.hazards |= HAZARD_AFTER_NAME;
-    char next = lexer->at[strspn(lexer->at, G_CSET_DIGITS "\001")];
-    if (next != '<' && next != '>')
-        context.hazards &= ~(unsigned)HAZARD_DESCRIPTOR;
-    if (lexer->delimiter)
-        describe_line(lexer, &context);
-    g_array_append_val(place->contexts, context);
-}
-
-/* Takes one byte or value as it is. */
-static void take_text(Lexer *lexer, Word *word, Quoting quoting)
-{
-    Value *value = value_at(lexer, lexer->at);
-    if (value && value->contexts) {
-        mark_place(lexer, value, quoting);
-    } else if (value) {
-        /* An outer shell puts text here, which may open a quote. */
-        flow_restrict(value, &restriction_unknown_quoting);
-        lexer->script->is_uncertain = true;
-    }
-    word_add(word, *lexer->at++, value);
-}
-
-/* Takes a backslash and what follows. It stays unless that is special; NULL means all is. */
-static void take_escape(Lexer *lexer, Word *word, const char *special)
-{
-    lexer->at++;
-    if (lexer_take(lexer, "\n"))
-        return;
-    word->is_quoted = true;
-    if (!*lexer->at || (special && !strchr(special, *lexer->at)))
-        word_add(word, '\\', NULL);
-    Value *value = value_at(lexer, lexer->at);
-    if (value && value->contexts && lexer->script->has_variables) {
-        value->is_escaped = true;
-        for (const char *at = value->name; *at; at++)
-            word_add(word, *at, NULL);
-        lexer->at++;
-    } else if (*lexer->at) {
-        take_text(lexer, word, QUOTING_UNKNOWN);
-    }
-}
-
-static void read_single_quotes(Lexer *lexer, Word *word)
-{
-    word->is_quoted = true;
-    while (*lexer->at && *lexer->at != '\'')
-        take_text(lexer, word, QUOTING_SINGLE);
-    close_with(lexer, "'");
-}
-
-static void read_ansi_quotes(Lexer *lexer, Word *word)
-{
-    word->is_quoted = true;
-    while (*lexer->at && *lexer->at != '\'') {
-        if (!lexer_take(lexer, "\\")) {
-            take_text(lexer, word, QUOTING_ANSI);
-            continue;
-        }
-        /* A shell without $' ' ends the quotes here. */
-        lexer->script->is_uncertain |= *lexer->at == '\'' && !lexer->script->has_variables;
-        if (*lexer->at == 'n' || *lexer->at == 't') {
-            word_add(word, *lexer->at++ == 'n' ? '\n' : '\t', NULL);
-        } else if (*lexer->at && (strchr("\\'\"", *lexer->at) || value_at(lexer, lexer->at))) {
-            take_text(lexer, word, QUOTING_UNKNOWN);
-        } else {
-            /* It may stand for any character, and take in the digits of a place. */
-            word_add(word, 0, flow_value(lexer->script->flow));
-            lexer->at += *lexer->at == 'c' && !value_at(lexer, lexer->at + 1);
-            size_t length = strspn(lexer->at, G_CSET_DIGITS "xuUABCDEFabcdef");
-            Value *next = value_at(lexer, lexer->at + length);
-            for (const char *end = lexer->at + length; lexer->at < end;)
-                take_text(lexer, word, QUOTING_ANSI);
-            if (next && next->contexts) {
-                take_text(lexer, word, QUOTING_ANSI);
-                g_array_index(next->contexts, ShellContext, next->contexts->len - 1).hazards |=
-                    length ? HAZARD_AFTER_NAME : 0;
-            }
-        }
-    }
-    close_with(lexer, "'");
-}
-
-/* NOLINTBEGIN(misc-no-recursion): bounded by DEEPEST */
+/* NOLINTBEGIN(misc-no-recursion): bounded by lexer_descend */
 
 static bool read_expansion(Lexer *lexer, Word *word, Quoting quoting);
 
@@ -180,9 +20,9 @@ static void read_expanding(Lexer *lexer, Word *word, Quoting quoting, const char
 {
     while (!strchr(ends, *lexer->at)) {
         if (*lexer->at == '\\')
-            take_escape(lexer, word, quoting == QUOTING_DOUBLE ? "$`\\\"" : "$`\\");
+            lexer_take_escape(lexer, word, quoting == QUOTING_DOUBLE ? "$`\\\"" : "$`\\");
         else if (!read_expansion(lexer, word, quoting))
-            take_text(lexer, word, quoting);
+            lexer_take_text(lexer, word, quoting);
     }
 }
 
@@ -190,24 +30,24 @@ static void read_double_quotes(Lexer *lexer, Word *word)
 {
     word->is_quoted = true;
     read_expanding(lexer, word, QUOTING_DOUBLE, "\"");
-    close_with(lexer, "\"");
+    lexer_close(lexer, "\"");
 }
 
 /* Reads a byte, or all of the quotes or expansion that it starts. */
 static void read_unquoted(Lexer *lexer, Word *word)
 {
     if (*lexer->at == '\\')
-        take_escape(lexer, word, NULL);
+        lexer_take_escape(lexer, word, NULL);
     else if (lexer_take(lexer, "'"))
-        read_single_quotes(lexer, word);
+        lexer_read_single_quotes(lexer, word);
     else if (lexer_take(lexer, "$'"))
-        read_ansi_quotes(lexer, word);
+        lexer_read_ansi_quotes(lexer, word);
     else if (lexer_take(lexer, "\"") || lexer_take(lexer, "$\""))
         read_double_quotes(lexer, word);
     else if (read_expansion(lexer, word, QUOTING_NONE))
         word->is_split = true;
     else
-        take_text(lexer, word, QUOTING_NONE);
+        lexer_take_text(lexer, word, QUOTING_NONE);
 }
 
 /* Reads up to the closing bracket that matches, and past it. */
@@ -221,7 +61,7 @@ static Word *read_brackets(Lexer *lexer, char opener, char closer)
         read_unquoted(lexer, word);
     }
     lexer->hazards = hazards;
-    close_with(lexer, (char[]){closer, '\0'});
+    lexer_close(lexer, (char[]){closer, '\0'});
     return word;
 }
 
@@ -252,7 +92,7 @@ bool lexer_read_arithmetic(Lexer *lexer)
     lexer->at += 2;
     flow_restrict_expression(lexer->script->flow, read_brackets(lexer, '(', ')'),
                              &restriction_arithmetic);
-    close_with(lexer, ")");
+    lexer_close(lexer, ")");
     return true;
 }
 
@@ -264,7 +104,7 @@ static void read_substitution(Lexer *lexer, Value *input, Value *output)
     lexer->script->read_commands(&inner, input, output);
     lexer->script->is_uncertain |= inner.documents->len > 0;
     lexer->at = inner.at;
-    close_with(lexer, ")");
+    lexer_close(lexer, ")");
 }
 
 static void read_backquotes(Lexer *lexer, Value *output, Quoting quoting)
@@ -273,15 +113,15 @@ static void read_backquotes(Lexer *lexer, Value *output, Quoting quoting)
     for (; *lexer->at && *lexer->at != '`'; lexer->at++) {
         lexer->at += lexer->at[0] == '\\' && lexer->at[1] &&
                      strchr(quoting == QUOTING_DOUBLE ? "$`\\\"" : "$`\\", lexer->at[1]);
-        word_add(text, *lexer->at, value_at(lexer, lexer->at));
+        word_add(text, *lexer->at, lexer_value_at(lexer, lexer->at));
     }
-    close_with(lexer, "`");
+    lexer_close(lexer, "`");
     Lexer inner = lexer_start(lexer->script, text, lexer->input);
     inner.needs_variable = true;
     inner.delimiter = lexer->delimiter;
     lexer->script->read_commands(&inner, lexer->input, output);
     if (*inner.at)
-        give_up(lexer, "has a bracket that is never opened");
+        lexer_give_up(lexer, "has a bracket that is never opened");
 }
 
 static Value *read_parameter(Lexer *lexer, bool is_braced)
@@ -300,18 +140,20 @@ static Value *read_parameter(Lexer *lexer, bool is_braced)
 static Word *read_operand(Lexer *lexer, Quoting quoting, bool is_pattern)
 {
     Lexer outer = *lexer;
-    char operator= * lexer->at;
-    lexer->hazards = operator== '%' ? HAZARD_SUFFIX : operator== '/' ? HAZARD_REPLACEMENT : 0;
+    char kind = *lexer->at;
+    lexer->hazards = kind == '%' ? HAZARD_SUFFIX : kind == '/' ? HAZARD_REPLACEMENT : 0;
     lexer->needs_variable |= quoting != QUOTING_NONE;
     Word *word = word_new(lexer->script->flow);
     while (*lexer->at && *lexer->at != '}') {
-        if (quoting != QUOTING_NONE && (*lexer->at == '\'' || quoting == QUOTING_DOCUMENT))
-            lexer->script->is_uncertain |=
-                is_pattern ? quoting == QUOTING_DOCUMENT : *lexer->at == '\'';
+        /* Shells differ on single quotes in "${name:-word}", and on all in a document's pattern. */
+        lexer->script->is_uncertain |=
+            is_pattern ? quoting == QUOTING_DOCUMENT &&
+                             (lexer_value_at(lexer, lexer->at) || strchr("'\"", *lexer->at))
+                       : quoting != QUOTING_NONE && *lexer->at == '\'';
         if (quoting == QUOTING_NONE || is_pattern || strchr("\"\\", *lexer->at))
             read_unquoted(lexer, word);
         else if (!read_expansion(lexer, word, quoting))
-            take_text(lexer, word, quoting);
+            lexer_take_text(lexer, word, quoting);
     }
     lexer->hazards = outer.hazards;
     lexer->needs_variable = outer.needs_variable;
@@ -324,7 +166,7 @@ static void read_offset(Lexer *lexer)
                                                 .place = "right after the colon of ${name:offset}",
                                                 .advice = "put a space before it",
                                                 .denied = "+-"};
-    Value *first = value_at(lexer, lexer->at);
+    Value *first = lexer_value_at(lexer, lexer->at);
     flow_restrict(first, &unsigned_offset);
     /* In zsh a letter here starts a modifier, as in ${name:s/a/b/}. */
     const Restriction *restriction =
@@ -347,6 +189,7 @@ static void read_braced(Lexer *lexer, Value *result, Quoting quoting)
         flow_restrict(variable, &restriction_variable);
     flow_connect(result, is_length ? NULL : variable, *lexer->at != '}');
     result->name = variable ? variable->name : NULL;
+    result->known = variable && *lexer->at == '}' ? variable->known : NULL;
     bool has_colon = variable && lexer_take(lexer, ":");
     char kind = *lexer->at;
     if (variable && kind && strchr(has_colon ? "-=?+" : "-=?+#%/^,", kind)) {
@@ -361,7 +204,7 @@ static void read_braced(Lexer *lexer, Value *result, Quoting quoting)
         flow_restrict_expression(flow, rest, &restriction_variable);
         return;
     }
-    close_with(lexer, "}");
+    lexer_close(lexer, "}");
 }
 
 /* Reads $name, and looks at the subscript that zsh would take after it. */
@@ -369,8 +212,17 @@ static Value *read_unbraced(Lexer *lexer)
 {
     Value *variable = read_parameter(lexer, false);
     for (const char *at = lexer->at; variable && *lexer->at == '[' && !strchr("]\n", *at); at++)
-        flow_restrict(value_at(lexer, at), &restriction_variable);
+        flow_restrict(lexer_value_at(lexer, at), &restriction_variable);
     return variable;
+}
+
+/* The program in $(which PROGRAM), or NULL. */
+static const char *program_looked_up(const Lexer *lexer)
+{
+    Lexer ahead = *lexer;
+    if (!lexer_take(&ahead, "which ") && !lexer_take(&ahead, "command -v "))
+        return NULL;
+    return flow_keep(lexer->script->flow, g_strndup(ahead.at, strcspn(ahead.at, WORD_ENDS)));
 }
 
 /* Reads the expansion that comes next, if one does. */
@@ -387,14 +239,15 @@ static bool read_expansion(Lexer *lexer, Word *word, Quoting quoting)
     } else if (lexer_read_arithmetic(lexer)) {
         /* The result is a number, whatever went in. */
     } else if (lexer_take(lexer, "(")) {
+        result->known = program_looked_up(lexer);
         read_substitution(lexer, lexer->input, result);
     } else if (lexer_take(lexer, "[")) {
         flow_restrict_expression(flow, read_brackets(lexer, '[', ']'), &restriction_arithmetic);
     } else if (lexer_take(lexer, "{")) {
         read_braced(lexer, result, quoting);
-    } else if (value_at(lexer, lexer->at)) {
-        flow_restrict(value_at(lexer, lexer->at), &restriction_subscript);
-        take_text(lexer, word_new(flow), QUOTING_UNKNOWN);
+    } else if (lexer_value_at(lexer, lexer->at)) {
+        flow_restrict(lexer_value_at(lexer, lexer->at), &restriction_subscript);
+        lexer_take_text(lexer, word_new(flow), QUOTING_UNKNOWN);
     } else {
         result = read_unbraced(lexer);
     }
@@ -431,7 +284,7 @@ static void read_array(Lexer *lexer, Word *word)
         word_add(word, ' ', NULL);
     }
     lexer->script->depth--;
-    close_with(lexer, ")");
+    lexer_close(lexer, ")");
 }
 
 /* Reads parentheses that belong to the word before them, if they do. */
@@ -445,6 +298,7 @@ static bool read_parentheses(Lexer *lexer, Word *word)
         return false;
     lexer->at++;
     if (is_array) {
+        flow_variable(lexer->script->flow, text, word_name_length(text))->is_array = true;
         read_array(lexer, word);
         return true;
     }
@@ -484,7 +338,7 @@ Word *lexer_read_word(Lexer *lexer, unsigned hazards)
             continue;
         lexer->hazards = hazards | (braces ? HAZARD_BRACES : 0);
         braces += (*lexer->at == '{') - (braces && *lexer->at == '}');
-        if (!g_ascii_isdigit(*lexer->at) && !value_at(lexer, lexer->at))
+        if (!g_ascii_isdigit(*lexer->at) && !lexer_value_at(lexer, lexer->at))
             hazards &= ~(unsigned)HAZARD_DESCRIPTOR;
         if (is_at_process(lexer))
             read_process(lexer, word);
@@ -503,7 +357,7 @@ Word *lexer_expect_document(Lexer *lexer, bool strips_tabs, Value *reader)
     Document *document = flow_keep(flow, g_new(Document, 1));
     *document = (Document){lexer_read_word(lexer, 0), strips_tabs, word_new(flow), reader};
     if (word_has_values(document->delimiter))
-        give_up(lexer, "has a place or an expansion in the delimiter of a here-document");
+        lexer_give_up(lexer, "has a place or an expansion in the delimiter of a here-document");
     g_ptr_array_add(lexer->documents, document);
     return document->body;
 }
@@ -528,7 +382,7 @@ static Word *take_lines(Lexer *lexer, const Document *document)
             backslashes++;
         is_continued = backslashes % 2 && !document->delimiter->is_quoted;
         for (length += lexer->at[length] != '\0'; length; length--, lexer->at++)
-            word_add(lines, *lexer->at, value_at(lexer, lexer->at));
+            word_add(lines, *lexer->at, lexer_value_at(lexer, lexer->at));
     }
     return lines;
 }
@@ -542,7 +396,7 @@ static void read_document(Lexer *lexer, const Document *document)
     bool needs_variable = inner.needs_variable;
     while (*inner.at) {
         if (document->delimiter->is_quoted) {
-            take_text(&inner, document->body, QUOTING_QUOTED_DOCUMENT);
+            lexer_take_text(&inner, document->body, QUOTING_QUOTED_DOCUMENT);
             continue;
         }
         read_expanding(&inner, document->body, QUOTING_DOCUMENT, "$`");
@@ -561,7 +415,7 @@ void lexer_skip(Lexer *lexer, bool lines)
         lexer->at += strspn(lexer->at, " \t");
         if (*lexer->at == '#') {
             for (Word *comment = word_new(lexer->script->flow); !strchr("\n", *lexer->at);)
-                take_text(lexer, comment, QUOTING_COMMENT);
+                lexer_take_text(lexer, comment, QUOTING_COMMENT);
         } else if (lines && lexer_take(lexer, "\n")) {
             for (guint i = 0; i < lexer->documents->len; i++)
                 read_document(lexer, lexer->documents->pdata[i]);

@@ -8,6 +8,7 @@
 #include "model/command.h"
 
 #define LONGEST_SHOWN 60
+#define MOST_VARIANTS 64
 
 /* {}, {2}, {#}, and the first two with ".", "/", "//" or "/." inside. */
 typedef struct {
@@ -30,6 +31,7 @@ struct Template {
     Flow *flow;
     GArray *slots; /* in order */
     bool chooses_program;
+    GHashTable *variants; /* the same, read again for each program that arguments have chosen */
 };
 
 typedef struct {
@@ -153,7 +155,10 @@ static void append_place(Template *template, bool is_own_script)
 Template *template_new(const char *const *words, size_t groups, const char *shell, GError **error)
 {
     g_autoptr(Template) template = g_new(Template, 1);
-    *template = (Template){.command = template_command(words, shell), .groups = groups};
+    *template = (Template){.command = template_command(words, shell),
+                           .groups = groups,
+                           .variants = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                             (GDestroyNotify)template_destroy)};
     if (!analyse(template, NULL, NULL, error))
         return NULL;
     if (takes_argument(template))
@@ -168,6 +173,7 @@ void template_destroy(Template *template)
     if (!template)
         return;
     template_clear(template);
+    g_clear_pointer(&template->variants, g_hash_table_unref);
     g_strfreev(template->command);
     g_free(template);
 }
@@ -256,6 +262,31 @@ static char **fill(const Template *template, Job job, GError **error)
     return (char **)g_ptr_array_steal(argv, NULL);
 }
 
+/* In "{1} -c 'echo {2}'", the first argument decides how the second must be quoted. */
+static const Template *variant_for(const Template *template, Job job, GError **error)
+{
+    g_autofree bool *is_program = g_new(bool, template->slots->len);
+    g_autoptr(GString) key = g_string_new("");
+    for (guint i = 0; i < template->slots->len; i++) {
+        const Slot *slot = &g_array_index(template->slots, Slot, i);
+        is_program[i] = slot->value->names_program;
+        g_autofree char *value = is_program[i] ? next_value(template, slot->place, job, 0) : NULL;
+        if (value)
+            g_string_append_printf(key, "%zu:%s", strlen(value), value);
+    }
+    const Template *known = g_hash_table_lookup(template->variants, key->str);
+    if (known)
+        return known;
+    g_autoptr(Template) variant = g_new(Template, 1);
+    *variant = (Template){.command = g_strdupv(template->command), .groups = template->groups};
+    if (!analyse(variant, &job, is_program, error))
+        return NULL;
+    if (g_hash_table_size(template->variants) == MOST_VARIANTS)
+        g_hash_table_remove_all(template->variants);
+    g_hash_table_insert(template->variants, g_strdup(key->str), variant);
+    return g_steal_pointer(&variant);
+}
+
 char **template_fill(const Template *template, const char *const *arguments, size_t number,
                      GError **error)
 {
@@ -263,16 +294,8 @@ char **template_fill(const Template *template, const char *const *arguments, siz
     bool are_plain = true;
     for (size_t i = 0; template->chooses_program && i < template->groups; i++)
         are_plain &= command_word_is_plain(arguments[i]);
-    if (are_plain || (template->slots->len == 1 && template->groups == 1))
-        return fill(template, job, error);
-    /* In "{1} -c 'echo {2}'", the first argument decides how the second must be quoted. */
-    Template chosen = {.command = template->command, .groups = template->groups};
-    g_autofree bool *is_program = g_new(bool, template->slots->len);
-    for (guint i = 0; i < template->slots->len; i++)
-        is_program[i] = g_array_index(template->slots, Slot, i).value->names_program;
-    char **argv = analyse(&chosen, &job, is_program, error) ? fill(&chosen, job, error) : NULL;
-    template_clear(&chosen);
-    return argv;
+    const Template *variant = are_plain ? template : variant_for(template, job, error);
+    return variant ? fill(variant, job, error) : NULL;
 }
 
 GPtrArray *template_expand(const char *const *words, const GPtrArray *groups, const char *shell,
@@ -289,7 +312,7 @@ GPtrArray *template_expand(const char *const *words, const GPtrArray *groups, co
     g_autoptr(Template) template = template_new(words, groups->len, shell, error);
     if (!template)
         return NULL;
-    g_autofree const char **arguments = g_new(const char *, groups->len);
+    g_autofree const char **arguments = g_new0(const char *, groups->len);
     g_autoptr(GPtrArray) list = job_list_new();
     size_t bytes = 0;
     for (size_t job = 0; job < (size_t)jobs; job++) {

@@ -110,7 +110,7 @@ static void what_matches_is_the_same_to_bash(void)
                                          "..", "~", "/", "[",  "-",    "]", "=", "#", ""};
     static const char *const quotes[][2] = {
         {"", ""}, {"", ""}, {"'", "'"}, {"\"", "\""}, {"\\", ""}};
-    g_autofree char *file = scratch_file("a", "");
+    g_free(scratch_file("a", ""));
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
     for (int equal = 0; equal < (g_test_thorough() ? 5000 : 150);) {
         g_autoptr(GString) first = g_string_new("p ");

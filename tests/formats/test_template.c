@@ -45,6 +45,9 @@ static void filled_scripts_keep_their_text(void)
                   "p \"${brim_1}\" \"${brim_2}\" ''\"${brim_3}\"''");
     assert_filled(WORDS("p $(( {} + {#} )) {1..{}} $dir/{}"), WORDS("5"),
                   "p $(( 5 + 1 )) {1..5} $dir/5");
+    assert_filled(WORDS("ssh", "host", "p \"{}\""), WORDS("a b"), "ssh host 'p \"a b\"'");
+    assert_filled(WORDS("sbatch", "--qos", "high", "--wrap", "p \"{}\""), WORDS("$a"),
+                  "sbatch --qos high --wrap 'p \"\"'\\''$a'\\''\"\"'");
     assert_filled(WORDS("cd . && sh -c 'p {}'"), WORDS("a"), "cd . && sh -c 'p a'");
 }
 
@@ -71,6 +74,8 @@ static void everyday_templates_take_any_file_name(void)
         WORDS("$CC -c {} -o {.}.o"),
         WORDS("cat {} | sh"),
         WORDS("sh <{}"),
+        WORDS("bash {} >out/{}"),
+        WORDS("python3 \"$script\" {} >\"$log\""),
         WORDS("bash run.sh {}"),
         WORDS("awk -F , '{ print $1 }' {} | sed -e 's/a/b/' >{.}.out"),
         WORDS("sed -i 's/a/b/' {}"),
@@ -116,6 +121,11 @@ static void a_refusal_names_the_argument_the_place_and_a_remedy(void)
         {"sed -n {}p", "1eid", "takes no e"},
         {"cat <<'E'\n{}\nE", "E", "here-document"},
         {"p ${x:{}}", "-1", "put a space"},
+        {"s='ssh -p 22'; $s host p {}", "a;b", "not certain"},
+        {"sbatch --qos high <<E\np {}\nE", "a;b", "run as code"},
+        {"sbatch <<E\n#!/usr/bin/perl\n{}\nE", "a;b", "run as code"},
+        {"a=(); declare a={}", "($(q))", "may evaluate"},
+        {"c=(sh -c); \"${c[@]}\" 'p {}'", "a;b", "not certain"},
         {"p >&{}", "$(q)", "twice"},
         {"parallel p {} ::: a", "$(q)", "quoting is not certain"},
         {"p it's {}", "a", "a quote that is never closed"},
@@ -144,7 +154,7 @@ static void other_languages_take_ordinary_text(void)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
-        g_auto(GStrv) argv = fill(WORDS(cases[i][0]), WORDS(cases[i][1]), &error);
+        g_strfreev(fill(WORDS(cases[i][0]), WORDS(cases[i][1]), &error));
         g_assert_no_error(error);
     }
 }

@@ -54,7 +54,7 @@ static const char *const literal_forms[] = {
     "cd . && sh -c p\\ {}",
     "cd . && sh -c 'p \"$1\"' sh {}",
     "cd . && sh -c 'true $(($2 + 1)); p \"$1\"' sh {} {#}",
-    "cd . && sh -c '# {}\np {}'",
+
     "env -i \"PATH=$PATH\" timeout 60 sh -c 'p {}'",
     "srun -n 1 bash -c 'p {}'",
     "sudo -u me sh -c 'p {}'",
@@ -123,6 +123,12 @@ static const char *const evaluated_forms[] = {
     "su me -c 'p {}'",
     "flock lock -c 'p {}'",
     "env -S 'p {}'",
+    "$(command -v sh) -c 'p {}'",
+    "r() { \"$@\"; }; r eval p {}",
+    "echo p {} | bash -euso pipefail a",
+    "exec <<EOF\np {}\nEOF\nsh",
+    "sh -c '# {}\np {}'",
+    "printf %s {} | xargs -0 sh -c 'eval p $0'",
     "perl -e 'print \"<{}>\"'",
     "awk 'BEGIN { printf \"%s\", \"<{}>\" }'",
     "echo a | sed 's|a|<{}>|' | head -c -1",
@@ -156,6 +162,8 @@ static const char *const number_bash_forms[] = {
     "a=(1 1); unset 'a[{}]'; p 1",
     "test -v {}; p 1",
     "RANDOM={}; p 1",
+    "[[ {} =~ (.*) ]]; n=${BASH_REMATCH[1]}; true $((n)); p 1",
+    "true {}; true $(($_)); p 1",
     "read n <<<{}; p $((n))",
 };
 
