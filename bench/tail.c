@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "formats/text.h"
+#include "formats/source.h"
 #include "host/clock.h"
 #include "plain_sampler.h"
 #include "risk/sampler.h"
@@ -33,14 +33,14 @@ static GArray *read_rows(const char *folder, const char *name)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
     g_autoptr(GError) error = NULL;
-    g_auto(GStrv) lines = text_read_lines(path, (size_t)1 << 26, &error);
-    if (!lines || !*lines) {
+    g_autoptr(Source) source = source_open(path, &error);
+    if (!source || !source_line(source, &error)) {
         fprintf(stderr, "%s\n", error ? error->message : "empty file");
         exit(2);
     }
     GArray *rows = g_array_new(false, false, sizeof(Row));
-    for (char **line = lines + 1; *line; line++) {
-        g_auto(GStrv) cells = g_strsplit(*line, ",", MOST_COLUMNS);
+    for (const char *line; (line = source_line(source, NULL));) {
+        g_auto(GStrv) cells = g_strsplit(line, ",", MOST_COLUMNS);
         Row row = {0};
         for (size_t i = 0; cells[i]; i++)
             row.cell[i] = g_ascii_strtod(cells[i], NULL);

@@ -68,7 +68,8 @@ brim_program(brimd-http brimd-http libexec/brim daemon/http_main.c)
 target_link_libraries(brimd-http daemon PkgConfig::openblas)
 
 brim_program(brim-supervisor brim-supervisor libexec/brim host/supervisor_main.c host/file.c
-             host/clock.c host/process.c host/command_start.c host/handover.c host/priority.c)
+             host/clock.c host/process.c host/command_start.c host/handover.c host/priority.c
+             host/pump.c host/job_output.c host/revival.c)
 target_include_directories(brim-supervisor PRIVATE .)
 # It forks twice for every job, and each shared library would make that slower.
 if(NOT BRIM_SANITIZE)

@@ -1,7 +1,8 @@
 #pragma once
 
 /* The way to the daemon. It starts one when there is none, and when one goes away it says its
- * standing request again to the next. Every request is therefore safe to repeat. */
+ * standing request again to the next. Every request is therefore safe to repeat. It also starts a
+ * spawner when the daemon asks for one. */
 
 #include "host/home.h"
 #include "model/request.h"
@@ -20,6 +21,8 @@ Message *client_request(const char *verb, const Request *request);
 void client_stand(Client *client, Message *message, bool is_new);
 /* Tells the present daemon, if there is one. */
 void client_tell(Client *client, const Message *message);
+/* Has client_receive return when this descriptor is readable too; -1 for none. */
+void client_wake_for(Client *client, int fd);
 /* NULL with no error after a signal, or after that many milliseconds unless they are -1. */
 Message *client_receive(Client *client, int milliseconds, GError **error);
 

@@ -1,30 +1,30 @@
 #include <stdio.h>
 
-#include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/pages.h"
 #include "formats/settings.h"
 #include "model/units.h"
 #include "model/view.h"
 #include "report/json.h"
 
+static void add_portion(Message *reply, char *const *ids G_GNUC_UNUSED, void *data)
+{
+    Removed *total = data, portion = {0};
+    message_take(reply, removed_fields, &portion);
+    total->jobs += portion.jobs;
+    total->logs += portion.logs;
+    total->trimmed_logs += portion.trimmed_logs;
+    total->log_bytes += portion.log_bytes;
+    total->learned_runs += portion.learned_runs;
+}
+
 static bool collect(char **ids, const Retention *retention, Removed *total, GError **error)
 {
-    g_autoptr(Client) client = client_new(error);
-    for (Removed portion; client;) {
-        Message *request = client_request("collect", &(Request){.ids = ids});
-        message_add(request, retention_fields, retention);
-        g_autoptr(Message) reply = client_ask(client, request, error);
-        if (!reply || !message_take(reply, removed_fields, &portion))
-            break;
-        total->jobs += portion.jobs;
-        total->logs += portion.logs;
-        total->log_bytes += portion.log_bytes;
-        total->learned_runs += portion.learned_runs;
-        if (*ids || (!portion.jobs && !portion.logs))
-            return true;
-    }
-    return false;
+    g_autoptr(Message) extra = message_new("");
+    message_add(extra, retention_fields, retention);
+    return pages_ask(&(Pages){"collect", {.ids = ids}, IDS_AS_GIVEN, extra, add_portion, total},
+                     error);
 }
 
 int command_gc(char **argv, GError **error)
@@ -65,5 +65,8 @@ int command_gc(char **argv, GError **error)
                removed.jobs, removed.jobs == 1 ? "" : "s",
                units_size((double)removed.log_bytes).text, removed.learned_runs,
                removed.learned_runs == 1 ? "" : "s");
+    if (!as_json && removed.trimmed_logs)
+        printf("Kept only the start and end of %" G_GINT64_FORMAT " log%s.\n", removed.trimmed_logs,
+               removed.trimmed_logs == 1 ? "" : "s");
     return 0;
 }

@@ -186,12 +186,12 @@ bool job_options_apply(JobOptions *options, Batch *batch, GError **error)
            apply_resources(options, batch, error) && caller_describe(batch, error);
 }
 
-Message *job_options_request(const Batch *batch, bool wants_progress)
+Message *job_options_request(const Batch *batch, Request request)
 {
-    Message *request =
-        client_request("add", &(Request){.environment = environ, .progress = wants_progress});
-    message_add(request, batch_fields, batch);
-    return request;
+    request.environment = environ;
+    Message *message = client_request("add", &request);
+    message_add(message, batch_fields, batch);
+    return message;
 }
 
 void job_options_add_job(Message *request, const Batch *batch, char **argv, int64_t number)

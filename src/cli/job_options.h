@@ -17,5 +17,5 @@ const GOptionEntry *job_options_entries(const JobOptions *options);
 bool job_options_apply(JobOptions *options, Batch *batch, GError **error);
 const char *job_options_shell(const JobOptions *options);
 
-Message *job_options_request(const Batch *batch, bool wants_progress);
+Message *job_options_request(const Batch *batch, Request request);
 void job_options_add_job(Message *request, const Batch *batch, char **argv, int64_t number);

@@ -39,7 +39,7 @@ static void add_row(Table *table, const JobView *job, double now)
                                isnan(job->cores) ? "-" : units_cores(job->cores).text, command});
 }
 
-/* Prints JSON, or adds to the table. Returns how many jobs there were. */
+/* Prints each page as it comes: as JSON, or through the table. Returns how many jobs there were. */
 static size_t list(Client *client, bool all, Table *table, GError **error)
 {
     g_auto(JobView) job = {0};
@@ -55,6 +55,10 @@ static size_t list(Client *client, bool all, Table *table, GError **error)
             else
                 json_print_item(json_of_fields(job_view_fields, &job), count);
         }
+        if (table && job.id > after)
+            table_print(table);
+        if (fflush(stdout))
+            break;
     }
     return count;
 }
@@ -82,9 +86,7 @@ int command_ls(char **argv, GError **error)
         return 1;
     if (as_json)
         json_print_end(count);
-    else if (count)
-        table_print(table);
-    else
+    else if (!count)
         terminal_say("%s", all ? "there are no jobs"
                                : "no job is waiting or running; `brim ls --all` lists ended ones");
     return 0;

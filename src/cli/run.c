@@ -1,4 +1,5 @@
 #include <math.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -6,18 +7,20 @@
 #include "cli/commands.h"
 #include "cli/job_options.h"
 #include "cli/options.h"
+#include "cli/run_feed.h"
 #include "cli/run_input.h"
-#include "cli/run_output.h"
 #include "cli/run_signals.h"
 #include "cli/run_tally.h"
 #include "formats/draft.h"
 #include "host/clock.h"
 #include "model/command.h"
+#include "model/hash.h"
 #include "model/units.h"
 #include "report/json.h"
 #include "report/terminal.h"
 
 #define DRAW_SECONDS 0.1
+#define STAND_SECONDS 1
 #define WAKE_MILLISECONDS 250
 
 typedef struct {
@@ -26,24 +29,36 @@ typedef struct {
 } Flags;
 
 typedef struct {
-    Client *client;
-    RunOutput *output;
+    RunFeed feed;
     RunTally tally;
-    bool draws;
-    bool has_receipt;
+    int64_t batch; /* 0 until the daemon has said */
+    double stood_at;
 } Following;
+
+/* What a next daemon needs in order to go on. */
+static void stand(Following *following)
+{
+    const RunFeed *feed = &following->feed;
+    Request request = {.number = following->batch,
+                       .cursor = run_output_cursor(feed->output),
+                       .progress = feed->wants_progress,
+                       .token = feed->batch->token,
+                       .environment = environ};
+    client_stand(feed->client, client_request("follow", &request), false);
+    following->stood_at = clock_steady();
+}
 
 static void take_receipt(Following *following, Message *message)
 {
     g_auto(Receipt) receipt = {0};
     run_signals_repeat();
-    if (following->has_receipt || !message_take(message, receipt_fields, &receipt))
+    run_feed_confirm(&following->feed);
+    if (following->batch || !message_take(message, receipt_fields, &receipt))
         return;
-    following->has_receipt = true;
     if (receipt.warning)
         terminal_say("%s", receipt.warning);
-    Request request = {.number = receipt.id, .progress = following->draws};
-    client_stand(following->client, client_request("follow", &request), false);
+    following->batch = receipt.id;
+    stand(following);
 }
 
 /* True for the last message. */
@@ -54,82 +69,103 @@ static bool take_message(Following *following, Message *message)
     g_auto(JobView) job = {0};
     if (g_str_equal(verb, "ok")) {
         take_receipt(following, message);
+    } else if (g_str_equal(verb, "extended")) {
+        run_feed_take_answer(&following->feed, message);
     } else if (!g_str_equal(verb, "job")) {
         message_take(message, run_view_fields, &tally->view);
         tally->viewed_at = clock_steady();
     } else if (message_take(message, job_view_fields, &job) &&
-               run_output_add(following->output, &job)) {
+               run_output_add(following->feed.output, &job)) {
         run_tally_add(tally, &job);
     }
+    if (following->batch && clock_steady() > following->stood_at + STAND_SECONDS)
+        stand(following);
     return g_str_equal(verb, "end");
+}
+
+/* True if it has more to do at once. */
+static bool feed_jobs(Following *following)
+{
+    RunFeed *feed = &following->feed;
+    RunTally *tally = &following->tally;
+    bool was_closed = feed->is_closed;
+    feed->is_closed |= run_signals_interruption() != 0;
+    bool is_busy = run_feed_step(feed);
+    if (!was_closed && feed->bad_input && feed->has_begun)
+        terminal_say("%s", feed->bad_input->message);
+    tally->skipped = (int64_t)feed->skipped;
+    tally->jobs = (int64_t)(job_list_count(feed->list) - feed->skipped);
+    tally->may_grow = job_list_descriptor(feed->list) >= 0;
+    return is_busy;
 }
 
 static bool follow(Following *following, GError **error)
 {
+    const RunFeed *feed = &following->feed;
     run_signals_catch();
     double draw_at = clock_steady() + DRAW_SECONDS;
-    for (bool ended = false; !ended && !*error && run_signals_serve(following->client);) {
-        if (following->draws && clock_steady() >= draw_at) {
+    for (bool ended = false; !ended && !*error && run_signals_serve(feed->client);) {
+        int milliseconds = feed_jobs(following) ? 0 : WAKE_MILLISECONDS;
+        if (!feed->has_begun) {
+            ended = feed->is_closed;
+            poll(&(struct pollfd){run_feed_descriptor(feed), POLLIN, 0}, 1,
+                 ended ? 0 : milliseconds);
+            continue;
+        }
+        if (feed->wants_progress && clock_steady() >= draw_at) {
             run_tally_draw(&following->tally);
             draw_at = clock_steady() + DRAW_SECONDS;
         }
-        g_autoptr(Message) message = client_receive(following->client, WAKE_MILLISECONDS, error);
+        client_wake_for(feed->client, run_feed_descriptor(feed));
+        g_autoptr(Message) message = client_receive(feed->client, milliseconds, error);
         ended = message && take_message(following, message);
     }
     terminal_status(NULL);
-    return run_output_finish(following->output);
+    return run_output_finish(feed->output);
 }
 
-static Message *request_of(const Batch *batch, const RunInput *input, bool wants_progress)
-{
-    Message *request = job_options_request(batch, wants_progress);
-    for (guint i = 0; i < input->commands->len; i++)
-        if (input->commands->pdata[i])
-            job_options_add_job(request, batch, input->commands->pdata[i], i + 1);
-    return request;
-}
-
-static int run(const Batch *batch, const RunInput *input, const Flags *flags, GError **error)
+static int run(const Batch *batch, JobList *list, Resume *resume, const Flags *flags,
+               GError **error)
 {
     g_autoptr(Client) client = client_new(error);
-    if (!client)
-        return 1;
     g_autoptr(Joblog) joblog =
-        flags->joblog ? joblog_open(flags->joblog, flags->resume, error) : NULL;
-    if (*error)
+        client && flags->joblog ? joblog_open(flags->joblog, flags->resume, error) : NULL;
+    if (!client || *error)
         return 1;
     OutputStyle style = {flags->keep_order, flags->as_json ? STDERR_FILENO : STDOUT_FILENO, joblog};
-    g_autoptr(RunOutput) output = run_output_new(client, input->commands, style);
-    Following following = {.client = client,
-                           .output = output,
-                           .tally = {.jobs = (int64_t)(input->commands->len - input->skipped),
-                                     .skipped = (int64_t)input->skipped,
-                                     .began = clock_steady(),
-                                     .risk = batch->risk,
-                                     .failures = json_array()},
-                           .draws = !flags->quiet && terminal_width(STDERR_FILENO)};
+    g_autoptr(RunOutput) output = run_output_new(client, style);
+    Following following = {
+        .feed = {client, batch, list, resume, output,
+                 .wants_progress = !flags->quiet && terminal_width(STDERR_FILENO)},
+        .tally = {.began = clock_steady(), .risk = batch->risk, .failures = json_array()}};
+    RunFeed *feed = &following.feed;
     RunTally *tally = &following.tally;
     fields_set_unknown(run_view_fields, &tally->view);
-    if (tally->jobs)
-        client_stand(client, request_of(batch, input, following.draws), true);
-    bool went_well = (!tally->jobs || follow(&following, error)) && tally->succeeded == tally->jobs;
+    bool went_well = follow(&following, error) && tally->succeeded == tally->jobs &&
+                     !tally->may_grow && !feed->bad_input;
+    if (feed->bad_input && !feed->has_begun)
+        g_propagate_error(error, g_steal_pointer(&feed->bad_input));
     bool is_heard = !*error && run_signals_interruption() != SIGPIPE;
     if (is_heard && flags->as_json)
         run_tally_print_json(tally);
     else if (is_heard && (!flags->quiet || !went_well))
         run_tally_summarize(tally);
     run_tally_clear(tally);
+    run_feed_clear(feed);
     return !went_well;
 }
 
-static void print_commands(const RunInput *input, bool as_json)
+static bool print_commands(JobList *list, Resume *resume, bool as_json, GError **error)
 {
     bool on_terminal = isatty(STDOUT_FILENO);
     size_t count = 0;
-    for (guint i = 0; i < input->commands->len; i++) {
-        if (!input->commands->pdata[i])
+    if (!job_list_read_all(list, error))
+        return false;
+    for (char **next; (next = job_list_next(list, error));) {
+        g_auto(GStrv) argv = next;
+        if (resume_take(resume, argv).is_done)
             continue;
-        g_autofree char *line = command_line(input->commands->pdata[i]);
+        g_autofree char *line = command_line((const char *const *)argv);
         g_autofree char *safe = on_terminal && !as_json ? terminal_safe(line, 0) : NULL;
         if (as_json)
             json_print_item(json_of_text(line), count++);
@@ -138,6 +174,7 @@ static void print_commands(const RunInput *input, bool as_json)
     }
     if (as_json)
         json_print_end(count);
+    return true;
 }
 
 /* "now", "soon", either with ",fail=N", or "never". */
@@ -189,16 +226,16 @@ static int read_and_run(char **operands, bool is_template, const char *shell, Ba
     if (flags->joblog && (!draft_spares(flags->joblog, operands, error) ||
                           !draft_spares(flags->joblog, (char *[]){(char *)"-", NULL}, error)))
         return 2;
-    g_auto(RunInput) input = {0};
-    if (!run_input_read(&input, operands, is_template, flags->null ? '\0' : '\n', shell, error) ||
-        (flags->resume && !run_input_resume(&input, flags->joblog, error)))
+    g_autoptr(JobList) list = run_input_open(operands, is_template, flags->null ? '\0' : '\n',
+                                             shell, &batch->list, error);
+    g_autofree char *joblog = flags->joblog ? g_canonicalize_filename(flags->joblog, NULL) : NULL;
+    batch->joblog = joblog ? hash_text(joblog) | 1 : 0;
+    g_autoptr(Resume) resume =
+        list && flags->resume ? resume_new(batch, flags->joblog, error) : NULL;
+    if (!list || *error)
         return 2;
-    batch->list = input.list;
-    batch->resumed = flags->resume;
-    if (!flags->dry_run)
-        return run(batch, &input, flags, error);
-    print_commands(&input, flags->as_json);
-    return 0;
+    return flags->dry_run ? !print_commands(list, resume, flags->as_json, error)
+                          : run(batch, list, resume, flags, error);
 }
 
 int command_run(char **argv, GError **error)
@@ -211,7 +248,8 @@ int command_run(char **argv, GError **error)
         OPTION_FLAG("keep-order", 'k', &flags.keep_order, "print output in the order of the input"),
         OPTION_VALUE("halt", &halt, "[WHEN]", "on a failure: soon starts no more, now ends all"),
         OPTION_VALUE("joblog", &joblog, "FILE", "log each job, in GNU parallel's format"),
-        OPTION_FLAG("resume", 0, &flags.resume, "skip the commands that succeeded last time"),
+        OPTION_FLAG("resume", 0, &flags.resume,
+                    "skip what succeeded, and print output that is still owed"),
         OPTION_FLAG("dry-run", 'n', &flags.dry_run, "print the commands, and run nothing"),
         OPTION_FLAG("null", '0', &flags.null, "arguments read from input end with NUL"),
         OPTION_FLAG("quiet", 'q', &flags.quiet, "no progress, and no summary unless a job fails"),

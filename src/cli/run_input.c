@@ -2,18 +2,8 @@
 
 #include <unistd.h>
 
-#include "formats/job_list.h"
-#include "formats/joblog.h"
-#include "formats/shortcut.h"
-#include "formats/template.h"
 #include "model/command.h"
-#include "model/view.h"
 #include "report/terminal.h"
-
-void run_input_clear(RunInput *input)
-{
-    g_clear_pointer(&input->commands, g_ptr_array_unref);
-}
 
 static bool is_separator(const char *word)
 {
@@ -22,39 +12,29 @@ static bool is_separator(const char *word)
 
 static void warn_of_typing(const char *path, const char *what)
 {
-    if (g_str_equal(path, "-") && isatty(STDIN_FILENO))
+    if (!g_strcmp0(path, "-") && isatty(STDIN_FILENO))
         terminal_say("reading %s from the terminal, one a line; Ctrl-D ends them", what);
 }
 
-static bool add_file(GPtrArray *groups, const char *path, char separator, GError **error)
-{
-    warn_of_typing(path, "arguments");
-    GPtrArray *group = job_list_read_arguments(path, separator, error);
-    if (group)
-        g_ptr_array_add(groups, group);
-    return group != NULL;
-}
-
 /* "::: ARGUMENT..." is a group of arguments, as is each file of ":::: FILE...". */
-static GPtrArray *read_groups(char *const *words, char separator, GError **error)
+static GArray *find_groups(char *const *words)
 {
-    g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    if (!*words && !add_file(groups, "-", separator, error))
-        return NULL;
-    for (GPtrArray *literal = NULL; *words; words++) {
+    GArray *groups = g_array_new(false, false, sizeof(ArgumentGroup));
+    if (!*words)
+        g_array_append_vals(groups, &(ArgumentGroup){.path = "-"}, 1);
+    for (bool is_literal = false; *words; words++) {
         if (is_separator(*words)) {
-            literal = g_str_equal(*words, ":::") ? g_ptr_array_new() : NULL;
-            if (literal)
-                g_ptr_array_add(groups, literal);
-        } else if (literal) {
-            g_ptr_array_add(literal, *words);
-        } else if (!add_file(groups, *words, separator, error)) {
-            return NULL;
+            is_literal = g_str_equal(*words, ":::");
+            if (is_literal)
+                g_array_append_vals(groups,
+                                    &(ArgumentGroup){.words = (const char *const *)words + 1}, 1);
+        } else if (is_literal) {
+            g_array_index(groups, ArgumentGroup, groups->len - 1).count++;
+        } else {
+            g_array_append_vals(groups, &(ArgumentGroup){.path = *words}, 1);
         }
     }
-    if (!groups->len)
-        error_set(error, ERROR_USAGE, ":::: needs a file of arguments");
-    return groups->len ? g_steal_pointer(&groups) : NULL;
+    return groups;
 }
 
 static int64_t list_key(const char *const *words)
@@ -69,61 +49,29 @@ static int64_t list_key(const char *const *words)
     return digest[0];
 }
 
-static bool read_file(RunInput *input, const char *file, const char *shell, GError **error)
-{
-    warn_of_typing(file, "commands");
-    g_autofree char *path = g_canonicalize_filename(file, NULL);
-    input->list = list_key((const char *[]){path, NULL});
-    input->commands = job_list_read_commands(file, shell, error);
-    if (input->commands)
-        shortcut_commands(input->commands);
-    return input->commands != NULL;
-}
-
-bool run_input_read(RunInput *input, char **operands, bool is_template, char separator,
-                    const char *shell, GError **error)
+JobList *run_input_open(char **operands, bool is_template, char separator, const char *shell,
+                        int64_t *key, GError **error)
 {
     size_t count = 0;
     while (operands[count] && !is_separator(operands[count]))
         count++;
-    if (!count)
-        return error_set(error, ERROR_USAGE,
-                         "run needs a job file, - for standard input, or a command after --");
-    if (!is_template)
-        return read_file(input, *operands, shell, error);
+    g_autoptr(GArray) groups = find_groups(operands + count);
+    if (!count || !groups->len) {
+        error_set(error, ERROR_USAGE, "%s",
+                  count ? ":::: needs a file of arguments"
+                        : "run needs a job file, - for standard input, or a command after --");
+        return NULL;
+    }
+    if (!is_template) {
+        warn_of_typing(*operands, "commands");
+        g_autofree char *path = g_canonicalize_filename(*operands, NULL);
+        *key = list_key((const char *[]){path, NULL});
+        return job_list_of_file(*operands, shell, error);
+    }
     g_autofree const char **words = g_new0(const char *, count + 1);
-    memcpy(words, operands, count * sizeof *words);
-    input->list = list_key(words);
-    g_autoptr(GPtrArray) groups = read_groups(operands + count, separator, error);
-    input->commands = groups ? template_expand(words, groups, shell, error) : NULL;
-    return input->commands != NULL;
-}
-
-static Succeeded *succeeded_in_store(int64_t list, GError **error)
-{
-    g_autoptr(Client) client = client_new(error);
-    g_autoptr(Succeeded) succeeded = succeeded_new();
-    g_autoptr(Message) reply =
-        client ? client_ask(client, client_request("succeeded", &(Request){.number = list}), error)
-               : NULL;
-    for (CommandView view = {0}; reply && message_take(reply, command_view_fields, &view);) {
-        g_autofree char *line = g_steal_pointer(&view.command);
-        succeeded_add(succeeded, line);
-    }
-    return reply ? g_steal_pointer(&succeeded) : NULL;
-}
-
-bool run_input_resume(RunInput *input, const char *joblog, GError **error)
-{
-    g_autoptr(Succeeded) succeeded =
-        joblog ? joblog_read_succeeded(joblog, error) : succeeded_in_store(input->list, error);
-    if (!succeeded)
-        return false;
-    for (guint i = 0; i < input->commands->len; i++) {
-        if (!succeeded_take(succeeded, input->commands->pdata[i]))
-            continue;
-        g_clear_pointer(&input->commands->pdata[i], g_strfreev);
-        input->skipped++;
-    }
-    return true;
+    *key = list_key(memcpy(words, operands, count * sizeof *words));
+    for (guint i = 0; i < groups->len; i++)
+        warn_of_typing(g_array_index(groups, ArgumentGroup, i).path, "arguments");
+    return job_list_of_template(words, (const ArgumentGroup *)groups->data, groups->len, separator,
+                                shell, error);
 }

@@ -8,37 +8,42 @@
 
 #include "cli/copy.h"
 #include "cli/failure.h"
+#include "cli/run_pipe.h"
 #include "cli/run_signals.h"
+#include "formats/job_list.h"
 #include "host/file.h"
 #include "report/terminal.h"
 
 #define NOT_ENDED 0
-#define PASSED (-1)
+#define SKIPPED (-1)
 
 struct RunOutput {
     Client *client;
     OutputStyle style;
-    int64_t *ids; /* by job number from 0, for jobs that wait for their turn */
-    size_t count;
+    RunPipe *pipe; /* NULL unless the target is one */
+    /* By job number from 0: NOT_ENDED, the id of a job that waits for its turn, or minus the id of
+     * one that has had it. */
+    GArray *ids;
     size_t turn;
+    int64_t cursor;
     bool is_blocked[2]; /* for each stream, after a failed write */
     bool is_whole;
 };
 
-RunOutput *run_output_new(Client *client, const GPtrArray *commands, OutputStyle style)
+RunOutput *run_output_new(Client *client, OutputStyle style)
 {
     RunOutput *output = g_new(RunOutput, 1);
-    *output =
-        (RunOutput){client, style, g_new(int64_t, commands->len), commands->len, .is_whole = true};
-    for (size_t i = 0; i < output->count; i++)
-        output->ids[i] = commands->pdata[i] ? NOT_ENDED : PASSED;
+    *output = (RunOutput){client, style, run_pipe_new(client_home(client), style.target),
+                          g_array_new(false, true, sizeof(int64_t)), .is_whole = true};
     return output;
 }
 
 void run_output_destroy(RunOutput *output)
 {
-    if (output)
-        g_free(output->ids);
+    if (output) {
+        run_pipe_close(output->pipe);
+        g_array_unref(output->ids);
+    }
     g_free(output);
 }
 
@@ -47,46 +52,79 @@ static bool serve_signals(void *client)
     return run_signals_serve(client);
 }
 
+static void tell_failure(RunOutput *output, JobFile file, int cause)
+{
+    output->is_blocked[file] = true;
+    output->is_whole = false;
+    if (cause == EPIPE)
+        run_signals_raise(SIGPIPE);
+    else if (cause != EINTR)
+        terminal_say("cannot print the output: %s; it is kept, and --resume prints it",
+                     g_strerror(cause));
+}
+
 static void print_stream(RunOutput *output, int64_t id, JobFile file)
 {
     const Home *home = client_home(output->client);
     auto_fd int fd = home_open_job_file(home, id, file, O_RDONLY);
-    if (fd < 0 || output->is_blocked[file])
+    if (fd < 0) {
+        if (errno != ENOENT && !output->is_blocked[file])
+            tell_failure(output, file, errno);
+        return;
+    }
+    off_t size = lseek(fd, 0, SEEK_END);
+    if (!size)
+        home_remove_job_file(home, id, file);
+    if (!size || output->is_blocked[file])
         return;
     int target = file == FILE_OUTPUT ? output->style.target : STDERR_FILENO;
     char last;
-    if (pread(fd, &last, 1, lseek(fd, 0, SEEK_END) - 1) == 1) {
+    if (pread(fd, &last, 1, size - 1) == 1)
         terminal_make_way(target, last == '\n');
-        lseek(fd, 0, SEEK_SET);
-    }
-    if (copy_rest(fd, target, serve_signals, output->client)) {
+    lseek(fd, 0, SEEK_SET);
+    int64_t copied = 0;
+    bool is_copied = copy_rest(fd, target, &copied, serve_signals, output->client);
+    if (!is_copied)
+        tell_failure(output, file, errno);
+    if (file == FILE_OUTPUT && output->pipe)
+        run_pipe_add(output->pipe, copied, is_copied ? id : 0);
+    else if (is_copied)
         home_remove_job_file(home, id, file);
-        return;
-    }
-    output->is_blocked[file] = true;
-    output->is_whole = false;
-    if (errno == EPIPE)
-        run_signals_raise(SIGPIPE);
-    else
-        terminal_say("cannot print the output: %s; from job id %" G_GINT64_FORMAT
-                     " on, `brim log ID` has it",
-                     g_strerror(errno), id);
+}
+
+static int64_t *slot_of(const RunOutput *output, size_t index)
+{
+    if (index >= output->ids->len)
+        g_array_set_size(output->ids, (guint)index + 1);
+    return &g_array_index(output->ids, int64_t, index);
 }
 
 static void print_job(RunOutput *output, size_t index)
 {
-    if (output->ids[index] > 0) {
-        print_stream(output, output->ids[index], FILE_OUTPUT);
-        print_stream(output, output->ids[index], FILE_ERRORS);
+    int64_t *id = slot_of(output, index);
+    if (*id <= 0)
+        return;
+    print_stream(output, *id, FILE_OUTPUT);
+    print_stream(output, *id, FILE_ERRORS);
+    *id = -*id;
+}
+
+static void take_turns(RunOutput *output, size_t index, int64_t id)
+{
+    *slot_of(output, index) = id;
+    if (!output->style.keep_order)
+        print_job(output, index);
+    for (; *slot_of(output, output->turn) != NOT_ENDED; output->turn++) {
+        print_job(output, output->turn);
+        output->cursor = MAX(output->cursor, -*slot_of(output, output->turn));
     }
-    output->ids[index] = PASSED;
 }
 
 static void write_row(RunOutput *output, const JobView *job)
 {
     bool by_signal = job->exit == 128 + job->signal;
     /* Whatever its exit status, a job that did not end well must not pass for done on resuming. */
-    bool is_whole = g_str_equal(job->state, "done") && !job->reason;
+    bool is_whole = g_str_equal(job->state, "done");
     JoblogRow row = {.number = job->number,
                      .started = job->started,
                      .seconds = fmax(job->seconds, 0),
@@ -104,28 +142,64 @@ static void write_row(RunOutput *output, const JobView *job)
     output->is_whole = false;
 }
 
+/* The job's files were made before it started, and only this client removes them. */
+static void check_files(RunOutput *output, const JobView *job)
+{
+    const Home *home = client_home(output->client);
+    if (!job->output_bytes || home_has_job_file(home, job->id, FILE_OUTPUT))
+        return;
+    terminal_say("the output of job %" G_GINT64_FORMAT " has been removed from %s", job->number,
+                 home_path(home));
+    output->is_whole = false;
+}
+
 bool run_output_add(RunOutput *output, const JobView *job)
 {
     size_t index = (size_t)job->number - 1;
-    if (index >= output->count || output->ids[index] != NOT_ENDED)
+    if (index >= JOB_LIST_MAX_JOBS || *slot_of(output, index) != NOT_ENDED)
         return false;
-    output->ids[index] = job->id;
-    if (!output->style.keep_order)
-        print_job(output, index);
-    while (output->turn < output->count && output->ids[output->turn] != NOT_ENDED)
-        print_job(output, output->turn++);
     if (output->style.joblog && !isnan(job->started))
         write_row(output, job);
-    bool succeeded = g_str_equal(job->state, "done");
-    if (job->reason || !(succeeded || g_str_equal(job->state, "cancelled")))
+    check_files(output, job);
+    take_turns(output, index, job->id);
+    if (job->reason || !(g_str_equal(job->state, "done") || g_str_equal(job->state, "cancelled")))
         failure_tell(job, job->number);
-    output->is_whole &= !succeeded || !job->reason;
     return true;
+}
+
+static void write_earlier_row(RunOutput *output, int64_t number, int64_t id)
+{
+    g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT, id);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Message) reply =
+        client_ask_once("show", &(Request){.ids = (char *[]){text, NULL}}, &error);
+    g_auto(JobView) job = {0};
+    if (!reply || !message_take(reply, job_view_fields, &job)) {
+        terminal_say("cannot log job %" G_GINT64_FORMAT ": %s", number,
+                     error ? error->message : "it is unknown");
+        output->is_whole = false;
+        return;
+    }
+    job.number = number;
+    write_row(output, &job);
+}
+
+void run_output_skip(RunOutput *output, int64_t number, Earlier earlier)
+{
+    if (earlier.lacks_row && output->style.joblog)
+        write_earlier_row(output, number, earlier.owed);
+    take_turns(output, (size_t)number - 1, earlier.owed ? earlier.owed : SKIPPED);
+}
+
+int64_t run_output_cursor(const RunOutput *output)
+{
+    /* SKIPPED is no id, and the job with the id 1 may have yet to end. */
+    return output->cursor == -SKIPPED ? 0 : output->cursor;
 }
 
 bool run_output_finish(RunOutput *output)
 {
-    while (output->turn < output->count)
+    while (output->turn < output->ids->len)
         print_job(output, output->turn++);
     return output->is_whole;
 }

@@ -1,8 +1,11 @@
 #pragma once
 
-/* Hands each ended job's output to the user, whole, and writes its row of the joblog. */
+/* Hands each ended job's output to the user, whole, and writes its row of the joblog. The row comes
+ * first, and a job's files are removed only once they are delivered. Files that are left therefore
+ * show `--resume` what is owed, however the client ended. */
 
 #include "cli/client.h"
+#include "cli/run_resume.h"
 #include "formats/joblog.h"
 #include "model/view.h"
 
@@ -14,12 +17,15 @@ typedef struct {
     Joblog *joblog; /* borrowed; NULL for none */
 } OutputStyle;
 
-/* commands has an entry for each job number, which is NULL for a job that does not run. */
-RunOutput *run_output_new(Client *client, const GPtrArray *commands, OutputStyle style);
+RunOutput *run_output_new(Client *client, OutputStyle style);
 void run_output_destroy(RunOutput *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunOutput, run_output_destroy)
 
 /* False if it has had this job before. */
 bool run_output_add(RunOutput *output, const JobView *job);
+/* For a job that an earlier run did. Any output that is owed comes in its place. */
+void run_output_skip(RunOutput *output, int64_t number, Earlier earlier);
+/* It has had every job of the run up to this id. */
+int64_t run_output_cursor(const RunOutput *output);
 /* Prints what still waits for its turn. False if any output was not delivered. */
 bool run_output_finish(RunOutput *output);

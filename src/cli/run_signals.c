@@ -1,7 +1,9 @@
 #include "cli/run_signals.h"
 
 #include <signal.h>
+#include <unistd.h>
 
+#include "host/record.h"
 #include "report/terminal.h"
 
 /* What each further interruption does. */
@@ -11,6 +13,9 @@ enum {
     LEAVE
 };
 
+/* Time for the jobs to end. A daemon or a reader that hangs must not keep the client for longer. */
+#define PATIENCE_SECONDS (END_GRACE_SECONDS + 3)
+
 static volatile sig_atomic_t interruptions, first_signal, wants_suspend;
 static int served;
 
@@ -18,17 +23,24 @@ static void on_signal(int signal)
 {
     if (signal == SIGTSTP) {
         wants_suspend = true;
+    } else if (signal == SIGALRM) {
+        /* Again and again, so that each write that blocks comes to an end. */
+        first_signal = interruptions ? first_signal : signal;
+        interruptions = LEAVE;
+        alarm(1);
     } else if (signal == SIGINT || !interruptions) {
         /* Only a person repeats a signal to insist. timeout(1) and hang-ups send theirs twice. */
         first_signal = interruptions ? first_signal : signal;
         interruptions = MIN(interruptions + 1, LEAVE);
+        if (signal != SIGINT)
+            alarm(PATIENCE_SECONDS);
     }
 }
 
 void run_signals_catch(void)
 {
     /* With no SA_RESTART, a signal also ends a write to a stalled pipe. */
-    const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGTSTP};
+    const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGTSTP, SIGALRM};
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
         struct sigaction before;
         sigaction(signals[i], NULL, &before);

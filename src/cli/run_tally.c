@@ -111,6 +111,8 @@ static void append_eta(GString *line, const RunTally *tally)
         g_string_append_printf(line, "%s; ending", view->halted);
     else if (view->waiting)
         g_string_append_printf(line, "waiting: %s", view->waiting);
+    else if (tally->may_grow)
+        g_string_append(line, "more input may come");
     else if (isnan(view->left_low + view->left_high))
         g_string_append(line, "ETA not known yet");
     else
@@ -121,7 +123,8 @@ static void append_eta(GString *line, const RunTally *tally)
 void run_tally_draw(const RunTally *tally)
 {
     g_autoptr(GString) text = g_string_new("");
-    g_string_printf(text, "%" G_GINT64_FORMAT "/%" G_GINT64_FORMAT, ended(tally), tally->jobs);
+    g_string_printf(text, "%" G_GINT64_FORMAT "/%" G_GINT64_FORMAT "%s", ended(tally), tally->jobs,
+                    tally->may_grow ? "+" : "");
     if (tally->failed)
         g_string_append_printf(text, " (%" G_GINT64_FORMAT " failed)", tally->failed);
     if (tally->view.running)

@@ -9,6 +9,7 @@
 typedef struct {
     int64_t jobs; /* without the skipped ones */
     int64_t skipped;
+    bool may_grow; /* its input has not ended */
     int64_t succeeded;
     int64_t failed; /* lost ones too */
     int64_t cancelled;

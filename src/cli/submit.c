@@ -1,9 +1,12 @@
 #include <stdio.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/job_options.h"
 #include "cli/options.h"
+#include "cli/submit_input.h"
 #include "formats/template.h"
+#include "host/input.h"
 #include "model/view.h"
 #include "report/json.h"
 #include "report/terminal.h"
@@ -15,12 +18,23 @@ static bool submit(const Batch *batch, char **argv, bool as_json, GError **error
     g_autoptr(Client) client = client_new(error);
     if (!client)
         return false;
-    Message *request = job_options_request(batch, false);
+    const Home *home = client_home(client);
+    if (batch->has_input && isatty(STDIN_FILENO))
+        terminal_say("reading the job's input from the terminal; Ctrl-D ends it");
+    if (batch->has_input && !input_store(home, batch->token, STDIN_FILENO, error))
+        return false;
+    Message *request = job_options_request(batch, (Request){0});
     job_options_add_job(request, batch, argv, 1);
     g_autoptr(Message) reply = client_ask(client, request, error);
     g_auto(Receipt) receipt = {0};
-    if (!reply || !message_take(reply, receipt_fields, &receipt))
+    if (!reply || !message_take(reply, receipt_fields, &receipt)) {
+        /* After any other failure, a daemon may have stored the job. */
+        if (error_is(*error, ERROR_USAGE) || error_is(*error, ERROR_DISK_FULL))
+            input_remove(home, batch->token);
         return false;
+    }
+    if (!batch->has_input)
+        submit_input_warn(home);
     if (receipt.warning)
         terminal_say("%s", receipt.warning);
     if (as_json)
@@ -34,9 +48,10 @@ int command_submit(char **argv, GError **error)
 {
     g_autoptr(JobOptions) options = job_options_new();
     g_auto(GStrv) after = NULL;
-    gboolean as_json = false;
+    gboolean has_input = false, as_json = false;
     const GOptionEntry entries[] = {
         OPTION_LIST("after", &after, "ID", "start only once these jobs have succeeded"),
+        OPTION_FLAG("stdin", 0, &has_input, "store standard input, up to 1G, for the job to read"),
         OPTION_JSON(&as_json),
         {0},
     };
@@ -53,6 +68,7 @@ int command_submit(char **argv, GError **error)
     if (!*words || !**words)
         return error_set(error, ERROR_USAGE, "submit needs a command: brim submit -- COMMAND...");
     g_autoptr(Batch) batch = batch_new();
+    batch->has_input = has_input;
     if (after && !(batch->after = options_ids(after, error))) {
         g_prefix_error(error, "--after: ");
         return 2;

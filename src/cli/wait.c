@@ -1,8 +1,27 @@
-#include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/failure.h"
 #include "cli/options.h"
+#include "cli/pages.h"
 #include "report/json.h"
+
+typedef struct {
+    bool as_json;
+    size_t count;
+    bool any_failed;
+} Ends;
+
+static void tell_ends(Message *reply, char *const *ids G_GNUC_UNUSED, void *data)
+{
+    Ends *ends = data;
+    for (g_auto(JobView) job = {0}; message_take(reply, job_view_fields, &job); ends->count++) {
+        bool failed = !g_str_equal(job.state, "done");
+        ends->any_failed |= failed;
+        if (ends->as_json)
+            json_print_item(json_of_fields(job_view_fields, &job), ends->count);
+        else if (failed || job.reason)
+            failure_tell(&job, job.id);
+    }
+}
 
 int command_wait(char **argv, GError **error)
 {
@@ -12,25 +31,14 @@ int command_wait(char **argv, GError **error)
         "wait [OPTION...] [ID...]",
         "Wait for these jobs to end, and exit with 1 unless all succeeded. With no id,\n"
         "wait for all submitted jobs, and exit with 1 if one has failed or been lost\n"
-        "that no earlier wait told of.",
+        "that no earlier wait told of. Inside a job, it waits for all the others.",
         {entries},
         false};
     g_auto(GStrv) ids = options_parse_ids(&usage, argv, IDS_ANY, error);
-    g_autoptr(Message) reply = ids ? client_ask_once("wait", &(Request){.ids = ids}, error) : NULL;
-    if (!reply)
+    Ends ends = {.as_json = as_json};
+    if (!ids || !pages_ask(&(Pages){"wait", {.ids = ids}, .take = tell_ends, .data = &ends}, error))
         return 0;
-    g_auto(JobView) job = {0};
-    size_t count = 0;
-    bool any_failed = false;
-    for (; message_take(reply, job_view_fields, &job); count++) {
-        bool failed = !g_str_equal(job.state, "done");
-        any_failed |= failed;
-        if (as_json)
-            json_print_item(json_of_fields(job_view_fields, &job), count);
-        else if (failed || job.reason)
-            failure_tell(&job, job.id);
-    }
     if (as_json)
-        json_print_end(count);
-    return any_failed;
+        json_print_end(ends.count);
+    return ends.any_failed;
 }

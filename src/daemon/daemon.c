@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "daemon/callers.h"
 #include "daemon/followers.h"
 #include "daemon/requests.h"
 #include "daemon/takeover.h"
@@ -21,13 +22,15 @@
 #define CHORE_SECONDS 2
 #define FIRST_COLLECTION_SECONDS 60
 #define COLLECTION_SECONDS 3600
+#define COLLECTION_PAUSE_MILLISECONDS 20
 #define MOST_LOG_BYTES (1 << 20)
 
 static void on_received(Peer *peer, Message *message, void *data)
 {
     Daemon *daemon = data;
     daemon->busy_at = clock_steady();
-    requests_handle(daemon, peer, message);
+    if (!daemon->is_leaving)
+        requests_handle(daemon, peer, message);
 }
 
 static void on_caught_up(Peer *peer, void *daemon)
@@ -39,6 +42,7 @@ static void on_closed(Peer *peer, void *daemon)
 {
     followers_drop(((Daemon *)daemon)->followers, peer);
     waiters_drop(((Daemon *)daemon)->waiters, peer);
+    callers_drop(((Daemon *)daemon)->callers, peer);
 }
 
 static void on_run_job_ended(int64_t batch, const JobView *job, void *daemon)
@@ -56,28 +60,60 @@ static void on_jobs_ended(void *daemon)
     waiters_check_soon(((Daemon *)daemon)->waiters);
 }
 
+static void on_jobs_stranded(void *daemon)
+{
+    callers_ask_for_spawner(((Daemon *)daemon)->callers);
+}
+
 static int64_t job_of(int pid, void *queue)
 {
     return queue_job_of(queue, pid);
 }
 
-static gboolean on_signal(void *daemon)
+void daemon_leave(Daemon *daemon, Leave leave)
 {
-    g_main_loop_quit(((Daemon *)daemon)->loop);
+    if (leave == LEAVE_FOR_GOOD)
+        home_want_daemon(daemon->home, false);
+    daemon->is_leaving = true;
+    g_main_loop_quit(daemon->loop);
+}
+
+/* One that started by itself gets a signal when its starter's session ends, which is no reason for
+ * the jobs of other sessions to wait. */
+static gboolean on_signal(void *data)
+{
+    Daemon *daemon = data;
+    daemon_leave(daemon, daemon->stays ? LEAVE_FOR_GOOD : LEAVE_FOR_ANOTHER);
     return G_SOURCE_CONTINUE;
+}
+
+static gboolean on_collect(void *data)
+{
+    Daemon *daemon = data;
+    const Settings *settings = daemon->settings;
+    Retention retention = {settings->keep_jobs, settings->keep_logs, settings->keep_history, false};
+    Removed removed = {0};
+    Page page;
+    g_autoptr(GError) error = NULL;
+    if (queue_collect(daemon->queue, &(Request){.cursor = daemon->collected_to}, &retention,
+                      &removed, &page, &error) &&
+        page.more) {
+        daemon->collected_to = page.cursor;
+        return G_SOURCE_CONTINUE;
+    }
+    if (error || !watch_forget(daemon->watch, retention.history, &removed.learned_runs, &error))
+        g_printerr("cannot remove old jobs: %s\n", error->message);
+    daemon->has_collected = true;
+    daemon->collector = 0;
+    return G_SOURCE_REMOVE;
 }
 
 static void collect(Daemon *daemon)
 {
-    const Settings *settings = daemon->settings;
-    Retention retention = {settings->keep_jobs, settings->keep_logs, settings->keep_history, false};
-    Removed removed = {0};
-    g_autoptr(GError) error = NULL;
-    if (!queue_collect(daemon->queue, NULL, &retention, &removed, &error) ||
-        !watch_forget(daemon->watch, retention.history, &removed.learned_runs, &error))
-        g_printerr("cannot remove old jobs: %s\n", error->message);
-    daemon->has_collected = error || !(removed.jobs || removed.logs);
-    daemon->collect_at = clock_steady() + (daemon->has_collected ? COLLECTION_SECONDS : 0);
+    daemon->has_collected = false;
+    daemon->collected_to = 0;
+    daemon->collect_at = clock_steady() + COLLECTION_SECONDS;
+    daemon->collector = g_timeout_add(COLLECTION_PAUSE_MILLISECONDS, on_collect, daemon);
 }
 
 static void trim_log(void)
@@ -101,10 +137,14 @@ static gboolean on_chores(void *data)
     bool leaves = now > daemon->busy_at + daemon->settings->idle_exit && !daemon->stays &&
                   !watch_is_on(daemon->watch);
     bool is_gone = home_is_gone(daemon->home);
-    if (!is_gone && (now >= daemon->collect_at || (leaves && !daemon->has_collected)))
+    if (!is_gone && !daemon->collector &&
+        (now >= daemon->collect_at || (leaves && !daemon->has_collected)))
         collect(daemon);
+    /* Their clients can do nothing without the home. */
+    if (is_gone)
+        queue_end_runs(daemon->queue);
     if (is_gone || (leaves && daemon->has_collected))
-        g_main_loop_quit(daemon->loop);
+        daemon_leave(daemon, LEAVE_FOR_GOOD);
     return G_SOURCE_CONTINUE;
 }
 
@@ -118,7 +158,7 @@ static void shed_surroundings(void)
         if (!getrlimit((unsigned)limits[i], &limit))
             setrlimit((unsigned)limits[i], &(struct rlimit){limit.rlim_max, limit.rlim_max});
     }
-    cgroups_leave_job();
+    cgroups_leave_job(0);
     umask(077);
     closefrom(STDERR_FILENO + 1);
     sigset_t none;
@@ -155,6 +195,7 @@ bool daemon_prepare(Daemon *daemon, bool stays, GError **error)
     if (!stays)
         detach();
     shed_surroundings();
+    daemon->callers = callers_new(daemon);
     daemon->followers = followers_new(daemon);
     daemon->waiters = waiters_new(daemon);
     gsl_set_error_handler_off();
@@ -169,7 +210,8 @@ bool daemon_open(Daemon *daemon, GError **error)
         return false;
     if (chdir("/"))
         return error_system(error, "cannot enter /");
-    QueueListener listener = {on_run_job_ended, on_run_ended, on_jobs_ended, daemon};
+    QueueListener listener = {on_run_job_ended, on_run_ended, on_jobs_ended, on_jobs_stranded,
+                              daemon};
     daemon->queue = queue_open(daemon->home, daemon->settings->cgroup, listener, error);
     if (!daemon->queue)
         return false;
@@ -186,6 +228,7 @@ void daemon_serve(Daemon *daemon)
 {
     if (!daemon->stays)
         move_errors_to_log(daemon->home);
+    home_want_daemon(daemon->home, true);
     g_unix_signal_add(SIGTERM, on_signal, daemon);
     g_unix_signal_add(SIGINT, on_signal, daemon);
     g_timeout_add_seconds(CHORE_SECONDS, on_chores, daemon);
@@ -203,6 +246,7 @@ int daemon_close(Daemon *daemon, const GError *error)
     watch_destroy(daemon->watch);
     waiters_destroy(daemon->waiters);
     followers_destroy(daemon->followers);
+    callers_destroy(daemon->callers);
     home_destroy(daemon->home);
     settings_destroy(daemon->settings);
     if (!error)

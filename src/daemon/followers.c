@@ -17,6 +17,8 @@ typedef struct {
      * stalls. */
     GArray *ended;
     guint told;
+    Page past; /* how far the store has been searched for earlier ends */
+    guint catcher;
     Message *end;
 } Follower;
 
@@ -29,6 +31,7 @@ static void follower_destroy(void *data)
 {
     Follower *follower = data;
     g_clear_handle_id(&follower->timer, g_source_remove);
+    g_clear_handle_id(&follower->catcher, g_source_remove);
     g_array_unref(follower->ended);
     message_destroy(follower->end);
     g_free(follower);
@@ -68,28 +71,37 @@ static gboolean on_progress_due(void *data)
     return G_SOURCE_REMOVE;
 }
 
-void followers_add(Followers *followers, Peer *peer, int64_t batch, bool wants_progress)
+static gboolean on_catch_up(void *data);
+
+static void catch_up_soon(Follower *follower)
+{
+    if (!follower->catcher)
+        follower->catcher = g_timeout_add(0, on_catch_up, follower);
+}
+
+void followers_add(Followers *followers, Peer *peer, int64_t batch, bool wants_progress, Page past)
 {
     Follower *follower = g_new(Follower, 1);
     *follower = (Follower){followers->daemon, peer, batch,
-                           .ended = g_array_new(false, false, sizeof(int64_t))};
+                           .ended = g_array_new(false, false, sizeof(int64_t)), .past = past};
     if (wants_progress)
         follower->timer = g_timeout_add((guint)(PROGRESS_SECONDS * 1e3), on_progress_due, follower);
+    if (past.more)
+        catch_up_soon(follower);
     g_ptr_array_add(followers->all, follower);
 }
 
-void followers_order(Followers *followers, const Peer *peer, RunOrder order)
+int64_t followers_batch(const Followers *followers, const Peer *peer)
 {
-    for (guint i = 0; i < followers->all->len; i++) {
-        const Follower *follower = followers->all->pdata[i];
-        if (follower->peer == peer)
-            queue_order_run(followers->daemon->queue, follower->batch, order);
-    }
+    for (guint i = 0; i < followers->all->len; i++)
+        if (((const Follower *)followers->all->pdata[i])->peer == peer)
+            return ((const Follower *)followers->all->pdata[i])->batch;
+    return 0;
 }
 
 void followers_drop(Followers *followers, const Peer *peer)
 {
-    followers_order(followers, peer, RUN_INTERRUPT);
+    queue_order_run(followers->daemon->queue, followers_batch(followers, peer), RUN_INTERRUPT);
     for (guint i = followers->all->len; i-- > 0;)
         if (((const Follower *)followers->all->pdata[i])->peer == peer)
             g_ptr_array_remove_index(followers->all, i);
@@ -113,14 +125,34 @@ void followers_tell_job(Followers *followers, int64_t batch, const JobView *job)
 
 static void catch_up(Followers *followers, Follower *follower)
 {
-    while (follower->told < follower->ended->len && !peer_is_behind(follower->peer))
-        queue_show(followers->daemon->queue,
-                   g_array_index(follower->ended, int64_t, follower->told++), DETAIL_FACTS,
-                   tell_job, follower, NULL);
-    if (follower->end && follower->told == follower->ended->len) {
+    Queue *queue = followers->daemon->queue;
+    GArray *ended = follower->ended;
+    if (follower->told == ended->len) {
+        follower->told = g_array_set_size(ended, 0)->len;
+        if (follower->past.more)
+            follower->past =
+                queue_list_results(queue, follower->batch, follower->past.cursor, ended);
+    }
+    for (int count = 0;
+         count < PAGE_JOBS && follower->told < ended->len && !peer_is_behind(follower->peer);
+         count++)
+        queue_show(queue, g_array_index(ended, int64_t, follower->told++), DETAIL_FACTS, tell_job,
+                   follower, NULL);
+    if (follower->told < ended->len || follower->past.more) {
+        if (!peer_is_behind(follower->peer))
+            catch_up_soon(follower);
+    } else if (follower->end) {
         peer_send(follower->peer, follower->end);
         g_ptr_array_remove(followers->all, follower);
     }
+}
+
+static gboolean on_catch_up(void *data)
+{
+    Follower *follower = data;
+    follower->catcher = 0;
+    catch_up(follower->daemon->followers, follower);
+    return G_SOURCE_REMOVE;
 }
 
 void followers_catch_up(Followers *followers, const Peer *peer)

@@ -10,7 +10,8 @@ Waiters *waiters_new(Daemon *daemon);
 void waiters_destroy(Waiters *waiters);
 
 /* The peer gets the jobs named once all have ended. With no ids it waits for every submitted job,
- * and gets the failures not yet reported. reports says whether these then count as reported. */
-void waiters_add(Waiters *waiters, Peer *peer, char *const *ids, bool reports);
+ * and gets the failures not yet reported. reports says whether these then count as reported.
+ * own is the job that the client is part of, or 0. */
+void waiters_add(Waiters *waiters, Peer *peer, const Request *request, int64_t own, bool reports);
 void waiters_drop(Waiters *waiters, const Peer *peer);
 void waiters_check_soon(Waiters *waiters);

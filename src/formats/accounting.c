@@ -42,6 +42,7 @@ static bool read_source(Source *source, Accounting *accounting, GError **error)
         if (streams[i].recognise(start))
             return streams[i].read(source, accounting, error);
 
+    joblog_prepare(source);
     const Dialect *dialects[G_N_ELEMENTS(tables) + 1] = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         dialects[i] = tables[i].dialect;

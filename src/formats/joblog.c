@@ -6,8 +6,6 @@
 
 #include "formats/draft.h"
 
-#define HEADER "Seq\tHost\tStarttime\tJobRuntime\tSend\tReceive\tExitval\tSignal\tCommand"
-
 struct Joblog {
     char *path;
     int fd;
@@ -38,7 +36,7 @@ Joblog *joblog_open(const char *path, bool append, GError **error)
     }
     char last = '\n';
     bool has_text = append && pread(log->fd, &last, 1, lseek(log->fd, 0, SEEK_END) - 1) == 1;
-    if (!has_text && !append_text(log, HEADER "\n", error))
+    if (!has_text && !append_text(log, JOBLOG_HEADER "\n", error))
         return NULL;
     return last == '\n' || append_text(log, "\n", error) ? g_steal_pointer(&log) : NULL;
 }

@@ -8,6 +8,8 @@
 /* The job log of GNU parallel: a header, then one tab-separated row for each ended job. */
 typedef struct Joblog Joblog;
 
+#define JOBLOG_HEADER "Seq\tHost\tStarttime\tJobRuntime\tSend\tReceive\tExitval\tSignal\tCommand"
+
 typedef struct {
     int64_t number; /* from 1, in input order */
     double started; /* Unix time */
@@ -27,6 +29,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Joblog, joblog_destroy)
 
 extern const Dialect joblog_dialect;
 
+/* Call it before any line is read. It does nothing unless the source is a joblog. */
+void joblog_prepare(Source *source);
 bool joblog_read(Rows *rows, Accounting *accounting, GError **error);
 /* The command of every row that succeeded; none if there is no such file. */
 Succeeded *joblog_read_succeeded(const char *path, GError **error);

@@ -38,6 +38,13 @@ static bool has_failed(Rows *rows)
     return rows_value(rows, SIGNAL, cell_number) != 0 || exit != 0;
 }
 
+void joblog_prepare(Source *source)
+{
+    /* GNU parallel logs a command's newlines as NUL, and its other controls as they are. */
+    if (g_str_has_prefix(source_ahead(source), JOBLOG_HEADER "\n"))
+        source_use_nul_for_newline(source);
+}
+
 bool joblog_read(Rows *rows, Accounting *accounting, GError **error)
 {
     if (!check_columns(rows, RUN, accounting->file, error))
@@ -65,6 +72,7 @@ Succeeded *joblog_read_succeeded(const char *path, GError **error)
     g_autoptr(Source) source = source_open(path, error);
     if (!source || !source_ahead(source)[strspn(source_ahead(source), " \t\r\n")])
         return source ? g_steal_pointer(&succeeded) : NULL;
+    joblog_prepare(source);
     g_auto(Reading) reading = {0};
     g_autoptr(Rows) rows =
         rows_open(source, (const Dialect *const[]){&joblog_dialect, NULL}, &reading, error);
@@ -72,6 +80,6 @@ Succeeded *joblog_read_succeeded(const char *path, GError **error)
         return NULL;
     while (rows_next(rows, error))
         if (!has_failed(rows))
-            succeeded_add(succeeded, rows_text(rows, COMMAND));
+            succeeded_add(succeeded, rows_text(rows, COMMAND), 0);
     return *error ? NULL : g_steal_pointer(&succeeded);
 }

@@ -9,6 +9,12 @@
     " alias bg cd command echo enable fc fg getopts hash help jobs kill printf pwd read select "   \
     "test time times type ulimit umask unalias wait "
 
+#define MOST_VERDICTS 10000
+
+struct Shortcuts {
+    GHashTable *verdicts;
+};
+
 /* Other shells read start-up files, which can define any name. */
 static bool adds_nothing(const char *shell)
 {
@@ -37,20 +43,31 @@ static bool are_plain(char *const *words)
     return !*words;
 }
 
-void shortcut_commands(GPtrArray *commands)
+Shortcuts *shortcuts_new(void)
 {
-    g_autoptr(GHashTable) verdicts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < commands->len; i++) {
-        char **argv = commands->pdata[i];
-        g_auto(GStrv) words = g_strsplit(argv[2], " ", -1);
-        if (!*words || !are_plain(words) || !adds_nothing(argv[0]))
-            continue;
-        if (!g_hash_table_contains(verdicts, *words))
-            g_hash_table_insert(verdicts, g_strdup(*words),
-                                GINT_TO_POINTER(is_only_a_program(*words)));
-        if (g_hash_table_lookup(verdicts, *words)) {
-            commands->pdata[i] = g_steal_pointer(&words);
-            g_strfreev(argv);
-        }
-    }
+    Shortcuts *shortcuts = g_new(Shortcuts, 1);
+    shortcuts->verdicts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return shortcuts;
+}
+
+void shortcuts_destroy(Shortcuts *shortcuts)
+{
+    g_hash_table_unref(shortcuts->verdicts);
+    g_free(shortcuts);
+}
+
+char **shortcuts_apply(Shortcuts *shortcuts, char **argv)
+{
+    GHashTable *verdicts = shortcuts->verdicts;
+    g_auto(GStrv) words = g_strsplit(argv[2], " ", -1);
+    if (!*words || !are_plain(words) || !adds_nothing(argv[0]))
+        return argv;
+    if (g_hash_table_size(verdicts) > MOST_VERDICTS)
+        g_hash_table_remove_all(verdicts);
+    if (!g_hash_table_contains(verdicts, *words))
+        g_hash_table_insert(verdicts, g_strdup(*words), GINT_TO_POINTER(is_only_a_program(*words)));
+    if (!g_hash_table_lookup(verdicts, *words))
+        return argv;
+    g_strfreev(argv);
+    return g_steal_pointer(&words);
 }

@@ -5,5 +5,11 @@
 
 #include <glib.h>
 
-/* Rewrites those of the commands, each {shell, "-c", line}, that need no shell. */
-void shortcut_commands(GPtrArray *commands);
+/* Remembers which names are programs. */
+typedef struct Shortcuts Shortcuts;
+
+Shortcuts *shortcuts_new(void);
+void shortcuts_destroy(Shortcuts *shortcuts);
+
+/* Takes over {shell, "-c", line}. Returns it, or the line's words if they need no shell. */
+char **shortcuts_apply(Shortcuts *shortcuts, char **argv);

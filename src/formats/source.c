@@ -19,6 +19,7 @@ struct Source {
     char *name;
     int fd;
     bool is_literal;
+    bool has_nul_for_newline;
     SourceLayout layout;
     bool is_begun;       /* enough has come to tell gzip and a byte order mark */
     bool is_drained;     /* nothing more will come into the buffer */
@@ -206,6 +207,11 @@ const char *source_ahead(Source *source)
     return source->buffer->str + source->taken;
 }
 
+void source_use_nul_for_newline(Source *source)
+{
+    source->has_nul_for_newline = true;
+}
+
 /* Looks for the end of the next line. False if only more input can show it. */
 static bool scan(Source *source)
 {
@@ -214,7 +220,11 @@ static bool scan(Source *source)
         source->follows_cr = false;
     }
     const char *rest = source->buffer->str + source->taken + source->scanned;
-    source->scanned += strcspn(rest, source->is_literal ? "" : "\r\n");
+    size_t left = held(source) - source->scanned;
+    const char *end = source->has_nul_for_newline
+                          ? memchr(rest, '\n', left)
+                          : rest + strcspn(rest, source->is_literal ? "" : "\r\n");
+    source->scanned += end ? (size_t)(end - rest) : left;
     return source->scanned < held(source) || source->scanned > SOURCE_LINE_BYTES ||
            source->is_drained;
 }
@@ -256,6 +266,9 @@ static char *take_line(Source *source)
     source->taken += MIN(length + 1, held(source));
     source->scanned = 0;
     source->line_number++;
+    for (char *at = line; source->has_nul_for_newline && at < end; at++)
+        if (!*at)
+            *at = '\n';
     *end = '\0';
     /* Files that were joined with cat have a mark each. */
     bool is_marked = !source->is_literal && g_str_has_prefix(line, BYTE_ORDER_MARK);

@@ -22,6 +22,9 @@ const char *source_name(const Source *source);
  * before any line is read. A failure to read is reported by the call that reaches it. */
 const char *source_ahead(Source *source);
 
+/* From now on only LF ends a line, and NUL stands for a newline within one. */
+void source_use_nul_for_newline(Source *source);
+
 /* The next line, however it is ended; the caller may change it, and it lasts until the next call
  * that reads. NULL at the end, or with error. */
 char *source_line(Source *source, GError **error);

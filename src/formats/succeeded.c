@@ -6,6 +6,7 @@
 /* So much of a SHA-256 that no two commands share it. */
 typedef struct {
     guint8 digest[16];
+    int64_t id;
     bool is_taken;
 } Entry;
 
@@ -47,14 +48,15 @@ static int compare_entries(const void *first, const void *second)
     return order ? order : b->is_taken - a->is_taken;
 }
 
-void succeeded_add(Succeeded *succeeded, const char *line)
+void succeeded_add(Succeeded *succeeded, const char *line, int64_t id)
 {
     Entry entry = entry_of(line);
+    entry.id = id;
     g_array_append_val(succeeded->entries, entry);
     succeeded->is_sorted = false;
 }
 
-static bool take_line(Succeeded *succeeded, const char *line)
+static bool take_line(Succeeded *succeeded, const char *line, int64_t *id)
 {
     Entry wanted = entry_of(line), *entries = (Entry *)succeeded->entries->data;
     size_t low = 0;
@@ -68,6 +70,8 @@ static bool take_line(Succeeded *succeeded, const char *line)
     if (low == succeeded->entries->len || compare_entries(&entries[low], &wanted))
         return false;
     entries[low].is_taken = true;
+    if (id)
+        *id = entries[low].id;
     return true;
 }
 
@@ -82,7 +86,7 @@ static char *quote_words(const char *const *argv)
     return g_string_free(line, false);
 }
 
-bool succeeded_take(Succeeded *succeeded, const char *const *argv)
+bool succeeded_take(Succeeded *succeeded, const char *const *argv, int64_t *id)
 {
     if (!succeeded->entries->len)
         return false;
@@ -90,14 +94,14 @@ bool succeeded_take(Succeeded *succeeded, const char *const *argv)
         g_array_sort(succeeded->entries, compare_entries);
     succeeded->is_sorted = true;
     g_autofree char *line = command_line(argv);
-    if (take_line(succeeded, line))
+    if (take_line(succeeded, line, id))
         return true;
     /* GNU parallel logs tabs and other controls as they are, and with -q it logs the shell too. */
     bool is_script = command_is_script(argv);
-    if (is_script && !g_str_equal(line, argv[2]) && take_line(succeeded, argv[2]))
+    if (is_script && !g_str_equal(line, argv[2]) && take_line(succeeded, argv[2], id))
         return true;
     if (!is_script && !strstr(line, "$'"))
         return false;
     g_autofree char *words = quote_words(argv);
-    return take_line(succeeded, words);
+    return take_line(succeeded, words, id);
 }

@@ -297,33 +297,3 @@ char **template_fill(const Template *template, const char *const *arguments, siz
     const Template *variant = are_plain ? template : variant_for(template, job, error);
     return variant ? fill(variant, job, error) : NULL;
 }
-
-GPtrArray *template_expand(const char *const *words, const GPtrArray *groups, const char *shell,
-                           GError **error)
-{
-    double jobs = 1;
-    for (guint i = 0; i < groups->len; i++)
-        jobs *= ((const GPtrArray *)groups->pdata[i])->len;
-    if (jobs > JOB_LIST_MAX_JOBS) {
-        error_set(error, ERROR_USAGE, "the arguments make more than %d jobs, the most for one run",
-                  JOB_LIST_MAX_JOBS);
-        return NULL;
-    }
-    g_autoptr(Template) template = template_new(words, groups->len, shell, error);
-    if (!template)
-        return NULL;
-    g_autofree const char **arguments = g_new0(const char *, groups->len);
-    g_autoptr(GPtrArray) list = job_list_new();
-    size_t bytes = 0;
-    for (size_t job = 0; job < (size_t)jobs; job++) {
-        for (size_t i = groups->len, rest = job; i-- > 0;) {
-            const GPtrArray *group = groups->pdata[i];
-            arguments[i] = group->pdata[rest % group->len];
-            rest /= group->len;
-        }
-        char **argv = template_fill(template, arguments, job + 1, error);
-        if (!argv || !job_list_add(list, &bytes, argv, error))
-            return NULL;
-    }
-    return g_steal_pointer(&list);
-}

@@ -17,10 +17,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Template, template_destroy)
 char **template_fill(const Template *template, const char *const *arguments, size_t number,
                      GError **error);
 
-/* Fills the places with every combination of arguments, one from each group (an array of arrays of
- * strings). Returns an array of argv (char **), within the limits of job_list.h. */
-GPtrArray *template_expand(const char *const *words, const GPtrArray *groups, const char *shell,
-                           GError **error);
-
 /* A command as typed after "--": one word with spaces or operators in it is a shell script. */
 char **template_command(const char *const *words, const char *shell);

@@ -5,9 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "host/file.h"
 #include "host/priority.h"
-#include "host/process.h"
 #include "model/cpus.h"
 
 static char **describe_rlimits(void)
@@ -36,11 +34,6 @@ bool caller_describe(Batch *batch, GError **error)
     batch->policy = priority.policy;
     batch->io_priority = priority.io;
     batch->rlimits = describe_rlimits();
-    if (batch->attached) {
-        auto_fd int proc = file_open_directory("", "/proc");
-        batch->client_pid = getpid();
-        batch->client_start = process_start(proc, getpid());
-    }
     return true;
 }
 

@@ -10,7 +10,8 @@
 #include "host/record.h"
 
 struct Cgroups {
-    GArray *folders; /* descriptors of this process's cgroups and of their ancestors */
+    GArray *folders;  /* descriptors of the cgroups and of their ancestors */
+    GPtrArray *paths; /* of the same */
     char *writable;
 };
 
@@ -20,11 +21,23 @@ static bool list_has(const char *list, const char *item)
     return g_strv_contains((const char *const *)items, item);
 }
 
-static char **read_lines(const char *root, const char *path)
+static char *read_text(const char *root, const char *path)
 {
     g_autofree char *whole = g_strconcat(root, path, NULL);
-    g_autofree char *text = NULL;
-    return g_strsplit(g_file_get_contents(whole, &text, NULL, NULL) ? text : "", "\n", -1);
+    char *text = NULL;
+    return g_file_get_contents(whole, &text, NULL, NULL) ? text : g_strdup("");
+}
+
+char *cgroups_membership(const char *root)
+{
+    char *text = read_text(root, "/proc/self/cgroup");
+    char *job = strstr(text, "/" JOB_CGROUP_PREFIX);
+    if (job) {
+        const char *rest = job + strcspn(job, "\n");
+        /* The root keeps its slash. */
+        memmove(job + (job > text && job[-1] == ':'), rest, strlen(rest) + 1);
+    }
+    return text;
 }
 
 /* controller is NULL for v2. */
@@ -46,8 +59,10 @@ static void add_hierarchy(Cgroups *cgroups, const char *mount_point, const char 
         cgroups->writable = g_strdup(path);
     while (g_str_has_prefix(path, mount_point)) {
         int folder = file_open_directory("", path);
-        if (folder >= 0)
+        if (folder >= 0) {
             g_array_append_val(cgroups->folders, folder);
+            g_ptr_array_add(cgroups->paths, g_strdup(path));
+        }
         *strrchr(path, '/') = '\0';
     }
 }
@@ -64,7 +79,9 @@ static void add_mount(Cgroups *cgroups, const char *root, const char *line,
     if (g_strv_length(head) < 6 || g_strv_length(rest) < 3)
         return;
     bool v2 = g_str_equal(rest[0], "cgroup2");
-    const char *controller = list_has(rest[2], "cpu") ? "cpu" : "memory";
+    const char *controller = list_has(rest[2], "cpu")    ? "cpu"
+                             : list_has(rest[2], "pids") ? "pids"
+                                                         : "memory";
     if (!v2 && !list_has(rest[2], controller))
         return;
     g_autofree char *path = own_path(memberships, v2 ? NULL : controller);
@@ -75,12 +92,15 @@ static void add_mount(Cgroups *cgroups, const char *root, const char *line,
         add_hierarchy(cgroups, prefixed, path + strlen(mounted), v2);
 }
 
-Cgroups *cgroups_open(const char *root)
+Cgroups *cgroups_open(const char *root, const char *membership)
 {
     Cgroups *cgroups = g_new0(Cgroups, 1);
     cgroups->folders = g_array_new(false, false, sizeof(int));
-    g_auto(GStrv) memberships = read_lines(root, "/proc/self/cgroup");
-    g_auto(GStrv) mounts = read_lines(root, "/proc/self/mountinfo");
+    cgroups->paths = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *own = membership ? NULL : cgroups_membership(root);
+    g_autofree char *mountinfo = read_text(root, "/proc/self/mountinfo");
+    g_auto(GStrv) memberships = g_strsplit(own ? own : membership, "\n", -1);
+    g_auto(GStrv) mounts = g_strsplit(mountinfo, "\n", -1);
     for (char **line = mounts; *line; line++)
         add_mount(cgroups, root, *line, memberships);
     return cgroups;
@@ -93,6 +113,7 @@ void cgroups_destroy(Cgroups *cgroups)
     for (guint i = 0; i < cgroups->folders->len; i++)
         close(g_array_index(cgroups->folders, int, i));
     g_array_unref(cgroups->folders);
+    g_ptr_array_unref(cgroups->paths);
     g_free(cgroups->writable);
     g_free(cgroups);
 }
@@ -102,15 +123,15 @@ const char *cgroups_writable(const Cgroups *cgroups)
     return cgroups->writable;
 }
 
-void cgroups_leave_job(void)
+void cgroups_leave_job(int pid)
 {
-    Cgroups *cgroups = cgroups_open("");
-    char *job = cgroups->writable ? strstr(cgroups->writable, "/" JOB_CGROUP_PREFIX) : NULL;
-    if (job) {
-        *job = '\0';
-        auto_fd int parent = file_open_directory("", cgroups->writable);
-        file_write(parent, "cgroup.procs", "0");
-    }
+    g_autofree char *membership = read_text("", "/proc/self/cgroup");
+    if (!strstr(membership, "/" JOB_CGROUP_PREFIX))
+        return;
+    Cgroups *cgroups = cgroups_open("", NULL);
+    auto_fd int parent = cgroups->writable ? file_open_directory("", cgroups->writable) : -1;
+    g_autofree char *text = g_strdup_printf("%d", pid);
+    file_write(parent, "cgroup.procs", text);
     cgroups_destroy(cgroups);
 }
 
@@ -141,14 +162,44 @@ CpuQuota cgroups_cpu(const Cgroups *cgroups)
 }
 
 /* fmin and fmax skip NAN, which is what the other version's files and "max" read as. */
+static double memory_limit_of(int folder)
+{
+    return fmin(
+        fmin(file_read_value(folder, "memory.max", ""), file_read_value(folder, "memory.high", "")),
+        file_read_value(folder, "memory.limit_in_bytes", ""));
+}
+
+char **cgroups_limiting(const Cgroups *cgroups)
+{
+    /* Version 1 writes no limit as a number near 2^63. */
+    const double no_limit = 0x1p60;
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+    for (guint i = 0; i < cgroups->folders->len; i++) {
+        int folder = g_array_index(cgroups->folders, int, i);
+        if (quota_of(folder) > 0 || memory_limit_of(folder) < no_limit)
+            g_strv_builder_add(paths, cgroups->paths->pdata[i]);
+    }
+    return g_strv_builder_end(paths);
+}
+
+double cgroups_spare_tasks(const Cgroups *cgroups)
+{
+    double spare = INFINITY;
+    for (guint i = 0; i < cgroups->folders->len; i++) {
+        int folder = g_array_index(cgroups->folders, int, i);
+        double most = file_read_value(folder, "pids.max", "");
+        if (!isnan(most))
+            spare = fmin(spare, most - file_read_value(folder, "pids.current", ""));
+    }
+    return spare;
+}
+
 Memory cgroups_memory(const Cgroups *cgroups, Memory machine)
 {
     Memory memory = machine;
     for (guint i = 0; i < cgroups->folders->len; i++) {
         int folder = g_array_index(cgroups->folders, int, i);
-        double limit = fmin(fmin(file_read_value(folder, "memory.max", ""),
-                                 file_read_value(folder, "memory.high", "")),
-                            file_read_value(folder, "memory.limit_in_bytes", ""));
+        double limit = memory_limit_of(folder);
         if (!(limit < machine.total))
             continue;
         double used = fmax(file_read_value(folder, "memory.current", ""),

@@ -1,16 +1,24 @@
 #pragma once
 
-/* The limits that cgroups, v1 or v2, put on this process and its children. */
+/* The limits that cgroups, v1 or v2, put on a process and its children. */
 
 typedef struct Cgroups Cgroups;
 
-Cgroups *cgroups_open(const char *root);
+/* This process's /proc/self/cgroup, as it would be outside the cgroup of a job. */
+char *cgroups_membership(const char *root);
+/* For a process with that membership, or with NULL for this one. */
+Cgroups *cgroups_open(const char *root, const char *membership);
 void cgroups_destroy(Cgroups *cgroups);
 
-/* This process's v2 cgroup if it may make children there, else NULL. */
+/* Its v2 cgroup if children may be made there, else NULL. */
 const char *cgroups_writable(const Cgroups *cgroups);
-/* Moves this process out of the cgroup of a job, if it was started from one. */
-void cgroups_leave_job(void);
+/* Moves this process (0) or a child of it out of the cgroup of a job, if it is in one. */
+void cgroups_leave_job(int pid);
+
+/* The paths of those that limit memory or CPU. */
+char **cgroups_limiting(const Cgroups *cgroups);
+/* How many more processes and threads pids.max allows; INFINITY for any number. */
+double cgroups_spare_tasks(const Cgroups *cgroups);
 
 typedef struct {
     double cores;    /* the tightest quota; INFINITY for none */

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 void file_close(const int *fd)
@@ -43,6 +44,19 @@ int file_next_number(DIR *listing)
             return (int)(strtol(entry->d_name, NULL, 10) & INT_MAX);
     closedir(listing);
     return -1;
+}
+
+bool file_is_at(int fd, int directory, const char *path)
+{
+    struct stat opened, named;
+    return !fstat(fd, &opened) && !fstatat(directory, path, &named, 0) &&
+           opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
+bool file_is_locked(int fd)
+{
+    struct flock lock = {.l_type = F_WRLCK};
+    return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
 bool file_read(int directory, const char *path, char *text, size_t size)

@@ -16,6 +16,11 @@ DIR *file_list(int directory, const char *path);
 /* The next of them. After the last, or for NULL, it closes the listing and gives -1. */
 int file_next_number(DIR *listing);
 
+/* Whether path, from directory, leads to the open file. */
+bool file_is_at(int fd, int directory, const char *path);
+/* Whether another open file description has a lock of fcntl(2) on it. */
+bool file_is_locked(int fd);
+
 /* Reads as much as fits, and ends it with NUL. On failure the text is empty. */
 bool file_read(int directory, const char *path, char *text, size_t size);
 bool file_write(int directory, const char *path, const char *text);

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "host/file.h"
+#include "host/revival.h"
 
-#define LOCK_FILE "lock"
 #define JOBS_FOLDER "jobs"
 
 struct Home {
@@ -112,7 +112,22 @@ bool home_is_remote(const Home *home)
 
 bool home_is_gone(const Home *home)
 {
-    return faccessat(home->directory, LOCK_FILE, F_OK, 0) && errno == ENOENT;
+    if (home->lock >= 0)
+        return faccessat(home->directory, HOME_LOCK, F_OK, 0) && errno == ENOENT;
+    return !file_is_at(home->directory, AT_FDCWD, home->path);
+}
+
+char **home_daemon_environment(const Home *home)
+{
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    static const char *const prefixes[] = {
+        "BRIM_", "XDG_", "HOME=", "PATH=", "LD_LIBRARY_PATH=", "ASAN_", "UBSAN_", "G_"};
+    for (char **variable = environ; *variable; variable++)
+        for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+            if (g_str_has_prefix(*variable, prefixes[i]) &&
+                !g_str_has_prefix(*variable, "BRIM_JOB_"))
+                g_strv_builder_add(kept, *variable);
+    return g_environ_setenv(g_strv_builder_end(kept), "BRIM_HOME", home->path, true);
 }
 
 static bool lock_file(Home *home, const char *name, GError **error)
@@ -127,24 +142,30 @@ static bool lock_file(Home *home, const char *name, GError **error)
 
 bool home_lock(Home *home, GError **error)
 {
-    return lock_file(home, LOCK_FILE, error);
+    return lock_file(home, HOME_LOCK, error);
 }
 
 bool home_lock_slurm(Home *home, GError **error)
 {
-    return lock_file(home, "slurm." LOCK_FILE, error);
+    return lock_file(home, "slurm." HOME_LOCK, error);
 }
 
 bool home_is_locked(const Home *home)
 {
-    auto_fd int fd = openat(home->directory, LOCK_FILE, O_RDWR | O_CLOEXEC);
-    struct flock lock = {.l_type = F_WRLCK};
-    return fd >= 0 && fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    auto_fd int fd = openat(home->directory, HOME_LOCK, O_RDWR | O_CLOEXEC);
+    return file_is_locked(fd);
+}
+
+bool home_want_daemon(const Home *home, bool is_wanted)
+{
+    auto_fd int fd = openat(home->directory, HOME_LOCK, O_WRONLY | O_CLOEXEC);
+    /* A hole needs no room on a full disk. */
+    return fd >= 0 && !ftruncate(fd, is_wanted);
 }
 
 static JobFileName name_of(int64_t job, JobFile file)
 {
-    static const char *const endings[] = {"out", "err", "record"};
+    static const char *const endings[] = {"out", "err", "record", "sent"};
     JobFileName name;
     snprintf(name.text, sizeof name.text, JOBS_FOLDER "/%" G_GINT64_FORMAT ".%s", job,
              endings[file]);
@@ -159,6 +180,16 @@ int home_open_job_file(const Home *home, int64_t job, JobFile file, int flags)
         !mkdirat(home->directory, JOBS_FOLDER, 0700))
         fd = openat(home->directory, name.text, flags | O_CLOEXEC, 0600);
     return fd;
+}
+
+bool home_has_job_file(const Home *home, int64_t job, JobFile file)
+{
+    return !faccessat(home->directory, name_of(job, file).text, F_OK, 0);
+}
+
+void home_rename_job_file(const Home *home, int64_t job, JobFile from, JobFile to)
+{
+    renameat(home->directory, name_of(job, from).text, home->directory, name_of(job, to).text);
 }
 
 void home_remove_job_file(const Home *home, int64_t job, JobFile file)

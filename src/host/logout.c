@@ -43,17 +43,13 @@ static bool logind_kills(const char *root, const char *user)
     return *only ? has_word(only, user) : has_word("1 yes y true t on", answer);
 }
 
-const char *logout_danger(const char *root, const char *user)
+const char *logout_danger(const char *root, const char *user, const char *cgroup)
 {
-    g_autofree char *path = g_strconcat(root, "/proc/self/cgroup", NULL);
     g_autofree char *linger = g_strconcat(root, "/var/lib/systemd/linger/", user, NULL);
-    g_autofree char *cgroups = NULL;
-    if (!g_file_get_contents(path, &cgroups, NULL, NULL))
-        return NULL;
-    if (strstr(cgroups, "/session-") && logind_kills(root, user))
+    if (strstr(cgroup, "/session-") && logind_kills(root, user))
         return "this system kills your jobs when you log out (KillUserProcesses); to keep them: "
-               "loginctl enable-linger; brim stop; systemd-run --user brim serve";
-    if (strstr(cgroups, "/user@") && !g_file_test(linger, G_FILE_TEST_EXISTS))
+               "loginctl enable-linger; systemd-run --user brim serve";
+    if (strstr(cgroup, "/user@") && !g_file_test(linger, G_FILE_TEST_EXISTS))
         return "this system kills your jobs at your last logout; to keep them: "
                "loginctl enable-linger";
     return NULL;

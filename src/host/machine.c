@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "host/file.h"
@@ -19,7 +20,7 @@ Machine *machine_open(const char *root)
 {
     Machine *machine = g_new0(Machine, 1);
     machine->proc = file_open_directory(root, "/proc");
-    machine->cgroups = cgroups_open(root);
+    machine->cgroups = cgroups_open(root, NULL);
     file_read(machine->proc, "sys/kernel/random/boot_id", machine->boot, sizeof machine->boot);
     g_strchomp(machine->boot);
     return machine;
@@ -95,13 +96,39 @@ void machine_read_counters(const Machine *machine, Counters *counters)
     counters->quota = cgroups_cpu(machine->cgroups);
 }
 
-Memory machine_memory(const Machine *machine)
+Memory machine_whole_memory(const Machine *machine)
 {
     char text[512];
     file_read(machine->proc, "meminfo", text, sizeof text);
-    Memory memory = {file_value(text, "MemTotal:") * 1024,
-                     file_value(text, "MemAvailable:") * 1024};
-    return cgroups_memory(machine->cgroups, memory);
+    return (Memory){file_value(text, "MemTotal:") * 1024, file_value(text, "MemAvailable:") * 1024};
+}
+
+Memory machine_memory(const Machine *machine)
+{
+    return cgroups_memory(machine->cgroups, machine_whole_memory(machine));
+}
+
+double machine_tasks(const Machine *machine)
+{
+    char text[128];
+    file_read(machine->proc, "loadavg", text, sizeof text);
+    const char *slash = strchr(text, '/');
+    return slash ? file_value(slash, "/") : NAN;
+}
+
+double machine_own_tasks(const Machine *machine)
+{
+    double tasks = 0;
+    DIR *listing = file_list(machine->proc, ".");
+    for (int pid; (pid = file_next_number(listing)) >= 0;) {
+        char path[32];
+        struct stat info;
+        snprintf(path, sizeof path, "%d/task", pid);
+        /* The folder has a link for each thread, and two more. */
+        if (!fstatat(machine->proc, path, &info, 0) && info.st_uid == getuid())
+            tasks += fmax((double)info.st_nlink - 2, 1);
+    }
+    return tasks;
 }
 
 double machine_runnable(const Machine *machine)

@@ -24,7 +24,12 @@ const Cgroups *machine_cgroups(const Machine *machine);
 const char *machine_boot(const Machine *machine);
 
 void machine_read_counters(const Machine *machine, Counters *counters);
+Memory machine_whole_memory(const Machine *machine);
+/* The same, within this process's cgroup limits. */
 Memory machine_memory(const Machine *machine);
+/* Processes and threads: of all users, which is quick to read, and of this user. */
+double machine_tasks(const Machine *machine);
+double machine_own_tasks(const Machine *machine);
 /* The share of all CPUs' time that was busy between two readings. */
 double machine_load(const Counters *before, const Counters *after, double seconds);
 /* The processor's name, or "". */

@@ -11,7 +11,6 @@
 struct Meter {
     int proc;
     int cgroup_parent;
-    int supervisor;
     double sampled_at;
     double cpu_time;   /* accounted for so far */
     double wait_ratio; /* of the latest sample; NAN before the first */
@@ -33,12 +32,11 @@ typedef struct {
     double demand;
 } Tally;
 
-Meter *meter_new(int proc, int cgroup_parent, int supervisor, double now)
+Meter *meter_new(int proc, int cgroup_parent, double now)
 {
     Meter *meter = g_new(Meter, 1);
     *meter = (Meter){.proc = proc,
                      .cgroup_parent = cgroup_parent,
-                     .supervisor = supervisor,
                      .sampled_at = now,
                      .wait_ratio = NAN,
                      .threads = g_array_new(false, false, sizeof(Thread))};
@@ -73,21 +71,20 @@ static int by_id(const void *a, const void *b)
     return ((const Thread *)a)->id - ((const Thread *)b)->id;
 }
 
-static Scan scan_tree(const Meter *meter)
+static Scan scan_tree(const Meter *meter, int root)
 {
     Scan scan = {.threads = g_array_new(false, false, sizeof(Thread))};
     Process supervisor;
     /* The supervisor's figures hold those of the orphans that it has reaped. */
-    if (process_open(meter->proc, meter->supervisor, &supervisor)) {
+    if (process_open(meter->proc, root, &supervisor)) {
         scan_process(&supervisor, &scan);
         process_close(&supervisor);
     }
-    process_visit_tree(meter->proc, meter->supervisor,
-                       &(TreeVisitor){scan_process, scan_thread, &scan});
+    process_visit_tree(meter->proc, root, &(TreeVisitor){scan_process, scan_thread, &scan});
     g_array_sort(scan.threads, by_id);
 
     char path[64];
-    snprintf(path, sizeof path, JOB_CGROUP_FORMAT "/cpu.stat", meter->supervisor);
+    snprintf(path, sizeof path, JOB_CGROUP_FORMAT "/cpu.stat", root);
     double in_cgroup = file_read_value(meter->cgroup_parent, path, "usage_usec") / 1e6;
     scan.cpu_time = fmax(scan.cpu_time, in_cgroup);
     return scan;
@@ -109,10 +106,10 @@ static double demand_of_rest(Tally born, double unseen, double wall, double wait
     return demand_of_passing(cpu_time, (born.wait + wait_ratio * unseen) / cpu_time, wall);
 }
 
-Sample meter_sample(Meter *meter, double now, double wait_ratio)
+Sample meter_sample(Meter *meter, int supervisor, double now, double wait_ratio)
 {
     double wall = fmax(now - meter->sampled_at, 1e-6);
-    Scan scan = scan_tree(meter);
+    Scan scan = scan_tree(meter, supervisor);
     Tally known = {0}, born = {0};
     for (guint i = 0, at; i < scan.threads->len; i++) {
         const Thread *thread = &g_array_index(scan.threads, Thread, i), *before = NULL;
@@ -125,6 +122,7 @@ Sample meter_sample(Meter *meter, double now, double wait_ratio)
     }
     Sample sample = {.seconds = wall,
                      .memory = scan.memory,
+                     .tasks = scan.threads->len + 1,
                      .disk_bytes = scan.disk_bytes,
                      .run = known.run + born.run,
                      .wait = known.wait + born.wait};
@@ -140,6 +138,11 @@ Sample meter_sample(Meter *meter, double now, double wait_ratio)
     meter->wait_ratio =
         sample.cpu_time > 0 ? (sample.wait + wait_ratio * unseen) / sample.cpu_time : 0;
     return sample;
+}
+
+const GArray *meter_threads(const Meter *meter)
+{
+    return meter->threads;
 }
 
 Sample meter_finish(const Meter *meter, const Record *record, double sampled_seconds,

@@ -89,6 +89,12 @@ bool process_read(int proc, int pid, Process *process)
     return file_read(proc, path, text, sizeof text) && parse_stat(text, process);
 }
 
+int process_self(int proc)
+{
+    char text[16] = "";
+    return readlinkat(proc, "self", text, sizeof text - 1) > 0 ? (int)strtol(text, NULL, 10) : 0;
+}
+
 bool process_has_ended(const Process *process)
 {
     return (process->state == 'Z' || process->state == 'X') && process->threads <= 1;
@@ -176,7 +182,7 @@ static void visit_threads(const Process *process, const TreeVisitor *visitor, Ch
 
 /* A command in a job may have started the daemon. It then falls to that job's supervisor, as do
  * its own children when it leaves. */
-static bool serves_the_queue(const Process *process)
+bool process_serves_the_queue(const Process *process)
 {
     return process->session == process->pid &&
            (!strcmp(process->name, "brimd") || !strcmp(process->name, "brim-spawner") ||
@@ -197,7 +203,7 @@ void process_visit_tree(int proc, int root, const TreeVisitor *visitor)
             continue;
         /* Another parent means that the PID was reused since it was listed. */
         if ((process.parent == child.parent || process.parent == root) &&
-            !serves_the_queue(&process)) {
+            !process_serves_the_queue(&process)) {
             /* Children are listed first, since a signal from the visitor may end their parent. */
             visit_threads(&process, visitor, &children);
             visitor->process(&process, visitor->data);

@@ -26,6 +26,10 @@ bool process_open(int proc, int pid, Process *process);
 /* The same with no directory, and so nothing to close. */
 bool process_read(int proc, int pid, Process *process);
 void process_close(const Process *process);
+/* This process's PID as proc shows it, which may be that of an outer namespace; 0 for none. */
+int process_self(int proc);
+/* Whether it is a daemon, spawner or supervisor, and so no part of the job that started it. */
+bool process_serves_the_queue(const Process *process);
 /* A zombie whose other threads go on has not. */
 bool process_has_ended(const Process *process);
 /* The start of a process that has not ended, or -1. */

@@ -1,22 +1,28 @@
 #pragma once
 
 /* What passes between the daemon and a job's supervisor. A supervisor can outlive an upgrade, so
- * Record and Order never change; a launch is read at once, by the same version. */
+ * Order never changes and Record only grows at its end. A launch is read by the same version. */
 
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 #include <sched.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "host/priority.h"
 
-/* The supervisor's descriptors, beside the job's standard three. */
+/* The supervisor's descriptors. Its standard three are the job's input and its output files. */
 enum {
     LAUNCH_FD = 3, /* a Launch, then NUL-ended strings: directory, cgroup, argv, environment */
-    RECORD_FD = 4, /* a Record, locked for as long as the supervisor lives */
+    RECORD_FD,     /* a Record, locked for as long as the supervisor lives */
+    READY_FD,      /* closed once the record has the supervisor's PID, or never will */
+    PROC_FD,       /* the daemon's /proc, so that both mean the same by a PID */
+    HANDED_FDS,
+    HOME_FD = HANDED_FDS, /* the spawner's, which each supervisor keeps */
 };
 
 typedef struct {
@@ -26,9 +32,11 @@ typedef struct {
     int32_t nice;
     Priority priority;
     bool background;
-    double limit; /* seconds, or NAN */
+    bool has_two_outputs; /* else standard error joins standard output */
+    double limit;         /* seconds, or NAN */
+    double disk_patience; /* seconds that its output may wait for room */
     cpu_set_t cpus;
-    rlim_t rlimits[RLIM_NLIMITS];
+    struct rlimit rlimits[RLIM_NLIMITS];
     uint32_t rlimit_count;
 } Launch;
 
@@ -54,7 +62,7 @@ typedef enum {
     TROUBLE_EXEC,
     TROUBLE_TIME_LIMIT,
     TROUBLE_ENDED_BY_ORDER,
-    TROUBLE_DISK_FULL, /* its output may have been cut */
+    TROUBLE_OUTPUT, /* not all of it could be stored */
 } Trouble;
 
 typedef struct {
@@ -77,7 +85,18 @@ typedef struct {
     int64_t output_bytes;
     double began;     /* on the steady clock, moved on by every pause */
     double paused_at; /* likewise; NAN while it runs */
+
+    /* The first version ends here, so these read as 0 in its records. */
+    int32_t version;
+    int32_t waits_for_room; /* its output does, on a full disk */
+    uint64_t tag;           /* in its environment, to know its processes by */
+    uint64_t pipes[2];      /* the inodes that its output goes through */
 } Record;
+
+#define RECORD_VERSION 2
+#define RECORD_FIRST_BYTES offsetof(Record, version)
+#define RECORD_TAG_VARIABLE "BRIM_JOB_TAG"
+#define RECORD_TAG_FORMAT "%016" PRIx64
 
 /* How long it has run, without pauses. */
 static inline double record_seconds(const Record *record, double now)
@@ -97,6 +116,12 @@ static inline bool record_write(const Record *record, int fd)
     return pwrite(fd, record, sizeof *record, 0) == (ssize_t)sizeof *record;
 }
 
-/* A job's cgroup, below the daemon's, by the PID of its supervisor. */
+static inline bool record_read(Record *record, int fd)
+{
+    *record = (Record){0};
+    return pread(fd, record, sizeof *record, 0) >= (ssize_t)RECORD_FIRST_BYTES;
+}
+
+/* A job's cgroup, below its caller's, by the PID of its supervisor. */
 #define JOB_CGROUP_PREFIX "brim-job-"
 #define JOB_CGROUP_FORMAT JOB_CGROUP_PREFIX "%d"

@@ -4,96 +4,135 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdio.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
+#include <sys/stat.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include "host/caller.h"
+#include "host/cgroup.h"
+#include "host/file.h"
 #include "host/handover.h"
 
-struct Spawner {
-    int program; /* opened once, so that an upgrade cannot swap it */
-    int socket;  /* -1 while no process runs */
-    pid_t pid;
-};
+/* Sockets lie in the home itself, since a full disk has no room for a new folder. */
+#define NAME_PREFIX "spawner-"
 
-Spawner *spawner_new(GError **error)
+int spawner_open_program(GError **error)
 {
     g_autofree char *path = caller_helper_path("brim-supervisor");
-    Spawner spawner = {open(path, O_RDONLY | O_CLOEXEC), -1, 0};
-    if (spawner.program >= 0)
-        return g_memdup2(&spawner, sizeof spawner);
-    error_system(error, "cannot open %s", path);
-    return NULL;
+    int program = open(path, O_RDONLY | O_CLOEXEC);
+    if (program < 0)
+        error_system(error, "cannot open %s", path);
+    return program;
 }
 
-static void end_process(Spawner *spawner)
+static char *name_of(int64_t key)
 {
-    if (spawner->socket < 0)
-        return;
-    close(spawner->socket);
-    spawner->socket = -1;
-    kill(spawner->pid, SIGKILL);
-    waitpid(spawner->pid, NULL, 0);
+    return g_strdup_printf(NAME_PREFIX "%" G_GINT64_MODIFIER "x", key);
 }
 
-void spawner_destroy(Spawner *spawner)
+static struct sockaddr_un address_of(const Home *home, int64_t key)
 {
-    if (spawner) {
-        end_process(spawner);
-        close(spawner->program);
-    }
-    g_free(spawner);
+    g_autofree char *name = name_of(key);
+    g_autofree char *path = home_short_path(home, name);
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    g_strlcpy(address.sun_path, path, sizeof address.sun_path);
+    return address;
 }
 
-static bool start_process(Spawner *spawner)
+static int connect_to(const struct sockaddr_un *address)
 {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
-        return false;
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd >= 0 && !connect(fd, (const struct sockaddr *)address, sizeof *address))
+        return fd;
+    file_close(&fd);
+    return -1;
+}
+
+static int listen_at(const struct sockaddr_un *address)
+{
+    unlink(address->sun_path);
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    /* The file takes its mode from the socket. */
+    if (fd >= 0 && !fchmod(fd, 0600) &&
+        !bind(fd, (const struct sockaddr *)address, sizeof *address) && !listen(fd, SOMAXCONN))
+        return fd;
+    file_close(&fd);
+    return -1;
+}
+
+static bool spawn(const Home *home, int64_t key, int program, int listener, int folder)
+{
+    /* Above HOME_FD, where no action below replaces it. */
+    auto_fd int safe = fcntl(program, F_DUPFD_CLOEXEC, HOME_FD + 1);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, listener, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, folder, HOME_FD);
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
     posix_spawnattr_t attributes;
-    sigset_t all;
-    sigfillset(&all);
+    sigset_t signals;
+    sigfillset(&signals);
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &all);
-    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    sigdelset(&signals, SIGTERM);
+    posix_spawnattr_setsigmask(&attributes, &signals);
     posix_spawnattr_setflags(&attributes,
                              POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    char path[32], name[] = "brim-supervisor";
-    snprintf(path, sizeof path, "/proc/self/fd/%d", spawner->program);
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", safe);
+    g_autofree char *name = name_of(key);
+    g_auto(GStrv) environment = home_daemon_environment(home);
+    char title[] = "brim-supervisor";
+    pid_t pid;
     int failure =
-        posix_spawn(&spawner->pid, path, &actions, &attributes, (char *[]){name, NULL}, environ);
+        posix_spawn(&pid, path, &actions, &attributes, (char *[]){title, name, NULL}, environment);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
-    close(ends[1]);
-    if (failure)
-        close(ends[0]);
-    spawner->socket = failure ? -1 : ends[0];
+    if (!failure)
+        cgroups_leave_job(pid);
     errno = failure;
     return !failure;
 }
 
-static bool hand_over(const Spawner *spawner, const int descriptors[static RECORD_FD])
+bool spawner_start(const Home *home, int64_t key, int program, GError **error)
 {
-    Handover handover;
-    memcpy(handover_init(&handover), descriptors, RECORD_FD * sizeof(int));
-    return spawner->socket >= 0 && sendmsg(spawner->socket, &handover.message, MSG_NOSIGNAL) > 0;
+    g_autofree char *path = home_short_path(home, ".");
+    auto_fd int folder = file_open_directory("", path);
+    struct sockaddr_un address = address_of(home, key);
+    /* Callers may race here. A spawner that loses its socket to another ends by itself. */
+    auto_fd int existing = connect_to(&address);
+    if (existing >= 0)
+        return true;
+    auto_fd int listener = listen_at(&address);
+    return (listener >= 0 && spawn(home, key, program, listener, folder)) ||
+           error_system(error, "cannot start a spawner in %s", home_path(home));
 }
 
-int spawner_start(Spawner *spawner, const int descriptors[static RECORD_FD])
+int spawner_connect(const Home *home, int64_t key, int program)
 {
-    if (!hand_over(spawner, descriptors)) {
-        end_process(spawner);
-        if (!start_process(spawner) || !hand_over(spawner, descriptors))
-            return -1;
-    }
-    int answer = 0;
-    if (TEMP_FAILURE_RETRY(read(spawner->socket, &answer, sizeof answer)) != sizeof answer)
-        end_process(spawner);
-    errno = -answer;
-    return MAX(answer, -1);
+    struct sockaddr_un address = address_of(home, key);
+    int fd = connect_to(&address);
+    if (fd >= 0 && handover_send(fd, &program, 1))
+        return fd;
+    file_close(&fd);
+    return -1;
+}
+
+void spawner_dismiss(const Home *home, int64_t key)
+{
+    unlink(address_of(home, key).sun_path);
+}
+
+GArray *spawner_keys(const Home *home)
+{
+    GArray *keys = g_array_new(false, false, sizeof(int64_t));
+    g_autofree char *path = home_short_path(home, ".");
+    g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
+    int64_t key;
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        if (g_str_has_prefix(name, NAME_PREFIX) &&
+            g_ascii_string_to_signed(name + strlen(NAME_PREFIX), 16, 1, INT64_MAX, &key, NULL))
+            g_array_append_val(keys, key);
+    return keys;
 }

@@ -1,13 +1,14 @@
-/* The supervisor: one for each running job. It owns the job's process tree and writes down how
- * the job ended, so that the job needs no daemon. Only libc, because it starts for every job. */
+/* The supervisor: one for each running job. It owns the job's process tree, stores its output and
+ * writes down how it ended, so that the job needs no daemon. Only libc, because it starts for every
+ * job. */
 
 #include <fcntl.h>
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,20 +16,23 @@
 #include "host/command_start.h"
 #include "host/file.h"
 #include "host/handover.h"
+#include "host/job_output.h"
 #include "host/process.h"
+#include "host/revival.h"
 
 #define POLL_SECONDS 0.1
 
 typedef struct {
     Command command;
     Record record;
-    int proc;
+    int child; /* the command, by the PID that it has in this namespace */
     int cgroup_parent;
     int cgroup;
     char cgroup_name[32];
     bool command_ended;
     bool childless;
-    double kill_at; /* NAN until the job is told to end */
+    double kill_at;    /* NAN until the job is told to end */
+    double full_since; /* when its output began to wait for room */
 } Supervisor;
 
 /* Static, because it points to memory that lives until the process ends. */
@@ -54,7 +58,8 @@ static void sweep_process(const Process *process, void *data)
 static Sweep sweep_tree(int signal)
 {
     Sweep sweep = {.signal = signal};
-    process_visit_tree(supervisor.proc, getpid(), &(TreeVisitor){sweep_process, NULL, &sweep});
+    process_visit_tree(PROC_FD, supervisor.record.supervisor,
+                       &(TreeVisitor){sweep_process, NULL, &sweep});
     return sweep;
 }
 
@@ -88,39 +93,11 @@ static void resume_tree(void)
     sweep_tree(SIGCONT);
 }
 
-static void end_tree(Trouble why, double grace)
-{
-    double kill_at = clock_steady() + grace;
-    if (isnan(supervisor.kill_at)) {
-        /* Stopped first, so that no shell sees its child die and goes on to the next command. */
-        pause_tree();
-        sweep_tree(SIGTERM);
-        resume_tree();
-        supervisor.record.trouble = (int32_t)why;
-    } else if (kill_at > supervisor.kill_at) {
-        return;
-    }
-    supervisor.kill_at = kill_at;
-}
-
-static void obey(const siginfo_t *signal)
-{
-    int order = signal->si_signo == SIGRTMIN ? signal->si_value.sival_int : 0;
-    if (order == ORDER_PAUSE)
-        pause_tree();
-    else if (order == ORDER_RESUME)
-        resume_tree();
-    else if (order == ORDER_END || signal->si_signo == SIGTERM)
-        end_tree(TROUBLE_ENDED_BY_ORDER, END_GRACE_SECONDS);
-    else if (order == ORDER_KILL)
-        end_tree(TROUBLE_ENDED_BY_ORDER, 0);
-}
-
 static void note_main_thread(void)
 {
     Process process;
     Thread thread;
-    if (!process_open(supervisor.proc, supervisor.record.command, &process))
+    if (!process_open(PROC_FD, supervisor.record.command, &process))
         return;
     if (process_read_thread(&process, process.pid, &thread)) {
         supervisor.record.main_run = thread.run;
@@ -137,7 +114,7 @@ static void reap(void)
         supervisor.childless = waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0;
         if (!child.si_pid)
             return;
-        bool is_command = !supervisor.command_ended && child.si_pid == supervisor.record.command;
+        bool is_command = !supervisor.command_ended && child.si_pid == supervisor.child;
         if (is_command)
             note_main_thread();
         waitpid(child.si_pid, is_command ? &supervisor.record.status : NULL, __WALL);
@@ -163,6 +140,40 @@ static bool job_is_over(void)
     return true;
 }
 
+static void end_tree(Trouble why, double grace)
+{
+    double kill_at = clock_steady() + grace;
+    if (isnan(supervisor.kill_at)) {
+        /* Stopped first, so that no shell sees its child die and goes on to the next command. */
+        pause_tree();
+        reap();
+        /* A job that has just come to its own end keeps its result, and so is not run again. */
+        if (why == TROUBLE_ENDED_BY_ORDER && job_is_over() && job_output_flush()) {
+            resume_tree();
+            return;
+        }
+        sweep_tree(SIGTERM);
+        resume_tree();
+        supervisor.record.trouble = (int32_t)why;
+    } else if (kill_at > supervisor.kill_at) {
+        return;
+    }
+    supervisor.kill_at = kill_at;
+}
+
+static void obey(const struct signalfd_siginfo *signal)
+{
+    int order = (int)signal->ssi_signo == SIGRTMIN ? signal->ssi_int : 0;
+    if (order == ORDER_PAUSE)
+        pause_tree();
+    else if (order == ORDER_RESUME)
+        resume_tree();
+    else if (order == ORDER_END || signal->ssi_signo == SIGTERM)
+        end_tree(TROUBLE_ENDED_BY_ORDER, END_GRACE_SECONDS);
+    else if (order == ORDER_KILL)
+        end_tree(TROUBLE_ENDED_BY_ORDER, 0);
+}
+
 static double seconds_to_sleep(void)
 {
     if (supervisor.command_ended || !isnan(supervisor.kill_at))
@@ -173,20 +184,44 @@ static double seconds_to_sleep(void)
     return left > 0 ? left : 0;
 }
 
-static void watch(const sigset_t *signals)
+/* While the disk is full, the job is held by its pipes. False for as long as that lasts. */
+static bool store_output(void)
 {
-    for (reap(); !job_is_over(); reap()) {
-        if (seconds_run() >= supervisor.command.launch.limit)
+    Record *record = &supervisor.record;
+    bool is_full = !job_output_flush();
+    if (is_full != record->waits_for_room) {
+        supervisor.full_since = clock_steady();
+        record->waits_for_room = is_full;
+        record_write(record, RECORD_FD);
+    }
+    bool waits = is_full && isnan(supervisor.kill_at) &&
+                 clock_steady() < supervisor.full_since + supervisor.command.launch.disk_patience;
+    if (!waits)
+        job_output_give_up();
+    if (job_output_failure() && !record->trouble) {
+        record->trouble_errno = job_output_failure();
+        end_tree(TROUBLE_OUTPUT, END_GRACE_SECONDS);
+    }
+    return !waits;
+}
+
+static void watch(int signals)
+{
+    for (;;) {
+        reap();
+        /* In this order, so that nothing can be written after the last look at the pipes. */
+        bool is_over = job_is_over();
+        if (store_output() && is_over)
+            return;
+        if (!is_over && seconds_run() >= supervisor.command.launch.limit)
             end_tree(TROUBLE_TIME_LIMIT, END_GRACE_SECONDS);
         if (clock_steady() >= supervisor.kill_at) {
             file_write(supervisor.cgroup, "cgroup.kill", "1");
             sweep_tree(SIGKILL);
         }
-        double seconds = seconds_to_sleep();
-        struct timespec timeout = {.tv_sec = (time_t)seconds};
-        timeout.tv_nsec = (long)((seconds - (double)timeout.tv_sec) * 1e9);
-        siginfo_t signal;
-        if (sigtimedwait(signals, &signal, &timeout) > 0)
+        job_output_wait(signals, seconds_to_sleep());
+        struct signalfd_siginfo signal;
+        if (read(signals, &signal, sizeof signal) > 0)
             obey(&signal);
     }
 }
@@ -195,7 +230,8 @@ static void make_cgroup(void)
 {
     if (!*supervisor.command.cgroup_parent)
         return;
-    snprintf(supervisor.cgroup_name, sizeof supervisor.cgroup_name, JOB_CGROUP_FORMAT, getpid());
+    snprintf(supervisor.cgroup_name, sizeof supervisor.cgroup_name, JOB_CGROUP_FORMAT,
+             supervisor.record.supervisor);
     supervisor.cgroup_parent = file_open_directory("", supervisor.command.cgroup_parent);
     if (mkdirat(supervisor.cgroup_parent, supervisor.cgroup_name, 0755) == 0)
         supervisor.cgroup =
@@ -214,26 +250,14 @@ static void remove_cgroup(void)
     if (supervisor.cgroup < 0)
         return;
     if (!supervisor.childless)
-        process_visit_tree(supervisor.proc, getpid(), &(TreeVisitor){.process = release_process});
+        process_visit_tree(PROC_FD, supervisor.record.supervisor,
+                           &(TreeVisitor){.process = release_process});
     unlinkat(supervisor.cgroup_parent, supervisor.cgroup_name, AT_REMOVEDIR);
 }
 
 static double seconds_of(struct timeval time)
 {
     return (double)time.tv_sec + (double)time.tv_usec / 1e6;
-}
-
-static void note_output(Record *record)
-{
-    struct stat out, err;
-    struct statvfs disk;
-    if (fstat(STDOUT_FILENO, &out) || fstat(STDERR_FILENO, &err))
-        return;
-    record->output_bytes = out.st_size + (out.st_ino == err.st_ino ? 0 : err.st_size);
-    /* Many programs ignore a failed write and exit with 0. */
-    if (!record->trouble && fstatvfs(STDOUT_FILENO, &disk) == 0 && disk.f_blocks &&
-        !(geteuid() == 0 ? disk.f_bfree : disk.f_bavail))
-        record->trouble = TROUBLE_DISK_FULL;
 }
 
 static void note_end(Record *record)
@@ -250,38 +274,58 @@ static void note_end(Record *record)
         record->cpu_time = in_cgroup;
     record->peak_memory = (double)usage.ru_maxrss * 1024;
     record->disk_bytes = (double)(usage.ru_inblock + usage.ru_oublock) * 512;
-    note_output(record);
+    record->output_bytes = job_output_bytes();
+    record->waits_for_room = false;
     remove_cgroup();
     record->supervisor_cpu_time = clock_cpu_of(0);
 }
 
-int main(void)
+/* False if the command never began. */
+static bool begin(Record *record)
 {
-    sigset_t signals;
-    sigfillset(&signals);
-    sigprocmask(SIG_SETMASK, &signals, NULL);
+    Command *command = &supervisor.command;
+    record->supervisor = process_self(PROC_FD);
+    record->started = clock_unix();
+    record->began = clock_steady();
+    record->paused_at = NAN;
+    if (!record->supervisor || !command_read(command) || !job_output_open(command, record) ||
+        !record_write(record, RECORD_FD)) {
+        record->trouble_errno = errno;
+        return false;
+    }
+    close(READY_FD);
+    make_cgroup();
+    record->began = clock_steady();
+    supervisor.child = command_start(command, supervisor.cgroup, record);
+    close(command->outputs[0]);
+    if (command->launch.has_two_outputs)
+        close(command->outputs[1]);
+    if (record->stage != RECORD_BLANK)
+        return true;
+    wait(NULL);
+    remove_cgroup();
+    return false;
+}
+
+int main(int argc __attribute__((unused)), char **argv)
+{
     prctl(PR_SET_NAME, "brim-spawner");
-    if (!handover_serve() || fcntl(RECORD_FD, F_SETFD, FD_CLOEXEC) ||
-        !command_read(&supervisor.command))
+    Record *record = &supervisor.record;
+    if (!handover_serve(argv) || !record_read(record, RECORD_FD))
         return 1;
     prctl(PR_SET_NAME, "brim-supervisor");
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    supervisor.proc = file_open_directory("", "/proc");
-
-    Record *record = &supervisor.record;
-    *record = (Record){.stage = RECORD_STARTED,
-                       .supervisor = getpid(),
-                       .started = clock_unix(),
-                       .began = clock_steady(),
-                       .paused_at = NAN};
-    if (!record_write(record, RECORD_FD))
-        return 1;
-    make_cgroup();
-    record->began = clock_steady();
-    command_start(&supervisor.command, supervisor.cgroup, record);
-    record->command_start = process_start(supervisor.proc, record->command);
-    record_write(record, RECORD_FD);
-    watch(&signals);
-    note_end(record);
-    return record_write(record, RECORD_FD) ? 0 : 1;
+    sigset_t all;
+    sigfillset(&all);
+    int signals = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
+    bool has_begun = signals >= 0 && begin(record);
+    if (has_begun) {
+        watch(signals);
+        note_end(record);
+    }
+    bool is_noted = record_write(record, RECORD_FD);
+    if (has_begun)
+        job_output_leave();
+    revival_attempt(HOME_FD);
+    return !is_noted;
 }

@@ -10,6 +10,8 @@
 
 #define MOST_CACHED 4096
 #define MOST_UNSAVED 64
+/* Imported jobs that one step erases, in about a tenth of a second. */
+#define MOST_FORGOTTEN 5000
 #define MOST_UNSAVED_SECONDS 1.0
 /* Briefer runs are mostly the noise of starting a process, and come by the thousand. */
 #define SHORTEST_LESSON 0.05
@@ -206,7 +208,7 @@ void history_trim(History *history)
     history->has_tried_accounting = false;
 }
 
-bool history_forget(History *history, int64_t *count, GError **error)
+bool history_forget(History *history, int64_t *count, bool *more, GError **error)
 {
     learner_init(&history->learner);
     store_forget_models(history->store);
@@ -226,7 +228,7 @@ bool history_forget(History *history, int64_t *count, GError **error)
     if (!accounting)
         return false;
     store_begin(accounting, true);
-    *count += store_forget_logged(accounting);
+    *more = store_forget_logged(accounting, MOST_FORGOTTEN, count);
     if (!store_commit(accounting, error))
         return false;
     store_scrub(accounting);

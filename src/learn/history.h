@@ -40,5 +40,6 @@ void history_save(History *history);
 void history_saved(History *history);
 /* Drops from memory what the store has. */
 void history_trim(History *history);
-/* Erases the learned weights and all that was imported, and adds the imported jobs to count. */
-bool history_forget(History *history, int64_t *count, GError **error);
+/* Erases the learned weights and some of what was imported, and adds the imported jobs to count.
+ * Call it again if it sets more. */
+bool history_forget(History *history, int64_t *count, bool *more, GError **error);

@@ -6,6 +6,9 @@
 
 #include "model/fields.h"
 
+/* The environment of an open run. Only its client and the daemon's memory have it. */
+#define BATCH_IN_CLIENT (-1)
+
 /* What one `brim run` or `brim submit` asked for, and the surroundings it was asked in. */
 typedef struct {
     int64_t id;
@@ -17,10 +20,13 @@ typedef struct {
     bool attached;
     int64_t client_pid;
     int64_t client_start;
-    int64_t list; /* the same for runs of the same job file or template */
+    int64_t list;   /* the same for runs of the same job file or template */
+    int64_t joblog; /* the same for runs with the same joblog; 0 for none */
     bool resumed;
 
-    int64_t environment; /* its place in the store; 0 once erased */
+    int64_t environment;  /* its place in the store, or BATCH_IN_CLIENT; 0 once erased */
+    int64_t surroundings; /* their key; 0 for a batch from before they were kept */
+    bool has_input;
     char *directory;
     int64_t umask;
     int64_t nice;

@@ -20,6 +20,17 @@ void fields_clear(const Field *fields, void *object)
     }
 }
 
+void fields_own(const Field *fields, void *object)
+{
+    for (const Field *field = fields; field->name; field++) {
+        void *member = (char *)object + field->offset;
+        if (field->type == FIELD_BYTES)
+            *(char **)member = g_strdup(*(char **)member);
+        else if (field->type == FIELD_WORDS)
+            *(char ***)member = g_strdupv(*(char ***)member);
+    }
+}
+
 GBytes *words_to_bytes(const char *const *words)
 {
     GString *joined = g_string_new("");

@@ -39,6 +39,8 @@ typedef struct {
 void fields_set_unknown(const Field *fields, void *object);
 /* Frees the members that object owns. */
 void fields_clear(const Field *fields, void *object);
+/* Makes a shallow copy own its members. */
+void fields_own(const Field *fields, void *object);
 
 /* The bytes that stand for a member that is no number; NULL for a NULL one. Words are each ended
  * by NUL. */

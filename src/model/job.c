@@ -31,6 +31,7 @@ const Field job_fields[] = {
     FIELD(Job, "energy", REAL, energy),
     FIELD(Job, "energy_basis", BYTES, energy_basis),
     FIELD(Job, "output_bytes", INTEGER, output_bytes),
+    FIELD(Job, "log_bytes", INTEGER, log_bytes),
     {0},
 };
 
@@ -71,7 +72,7 @@ void job_reset(Job *job)
     job->started = job->ended = job->cpu_time = job->cores = job->peak_memory = job->energy = NAN;
     g_clear_pointer(&job->energy_basis, g_free);
     job->exit = JOB_NO_EXIT;
-    job->signal = job->output_bytes = 0;
+    job->signal = job->output_bytes = job->log_bytes = 0;
     g_clear_pointer(&job->reason, g_free);
     g_clear_pointer(&job->boot, g_free);
     g_clear_pointer(&job->units, g_strfreev);

@@ -59,6 +59,7 @@ typedef struct {
     double energy; /* joules */
     char *energy_basis;
     int64_t output_bytes;
+    int64_t log_bytes; /* of those, what its log still has */
 } Job;
 
 extern const Field job_fields[];

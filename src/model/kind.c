@@ -145,6 +145,13 @@ static void add_command(Builder *builder, const char *const *words, int depth)
         add_argument(builder, words[at], words[at - 1]);
 }
 
+double kind_round_size(double size)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    double rounded = g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.1e", size), NULL);
+    return isfinite(rounded) ? rounded : NAN;
+}
+
 Kind kind_of_command(const char *const *argv, const char *directory, FileSize file_size)
 {
     Builder builder = {.directory = directory, .file_size = file_size};
@@ -156,6 +163,8 @@ Kind kind_of_command(const char *const *argv, const char *directory, FileSize fi
     add_command(&builder, argv, 0);
     for (Likeness level = 0; level < LIKE_LEVELS; level++)
         builder.kind.key[level] = hash_key(builder.hash[level]);
+    for (size_t i = 0; i < MIN(builder.sizes, KIND_SIZES); i++)
+        builder.kind.sizes[i] = kind_round_size(builder.kind.sizes[i]);
     return builder.kind;
 }
 

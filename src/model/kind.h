@@ -21,7 +21,7 @@ typedef struct {
     int64_t key[LIKE_LEVELS];
     /* How big the arguments are: the value of each masked number and the bytes of each masked
      * path, in order, so that positions agree within a shape. NAN where unknown or unused.
-     * The last one sums those that do not fit. */
+     * The last one sums those that do not fit. Each is rounded by kind_round_size. */
     double sizes[KIND_SIZES];
     char program[KIND_PROGRAM_BYTES]; /* for people: "xz", "train.py", "sort+uniq" */
 } Kind;
@@ -30,5 +30,7 @@ typedef struct {
 typedef double (*FileSize)(const char *directory, const char *path);
 
 Kind kind_of_command(const char *const *argv, const char *directory, FileSize file_size);
+/* To two significant digits. Scaling needs no more, and a number may be a secret. */
+double kind_round_size(double size);
 /* "3 runs of the same program" */
 char *kind_describe_runs(Likeness likeness, size_t count);

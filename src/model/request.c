@@ -3,9 +3,19 @@
 const Field request_fields[] = {
     FIELD(Request, "ids", WORDS, ids),
     FIELD(Request, "number", INTEGER, number),
+    FIELD(Request, "joblog", INTEGER, joblog),
+    FIELD(Request, "cursor", INTEGER, cursor),
+    FIELD(Request, "more", FLAG, more),
+    FIELD(Request, "token", BYTES, token),
     FIELD(Request, "all", FLAG, all),
     FIELD(Request, "progress", FLAG, progress),
     FIELD(Request, "environment", WORDS, environment),
+    {0},
+};
+
+const Field page_fields[] = {
+    FIELD(Page, "cursor", INTEGER, cursor),
+    FIELD(Page, "more", FLAG, more),
     {0},
 };
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-const Field run_fields[] = {RUN_FIELDS, {0}};
+const Field run_fields[] = {RUN_FIELDS, NAMED_FIELD(Run, REAL, tasks), {0}};
 
 bool run_is_sound(const Run *run)
 {

@@ -26,6 +26,7 @@ typedef struct {
     double cpu_time;
     double peak_memory;
     double disk_bytes;
+    double tasks; /* the most threads that it was seen to have, with its supervisor; or NAN */
     Profile profile;
 } Run;
 

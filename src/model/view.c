@@ -44,8 +44,11 @@ const Field job_view_fields[] = {
     {0},
 };
 
-const Field command_view_fields[] = {
-    NAMED_FIELD(CommandView, BYTES, command),
+const Field success_view_fields[] = {
+    NAMED_FIELD(SuccessView, INTEGER, id),
+    NAMED_FIELD(SuccessView, BYTES, command),
+    NAMED_FIELD(SuccessView, FLAG, is_owed),
+    NAMED_FIELD(SuccessView, FLAG, same_joblog),
     {0},
 };
 
@@ -98,12 +101,15 @@ const Field receipt_fields[] = {
     {0},
 };
 
-const Field removed_fields[] = {
-    NAMED_FIELD(Removed, INTEGER, jobs),
-    NAMED_FIELD(Removed, INTEGER, logs),
-    NAMED_FIELD(Removed, INTEGER, log_bytes),
-    NAMED_FIELD(Removed, INTEGER, learned_runs),
+const Field retried_fields[] = {
+    NAMED_FIELD(Retried, INTEGER, dependants),
     {0},
+};
+
+const Field removed_fields[] = {
+    NAMED_FIELD(Removed, INTEGER, jobs),         NAMED_FIELD(Removed, INTEGER, logs),
+    NAMED_FIELD(Removed, INTEGER, trimmed_logs), NAMED_FIELD(Removed, INTEGER, log_bytes),
+    NAMED_FIELD(Removed, INTEGER, learned_runs), {0},
 };
 
 void job_view_clear(JobView *view)

@@ -54,10 +54,13 @@ typedef struct {
     char *why;
 } JobView;
 
-/* All that `--resume` needs of a job. */
+/* All that `--resume` needs of a job that succeeded. */
 typedef struct {
+    int64_t id;
     char *command;
-} CommandView;
+    bool is_owed;     /* its client ended before it had delivered the output */
+    bool same_joblog; /* its run wrote to the joblog that is asked about */
+} SuccessView;
 
 /* How a `brim run` is going. */
 typedef struct {
@@ -107,17 +110,23 @@ typedef struct {
 } Receipt;
 
 typedef struct {
+    int64_t dependants; /* that were queued again with the jobs */
+} Retried;
+
+typedef struct {
     int64_t jobs;
     int64_t logs;
+    int64_t trimmed_logs;
     int64_t log_bytes;
     int64_t learned_runs;
 } Removed;
 
 extern const Field job_view_fields[];
-extern const Field command_view_fields[];
+extern const Field success_view_fields[];
 extern const Field run_view_fields[];
 extern const Field status_view_fields[];
 extern const Field receipt_fields[];
+extern const Field retried_fields[];
 extern const Field removed_fields[];
 
 void job_view_clear(JobView *view);

@@ -88,6 +88,11 @@ int link_fd(const Link *link)
     return link->fd;
 }
 
+int link_peer(const Link *link)
+{
+    return link->peer;
+}
+
 int link_open_peer(const Link *link)
 {
     return pidfd_open(link->peer, 0);

@@ -14,6 +14,8 @@ int link_listen(const char *path);
 void link_destroy(Link *link);
 
 int link_fd(const Link *link);
+/* 0 if this PID namespace does not have the process at the other end. */
+int link_peer(const Link *link);
 /* A descriptor that gets readable when the process at the other end has gone, or -1. */
 int link_open_peer(const Link *link);
 

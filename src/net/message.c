@@ -92,6 +92,14 @@ void message_add(Message *message, const Field *fields, const void *object)
     header_of(frame)->length = frame->len;
 }
 
+void message_append(Message *message, const Message *other)
+{
+    GByteArray *frame = message->frame;
+    g_byte_array_append(frame, other->frame->data + sizeof(Header),
+                        other->frame->len - (guint)sizeof(Header));
+    header_of(frame)->length = frame->len;
+}
+
 static void unpack(const Field *field, void *object, GVariant *value)
 {
     void *member = (char *)object + field->offset;

@@ -18,6 +18,8 @@ void message_destroy(Message *message);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Message, message_destroy)
 
 void message_add(Message *message, const Field *fields, const void *object);
+/* Adds all the structs of another message. */
+void message_append(Message *message, const Message *other);
 /* Reads the next struct into object, which may hold an earlier one. False if there is none. */
 bool message_take(Message *message, const Field *fields, void *object);
 

@@ -49,6 +49,11 @@ static gboolean on_writable(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_
     return G_SOURCE_REMOVE;
 }
 
+int peer_pid(const Peer *peer)
+{
+    return link_peer(peer->link);
+}
+
 void peer_send(Peer *peer, const Message *message)
 {
     link_send(peer->link, message);

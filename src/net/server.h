@@ -25,6 +25,8 @@ void server_destroy(Server *server);
  * peers stay. */
 size_t server_sweep(Server *server);
 
+/* 0 if it is in a PID namespace that this process cannot see. */
+int peer_pid(const Peer *peer);
 void peer_send(Peer *peer, const Message *message);
 /* Whether it has yet to take what was sent before. */
 bool peer_is_behind(const Peer *peer);

@@ -11,6 +11,7 @@
 #include "queue/ledger.h"
 #include "queue/outcome.h"
 #include "queue/runs.h"
+#include "queue/spawners.h"
 
 void active_destroy(void *data)
 {
@@ -18,6 +19,7 @@ void active_destroy(void *data)
     g_clear_handle_id(&active->watch, g_source_remove);
     meter_destroy(active->meter);
     supervised_destroy(active->supervised);
+    active->spawner->references--;
     job_unref(active->job);
     group_unref(active->group);
     g_free(active);
@@ -48,6 +50,8 @@ static void add_sample(Active *active, Sample sample)
     sample.demand = fmin(sample.demand, group->zone->cores);
     gauge_add_sample(group->queue->gauge, group->zone, &sample, group->batch->background);
     active->memory = sample.memory;
+    active->tasks = sample.tasks;
+    run->tasks = sample.tasks > 0 ? fmax(run->tasks, sample.tasks) : run->tasks;
     run->peak_memory = fmax(run->peak_memory, sample.memory);
     run->disk_bytes = fmax(run->disk_bytes, sample.disk_bytes);
     run->cpu_time += sample.cpu_time;
@@ -72,8 +76,9 @@ void active_sample(Active *active)
 {
     double wait_ratio = gauge_wait_ratio(active->group->queue->gauge);
     /* A supervisor that has ended has no tree to look at, and its totals are on their way. */
-    if (!supervised_has_ended(active->supervised))
-        add_sample(active, meter_sample(active->meter, clock_steady(), wait_ratio));
+    if (supervised_is_running(active->supervised))
+        add_sample(active, meter_sample(active->meter, supervised_pid(active->supervised),
+                                        clock_steady(), wait_ratio));
 }
 
 void active_apply_pause(Active *active)
@@ -130,6 +135,8 @@ static void finish(Active *active)
     const Record *record = supervised_record(active->supervised);
     if (outcome_has_run(record))
         learn(active, record);
+    g_autofree char *cause = outcome_why_not_begun(record);
+    spawners_note_start(active->spawner, cause);
     if (active->group->run)
         active->group->run->running--;
     outcome_settle(active->group, active->job, record);
@@ -141,14 +148,15 @@ static gboolean on_end(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSE
 {
     Active *active = data;
     active->watch = 0;
-    if (supervised_collect(active->supervised))
+    if (supervised_collect(active->supervised, meter_threads(active->meter)))
         finish(active);
     else
         active->watch = g_unix_fd_add(supervised_fd(active->supervised), G_IO_IN, on_end, active);
     return G_SOURCE_REMOVE;
 }
 
-void active_begin(Group *group, Job *job, Supervised *supervised, const Estimate *estimate)
+void active_begin(Group *group, Job *job, Spawner *spawner, Supervised *supervised,
+                  const Estimate *estimate)
 {
     Queue *queue = group->queue;
     if (!queue->has_tried_wattage)
@@ -157,14 +165,17 @@ void active_begin(Group *group, Job *job, Supervised *supervised, const Estimate
     double age =
         estimate ? 0 : fmax(0, record_seconds(supervised_record(supervised), clock_steady()));
     Active *active = g_new(Active, 1);
-    *active =
-        (Active){.job = job_ref(job),
-                 .group = group_ref(group),
-                 .supervised = supervised,
-                 .meter = meter_new(machine_proc(gauge_machine(queue->gauge)), queue->cgroup,
-                                    supervised_pid(supervised), clock_steady() - age),
-                 .estimate = estimate ? *estimate : estimate_job(group, job, NULL),
-                 .run = {.batch = job->batch, .kind = job->kind, .request = group->batch->cpus}};
+    *active = (Active){
+        .job = job_ref(job),
+        .group = group_ref(group),
+        .spawner = spawner,
+        .supervised = supervised,
+        .meter = meter_new(machine_proc(gauge_machine(queue->gauge)), spawner->cgroup,
+                           clock_steady() - age),
+        .estimate = estimate ? *estimate : estimate_job(group, job, NULL),
+        .run = {
+            .batch = job->batch, .kind = job->kind, .request = group->batch->cpus, .tasks = NAN}};
+    spawner->references++;
     g_autofree char *name = run_name(&active->run);
     active->contest.track.name = hash_text(name);
     active->contest.track.request = run_request(&active->run);
@@ -181,10 +192,7 @@ void active_begin(Group *group, Job *job, Supervised *supervised, const Estimate
         return;
     }
     active->watch = g_unix_fd_add(supervised_fd(supervised), G_IO_IN, on_end, active);
-    if (estimate)
-        return;
     /* The earlier daemon may have died between storing an order and giving it. */
-    active_apply_pause(active);
-    if (job->cancelling)
-        supervised_order(supervised, ORDER_END);
+    if (!estimate)
+        active_apply_pause(active);
 }

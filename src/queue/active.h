@@ -5,7 +5,8 @@
 #include "queue/state.h"
 
 /* Takes over supervised. estimate is NULL for a job of an earlier daemon. */
-void active_begin(Group *group, Job *job, Supervised *supervised, const Estimate *estimate);
+void active_begin(Group *group, Job *job, Spawner *spawner, Supervised *supervised,
+                  const Estimate *estimate);
 /* Lets go of it, and leaves it running. */
 void active_destroy(void *data);
 Active *active_find(const Queue *queue, int64_t id);

@@ -7,6 +7,8 @@
 #include "queue/estimate.h"
 #include "queue/group.h"
 #include "queue/lanes.h"
+#include "queue/spawners.h"
+#include "queue/tasks.h"
 #include "sched/backfill.h"
 
 #define ESTIMATE_SECONDS 0.05
@@ -24,7 +26,8 @@ static void tally_owners(Queue *queue, const GPtrArray *entries)
         const Load *load = &active->estimate.load;
         Owner *owner = group_owner(active->group);
         owner->cores += load->background ? 0 : load_cores(load);
-        *(load->background ? &owner->background_jobs : &owner->jobs) += !load->stopped;
+        *(load->background ? &owner->background_jobs : &owner->jobs) +=
+            !load->stopped && !active->waiters;
     }
 }
 
@@ -58,10 +61,15 @@ static Verdict check_own_limits(Entry *entry, double now)
     Verdict verdict = check_ceiling(entry->group);
     if (verdict.hold)
         return verdict;
+    if (!spawners_choose(entry->group))
+        return (Verdict){.hold = HOLD_SPAWNER};
     if (now > entry->estimated_at + ESTIMATE_SECONDS) {
         entry->estimate = estimate_job(entry->group, entry->job, NULL);
         entry->estimated_at = now;
     }
+    verdict = tasks_check(entry);
+    if (verdict.hold)
+        return verdict;
     Crowd crowd = estimate_crowd(entry->group, entry->job, &entry->estimate.load.forecast,
                                  (double)entry->waiting);
     return crowd_check(&crowd);

@@ -1,13 +1,22 @@
-/* What users do to jobs that exist: cancel, retry, pause and resume. */
+/* What users do to jobs that exist: cancel, retry, pause, resume and move. */
 
+#include "host/clock.h"
 #include "queue/active.h"
+#include "queue/dependants.h"
 #include "queue/dispatch.h"
 #include "queue/group.h"
 #include "queue/lanes.h"
 #include "queue/ledger.h"
 #include "queue/runs.h"
+#include "queue/spawners.h"
 #include "store/batches.h"
+#include "store/dependencies.h"
 #include "store/jobs.h"
+
+/* Longer than a client takes to send its next page. */
+#define CANCEL_PAUSE_SECONDS 0.5
+/* Dependants that a retry brings back at once. Any more follow in later steps. */
+#define RETRY_STEP_JOBS 5000
 
 /* The jobs named, each once. */
 static GPtrArray *named_jobs(Queue *queue, const Request *request, GError **error)
@@ -53,18 +62,38 @@ static void cancel_running(Active *active, const Request *request)
     active_cancel(active, insists ? ORDER_KILL : ORDER_END);
 }
 
-bool queue_cancel(Queue *queue, const Request *request, ViewSink sink, void *data, GError **error)
+/* From the newest down, so that no job takes the place of one that was cancelled before it. */
+static GPtrArray *next_submitted(Queue *queue, const Request *request, Page *page)
+{
+    GPtrArray *jobs = store_unfinished_submitted(
+        queue->store, request->cursor ? request->cursor : INT64_MAX, PAGE_JOBS);
+    if (jobs->len == PAGE_JOBS)
+        *page = (Page){((const Job *)jobs->pdata[PAGE_JOBS - 1])->id, true};
+    return jobs;
+}
+
+bool queue_cancel(Queue *queue, const Request *request, ViewSink sink, void *data, Page *page,
+                  GError **error)
 {
     g_autoptr(GError) unsaved = NULL;
     ledger_save(queue, &unsaved);
     g_autoptr(GPtrArray) jobs =
-        request->all ? store_unfinished_submitted(queue->store) : named_jobs(queue, request, error);
+        request->all ? next_submitted(queue, request, page) : named_jobs(queue, request, error);
     if (!jobs)
         return false;
+    queue->cancelling_until =
+        page->more || request->more ? clock_steady() + CANCEL_PAUSE_SECONDS : 0;
     g_autoptr(GPtrArray) queued = g_ptr_array_new();
-    for (guint i = 0; i < jobs->len; i++)
-        if (((const Job *)jobs->pdata[i])->state == JOB_QUEUED)
-            g_ptr_array_add(queued, jobs->pdata[i]);
+    for (guint i = 0; i < jobs->len; i++) {
+        Job *job = jobs->pdata[i];
+        if (job->state == JOB_QUEUED)
+            g_ptr_array_add(queued, job);
+        /* A dependant that the user has cancelled too does not come back with a retry. */
+        if (job->state == JOB_CANCELLED && !job->cancelling) {
+            job->cancelling = true;
+            ledger_note(queue, job);
+        }
+    }
     if (queued->len && unsaved)
         return error_set(error, ERROR_FAILED, "%s", unsaved->message);
     for (guint i = 0; i < queued->len; i++) {
@@ -93,6 +122,9 @@ bool queue_cancel(Queue *queue, const Request *request, ViewSink sink, void *dat
 
 static bool requeue(Store *store, Job *job, const Request *request, GError **error)
 {
+    /* It may have come back with a job that it runs after. */
+    if (job->state == JOB_QUEUED && job->lane < 0)
+        return true;
     if (!job_has_ended(job))
         return error_set(error, ERROR_FAILED, "job %" G_GINT64_FORMAT " %s", job->id,
                          job_state_verb((JobState)job->state));
@@ -105,35 +137,24 @@ static bool requeue(Store *store, Job *job, const Request *request, GError **err
     job->paused = false;
     job->request = request->number;
     store_save_job(store, job);
+    dependants_note(store, job);
     return true;
 }
 
-/* A job that it runs after may have succeeded once, and have been retried since. */
 static bool block_again(Store *store, Job *job, GError **error)
 {
-    g_autoptr(Batch) batch = store_batch(store, job->batch);
-    for (char **word = batch ? batch->after : NULL; word && *word; word++) {
-        g_autoptr(Job) needed = store_job(store, request_id(*word));
-        if (needed && needed->state != JOB_DONE)
-            store_add_dependency(store, job->id, needed->id);
-    }
-    g_autoptr(GArray) needs = store_needs_of(store, job->id);
-    for (guint i = 0; i < needs->len; i++) {
-        int64_t id = g_array_index(needs, int64_t, i);
-        g_autoptr(Job) needed = store_job(store, id);
-        if (!needed || job_has_ended(needed))
-            return error_set(
-                error, ERROR_FAILED,
-                "job %" G_GINT64_FORMAT " runs after job %" G_GINT64_FORMAT ", which %s; %s",
-                job->id, id, needed ? job_state_verb((JobState)needed->state) : "has been removed",
-                needed ? "retry that too" : "submit it again");
-    }
-    job->blocked = needs->len > 0;
+    int64_t id = dependants_block(store, job);
     store_save_job(store, job);
-    return true;
+    g_autoptr(Job) needed = id ? store_job(store, id) : NULL;
+    return !id ||
+           error_set(error, ERROR_FAILED,
+                     "job %" G_GINT64_FORMAT " runs after job %" G_GINT64_FORMAT ", which %s; %s",
+                     job->id, id,
+                     needed ? job_state_verb((JobState)needed->state) : "has been removed",
+                     needed ? "retry that too" : "submit it again");
 }
 
-bool queue_retry(Queue *queue, const Request *request, GError **error)
+bool queue_retry(Queue *queue, const Request *request, int64_t *dependants, GError **error)
 {
     g_autoptr(GPtrArray) jobs =
         ledger_save(queue, error) ? named_jobs(queue, request, error) : NULL;
@@ -145,6 +166,7 @@ bool queue_retry(Queue *queue, const Request *request, GError **error)
     store_begin(queue->store, true);
     for (guint i = 0; is_allowed && i < jobs->len; i++)
         is_allowed = requeue(queue->store, jobs->pdata[i], request, error);
+    *dependants = dependants_settle(queue->store, RETRY_STEP_JOBS, &queue->lanes_are_stale);
     for (guint i = 0; is_allowed && i < jobs->len; i++)
         is_allowed = block_again(queue->store, jobs->pdata[i], error);
     if (!is_allowed)
@@ -153,17 +175,18 @@ bool queue_retry(Queue *queue, const Request *request, GError **error)
         return false;
     for (guint i = 0; i < jobs->len; i++)
         home_remove_job_file(queue->home, ((const Job *)jobs->pdata[i])->id, FILE_OUTPUT);
+    queue->has_unsettled = store_has_unsettled(queue->store);
+    spawners_review(queue);
     lanes_clear(queue);
     dispatch_soon(queue);
     return true;
 }
 
-static bool pause_queue(Queue *queue, bool paused, GError **error)
+static bool pause_queue(Queue *queue, bool paused, Page *page, GError **error)
 {
     store_begin(queue->store, true);
     store_set_switch(queue->store, QUEUE_PAUSED_SWITCH, paused);
-    if (!paused)
-        store_unpause_jobs(queue->store);
+    page->more = !paused && store_unpause_jobs(queue->store, PAGE_JOBS) == PAGE_JOBS;
     if (!store_commit(queue->store, error))
         return false;
     queue->paused = paused;
@@ -177,12 +200,12 @@ static bool pause_queue(Queue *queue, bool paused, GError **error)
     return true;
 }
 
-static bool pause_jobs(Queue *queue, const Request *request, bool paused, GError **error)
+bool queue_pause(Queue *queue, const Request *request, bool paused, Page *page, GError **error)
 {
     if (!ledger_save(queue, error))
         return false;
     if (!request->ids || !*request->ids)
-        return pause_queue(queue, paused, error);
+        return pause_queue(queue, paused, page, error);
     g_autoptr(GPtrArray) jobs = named_jobs(queue, request, error);
     for (guint i = 0; jobs && i < jobs->len; i++) {
         const Job *job = jobs->pdata[i];
@@ -205,12 +228,40 @@ static bool pause_jobs(Queue *queue, const Request *request, bool paused, GError
     return save(queue, jobs, error);
 }
 
-bool queue_pause(Queue *queue, const Request *request, GError **error)
+static void move_job(Queue *queue, const Job *job, int64_t key, bool only_stranded)
 {
-    return pause_jobs(queue, request, true, error);
+    g_autoptr(Batch) batch = store_batch(queue->store, job->batch);
+    const Spawner *before = batch ? spawners_find(queue, batch->surroundings) : NULL;
+    if (!batch || job->state != JOB_QUEUED || (only_stranded && !(before && before->is_stranded)))
+        return;
+    batch->surroundings = key;
+    store_move_batch(queue->store, batch, lanes_key(batch));
 }
 
-bool queue_resume(Queue *queue, const Request *request, GError **error)
+bool queue_move(Queue *queue, const Request *request, const Surroundings *caller, Page *page,
+                GError **error)
 {
-    return pause_jobs(queue, request, false, error);
+    if (!ledger_save(queue, error))
+        return false;
+    bool by_name = request->ids && *request->ids;
+    g_autoptr(GPtrArray) jobs =
+        by_name ? named_jobs(queue, request, error) : next_submitted(queue, request, page);
+    for (guint i = 0; by_name && jobs && i < jobs->len; i++) {
+        const Job *job = jobs->pdata[i];
+        if (job->state != JOB_QUEUED || job->lane > 0)
+            return error_set(error, ERROR_FAILED,
+                             "job %" G_GINT64_FORMAT " is not a submitted job that waits", job->id);
+    }
+    if (!jobs)
+        return false;
+    store_begin(queue->store, true);
+    spawners_save(spawners_meet(queue, caller));
+    for (guint i = 0; i < jobs->len; i++)
+        move_job(queue, jobs->pdata[i], caller->key, !by_name);
+    if (!store_commit(queue->store, error))
+        return false;
+    lanes_clear(queue);
+    spawners_review(queue);
+    dispatch_soon(queue);
+    return true;
 }

@@ -8,6 +8,7 @@
 #include "queue/launch.h"
 #include "queue/ledger.h"
 #include "queue/neighbours.h"
+#include "queue/outlook.h"
 #include "queue/runs.h"
 #include "queue/tick.h"
 
@@ -99,10 +100,12 @@ static void rest(Queue *queue)
 {
     g_clear_handle_id(&queue->ticker, g_source_remove);
     g_clear_pointer(&queue->wattage, wattage_destroy);
-    queue->has_tried_wattage = false;
+    queue->has_tried_wattage = queue->counts_own_tasks = false;
+    queue->other_tasks = NAN;
     if (g_hash_table_size(queue->groups))
         return;
     gauge_rest(queue->gauge);
+    g_clear_pointer(&queue->outlook, outlook_destroy);
     trained_clear(&queue->trained);
     g_ptr_array_set_size(queue->resource_names, 0);
     history_trim(queue->history);
@@ -119,7 +122,7 @@ static gboolean on_dispatch(void *data)
     runs_settle(queue);
     if (ledger_save_or_hold(queue) && went_well)
         g_clear_pointer(&queue->trouble, g_free);
-    if (queue->lanes_are_stale && !queue->trouble)
+    if ((queue->lanes_are_stale || !ledger_is_saved(queue)) && !queue->trouble)
         dispatch_soon(queue);
     announce_wants(queue);
     if (!queue_is_busy(queue))

@@ -4,6 +4,7 @@
 
 #include "host/clock.h"
 #include "queue/neighbours.h"
+#include "queue/tasks.h"
 #include "usage/memory.h"
 
 /* Leaves most of the room to runs that are whole. */
@@ -53,6 +54,7 @@ Estimate estimate_job(const Group *group, const Job *job, const Active *own)
     Estimate estimate = {
         .duration = history_duration(group->queue->history, &job->kind, clock_unix(), NULL)};
     estimate.median = duration_left(&estimate.duration, 0, 0.5);
+    estimate.tasks = tasks_bound(kin, run);
     estimate.load = (Load){.job = job->id,
                            .forecast = forecast_make(&input),
                            .cpus = &group->zone->cpus,

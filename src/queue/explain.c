@@ -9,6 +9,8 @@
 #include "queue/group.h"
 #include "queue/lanes.h"
 #include "queue/neighbours.h"
+#include "queue/spawners.h"
+#include "store/dependencies.h"
 #include "store/jobs.h"
 
 #define QUEUE_IS_PAUSED "the queue is paused; `brim resume` lifts that"
@@ -101,6 +103,13 @@ static char *explain_verdict(const Queue *queue, const Entry *entry)
                                value, limit);
     case HOLD_CEILING:
         return g_strdup_printf("%.0f jobs are running, and --max-jobs is %.0f", value, limit);
+    case HOLD_TASKS:
+        return g_strdup_printf(
+            "it may need %.0f processes and threads, and `ulimit -u` or pids.max "
+            "leaves %.0f beside what running jobs may need",
+            ceil(value), floor(limit));
+    case HOLD_SPAWNER:
+        return spawners_explain(entry->group);
     case HOLD_RIVAL:
         return g_strdup_printf("another brim is waiting too, and this job would take this one to "
                                "%s cores (its share is %s)",
@@ -187,6 +196,8 @@ static char *explain(Queue *queue, const Job *job)
         return g_strdup(group->run->suspended ? "its run is suspended" : "its run is ending");
     if (active && active->yielded)
         return g_strdup("it is a background job, paused while other work needs the CPU");
+    if (active && supervised_waits_for_room(active->supervised))
+        return g_strdup("the disk is full, so it waits for room to store its output");
     if (active)
         return g_strdup("nothing holds it: it is running");
     if (job->blocked)

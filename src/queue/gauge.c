@@ -7,6 +7,7 @@
 #include "host/file.h"
 #include "host/rivals.h"
 #include "model/cpus.h"
+#include "model/hash.h"
 #include "model/order.h"
 #include "usage/demand.h"
 
@@ -20,7 +21,7 @@ struct Gauge {
     double read_at;
     double rivals_counted_at;
     double daemon_cpu_time;
-    double own_cpu_time;
+    double resident;
     double run; /* seconds of threads running and queueing, in this interval */
     double wait;
 
@@ -34,6 +35,7 @@ static void zone_destroy(void *data)
 {
     Zone *zone = data;
     file_close(&zone->announcement);
+    cgroups_destroy(zone->cgroups);
     g_free(zone->affinity);
     g_free(zone);
 }
@@ -76,7 +78,7 @@ static void wake(Gauge *gauge)
                      .zones = gauge->zones,
                      .read_at = clock_steady(),
                      .daemon_cpu_time = clock_cpu_of(0),
-                     .memory = machine_memory(gauge->machine)};
+                     .memory = machine_whole_memory(gauge->machine)};
     machine_read_counters(gauge->machine, &gauge->counters);
 }
 
@@ -91,11 +93,22 @@ static double guess_others(const Gauge *gauge, const Zone *zone)
     return fmin(floor(runnable * zone->cores / (double)sysconf(_SC_NPROCESSORS_ONLN)), zone->cores);
 }
 
-Zone *gauge_zone(Gauge *gauge, const char *affinity)
+static void read_memory(const Gauge *gauge, Zone *zone)
 {
-    for (guint i = 0; i < gauge->zones->len; i++)
-        if (!g_strcmp0(((const Zone *)gauge->zones->pdata[i])->affinity, affinity))
-            return gauge->zones->pdata[i];
+    zone->memory = cgroups_memory(zone->cgroups, (Memory){gauge->memory.total, INFINITY});
+    zone->memory.available += zone->resident;
+    zone->resident = 0;
+}
+
+Zone *gauge_zone(Gauge *gauge, const char *affinity, const Surroundings *surroundings)
+{
+    g_autofree char *paths = g_strjoinv("\n", surroundings->limited_by);
+    int64_t limits = hash_text(paths);
+    for (guint i = 0; i < gauge->zones->len; i++) {
+        Zone *zone = gauge->zones->pdata[i];
+        if (zone->limits == limits && !g_strcmp0(zone->affinity, affinity))
+            return zone;
+    }
     cpu_set_t cpus;
     if (!cpus_parse(affinity, &cpus))
         return NULL;
@@ -105,9 +118,13 @@ Zone *gauge_zone(Gauge *gauge, const char *affinity)
     Zone *zone = g_new(Zone, 1);
     *zone = (Zone){.affinity = g_strdup(affinity),
                    .cpus = cpus,
-                   .cores = fmin(CPU_COUNT(&cpus), gauge->counters.quota.cores),
+                   .limits = limits,
+                   .cgroups = cgroups_open("", surroundings->cgroup),
                    .announcement = -1,
                    .own_cpu_time = is_first ? 0 : NAN};
+    zone->quota = cgroups_cpu(zone->cgroups);
+    zone->cores = fmin(CPU_COUNT(&cpus), zone->quota.cores);
+    read_memory(gauge, zone);
     zone->others = is_first ? guess_others(gauge, zone) : 0;
     /* Claimed before any job starts, so that of two daemons that wake together one gives way. */
     zone->is_wanted = true;
@@ -129,12 +146,14 @@ static double share_on(const Zone *from, const Zone *to)
 
 static void spread(Gauge *gauge, const Zone *from, double cpu_time, double demand)
 {
-    gauge->own_cpu_time += cpu_time;
     for (guint i = 0; i < gauge->zones->len; i++) {
         Zone *zone = gauge->zones->pdata[i];
         double share = share_on(from, zone);
         zone->own_cpu_time += share * cpu_time;
-        zone->step_demand += share * demand;
+        bool shares_limits = zone->limits == from->limits;
+        zone->quota_cpu_time += shares_limits ? cpu_time : 0;
+        if (shares_limits || zone->cores >= CPU_COUNT(&zone->cpus))
+            zone->step_demand += share * demand;
     }
 }
 
@@ -149,6 +168,15 @@ void gauge_add_sample(Gauge *gauge, const Zone *zone, const Sample *sample, bool
     if (!background) {
         gauge->run += sample->run;
         gauge->wait += sample->wait;
+    }
+}
+
+void gauge_add_resident(Gauge *gauge, const Zone *zone, double bytes)
+{
+    gauge->resident += bytes;
+    for (guint i = 0; i < gauge->zones->len; i++) {
+        Zone *other = gauge->zones->pdata[i];
+        other->resident += other->limits == zone->limits ? bytes : 0;
     }
 }
 
@@ -175,14 +203,16 @@ static void read_zone(const Gauge *gauge, Zone *zone, const Counters *now, doubl
         }
     }
     cpus = cpus > 0 ? cpus : CPU_COUNT(&zone->cpus);
-    zone->cores = fmin(cpus, now->quota.cores);
+    CpuQuota quota = cgroups_cpu(zone->cgroups);
+    zone->cores = fmin(cpus, quota.cores);
     /* Under a quota, work on other CPUs matters only if it shares the quota. */
     double on_cpus = (busy - zone->own_cpu_time - daemon_time) / seconds - (cpus - zone->cores);
-    double in_quota = now->quota.cpu_time - gauge->counters.quota.cpu_time;
-    in_quota = (in_quota - gauge->own_cpu_time - daemon_time) / seconds;
+    double in_quota = quota.cpu_time - zone->quota.cpu_time;
+    in_quota = (in_quota - zone->quota_cpu_time - daemon_time) / seconds;
     if (!isnan(zone->own_cpu_time))
-        add_reading(zone, fmax(on_cpus, in_quota - (now->quota.cores - zone->cores)));
-    zone->own_cpu_time = 0;
+        add_reading(zone, fmax(on_cpus, in_quota - (quota.cores - zone->cores)));
+    zone->quota = quota;
+    zone->own_cpu_time = zone->quota_cpu_time = 0;
     zone->step_seconds += seconds;
     zone->step_demand += zone->others * seconds;
 }
@@ -193,7 +223,7 @@ static void smooth(double *value, double reading, double seconds)
         *value += (reading - *value) * fmin(1, seconds / SMOOTHING_SECONDS);
 }
 
-void gauge_read(Gauge *gauge, double resident)
+void gauge_read(Gauge *gauge)
 {
     Counters now;
     machine_read_counters(gauge->machine, &now);
@@ -203,6 +233,7 @@ void gauge_read(Gauge *gauge, double resident)
     for (guint i = 0; i < gauge->zones->len; i++) {
         Zone *zone = gauge->zones->pdata[i];
         read_zone(gauge, zone, &now, seconds, daemon_cpu_time - gauge->daemon_cpu_time);
+        read_memory(gauge, zone);
         /* A daemon with a claim always has one job running, so it shows as other work. */
         if (zone->others == 0 || count_rivals)
             zone->rivals =
@@ -212,13 +243,13 @@ void gauge_read(Gauge *gauge, double resident)
     smooth(&gauge->memory_pressure, (now.memory_stalled - gauge->counters.memory_stalled) / seconds,
            seconds);
     queueing_add(&gauge->queueing, gauge->run, gauge->wait, seconds);
-    gauge->memory = machine_memory(gauge->machine);
-    gauge->memory.available += resident;
+    gauge->memory = machine_whole_memory(gauge->machine);
+    gauge->memory.available += gauge->resident;
     gauge->counters = now;
     gauge->read_at = time;
     gauge->rivals_counted_at = count_rivals ? time : gauge->rivals_counted_at;
     gauge->daemon_cpu_time = daemon_cpu_time;
-    gauge->own_cpu_time = gauge->run = gauge->wait = 0;
+    gauge->resident = gauge->run = gauge->wait = 0;
 }
 
 double gauge_wait_ratio(const Gauge *gauge)
@@ -231,17 +262,23 @@ double gauge_io_pressure(const Gauge *gauge)
     return gauge->io_pressure;
 }
 
-Room gauge_room(const Gauge *gauge, const Zone *zone, const Batch *batch)
+Room gauge_room(const Gauge *gauge, const Zone *zone, const Batch *batch, Outside outside)
 {
     double leave_mem =
-        isnan(batch->leave_mem) ? fmin(0.05 * gauge->memory.total, 0x1p30) : batch->leave_mem;
-    return (Room){.cores = fmax(0, zone->cores - batch->leave_cpus),
+        isnan(batch->leave_mem) ? fmin(0.05 * zone->memory.total, 0x1p30) : batch->leave_mem;
+    /* Admission counts every running job, so the limits are widened by those outside them. A job
+     * that would be alone under its limits always fits there. */
+    double memory = outside.has_all_jobs ? INFINITY : zone->memory.available + outside.memory;
+    double cores = outside.has_all_jobs && outside.cores > 0
+                       ? CPU_COUNT(&zone->cpus)
+                       : fmin(zone->cores + outside.cores, CPU_COUNT(&zone->cpus));
+    return (Room){.cores = fmax(0, cores - batch->leave_cpus),
                   .rivals = zone->rivals,
                   .margin = batch->margin,
                   .risk = calibration_risk(&zone->calibration, batch->risk),
                   .togetherness = calibration_togetherness(&zone->calibration, batch->risk),
                   .contention = zone->contention,
-                  .memory = gauge->memory.available - leave_mem,
+                  .memory = fmin(gauge->memory.available, memory) - leave_mem,
                   .memory_pressure = gauge->memory_pressure};
 }
 

@@ -5,6 +5,7 @@
 #include "model/cpus.h"
 #include "queue/neighbours.h"
 #include "queue/resources.h"
+#include "queue/spawners.h"
 #include "store/batches.h"
 
 #define JOBS_PER_CORE 128
@@ -28,7 +29,11 @@ Group *group_get(Queue *queue, int64_t batch)
     if (!stored || !group_batch_is_sound(stored) ||
         !resources_parse(queue, stored->resources, group.wanted, group.existing))
         return NULL;
-    group.zone = gauge_zone(queue->gauge, stored->affinity);
+    group.spawner = spawners_find(queue, stored->surroundings);
+    if (!group.spawner)
+        return NULL;
+    group.spawner->references++;
+    group.zone = gauge_zone(queue->gauge, stored->affinity, &group.spawner->surroundings);
     group.batch = g_steal_pointer(&stored);
     known = g_memdup2(&group, sizeof group);
     g_hash_table_insert(queue->groups, &known->batch->id, known);
@@ -55,6 +60,7 @@ void group_unref(Group *group)
     if (!group || --group->references)
         return;
     g_hash_table_remove(group->queue->groups, &group->batch->id);
+    group->spawner->references--;
     batch_destroy(group->batch);
     g_strfreev(group->environment);
     if (group->run)
@@ -68,9 +74,28 @@ Owner *group_owner(Group *group)
     return group->batch->attached ? &group->own : &group->queue->submitted;
 }
 
+static Outside outside_of(const Group *group)
+{
+    const GPtrArray *actives = group->queue->actives;
+    Outside outside = {.has_all_jobs = true};
+    for (guint i = 0; i < actives->len; i++) {
+        const Active *active = actives->pdata[i];
+        const Load *load = &active->estimate.load;
+        const Zone *zone = active->group->zone;
+        if (zone->limits == group->zone->limits) {
+            outside.has_all_jobs = false;
+            continue;
+        }
+        outside.memory += load->memory;
+        if (!load->background && cpus_overlap(&zone->cpus, &group->zone->cpus))
+            outside.cores += load_cores(load);
+    }
+    return outside;
+}
+
 Room group_room(const Group *group)
 {
-    Room room = gauge_room(group->queue->gauge, group->zone, group->batch);
+    Room room = gauge_room(group->queue->gauge, group->zone, group->batch, outside_of(group));
     room.others = neighbours_rest(group);
     memcpy(room.resources, group->existing, sizeof room.resources);
     return room;

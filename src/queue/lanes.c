@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "host/clock.h"
+#include "model/hash.h"
 #include "queue/group.h"
 #include "queue/ledger.h"
 #include "queue/runs.h"
@@ -47,10 +49,11 @@ int64_t lanes_key(const Batch *batch)
     if (batch->attached)
         return batch->id;
     g_autoptr(GString) needs = g_string_new(batch->affinity);
-    g_string_append_c(needs, batch->background ? 'b' : 'f');
+    g_string_append_printf(needs, "%c%" G_GINT64_FORMAT, batch->background ? 'b' : 'f',
+                           batch->surroundings);
     for (char **resource = batch->resources; resource && *resource; resource++)
         g_string_append_len(needs, *resource, (gssize)strcspn(*resource, "=") + 1);
-    return -1 - (int64_t)g_string_hash(needs);
+    return -1 - hash_text(needs->str);
 }
 
 static Lane *find_lane(const Queue *queue, int64_t key)
@@ -108,8 +111,11 @@ bool lanes_refresh(Queue *queue)
         return true;
     g_autoptr(GError) error = NULL;
     g_autoptr(GArray) keys = store_ready_lanes(queue->store);
-    for (guint i = 0; i < keys->len && !error; i++)
-        g_ptr_array_add(queue->lanes, read_lane(queue, g_array_index(keys, int64_t, i), &error));
+    for (guint i = 0; i < keys->len && !error; i++) {
+        int64_t key = g_array_index(keys, int64_t, i);
+        if (!ledger_is_closing(queue, key))
+            g_ptr_array_add(queue->lanes, read_lane(queue, key, &error));
+    }
     if (!error && store_check(queue->store, &error))
         return true;
     ledger_hold(queue, error);
@@ -120,12 +126,13 @@ bool lanes_refresh(Queue *queue)
 GPtrArray *lanes_entries(const Queue *queue)
 {
     GPtrArray *entries = g_ptr_array_new();
+    bool is_cancelling = clock_steady() < queue->cancelling_until;
     for (guint i = 0; i < queue->lanes->len; i++) {
         const GPtrArray *front = ((const Lane *)queue->lanes->pdata[i])->front;
         for (guint place = 0; place < front->len; place++) {
             Entry *entry = front->pdata[place];
             const Progress *run = entry->group->run;
-            if (run && (run->halted || run->suspended))
+            if (run ? run->halted || run->suspended || !entry->group->environment : is_cancelling)
                 break;
             entry->is_first = place == 0;
             entry->waiting = run ? run->unfinished - run->running : front->len;

@@ -1,18 +1,21 @@
 #include "queue/launch.h"
 
 #include "host/clock.h"
+#include "host/file.h"
+#include "host/input.h"
 #include "queue/active.h"
 #include "queue/group.h"
 #include "queue/lanes.h"
 #include "queue/ledger.h"
 #include "queue/resources.h"
 #include "queue/runs.h"
+#include "queue/spawners.h"
 #include "store/batches.h"
 
 /* A job this brief ends before it is sampled, so a cgroup would cost time and add nothing. */
 #define BRIEF_SECONDS 0.05
 
-static bool spawn(Supervised *supervised, const Entry *entry, GError **error)
+static bool spawn(Supervised *supervised, Spawner *spawner, const Entry *entry, GError **error)
 {
     const Group *group = entry->group;
     const Job *job = entry->job;
@@ -20,17 +23,22 @@ static bool spawn(Supervised *supervised, const Entry *entry, GError **error)
     g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, job->id);
     g_auto(GStrv) environment =
         g_environ_setenv(g_strdupv(group->environment), "BRIM_JOB_ID", id, true);
+    environment = g_environ_unsetenv(environment, RECORD_TAG_VARIABLE);
     environment = resources_tell(group, environment, job->units);
-    Start start = {.spawner = group->queue->spawner,
-                   .cgroup_parent = is_brief ? NULL : group->queue->cgroup_path,
-                   .job = job->id,
+    Start start = {.spawner = spawner->socket,
+                   .proc = machine_proc(gauge_machine(group->queue->gauge)),
+                   .cgroup_parent = is_brief ? NULL : spawner->cgroup_path,
                    .batch = group->batch,
+                   .surroundings = &group->spawner->surroundings,
                    .argv = (const char *const *)job->argv,
                    .environment = (const char *const *)environment};
-    return supervised_start(supervised, &start, error);
+    if (supervised_start(supervised, &start, error))
+        return true;
+    spawners_note_start(spawner, (*error)->message);
+    return false;
 }
 
-static bool start(Queue *queue, const Entry *entry, GError **error)
+static bool start(Queue *queue, Spawner *spawner, const Entry *entry, GError **error)
 {
     Job *job = entry->job;
     g_autoptr(Supervised) supervised = supervised_prepare(queue->home, job->id, error);
@@ -42,27 +50,43 @@ static bool start(Queue *queue, const Entry *entry, GError **error)
     job->boot = g_strdup(machine_boot(gauge_machine(queue->gauge)));
     job->units = resources_assign(entry->group);
     ledger_note(queue, job);
-    if (!ledger_save(queue, error) || !spawn(supervised, entry, error)) {
+    if (!ledger_save(queue, error) || !spawn(supervised, spawner, entry, error)) {
         job_reset(job);
         job->tries--;
         ledger_note(queue, job);
         return false;
     }
     group_owner(entry->group)->last_start = clock_steady();
-    active_begin(entry->group, job, g_steal_pointer(&supervised), &entry->estimate);
+    active_begin(entry->group, job, spawner, g_steal_pointer(&supervised), &entry->estimate);
     return true;
+}
+
+/* What the job needs and the home has lost, or NULL. */
+static const char *find_loss(Group *group)
+{
+    const Queue *queue = group->queue;
+    const Batch *batch = group->batch;
+    if (!group->environment)
+        group->environment = store_environment(queue->store, batch->environment);
+    if (!group->environment)
+        return "its environment is missing from the store";
+    auto_fd int input = batch->has_input ? input_open(queue->home, batch->token) : -1;
+    return batch->has_input && input < 0 && errno == ENOENT ? "its input is missing from the home"
+                                                            : NULL;
 }
 
 bool launch_entry(Queue *queue, Entry *entry)
 {
     Group *group = entry->group;
     g_autoptr(GError) error = NULL;
-    if (!group->environment)
-        group->environment = store_environment(queue->store, group->batch->environment);
-    if (group->environment) {
-        start(queue, entry, &error);
+    Spawner *spawner = spawners_choose(group);
+    const char *loss = find_loss(group);
+    if (!spawner)
+        return false;
+    if (!loss) {
+        start(queue, spawner, entry, &error);
     } else if (store_check(queue->store, &error)) {
-        ledger_end(queue, entry->job, JOB_FAILED, "its environment is missing from the store");
+        ledger_end(queue, entry->job, JOB_FAILED, loss);
         runs_note_end(group, entry->job);
     }
     if (error)

@@ -2,12 +2,18 @@
 
 #include "host/clock.h"
 #include "queue/active.h"
+#include "queue/dependants.h"
 #include "store/batches.h"
+#include "store/dependencies.h"
 #include "store/jobs.h"
+
+/* Jobs that one step cancels or unblocks, in a few hundredths of a second. */
+#define STEP_JOBS 2000
 
 typedef struct {
     int64_t batch;
     char *reason;
+    bool is_done;
 } Closing;
 
 static void closing_clear(void *closing)
@@ -52,12 +58,20 @@ void ledger_end(Queue *queue, Job *job, JobState state, const char *reason)
 
 void ledger_close_run(Queue *queue, int64_t batch, const char *reason)
 {
-    g_array_append_vals(queue->closing, &(Closing){batch, g_strdup(reason)}, 1);
+    g_array_append_vals(queue->closing, &(Closing){batch, g_strdup(reason), false}, 1);
+}
+
+bool ledger_is_closing(const Queue *queue, int64_t batch)
+{
+    for (guint i = 0; i < queue->closing->len; i++)
+        if (g_array_index(queue->closing, Closing, i).batch == batch)
+            return true;
+    return false;
 }
 
 bool ledger_is_saved(const Queue *queue)
 {
-    return !g_hash_table_size(queue->changed) && !queue->closing->len;
+    return !g_hash_table_size(queue->changed) && !queue->closing->len && !queue->has_unsettled;
 }
 
 static bool write_changes(Queue *queue, const GList *jobs, GError **error)
@@ -71,10 +85,15 @@ static bool write_changes(Queue *queue, const GList *jobs, GError **error)
         store_save_job(queue->store, node->data);
     for (const GList *node = jobs; node; node = node->next)
         if (((const Job *)node->data)->lane < 0 && job_has_ended(node->data))
-            queue->lanes_are_stale |= store_settle_dependants(queue->store, node->data);
+            dependants_note(queue->store, node->data);
+    bool settles = durable || queue->has_unsettled;
+    if (settles)
+        dependants_settle(queue->store, STEP_JOBS, &queue->lanes_are_stale);
+    bool has_unsettled = settles && store_has_unsettled(queue->store);
     for (guint i = 0; i < queue->closing->len; i++) {
-        const Closing *closing = &g_array_index(queue->closing, Closing, i);
-        store_close_run(queue->store, closing->batch, closing->reason, clock_unix());
+        Closing *closing = &g_array_index(queue->closing, Closing, i);
+        closing->is_done =
+            store_close_run(queue->store, closing->batch, closing->reason, clock_unix(), STEP_JOBS);
     }
     /* What a run teaches is written in lots, which spares brief jobs most of the store's cost. */
     bool with_history = durable || queue->closing->len || history_is_due(queue->history);
@@ -82,6 +101,7 @@ static bool write_changes(Queue *queue, const GList *jobs, GError **error)
         history_save(queue->history);
     if (!store_commit(queue->store, error))
         return false;
+    queue->has_unsettled = has_unsettled;
     if (with_history)
         history_saved(queue->history);
     return true;
@@ -92,9 +112,9 @@ bool ledger_save(Queue *queue, GError **error)
     if (ledger_is_saved(queue))
         return true;
     g_autoptr(GList) jobs = g_hash_table_get_values(queue->changed);
+    bool any_ended = queue->closing->len || queue->has_unsettled;
     if (!write_changes(queue, jobs, error))
         return false;
-    bool any_ended = queue->closing->len > 0;
     for (const GList *node = jobs; node; node = node->next) {
         const Job *job = node->data;
         if (job->state != JOB_RUNNING)
@@ -102,7 +122,9 @@ bool ledger_save(Queue *queue, GError **error)
         any_ended |= job_has_ended(job);
     }
     g_hash_table_remove_all(queue->changed);
-    g_array_set_size(queue->closing, 0);
+    for (guint i = queue->closing->len; i-- > 0;)
+        if (g_array_index(queue->closing, Closing, i).is_done)
+            g_array_remove_index(queue->closing, i);
     if (any_ended)
         queue->listener.jobs_ended(queue->listener.data);
     return true;

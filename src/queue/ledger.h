@@ -14,8 +14,10 @@ void ledger_forget(Queue *queue, const Job *job);
 /* Notes a job that ends with no exit status. */
 void ledger_end(Queue *queue, Job *job, JobState state, const char *reason);
 void ledger_close_run(Queue *queue, int64_t batch, const char *reason);
+bool ledger_is_closing(const Queue *queue, int64_t batch);
 
 bool ledger_is_saved(const Queue *queue);
+/* Saves all changed jobs, and takes one step in closing runs and in settling dependants. */
 bool ledger_save(Queue *queue, GError **error);
 /* Saves, and on failure holds back all starts for a while. */
 bool ledger_save_or_hold(Queue *queue);

@@ -1,8 +1,10 @@
 #include "queue/outcome.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/wait.h>
 
+#include "host/file.h"
 #include "model/units.h"
 #include "queue/lanes.h"
 #include "queue/ledger.h"
@@ -17,6 +19,18 @@ bool outcome_has_run(const Record *record)
 {
     return record->stage == RECORD_ENDED && record->trouble != TROUBLE_DIRECTORY &&
            record->trouble != TROUBLE_EXEC;
+}
+
+char *outcome_why_not_begun(const Record *record)
+{
+    int cause = record->trouble_errno;
+    if (record->stage != RECORD_BLANK)
+        return NULL;
+    return g_strconcat("cannot start a process: ",
+                       cause == EAGAIN ? "the limit of `ulimit -u` or pids.max is reached"
+                       : cause         ? g_strerror(cause)
+                                       : "its spawner or supervisor was killed",
+                       NULL);
 }
 
 static bool was_killed(const Record *record)
@@ -48,8 +62,10 @@ static char *reason_of(const Batch *batch, const Job *job, const Record *record)
                                units_duration(batch->limit).text);
     case TROUBLE_ENDED_BY_ORDER:
         return job->cancelling ? NULL : g_strdup("its supervisor was told to end it");
-    case TROUBLE_DISK_FULL:
-        return g_strdup("the disk was full, so its output may be cut short");
+    case TROUBLE_OUTPUT:
+        /* A supervisor of the first version knows only of a full disk, and gives no errno. */
+        return g_strdup_printf("its output is cut short: %s",
+                               record->trouble_errno ? cause : g_strerror(ENOSPC));
     default:
         break;
     }
@@ -75,7 +91,7 @@ static void take_result(const Batch *batch, Job *job, const Record *record)
     if (was_ended && job->cancelling)
         job->state = JOB_CANCELLED;
     else
-        job->state = job->exit || was_ended ? JOB_FAILED : JOB_DONE;
+        job->state = job->exit || record->trouble ? JOB_FAILED : JOB_DONE;
     g_free(job->reason);
     job->reason = reason_of(batch, job, record);
 }
@@ -94,10 +110,30 @@ static bool deserves_another_try(const Group *group, const Job *job, const Recor
            job->tries <= group->batch->retries && !(group->run && group->run->halted);
 }
 
+static void queue_again(Queue *queue, Job *job)
+{
+    job_reset(job);
+    ledger_note(queue, job);
+    lanes_add(queue, job);
+}
+
+/* A job that lost its supervisor has output too, which retention must count. */
+static int64_t stored_bytes(const Queue *queue, const Job *job)
+{
+    auto_fd int fd = home_open_job_file(queue->home, job->id, FILE_OUTPUT, O_RDONLY);
+    return MAX(lseek(fd, 0, SEEK_END), 0);
+}
+
 void outcome_settle(Group *group, Job *job, const Record *record)
 {
     Queue *queue = group->queue;
     bool same_boot = !g_strcmp0(job->boot, machine_boot(gauge_machine(queue->gauge)));
+    /* Only within one boot is a blank record proof: a later write may not have reached disk. */
+    if (record->stage == RECORD_BLANK && same_boot && !job->cancelling) {
+        job->tries--;
+        queue_again(queue, job);
+        return;
+    }
     if (record->stage == RECORD_ENDED)
         take_result(group->batch, job, record);
     else if (!same_boot)
@@ -106,18 +142,17 @@ void outcome_settle(Group *group, Job *job, const Record *record)
         ledger_end(queue, job, JOB_CANCELLED, NULL);
     else if (record->trouble == TROUBLE_TIME_LIMIT)
         take_time_limit(group, job, record);
-    else if (record->stage == RECORD_BLANK)
-        ledger_end(queue, job, JOB_FAILED, "its supervisor could not start");
     else
         ledger_end(queue, job, JOB_LOST,
                    "its supervisor was killed, so its exit status is unknown");
+    if (record->stage != RECORD_ENDED)
+        job->output_bytes = stored_bytes(queue, job);
     job->paused = false;
     job->logged = !group->batch->attached;
+    job->log_bytes = job->logged ? job->output_bytes : 0;
     ledger_note(queue, job);
-    if (deserves_another_try(group, job, record)) {
-        job_reset(job);
-        lanes_add(queue, job);
-    } else {
+    if (deserves_another_try(group, job, record))
+        queue_again(queue, job);
+    else
         runs_note_end(group, job);
-    }
 }

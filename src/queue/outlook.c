@@ -10,6 +10,7 @@
 #include "queue/neighbours.h"
 #include "runtime/spread.h"
 #include "sched/plan.h"
+#include "store/dependencies.h"
 #include "store/jobs.h"
 
 /* Jobs of each lane that are planned one by one. Those behind them follow at the same pace. */
@@ -26,6 +27,26 @@ typedef struct {
     Basis basis;
 } Expectation;
 
+/* A ready job beyond the horizon. */
+typedef struct {
+    int64_t id;
+    int64_t behind; /* how many places behind the last planned job of its lane */
+} FarJob;
+
+/* How the planned jobs of a lane go. Unknown if any of them is. */
+typedef struct {
+    double jobs;
+    double first_start;
+    double last_start;
+    double last_end;
+} Pace;
+
+typedef struct {
+    int64_t key;
+    Pace paces[LEANS];
+    GArray *jobs; /* FarJob, by id */
+} FarLane;
+
 struct Outlook {
     Queue *queue;
     double now;
@@ -33,7 +54,8 @@ struct Outlook {
     GArray *plans[LEANS]; /* Planned, in step with the first expectations */
     GArray *lanes;        /* keys */
     GHashTable *by_id;
-    Group *first; /* of the planned jobs. Watched processes count as it sees them */
+    GHashTable *far_lanes; /* FarLane by key, once one of its far jobs is asked about */
+    Group *first;          /* of the planned jobs. Watched processes count as it sees them */
 };
 
 static Duration duration_of(const Group *group, const Estimate *estimate)
@@ -159,14 +181,22 @@ static void plan_with_neighbours(const Outlook *outlook, int lean)
     g_array_set_size(plan, jobs);
 }
 
+static void far_lane_destroy(void *lane)
+{
+    g_array_unref(((FarLane *)lane)->jobs);
+    g_free(lane);
+}
+
 static Outlook *plan(Queue *queue, int64_t horizon)
 {
     Outlook *outlook = g_new(Outlook, 1);
-    *outlook = (Outlook){.queue = queue,
-                         .now = clock_unix(),
-                         .expectations = g_array_new(false, false, sizeof(Expectation)),
-                         .lanes = g_array_new(false, false, sizeof(int64_t)),
-                         .by_id = g_hash_table_new(NULL, NULL)};
+    *outlook = (Outlook){
+        .queue = queue,
+        .now = clock_unix(),
+        .expectations = g_array_new(false, false, sizeof(Expectation)),
+        .lanes = g_array_new(false, false, sizeof(int64_t)),
+        .by_id = g_hash_table_new(NULL, NULL),
+        .far_lanes = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, far_lane_destroy)};
     for (int lean = LOW; lean < LEANS; lean++)
         outlook->plans[lean] = g_array_new(false, false, sizeof(Planned));
     for (guint i = 0; i < queue->actives->len; i++) {
@@ -197,17 +227,10 @@ void outlook_destroy(Outlook *outlook)
         g_array_unref(outlook->plans[lean]);
     g_array_unref(outlook->expectations);
     g_array_unref(outlook->lanes);
+    g_hash_table_unref(outlook->far_lanes);
     g_hash_table_unref(outlook->by_id);
     g_free(outlook);
 }
-
-/* How the planned jobs of a lane go. Unknown if any of them is. */
-typedef struct {
-    double jobs;
-    double first_start;
-    double last_start;
-    double last_end;
-} Pace;
 
 static double later(double a, double b)
 {
@@ -263,24 +286,53 @@ static void index_from(Outlook *outlook, guint first)
             GSIZE_TO_POINTER(i + 1));
 }
 
-static void add_far_jobs(Outlook *outlook, int64_t lane)
+static int by_id(const void *a, const void *b)
 {
-    g_autoptr(GArray) ids = store_ready_ids(outlook->queue->store, lane);
-    Pace paces[LEANS];
+    int64_t left = ((const FarJob *)a)->id, right = ((const FarJob *)b)->id;
+    return (left > right) - (left < right);
+}
+
+static const FarLane *far_lane(Outlook *outlook, int64_t key)
+{
+    FarLane *lane = g_hash_table_lookup(outlook->far_lanes, &key);
+    if (lane)
+        return lane;
+    g_autoptr(GArray) ids = store_ready_ids(outlook->queue->store, key);
+    lane = g_new(FarLane, 1);
+    *lane = (FarLane){key, .jobs = g_array_sized_new(false, false, sizeof(FarJob), ids->len)};
     for (int lean = LOW; lean < LEANS; lean++)
-        paces[lean] = pace_of(outlook, lane, lean);
-    guint first = outlook->expectations->len;
+        lane->paces[lean] = pace_of(outlook, key, lean);
+    bool is_sorted = true;
     for (guint i = LISTING_HORIZON; i < ids->len; i++) {
-        Expectation expectation = {
-            .id = g_array_index(ids, int64_t, i), .cores = NAN, .memory = NAN};
-        for (int lean = LOW; lean < LEANS; lean++) {
-            double delay = delay_of(paces[lean], i + 1 - LISTING_HORIZON);
-            expectation.start[lean] = paces[lean].last_start + delay;
-            expectation.end[lean] = paces[lean].last_end + delay;
-        }
-        g_array_append_val(outlook->expectations, expectation);
+        FarJob job = {g_array_index(ids, int64_t, i), i + 1 - LISTING_HORIZON};
+        is_sorted &= job.id > g_array_index(ids, int64_t, i - 1);
+        g_array_append_val(lane->jobs, job);
     }
-    index_from(outlook, first);
+    if (!is_sorted)
+        g_array_sort(lane->jobs, by_id);
+    g_hash_table_insert(outlook->far_lanes, &lane->key, lane);
+    return lane;
+}
+
+/* Its id is 0 if the job is neither planned nor ready. */
+static Expectation expect(Outlook *outlook, const Job *job)
+{
+    const Expectation *planned = find(outlook, job->id);
+    if (planned || job->state != JOB_QUEUED || job->blocked || job->paused ||
+        outlook->queue->paused)
+        return planned ? *planned : (Expectation){0};
+    const FarLane *lane = far_lane(outlook, job->lane);
+    guint place;
+    if (!g_array_binary_search(lane->jobs, &(FarJob){.id = job->id}, by_id, &place))
+        return (Expectation){0};
+    Expectation expectation = {.id = job->id, .cores = NAN, .memory = NAN};
+    for (int lean = LOW; lean < LEANS; lean++) {
+        Pace pace = lane->paces[lean];
+        double delay = delay_of(pace, (double)g_array_index(lane->jobs, FarJob, place).behind);
+        expectation.start[lean] = pace.last_start + delay;
+        expectation.end[lean] = pace.last_end + delay;
+    }
+    return expectation;
 }
 
 /* It is taken to start when the last of the jobs that it needs ends. */
@@ -292,13 +344,15 @@ static void add_blocked_job(Outlook *outlook, const Job *job)
     g_autoptr(GArray) needs = store_needs_of(outlook->queue->store, job->id);
     Estimate estimate = estimate_job(group, job, NULL);
     Expectation expectation = expectation_of(job, &estimate);
+    double starts[LEANS] = {0};
+    for (guint i = 0; i < needs->len; i++) {
+        g_autoptr(Job) stored = ledger_job(outlook->queue, g_array_index(needs, int64_t, i));
+        Expectation needed = stored ? expect(outlook, stored) : (Expectation){0};
+        for (int lean = LOW; lean < LEANS; lean++)
+            starts[lean] = later(starts[lean], needed.id ? needed.end[lean] : NAN);
+    }
     for (int lean = LOW; lean < LEANS; lean++) {
-        double start = 0;
-        for (guint i = 0; i < needs->len; i++) {
-            const Expectation *needed = find(outlook, g_array_index(needs, int64_t, i));
-            start = later(start, needed ? needed->end[lean] : NAN);
-        }
-        expectation.start[lean] = start;
+        double start = expectation.start[lean] = starts[lean];
         expectation.end[lean] =
             start + fmin(seconds_in_sum(&estimate.duration, lean, 1), group->batch->limit);
     }
@@ -310,18 +364,16 @@ Outlook *outlook_new(Queue *queue)
 {
     Outlook *outlook = plan(queue, LISTING_HORIZON);
     index_from(outlook, 0);
-    for (guint i = 0; i < outlook->lanes->len && !queue->paused; i++)
-        add_far_jobs(outlook, g_array_index(outlook->lanes, int64_t, i));
     g_autoptr(GPtrArray) blocked = store_blocked_jobs(queue->store, LISTING_HORIZON);
     for (guint i = 0; i < blocked->len; i++)
         add_blocked_job(outlook, blocked->pdata[i]);
     return outlook;
 }
 
-void outlook_fill(const Outlook *outlook, JobView *view)
+void outlook_fill(Outlook *outlook, const Job *job, JobView *view)
 {
-    const Expectation *expectation = find(outlook, view->id);
-    if (!expectation)
+    const Expectation found = expect(outlook, job), *expectation = &found;
+    if (!found.id)
         return;
     view->predicted_start = isnan(view->started) ? outlook->now + expectation->start[MIDDLE] : NAN;
     view->predicted_end = outlook->now + expectation->end[MIDDLE];

@@ -1,16 +1,18 @@
 #include "queue/queue.h"
 
+#include <math.h>
+
 #include "host/file.h"
-#include "host/logout.h"
 #include "queue/active.h"
 #include "queue/dispatch.h"
 #include "queue/group.h"
 #include "queue/lanes.h"
 #include "queue/ledger.h"
-#include "queue/outcome.h"
 #include "queue/outlook.h"
 #include "queue/runs.h"
+#include "queue/spawners.h"
 #include "store/batches.h"
+#include "store/dependencies.h"
 #include "store/jobs.h"
 
 static bool take_over_job(Queue *queue, Job *job, GError **error)
@@ -23,18 +25,10 @@ static bool take_over_job(Queue *queue, Job *job, GError **error)
         return true;
     }
     bool same_boot = !g_strcmp0(job->boot, machine_boot(gauge_machine(queue->gauge)));
-    g_autoptr(Supervised) supervised = supervised_adopt(queue->home, job->id, same_boot);
-    if (!supervised) {
-        outcome_settle(group, job, &(Record){.stage = RECORD_STARTED});
-    } else if (same_boot && !job->cancelling &&
-               supervised_record(supervised)->stage == RECORD_BLANK) {
-        /* Only within one boot is a blank record proof: a later write may not have reached disk. */
-        job_reset(job);
-        job->tries--;
-        ledger_note(queue, job);
-    } else {
-        active_begin(group, job, g_steal_pointer(&supervised), NULL);
-    }
+    active_begin(group, job, group->spawner,
+                 same_boot ? supervised_adopt(queue->home, job->id, job->cancelling)
+                           : supervised_recall(queue->home, job->id),
+                 NULL);
     return true;
 }
 
@@ -49,19 +43,18 @@ static bool take_over(Queue *queue, GError **error)
         if (!take_over_job(queue, running->pdata[i], error))
             return false;
     runs_check_clients(queue);
+    queue->has_unsettled = store_has_unsettled(queue->store);
+    if (!store_check(queue->store, error))
+        return false;
+    spawners_adopt(queue);
     dispatch_soon(queue);
-    return store_check(queue->store, error);
+    return true;
 }
 
 static bool open_parts(Queue *queue, bool use_cgroups, GError **error)
 {
-    queue->spawner = spawner_new(error);
-    if (!queue->spawner)
+    if (!spawners_open(queue, use_cgroups, error))
         return false;
-    if (use_cgroups)
-        queue->cgroup_path = cgroups_writable(machine_cgroups(gauge_machine(queue->gauge)));
-    queue->cgroup = queue->cgroup_path ? file_open_directory("", queue->cgroup_path) : -1;
-
     queue->store = stores_open(queue->home, STORE_QUEUE, STORE_WRITER, STORES_PATIENCE, error);
     queue->history = history_new(queue->home, queue->store);
     return queue->store != NULL;
@@ -73,8 +66,7 @@ Queue *queue_open(const Home *home, bool use_cgroups, QueueListener listener, GE
     *queue = (Queue){.home = home,
                      .listener = listener,
                      .gauge = gauge_new(),
-                     .cgroup = -1,
-                     .logout_danger = logout_danger("", g_get_user_name()),
+                     .other_tasks = NAN,
                      .groups = g_hash_table_new(g_int64_hash, g_int64_equal),
                      .resource_names = g_ptr_array_new_with_free_func(g_free),
                      .runs = g_ptr_array_new_with_free_func((GDestroyNotify)group_unref),
@@ -104,6 +96,7 @@ void queue_destroy(Queue *queue)
             active_apply_pause(active);
         }
     }
+    spawners_close(queue);
     dispatch_stop(queue);
     outlook_destroy(queue->outlook);
     g_ptr_array_unref(queue->lanes);
@@ -118,8 +111,9 @@ void queue_destroy(Queue *queue)
     store_destroy(queue->store);
     wattage_destroy(queue->wattage);
     gauge_destroy(queue->gauge);
-    file_close(&queue->cgroup);
-    spawner_destroy(queue->spawner);
+    g_ptr_array_unref(queue->spawners);
+    file_close(&queue->spawner_program);
+    g_free(queue->boot);
     g_free(queue);
 }
 
@@ -147,30 +141,4 @@ bool queue_is_busy(const Queue *queue)
 bool queue_check(Queue *queue, GError **error)
 {
     return store_check(queue->store, error);
-}
-
-bool queue_has_ended(Queue *queue, int64_t id)
-{
-    g_autoptr(Job) job = ledger_job(queue, id);
-    return !job || job_has_ended(job);
-}
-
-bool queue_has_unfinished(Queue *queue)
-{
-    return store_has_unfinished(queue->store);
-}
-
-GArray *queue_unreported_failures(Queue *queue)
-{
-    return store_unreported_failures(queue->store);
-}
-
-void queue_mark_reported(Queue *queue, const GArray *ids)
-{
-    if (!ids->len)
-        return;
-    store_begin(queue->store, false);
-    for (guint i = 0; i < ids->len; i++)
-        store_mark_reported(queue->store, g_array_index(ids, int64_t, i));
-    store_commit(queue->store, NULL);
 }

@@ -6,6 +6,7 @@
 #include "model/batch.h"
 #include "model/job.h"
 #include "model/request.h"
+#include "model/surroundings.h"
 #include "model/view.h"
 #include "watch/watch.h"
 
@@ -15,7 +16,8 @@ typedef struct Queue Queue;
 typedef struct {
     void (*run_job_ended)(int64_t batch, const JobView *job, void *data);
     void (*run_ended)(const RunView *run, void *data);
-    void (*jobs_ended)(void *data); /* any, once the store has them */
+    void (*jobs_ended)(void *data);    /* any, once the store has them */
+    void (*jobs_stranded)(void *data); /* some wait for a client to start a spawner */
     void *data;
 } QueueListener;
 
@@ -36,28 +38,48 @@ bool queue_is_busy(const Queue *queue);
 /* Hands over any failure to read the store. Until then, the queries below find nothing. */
 bool queue_check(Queue *queue, GError **error);
 
+/* Whether a daemon that this client started would be less restricted than the present one. */
+bool queue_is_freer_with(Queue *queue, const Surroundings *caller);
+/* Whether a spawner runs in the client's surroundings, as it must before the client adds jobs. */
+bool queue_reach_spawner(Queue *queue, const Surroundings *caller);
+bool queue_has_stranded_jobs(const Queue *queue);
+/* Whether the client should start a spawner, for stranded jobs that could use it. */
+bool queue_wants_spawner(Queue *queue, const Surroundings *caller);
+
 /* Gives the next new job of a batch, or NULL. */
 typedef Job *(*JobSource)(void *data);
 
+typedef struct {
+    JobSource source;
+    void *data;
+    bool more; /* a run's client has further jobs to come */
+} NewJobs;
+
 /* Stores a batch and its jobs, durably unless it is a run. A batch whose token is known adds
  * nothing. The receipt has the batch of a run, else the job. */
-bool queue_add(Queue *queue, Batch *batch, const char *const *environment, JobSource source,
-               void *data, Receipt *receipt, GError **error);
+bool queue_add(Queue *queue, Batch *batch, const Surroundings *caller,
+               const char *const *environment, NewJobs jobs, Receipt *receipt, GError **error);
+/* Adds those jobs to a run that it does not have yet. If it cannot, it halts the run. */
+void queue_extend_run(Queue *queue, int64_t batch, NewJobs jobs);
 
 typedef void (*ViewSink)(const JobView *view, void *data);
 
-/* Each changes all of the jobs or none. With no ids, pause and resume mean the whole queue. A
- * cancel or retry that repeats its number does nothing new. The sink gets the jobs that have yet to
- * end. */
-bool queue_cancel(Queue *queue, const Request *request, ViewSink sink, void *data, GError **error);
-bool queue_retry(Queue *queue, const Request *request, GError **error);
-bool queue_pause(Queue *queue, const Request *request, GError **error);
-bool queue_resume(Queue *queue, const Request *request, GError **error);
+/* Each changes all of a request's jobs or none. With no ids, pause and resume mean the whole queue,
+ * and go page by page, as cancel does with all. A cancel or retry that repeats its number does
+ * nothing new. The sink gets the jobs that have yet to end. */
+bool queue_cancel(Queue *queue, const Request *request, ViewSink sink, void *data, Page *page,
+                  GError **error);
+/* Counts the dependants that came back with the jobs. */
+bool queue_retry(Queue *queue, const Request *request, int64_t *dependants, GError **error);
+bool queue_pause(Queue *queue, const Request *request, bool paused, Page *page, GError **error);
+/* Gives the caller's surroundings to the queued jobs that are named, or to all that are stranded.
+ */
+bool queue_move(Queue *queue, const Request *request, const Surroundings *caller, Page *page,
+                GError **error);
 
-/* Removes the jobs named, or with no ids some of what is past retention: call again until it
- * removes no job and no log. */
-bool queue_collect(Queue *queue, char *const *ids, const Retention *retention, Removed *removed,
-                   GError **error);
+/* Removes the jobs named, or with no ids goes page by page through what is past retention. */
+bool queue_collect(Queue *queue, const Request *request, const Retention *retention,
+                   Removed *removed, Page *page, GError **error);
 
 typedef enum {
     DETAIL_FACTS,
@@ -72,18 +94,38 @@ void queue_list_stage(Queue *queue, JobStage stage, int64_t offset, int64_t most
                       void *data);
 StatusView queue_status(Queue *queue);
 
-/* For `brim wait`. A job that does not exist has ended. */
+/* For `brim wait`. The submitted job that a process is part of, or 0. */
+int64_t queue_job_around(const Queue *queue, int pid);
+/* Refuses ids that cannot end while the job own goes on. */
+bool queue_check_wait(Queue *queue, int64_t own, char *const *ids, GError **error);
+/* Says that a wait within the job begins (1) or ends (-1). Meanwhile the job leaves its place under
+ * max-jobs to those that it waits for. */
+void queue_count_waiter(Queue *queue, int64_t job, int change);
+/* Whether all dependants have followed the jobs that they run after. */
+bool queue_is_settled(const Queue *queue);
+/* A job that does not exist has ended. */
 bool queue_has_ended(Queue *queue, int64_t id);
-bool queue_has_unfinished(Queue *queue);
-/* Submitted jobs that failed or were lost, and that no wait has told of, as int64_t. */
-GArray *queue_unreported_failures(Queue *queue);
+/* With beside_waiting, it leaves out jobs that are in a wait, and those that run after them. */
+bool queue_has_unfinished(Queue *queue, bool beside_waiting);
+/* A page of submitted jobs that failed or were lost, and that no wait has told of, as int64_t. */
+GArray *queue_unreported_failures(Queue *queue, int64_t above);
 void queue_mark_reported(Queue *queue, const GArray *ids);
 
 void queue_order_run(Queue *queue, int64_t batch, RunOrder order);
-/* Says that the run's client is there. If the run is over, the listener is told so again, as it is
- * with from_start of each job that has ended. */
-void queue_follow_run(Queue *queue, int64_t batch, bool from_start);
+/* Interrupts every run. */
+void queue_end_runs(Queue *queue);
+/* Refuses a batch that does not have this token, as when the home has been emptied. */
+bool queue_check_run(Queue *queue, int64_t batch, const char *token, GError **error);
+/* Says that the run's client is there. If the run is over, the listener is told so again. */
+void queue_follow_run(Queue *queue, int64_t batch, const char *const *environment);
+/* Appends to ids some of the run's jobs that have ended, from above the cursor. */
+Page queue_list_results(Queue *queue, int64_t batch, int64_t cursor, GArray *ids);
 /* False if the run is over. */
 bool queue_view_run(Queue *queue, int64_t batch, RunView *view);
-/* The jobs that `--resume` can skip. */
-void queue_list_succeeded(Queue *queue, int64_t list, ViewSink sink, void *data);
+
+typedef void (*SuccessSink)(const SuccessView *view, void *data);
+
+/* A page of the jobs that `--resume` can skip, where the request's number is the list. With a
+ * joblog, only those whose output is owed. The cursor stays if an earlier run has yet to end. */
+bool queue_list_succeeded(Queue *queue, const Request *request, SuccessSink sink, void *data,
+                          Page *page, GError **error);

@@ -17,15 +17,14 @@
 
 /* Someone is waiting for a run, so it does not sit out a full disk as the queue does. */
 #define PATIENCE_SECONDS 3
-#define PAGE 1000
 
-static Group *find_run(const Queue *queue, int64_t batch)
+Group *runs_find(const Queue *queue, int64_t batch)
 {
     Group *group = g_hash_table_lookup(queue->groups, &batch);
     return group && g_ptr_array_find(queue->runs, group, NULL) ? group : NULL;
 }
 
-static void halt(Group *group, const char *reason)
+void runs_halt(Group *group, const char *reason)
 {
     if (!group->run->halted)
         group->run->halted = g_strdup(reason);
@@ -49,7 +48,7 @@ static void halt_if_failed(Group *group)
         return;
     g_autofree char *reason = g_strdup_printf("halted after %" G_GINT64_FORMAT " failure%s",
                                               failures, failures == 1 ? "" : "s");
-    halt(group, reason);
+    runs_halt(group, reason);
     if (group->batch->halt_now)
         cancel_running(group, ORDER_END);
 }
@@ -74,6 +73,9 @@ void runs_begin(Queue *queue, int64_t batch)
     group->run = g_new0(Progress, 1);
     group->run->unfinished = store_count_jobs_of(store, batch, JOB_QUEUED, JOB_RUNNING);
     group->run->failures = store_count_jobs_of(store, batch, JOB_FAILED, JOB_LOST);
+    group->run->awaits_input = true;
+    group->run->ran_at = clock_steady();
+    group->run->last_number = store_last_number_of(store, batch);
     group->run->client_cpu_time = clock_cpu_of((int)group->batch->client_pid);
     group->run->suspended = client_is_stopped(group);
     g_ptr_array_add(queue->runs, group);
@@ -91,6 +93,7 @@ void runs_note_end(Group *group, const Job *job)
     if (!group || !group->run)
         return;
     group->run->unfinished--;
+    group->run->ran_at = clock_steady();
     group->run->failures += job->state == JOB_FAILED || job->state == JOB_LOST;
     tell_end(group->batch, group->queue, job);
     halt_if_failed(group);
@@ -144,16 +147,24 @@ static RunView view_of_run(const Group *group)
                      .halted = g_strdup(run->halted)};
 }
 
+static void halt_in_trouble(Group *group, const char *trouble, double since)
+{
+    if (trouble && clock_steady() > fmax(since, group->run->ran_at) + PATIENCE_SECONDS)
+        runs_halt(group, trouble);
+}
+
 void runs_settle(Queue *queue)
 {
     for (guint i = queue->runs->len; i-- > 0;) {
         Group *group = queue->runs->pdata[i];
         if (group->run->running)
             continue;
-        if (queue->trouble && group->run->unfinished &&
-            clock_steady() > queue->trouble_since + PATIENCE_SECONDS)
-            halt(group, queue->trouble);
-        if (group->run->unfinished && !group->run->halted)
+        const Spawner *spawner = group->spawner;
+        if (group->run->unfinished) {
+            halt_in_trouble(group, queue->trouble, queue->trouble_since);
+            halt_in_trouble(group, spawner->trouble, spawner->trouble_since);
+        }
+        if ((group->run->unfinished || group->run->awaits_input) && !group->run->halted)
             continue;
         g_auto(RunView) view = view_of_run(group);
         ledger_close_run(queue, view.batch, view.halted);
@@ -165,11 +176,15 @@ void runs_settle(Queue *queue)
 
 void queue_order_run(Queue *queue, int64_t batch, RunOrder order)
 {
-    Group *group = find_run(queue, batch);
+    Group *group = runs_find(queue, batch);
     if (!group)
         return;
+    if (order == RUN_HALT) {
+        runs_halt(group, "its input is bad");
+        return;
+    }
     if (order == RUN_INTERRUPT || order == RUN_KILL) {
-        halt(group, "interrupted");
+        runs_halt(group, "interrupted");
         cancel_running(group, order == RUN_KILL ? ORDER_KILL : ORDER_END);
         return;
     }
@@ -180,40 +195,51 @@ void queue_order_run(Queue *queue, int64_t batch, RunOrder order)
     dispatch_soon(queue);
 }
 
-/* A batch's jobs have consecutive ids. */
-static void tell_past_ends(Queue *queue, const Batch *batch)
+void queue_end_runs(Queue *queue)
 {
-    for (int64_t after = store_first_job_of(queue->store, batch->id) - 1; after >= 0;) {
-        g_autoptr(GPtrArray) jobs = store_jobs_after(queue->store, after, true, PAGE);
-        after = -1;
-        for (guint i = 0; i < jobs->len; i++) {
-            const Job *job = ledger_latest(queue, jobs->pdata[i]);
-            if (job->batch != batch->id)
-                return;
-            if (job_has_ended(job) && (job->tries || job->state != JOB_CANCELLED))
-                tell_end(batch, queue, job);
-            after = job->id;
-        }
-    }
+    for (guint i = 0; i < queue->runs->len; i++)
+        queue_order_run(queue, ((const Group *)queue->runs->pdata[i])->batch->id, RUN_INTERRUPT);
 }
 
-void queue_follow_run(Queue *queue, int64_t batch, bool from_start)
+bool queue_check_run(Queue *queue, int64_t batch, const char *token, GError **error)
 {
-    Group *group = find_run(queue, batch);
-    g_autoptr(Batch) stored = from_start ? store_batch(queue->store, batch) : NULL;
-    if (stored)
-        tell_past_ends(queue, stored);
-    if (group && group->run->suspended)
-        queue_order_run(queue, batch, RUN_CONTINUE);
-    if (group)
-        group->run->followed = true;
-    else
+    return (token && store_batch_of_token(queue->store, token) == batch) ||
+           error_set(error, ERROR_FAILED, "this run is no longer in %s", home_path(queue->home));
+}
+
+Page queue_list_results(Queue *queue, int64_t batch, int64_t cursor, GArray *ids)
+{
+    int64_t last = store_window_end(queue->store, cursor);
+    g_autoptr(GArray) stored = store_results_of(queue->store, batch, cursor, last);
+    g_array_append_vals(ids, stored->data, stored->len);
+    /* On a full disk, the store may not have the latest. */
+    g_autoptr(GList) changed = last ? NULL : g_hash_table_get_values(queue->changed);
+    for (const GList *node = changed; node; node = node->next) {
+        const Job *job = node->data;
+        if (job->batch == batch && job_has_ended(job))
+            g_array_append_val(ids, job->id);
+    }
+    return (Page){last, last != 0};
+}
+
+void queue_follow_run(Queue *queue, int64_t batch, const char *const *environment)
+{
+    Group *group = runs_find(queue, batch);
+    if (!group) {
         queue->listener.run_ended(&(RunView){.batch = batch, .cores = NAN}, queue->listener.data);
+        return;
+    }
+    group->run->followed = true;
+    if (!group->environment)
+        group->environment = g_strdupv((char **)environment);
+    if (group->run->suspended)
+        queue_order_run(queue, batch, RUN_CONTINUE);
+    dispatch_soon(queue);
 }
 
 bool queue_view_run(Queue *queue, int64_t batch, RunView *view)
 {
-    const Group *group = find_run(queue, batch);
+    const Group *group = runs_find(queue, batch);
     if (!group)
         return false;
     *view = view_of_run(group);
@@ -225,12 +251,4 @@ bool queue_view_run(Queue *queue, int64_t batch, RunView *view)
     if (!view->running || queue->paused)
         view->waiting = explain_lane(queue, batch);
     return true;
-}
-
-void queue_list_succeeded(Queue *queue, int64_t list, ViewSink sink, void *data)
-{
-    ledger_save(queue, NULL);
-    g_autoptr(GArray) ids = store_succeeded_in_list(queue->store, list);
-    for (guint i = 0; i < ids->len; i++)
-        queue_show(queue, g_array_index(ids, int64_t, i), DETAIL_FACTS, sink, data, NULL);
 }

@@ -6,6 +6,10 @@
 
 /* Opens a run that the store has. One whose batch is damaged is closed at once. */
 void runs_begin(Queue *queue, int64_t batch);
+/* NULL unless the batch is an open run. */
+Group *runs_find(const Queue *queue, int64_t batch);
+/* It starts no more jobs. */
+void runs_halt(Group *group, const char *reason);
 /* Each does nothing unless the group, which may be NULL, is an open run. */
 void runs_note_end(Group *group, const Job *job);
 void runs_note_time(Group *group, double seconds);

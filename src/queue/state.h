@@ -17,6 +17,28 @@
 
 #define QUEUE_PAUSED_SWITCH "paused"
 
+/* A set of surroundings that jobs or clients have, and the process that starts jobs in them. */
+typedef struct {
+    Queue *queue;
+    int references;
+    Surroundings surroundings;
+    Cgroups *cgroups;
+    const char *cgroup_path; /* where its jobs get cgroups of their own; NULL for nowhere */
+    int cgroup;
+    double task_room;          /* what pids.max leaves for its jobs, running ones included */
+    const char *logout_danger; /* NULL for none */
+
+    int socket; /* -1 while it is not connected */
+    guint watch;
+    bool is_absent;   /* it was not there, and no client has started it since */
+    bool is_stranded; /* it has jobs that no spawner can start */
+    double connected_at;
+    double needed_at;
+    char *trouble; /* why the latest job did not begin */
+    double trouble_since;
+    double rests_until;
+} Spawner;
+
 /* An open `brim run`. */
 typedef struct {
     int64_t unfinished;
@@ -27,8 +49,11 @@ typedef struct {
     int64_t overloaded_steps;
     bool ran_this_step;
     bool followed;
+    bool awaits_input;   /* its client may add more jobs */
+    int64_t last_number; /* of the jobs that it has */
     bool suspended;
     char *halted;
+    double ran_at; /* when it last got or ended a job */
     double client_cpu_time;
     /* Log run times of its jobs, for the ETA of those that are like none. */
     size_t timed;
@@ -49,10 +74,11 @@ typedef struct {
     Queue *queue;
     int references;
     Batch *batch;
+    Spawner *spawner; /* of its caller */
     Zone *zone;
     int16_t wanted[RESOURCE_KINDS];
     int16_t existing[RESOURCE_KINDS];
-    char **environment; /* NULL until a job starts */
+    char **environment; /* NULL until a job starts, or a run's client has sent it */
     Progress *run;      /* NULL unless it is an open run */
     Owner own;
 } Group;
@@ -61,6 +87,7 @@ typedef struct {
     Load load;
     Duration duration;
     double median; /* of that; NAN if it is unknown */
+    double tasks;  /* a high bound on its processes and threads */
 } Estimate;
 
 /* A waiting job near the front of its lane. */
@@ -78,6 +105,7 @@ typedef struct {
 typedef struct {
     Job *job;
     Group *group;
+    Spawner *spawner; /* that started it */
     Supervised *supervised;
     guint watch;
     Meter *meter;
@@ -88,9 +116,11 @@ typedef struct {
     EnergyBill bill;
     double sampled_seconds;
     double memory;
+    double tasks;
     double demand;
     double crowd[LIKE_LEVELS]; /* like jobs running, at the latest sample */
     double crowd_seconds[LIKE_LEVELS];
+    int waiters;  /* its `brim wait`s */
     bool yielded; /* a background job that has given way */
     double yielded_at;
 } Active;
@@ -106,11 +136,16 @@ struct Queue {
     bool has_tried_wattage;
     Watch *watch;       /* NULL for none */
     GArray *neighbours; /* as the watch last gave them */
-    Spawner *spawner;
-    const char *cgroup_path; /* NULL for none */
-    int cgroup;
     bool paused;
-    const char *logout_danger; /* NULL for none */
+
+    GPtrArray *spawners;
+    Spawner *own_spawner; /* of the daemon's surroundings */
+    int spawner_program;
+    guint reviewer;
+    bool uses_cgroups;
+    char *boot;            /* as Surroundings have it */
+    double other_tasks;    /* beside those of the jobs; NAN until they are read */
+    bool counts_own_tasks; /* else those of all users */
 
     GHashTable *groups; /* by batch */
     GPtrArray *resource_names;
@@ -126,11 +161,13 @@ struct Queue {
 
     GPtrArray *lanes;
     bool lanes_are_stale;
-    double look_deep_at; /* when to look past the first job of each lane again */
+    double cancelling_until; /* submitted jobs wait while a long cancel goes on */
+    double look_deep_at;     /* when to look past the first job of each lane again */
 
     GHashTable *changed; /* Job by id, until the store has it */
     GArray *closing;
-    char *trouble; /* why nothing can start */
+    bool has_unsettled; /* the store may have dependants that have yet to follow */
+    char *trouble;      /* why nothing can start */
     double trouble_since;
 
     struct Outlook *outlook; /* while a listing lasts */

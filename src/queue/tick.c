@@ -7,6 +7,7 @@
 #include "queue/estimate.h"
 #include "queue/group.h"
 #include "queue/runs.h"
+#include "queue/tasks.h"
 #include "sched/tally.h"
 
 /* A background job stops once overload is likelier than not, and stays stopped this long. */
@@ -114,19 +115,19 @@ static void balance_background(Queue *queue)
 
 void tick_measure(Queue *queue)
 {
-    double resident = 0;
     if (queue->wattage)
         wattage_read(queue->wattage);
     for (guint i = 0; i < queue->actives->len; i++) {
         Active *active = queue->actives->pdata[i];
         supervised_keep_limit(active->supervised, active->group->batch->limit);
         active_sample(active);
-        resident += active->memory;
+        gauge_add_resident(queue->gauge, active->group->zone, active->memory);
         if (queue->wattage)
             wattage_charge(queue->wattage, &active->bill, active->run.cpu_time, active->demand);
     }
     runs_check_clients(queue);
-    gauge_read(queue->gauge, resident);
+    tasks_read(queue);
+    gauge_read(queue->gauge);
     const GPtrArray *zones = gauge_zones(queue->gauge);
     for (guint i = 0; i < zones->len; i++)
         if (((const Zone *)zones->pdata[i])->step_seconds >= queue->step)

@@ -14,8 +14,6 @@
 #include "store/jobs.h"
 #include "store/runs.h"
 
-#define PAGE 500
-
 static void add_batch(JobView *view, const Batch *batch)
 {
     view->name = g_strdup(batch->name);
@@ -35,7 +33,8 @@ static void add_batch(JobView *view, const Batch *batch)
 static void add_active(JobView *view, const Active *active)
 {
     bool is_measured = active->run.profile.seconds > 0;
-    view->pid = supervised_pid(active->supervised);
+    view->pid =
+        supervised_pid(active->supervised) ? (double)supervised_pid(active->supervised) : NAN;
     view->seconds = clock_unix() - view->started;
     view->cpu_time = is_measured ? active->run.cpu_time : NAN;
     view->cores = run_cores(&active->run);
@@ -87,13 +86,13 @@ static void forget_outlook(Queue *queue)
 }
 
 /* Planning may have woken the gauge for jobs that cannot start, so the queue is asked to rest. */
-static void predict(Queue *queue, JobView *view)
+static void predict(Queue *queue, const Job *job, JobView *view)
 {
     if (!queue->outlook) {
         queue->outlook = outlook_new(queue);
         dispatch_soon(queue);
     }
-    outlook_fill(queue->outlook, view);
+    outlook_fill(queue->outlook, job, view);
 }
 
 bool queue_show(Queue *queue, int64_t id, Detail detail, ViewSink sink, void *data, GError **error)
@@ -107,7 +106,7 @@ bool queue_show(Queue *queue, int64_t id, Detail detail, ViewSink sink, void *da
         view.why = explain_job(queue, job);
         forget_outlook(queue);
         if (!job_has_ended(job))
-            predict(queue, &view);
+            predict(queue, job, &view);
         forget_outlook(queue);
     }
     sink(&view, data);
@@ -126,7 +125,7 @@ static void list_jobs(Queue *queue, const GPtrArray *jobs, bool explains, ViewSi
         g_auto(JobView) view = views_of_job(queue, job, batch);
         view.why = explains ? explain_judged_job(queue, job) : NULL;
         if (!job_has_ended(job))
-            predict(queue, &view);
+            predict(queue, job, &view);
         sink(&view, data);
     }
 }
@@ -137,7 +136,17 @@ void queue_list(Queue *queue, int64_t after, bool ended_too, ViewSink sink, void
         ledger_save(queue, NULL);
         forget_outlook(queue);
     }
-    g_autoptr(GPtrArray) jobs = store_jobs_after(queue->store, after, ended_too, PAGE);
+    g_autoptr(GArray) ids = store_ids_after(queue->store, after, ended_too, PAGE_JOBS);
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func((GDestroyNotify)job_unref);
+    size_t bytes = 0;
+    for (guint i = 0; i < ids->len && bytes < PAGE_BYTES; i++) {
+        Job *job = store_job(queue->store, g_array_index(ids, int64_t, i));
+        if (!job)
+            break;
+        for (char **word = job->argv; word && *word; word++)
+            bytes += strlen(*word);
+        g_ptr_array_add(jobs, job);
+    }
     list_jobs(queue, jobs, false, sink, data);
     if (!jobs->len)
         forget_outlook(queue);
@@ -182,7 +191,7 @@ StatusView queue_status(Queue *queue)
         .steps = queue->steps,
         .overloaded_steps = queue->overloaded_steps,
         .risk = queue->steps ? queue->stated_risks / (double)queue->steps : NAN,
-        .measured_by = g_strdup(queue->cgroup_path ? "cgroup" : "proc"),
+        .measured_by = g_strdup(queue->own_spawner->cgroup_path ? "cgroup" : "proc"),
         .learned_runs = store_count_runs(queue->store),
         .watching = queue->watch && watch_is_on(queue->watch),
         .model = trained_describe(&queue->trained),

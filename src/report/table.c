@@ -35,6 +35,12 @@ void table_add(Table *table, const char *const *cells)
 void table_print(Table *table)
 {
     scols_print_table(table->columns);
+    for (size_t i = 0; i + 1 < scols_table_get_ncols(table->columns); i++) {
+        struct libscols_column *column = scols_table_get_column(table->columns, i);
+        scols_column_set_whint(column, (double)scols_column_get_width(column));
+    }
+    scols_table_remove_lines(table->columns);
+    scols_table_enable_noheadings(table->columns, true);
 }
 
 void table_destroy(Table *table)

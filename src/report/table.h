@@ -10,6 +10,7 @@ typedef struct Table Table;
 Table *table_new(const char *const *headings);
 /* One cell for each heading. */
 void table_add(Table *table, const char *const *cells);
+/* Prints the rows that were added since the last call. Later ones keep the widths if they fit. */
 void table_print(Table *table);
 void table_destroy(Table *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_destroy)

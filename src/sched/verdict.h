@@ -16,6 +16,8 @@ typedef enum {
     HOLD_DISK,            /* disk-bound jobs running */
     HOLD_CEILING,         /* jobs running */
     HOLD_RIVAL,           /* cores in use, and this daemon's share */
+    HOLD_TASKS,           /* processes and threads needed, and free */
+    HOLD_SPAWNER,         /* neither: nothing can start it in its caller's surroundings */
 } Hold;
 
 typedef struct {

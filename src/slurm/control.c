@@ -16,7 +16,7 @@
 
 static const char sacct_format[] =
     "--format=JobIDRaw,User,Partition,State,ExitCode,Submit,Start,End,ElapsedRaw,TimelimitRaw,"
-    "NCPUS,NNodes,ReqMem,MaxRSS,TotalCPU,JobName";
+    "NCPUS,NNodes,ReqMem,MaxRSS,NTasks,TRESUsageInTot,TotalCPU,JobName";
 
 static GString *run(const Control *control, const char *const *argv, GError **error)
 {

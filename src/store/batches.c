@@ -2,6 +2,10 @@
 
 #include "store/sql.h"
 
+#define SINCE_FRESH(runs)                                                                          \
+    "SELECT id FROM batches WHERE " runs " AND id >="                                              \
+    " (SELECT ifnull(max(id), 0) FROM batches WHERE " runs " AND NOT resumed) ORDER BY id"
+
 typedef struct {
     char *digest;
     char **variables;
@@ -13,17 +17,28 @@ static const Field environment_fields[] = {
     {0},
 };
 
-void store_add_batch(Store *store, Batch *batch, const char *const *environment)
+static int64_t add_environment(Store *store, const char *const *environment)
 {
     g_autoptr(GBytes) bytes = words_to_bytes(environment);
     g_autofree char *digest = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes);
-    batch->environment =
-        SQL_NUMBER(store, "SELECT id FROM environments WHERE digest = ?", "s", digest);
-    if (!batch->environment)
-        batch->environment = sql_insert(store, environment_fields, "INSERT INTO environments",
-                                        &(Environment){digest, (char **)environment});
+    int64_t id = SQL_NUMBER(store, "SELECT id FROM environments WHERE digest = ?", "s", digest);
+    return id ? id
+              : sql_insert(store, environment_fields, "INSERT INTO environments",
+                           &(Environment){digest, (char **)environment});
+}
+
+void store_add_batch(Store *store, Batch *batch, const char *const *environment)
+{
+    batch->environment = batch->attached ? BATCH_IN_CLIENT : add_environment(store, environment);
     batch->id = 0;
     batch->id = sql_insert(store, batch_fields, "INSERT INTO batches", batch);
+}
+
+void store_move_batch(Store *store, const Batch *batch, int64_t lane)
+{
+    SQL_CHANGE(store, "UPDATE batches SET surroundings = ? WHERE id = ?", "ii", batch->surroundings,
+               batch->id);
+    SQL_CHANGE(store, "UPDATE jobs SET lane = ? WHERE batch = ?", "ii", lane, batch->id);
 }
 
 int64_t store_batch_of_token(Store *store, const char *token)
@@ -55,7 +70,7 @@ GArray *store_open_runs(Store *store)
 {
     return SQL_NUMBERS(store,
                        "SELECT id FROM batches INDEXED BY batches_by_list"
-                       " WHERE attached AND environment > 0",
+                       " WHERE attached AND environment <> 0",
                        "");
 }
 
@@ -69,12 +84,25 @@ static void release_environment(Store *store, int64_t batch)
                "i", id);
 }
 
-void store_close_run(Store *store, int64_t batch, const char *reason, double now)
+GArray *store_runs_of_list(Store *store, int64_t list)
 {
-    SQL_CHANGE(store,
-               "UPDATE jobs SET state = 4, reason = ?, ended = ? WHERE batch = ? AND state = 0",
-               "sdi", reason, now, batch);
+    return SQL_NUMBERS(store, SINCE_FRESH("attached AND list = ?1"), "i", list);
+}
+
+GArray *store_runs_of_joblog(Store *store, int64_t joblog)
+{
+    return SQL_NUMBERS(store, SINCE_FRESH("joblog <> 0 AND joblog = ?1"), "i", joblog);
+}
+
+bool store_close_run(Store *store, int64_t batch, const char *reason, double now, int64_t most)
+{
+    if (SQL_CHANGE(store,
+                   "UPDATE jobs SET state = 4, reason = ?, ended = ?"
+                   " WHERE id IN (SELECT id FROM jobs WHERE batch = ? AND state = 0 LIMIT ?)",
+                   "sdii", reason, now, batch, most) == most)
+        return false;
     release_environment(store, batch);
+    return true;
 }
 
 void store_drop_batch_if_empty(Store *store, int64_t batch)

@@ -6,7 +6,8 @@
 #define READY "state = 0 AND paused = 0 AND blocked = 0"
 #define IN_LANE "FROM jobs WHERE lane = ? AND " READY " ORDER BY priority DESC, id"
 #define UNFINISHED "FROM jobs INDEXED BY jobs_unfinished WHERE state < 2"
-#define UNFINISHED_SUBMITTED "FROM jobs INDEXED BY jobs_submitted WHERE state < 2 AND lane < 0"
+/* Rows that one step of a search through all jobs reads. */
+#define WINDOW 20000
 
 static GPtrArray *collect(Store *store, sqlite3_stmt *query)
 {
@@ -33,11 +34,11 @@ Job *store_job(Store *store, int64_t id)
     return jobs->len ? job_ref(jobs->pdata[0]) : NULL;
 }
 
-GPtrArray *store_jobs_after(Store *store, int64_t id, bool ended_too, int64_t most)
+GArray *store_ids_after(Store *store, int64_t id, bool ended_too, int64_t most)
 {
-    return SELECT_JOBS(store,
-                       ended_too ? "FROM jobs WHERE id > ? ORDER BY id LIMIT ?"
-                                 : UNFINISHED " AND id > ? ORDER BY id LIMIT ?",
+    return SQL_NUMBERS(store,
+                       ended_too ? "SELECT id FROM jobs WHERE id > ? ORDER BY id LIMIT ?"
+                                 : "SELECT id " UNFINISHED " AND id > ? ORDER BY id LIMIT ?",
                        "ii", id, most);
 }
 
@@ -70,15 +71,17 @@ GPtrArray *store_blocked_jobs(Store *store, int64_t most)
 
 void store_count_states(Store *store, int64_t counts[JOB_STATES])
 {
-    memset(counts, 0, JOB_STATES * sizeof *counts);
-    sqlite3_stmt *query = sql_query(store, NULL, "SELECT state FROM jobs", "");
-    while (sql_row(store, query))
-        counts[MIN((uint64_t)sqlite3_column_int64(query, 0), JOB_LOST)]++;
+    for (int64_t state = 0; state < JOB_STATES; state++)
+        counts[state] =
+            SQL_NUMBER(store, "SELECT jobs FROM job_counts WHERE state = ?", "i", state);
 }
 
-void store_unpause_jobs(Store *store)
+int64_t store_unpause_jobs(Store *store, int64_t most)
 {
-    SQL_CHANGE(store, "UPDATE jobs SET paused = 0 WHERE state < 2 AND paused", "");
+    return SQL_CHANGE(store,
+                      "UPDATE jobs SET paused = 0 WHERE id IN (SELECT id FROM jobs"
+                      " INDEXED BY jobs_paused WHERE state < 2 AND paused LIMIT ?)",
+                      "i", most);
 }
 
 GArray *store_ready_lanes(Store *store)
@@ -121,30 +124,55 @@ int64_t store_count_jobs_of(Store *store, int64_t batch, JobState either, JobSta
                       batch, (int64_t)either, (int64_t)other);
 }
 
-GArray *store_succeeded_in_list(Store *store, int64_t list)
+int64_t store_last_number_of(Store *store, int64_t batch)
 {
-    return SQL_NUMBERS(store,
-                       "SELECT jobs.id FROM batches JOIN jobs ON batch = batches.id"
-                       " WHERE attached AND list = ?1 AND state = 2 AND batches.id >="
-                       " (SELECT ifnull(max(id), 0) FROM batches"
-                       "  WHERE attached AND list = ?1 AND NOT resumed)",
-                       "i", list);
+    return SQL_NUMBER(
+        store, "SELECT number FROM jobs WHERE id = (SELECT max(id) FROM jobs WHERE batch = ?)", "i",
+        batch);
 }
 
-GPtrArray *store_unfinished_submitted(Store *store)
-{
-    return SELECT_JOBS(store, UNFINISHED_SUBMITTED " ORDER BY id", "");
-}
-
-bool store_has_unfinished(Store *store)
-{
-    return SQL_NUMBER(store, "SELECT 1 " UNFINISHED_SUBMITTED " LIMIT 1", "");
-}
-
-GArray *store_unreported_failures(Store *store)
+GArray *store_succeeded_of(Store *store, int64_t batch, int64_t above, int64_t most)
 {
     return SQL_NUMBERS(
-        store, "SELECT id FROM jobs WHERE state IN (3, 5) AND lane < 0 AND NOT reported", "");
+        store, "SELECT id FROM jobs WHERE batch = ? AND state = 2 AND id > ? ORDER BY id LIMIT ?",
+        "iii", batch, above, most);
+}
+
+int64_t store_window_end(Store *store, int64_t above)
+{
+    return SQL_NUMBER(store,
+                      "SELECT max(id) FROM (SELECT id FROM jobs WHERE id > ? ORDER BY id LIMIT ?)",
+                      "ii", above, (int64_t)WINDOW);
+}
+
+GArray *store_results_of(Store *store, int64_t batch, int64_t above, int64_t last)
+{
+    return SQL_NUMBERS(store,
+                       "SELECT id FROM jobs WHERE id > ? AND id <= ? AND +batch = ? AND state > 1"
+                       " AND (tries OR state <> 4) ORDER BY id",
+                       "iii", above, last, batch);
+}
+
+GPtrArray *store_unfinished_submitted(Store *store, int64_t below, int64_t most)
+{
+    return SELECT_JOBS(store, UNFINISHED " AND lane < 0 AND id < ? ORDER BY id DESC LIMIT ?", "ii",
+                       below, most);
+}
+
+GArray *store_unblocked_submitted(Store *store, int64_t most)
+{
+    return SQL_NUMBERS(store,
+                       "SELECT id FROM jobs INDEXED BY jobs_submitted"
+                       " WHERE state < 2 AND lane < 0 AND blocked = 0 LIMIT ?",
+                       "i", most);
+}
+
+GArray *store_unreported_failures(Store *store, int64_t above, int64_t most)
+{
+    return SQL_NUMBERS(store,
+                       "SELECT id FROM jobs INDEXED BY jobs_unreported WHERE state IN (3, 5)"
+                       " AND lane < 0 AND NOT reported AND id > ? ORDER BY id LIMIT ?",
+                       "ii", above, most);
 }
 
 void store_mark_reported(Store *store, int64_t job)
@@ -152,59 +180,35 @@ void store_mark_reported(Store *store, int64_t job)
     SQL_CHANGE(store, "UPDATE jobs SET reported = 1 WHERE id = ? AND state > 2", "i", job);
 }
 
-void store_add_dependency(Store *store, int64_t job, int64_t needs)
-{
-    SQL_CHANGE(store, "REPLACE INTO dependencies (job, needs) VALUES (?, ?)", "ii", job, needs);
-}
-
-GArray *store_needs_of(Store *store, int64_t job)
-{
-    return SQL_NUMBERS(store, "SELECT needs FROM dependencies WHERE job = ? ORDER BY 1", "i", job);
-}
-
-static bool unblock_dependants(Store *store, int64_t job)
-{
-    SQL_CHANGE(store,
-               "UPDATE jobs SET blocked ="
-               " EXISTS (SELECT 1 FROM dependencies WHERE job = id AND needs <> ?1)"
-               " WHERE id IN (SELECT job FROM dependencies WHERE needs = ?1)",
-               "i", job);
-    return SQL_CHANGE(store, "DELETE FROM dependencies WHERE needs = ?", "i", job);
-}
-
-bool store_settle_dependants(Store *store, const Job *job)
-{
-    if (!SQL_NUMBER(store, "SELECT 1 FROM dependencies WHERE needs = ? LIMIT 1", "i", job->id))
-        return false;
-    if (job->state == JOB_DONE)
-        return unblock_dependants(store, job->id);
-    return SQL_CHANGE(
-        store,
-        "WITH RECURSIVE doomed (job, needs) AS (VALUES (?1, 0) UNION"
-        " SELECT d.job, d.needs FROM doomed JOIN dependencies d ON d.needs = doomed.job"
-        " JOIN jobs ON id = d.job AND state = 0)"
-        " UPDATE jobs SET state = 4, ended = ?2, reason ="
-        " format('it was to run after job %d, which %s', needs, iif(needs = ?1, ?3, 'did not run'))"
-        " FROM doomed WHERE id = doomed.job AND state = 0",
-        "ids", job->id, job->ended, job_state_verb((JobState)job->state));
-}
-
-GArray *store_jobs_ended_before(Store *store, double time, int64_t most)
+GArray *store_jobs_ended_before(Store *store, double time, int64_t above, int64_t last,
+                                int64_t most)
 {
     return SQL_NUMBERS(store,
-                       "SELECT id FROM jobs WHERE state > 1 AND ifnull(ended, 0) <= ? AND"
-                       " lane NOT IN (SELECT id FROM batches WHERE attached AND environment > 0)"
-                       " LIMIT ?",
-                       "di", time, most);
+                       "SELECT id FROM jobs WHERE id > ? AND id <= ? AND state > 1"
+                       " AND ifnull(ended, 0) <= ? AND NOT EXISTS"
+                       " (SELECT 1 FROM batches WHERE batches.id = lane AND environment <> 0)"
+                       " ORDER BY id LIMIT ?",
+                       "iidi", above, last, time, most);
 }
 
-GArray *store_logs_beyond(Store *store, double bytes, int64_t most)
+int64_t store_log_bytes(Store *store)
+{
+    return SQL_NUMBER(store, "SELECT total(log_bytes) FROM jobs WHERE log_bytes > 0", "");
+}
+
+GArray *store_biggest_logs(Store *store, int64_t least_bytes, int64_t most)
 {
     return SQL_NUMBERS(store,
-                       "SELECT id FROM (SELECT id, total(output_bytes) OVER (ORDER BY ended DESC)"
-                       " AS with_newer FROM jobs WHERE logged AND output_bytes > 0)"
-                       " WHERE with_newer > ? LIMIT ?",
-                       "di", bytes, most);
+                       "SELECT id FROM jobs WHERE log_bytes > 0 AND log_bytes >= ?"
+                       " ORDER BY log_bytes DESC, id LIMIT ?",
+                       "ii", least_bytes, most);
+}
+
+GArray *store_oldest_logs(Store *store, int64_t most)
+{
+    return SQL_NUMBERS(
+        store, "SELECT id FROM jobs INDEXED BY jobs_logged WHERE log_bytes > 0 ORDER BY id LIMIT ?",
+        "i", most);
 }
 
 void store_remove_job(Store *store, const Job *job)

@@ -8,13 +8,14 @@
 /* A job with an id of 0 gets a new one, which no job has had before. */
 void store_save_job(Store *store, Job *job);
 Job *store_job(Store *store, int64_t id);
-GPtrArray *store_jobs_after(Store *store, int64_t id, bool ended_too, int64_t most);
+GArray *store_ids_after(Store *store, int64_t id, bool ended_too, int64_t most);
 /* Queued jobs come by priority, and ended ones from the highest id down. */
 GPtrArray *store_jobs_at(Store *store, JobStage stage, int64_t offset, int64_t most);
 GPtrArray *store_running_jobs(Store *store);
 GPtrArray *store_blocked_jobs(Store *store, int64_t most);
 void store_count_states(Store *store, int64_t counts[JOB_STATES]);
-void store_unpause_jobs(Store *store);
+/* Returns for how many it did. */
+int64_t store_unpause_jobs(Store *store, int64_t most);
 
 /* A job is ready if it is queued, and neither paused nor blocked. These lists are in the order
  * of starting: by priority, then id. */
@@ -25,23 +26,27 @@ int64_t store_count_ready_before(Store *store, const Job *job);
 
 int64_t store_first_job_of(Store *store, int64_t batch);
 int64_t store_count_jobs_of(Store *store, int64_t batch, JobState either, JobState other);
-/* The jobs that succeeded in the latest fresh run of a list and in those that resumed it. */
-GArray *store_succeeded_in_list(Store *store, int64_t list);
+int64_t store_last_number_of(Store *store, int64_t batch);
+GArray *store_succeeded_of(Store *store, int64_t batch, int64_t above, int64_t most);
 
-/* For `brim wait` and `cancel --all`. They concern submitted jobs only. */
-GPtrArray *store_unfinished_submitted(Store *store);
-bool store_has_unfinished(Store *store);
-GArray *store_unreported_failures(Store *store);
+/* A search that no index serves goes by windows of ids, so that each step is brief. This is the
+ * last id of the window above an id, or 0 if no job is above it. */
+int64_t store_window_end(Store *store, int64_t above);
+/* A batch's jobs in a window that have ended, unless they were cancelled before they started. */
+GArray *store_results_of(Store *store, int64_t batch, int64_t above, int64_t last);
+
+/* For `brim wait` and `cancel --all`. They concern submitted jobs only. The first is from the
+ * highest id down, and the second in no order. */
+GPtrArray *store_unfinished_submitted(Store *store, int64_t below, int64_t most);
+GArray *store_unblocked_submitted(Store *store, int64_t most);
+GArray *store_unreported_failures(Store *store, int64_t above, int64_t most);
 void store_mark_reported(Store *store, int64_t job);
 
-void store_add_dependency(Store *store, int64_t job, int64_t needs);
-/* The jobs that it runs after and that have not succeeded. */
-GArray *store_needs_of(Store *store, int64_t job);
-/* After a job has ended, unblocks its dependants, or cancels them and theirs. True if any. */
-bool store_settle_dependants(Store *store, const Job *job);
-
-/* Ended jobs that are due to go. Those of open runs are never due. */
-GArray *store_jobs_ended_before(Store *store, double time, int64_t most);
-/* The oldest jobs with logs, beyond the newest that fit in bytes. */
-GArray *store_logs_beyond(Store *store, double bytes, int64_t most);
+/* Ended jobs in a window that are due to go. Those of open runs are never due. */
+GArray *store_jobs_ended_before(Store *store, double time, int64_t above, int64_t last,
+                                int64_t most);
+/* Of the logs that are kept. */
+int64_t store_log_bytes(Store *store);
+GArray *store_biggest_logs(Store *store, int64_t least_bytes, int64_t most);
+GArray *store_oldest_logs(Store *store, int64_t most);
 void store_remove_job(Store *store, const Job *job);

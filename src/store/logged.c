@@ -131,9 +131,15 @@ bool store_traffic(Store *store, const char *name, QueueTraffic *traffic)
     return found;
 }
 
-int64_t store_forget_logged(Store *store)
+#define DELETE_SOME(table)                                                                         \
+    "DELETE FROM " table " WHERE rowid IN (SELECT rowid FROM " table " LIMIT ?)"
+
+bool store_forget_logged(Store *store, int64_t most, int64_t *count)
 {
     store_forget_models(store);
-    sql_script(store, "DELETE FROM queues; DELETE FROM timings");
-    return SQL_CHANGE(store, "DELETE FROM logged", "");
+    sql_script(store, "DELETE FROM queues");
+    int64_t timings = SQL_CHANGE(store, DELETE_SOME("timings"), "i", most);
+    int64_t jobs = SQL_CHANGE(store, DELETE_SOME("logged"), "i", most);
+    *count += jobs;
+    return timings == most || jobs == most;
 }

@@ -30,5 +30,6 @@ void store_save_traffic(Store *store, const QueueTraffic *traffic);
 /* Leaves the name NULL. False if there is no such queue. */
 bool store_traffic(Store *store, const char *name, QueueTraffic *traffic);
 
-/* Empties the store, and returns how many jobs it had. */
-int64_t store_forget_logged(Store *store);
+/* Erases up to most jobs, with all that was learned, and adds them to count. Returns whether more
+ * may be left. */
+bool store_forget_logged(Store *store, int64_t most, int64_t *count);

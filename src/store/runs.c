@@ -69,14 +69,19 @@ void store_save_crowding(Store *store, Likeness level, int64_t key, const Crowdi
                &(CrowdingRow){level, key, now, *crowding});
 }
 
-int64_t store_forget_before(Store *store, double time)
+bool store_forget_before(Store *store, double time, int64_t most, int64_t *count)
 {
-    int64_t runs = SQL_CHANGE(
-        store, "DELETE FROM runs WHERE ended <= ? OR id <= (SELECT max(id) FROM runs) - ?", "di",
-        time, (int64_t)STORE_MOST_RUNS);
-    SQL_CHANGE(store,
-               "DELETE FROM crowding"
-               " WHERE updated < ifnull((SELECT min(ended) FROM runs), updated + 1)",
-               "");
-    return runs;
+    /* Runs are stored as they end, so those that are due come first. */
+    int64_t runs =
+        SQL_CHANGE(store,
+                   "DELETE FROM runs WHERE id IN (SELECT id FROM runs ORDER BY id LIMIT ?)"
+                   " AND (ended <= ? OR id <= (SELECT max(id) FROM runs) - ?)",
+                   "idi", most, time, (int64_t)STORE_MOST_RUNS);
+    *count += runs;
+    return runs ||
+           SQL_CHANGE(store,
+                      "DELETE FROM crowding WHERE (likeness, like_key) IN"
+                      " (SELECT likeness, like_key FROM crowding WHERE updated <"
+                      "  ifnull((SELECT ended FROM runs ORDER BY id LIMIT 1), 1e999) LIMIT ?)",
+                      "i", most) == most;
 }

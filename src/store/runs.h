@@ -19,5 +19,6 @@ Crowding store_crowding(Store *store, Likeness level, int64_t key);
 void store_save_crowding(Store *store, Likeness level, int64_t key, const Crowding *crowding,
                          double now);
 
-/* Also forgets all but the newest STORE_MOST_RUNS. Returns how many runs went. */
-int64_t store_forget_before(Store *store, double time);
+/* Forgets up to most of the runs that ended before that time or are not among the newest
+ * STORE_MOST_RUNS, and adds them to count. Returns whether more may be due. */
+bool store_forget_before(Store *store, double time, int64_t most, int64_t *count);

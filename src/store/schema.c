@@ -60,6 +60,59 @@ static const char queue_1[] =
 
     MODELS_TABLE;
 
+#define COUNT_JOB(change, state)                                                                   \
+    " UPDATE job_counts SET jobs = jobs " change " WHERE state = min(" state ", 5);"
+
+static const char queue_2[] =
+    "CREATE TABLE surroundings ("
+    " key INTEGER PRIMARY KEY, group_ids TEXT, hard_limits BLOB, nice INTEGER, is_idle INTEGER,"
+    " cgroup TEXT, confinement TEXT, namespaces TEXT, boot TEXT, limited_by BLOB) STRICT;"
+    "ALTER TABLE batches ADD surroundings INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE batches ADD has_input INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE batches ADD joblog INTEGER NOT NULL DEFAULT 0;"
+    "CREATE INDEX batches_by_joblog ON batches (joblog) WHERE joblog <> 0;"
+
+    "ALTER TABLE jobs ADD log_bytes INTEGER NOT NULL DEFAULT 0;"
+    "UPDATE jobs SET log_bytes = output_bytes WHERE logged AND output_bytes > 0;"
+    "UPDATE jobs SET sizes = rounded_sizes(sizes) WHERE state < 2 OR lane < 0;"
+
+    /* With these, no request has to read every job. */
+    "DROP INDEX jobs_by_batch; DROP INDEX jobs_unfinished; DROP INDEX jobs_submitted;"
+    "CREATE INDEX jobs_by_batch ON jobs (batch, state);"
+    "CREATE INDEX jobs_unfinished ON jobs (id, state, priority, lane) WHERE state < 2;"
+    "CREATE INDEX jobs_submitted ON jobs (blocked, lane) WHERE state < 2 AND lane < 0;"
+    "CREATE INDEX jobs_paused ON jobs (id) WHERE state < 2 AND paused;"
+    "CREATE INDEX jobs_unreported ON jobs (id) WHERE state IN (3, 5) AND lane < 0 AND NOT reported;"
+    "CREATE INDEX jobs_logged ON jobs (log_bytes DESC) WHERE log_bytes > 0;"
+
+    /* A REPLACE fires no trigger for the row that it deletes, so the first of these looks. */
+    "CREATE TABLE job_counts (state INTEGER PRIMARY KEY, jobs INTEGER NOT NULL) STRICT;"
+    "INSERT INTO job_counts VALUES (0, 0), (1, 0), (2, 0), (3, 0), (4, 0), (5, 0);"
+    "REPLACE INTO job_counts SELECT min(state, 5), count(*) FROM jobs WHERE state >= 0 GROUP BY 1;"
+    "CREATE TRIGGER job_saved BEFORE INSERT ON jobs BEGIN" COUNT_JOB(
+        "- 1", "(SELECT state FROM jobs WHERE id = NEW.id)")
+        COUNT_JOB(
+            "+ 1",
+            "NEW.state") " END;"
+                         "CREATE TRIGGER job_changed AFTER UPDATE OF state ON jobs BEGIN" COUNT_JOB(
+                             "- 1", "OLD.state")
+                             COUNT_JOB(
+                                 "+ 1",
+                                 "NEW.state") " END;"
+                                              "CREATE TRIGGER job_removed AFTER DELETE ON jobs "
+                                              "BEGIN" COUNT_JOB(
+                                                  "- 1",
+                                                  "OLD.state") " END;"
+
+                                                               "CREATE TABLE unsettled ("
+                                                               " job INTEGER PRIMARY KEY, state "
+                                                               "INTEGER, has_run INTEGER, "
+                                                               "after_job INTEGER) STRICT;"
+
+                                                               "ALTER TABLE runs ADD tasks REAL;"
+                                                               "UPDATE runs SET sizes = "
+                                                               "rounded_sizes(sizes);";
+
 static const char accounting_1[] =
     "CREATE TABLE logged ("
     " job TEXT NOT NULL, user TEXT NOT NULL, name TEXT NOT NULL, queue TEXT NOT NULL,"
@@ -134,9 +187,11 @@ static const char slurm_1[] =
     " extra_jobs INTEGER, weight REAL) STRICT;";
 
 static const char *const slurm_migrations[] = {slurm_1};
-static const char *const watched_migrations[] = {watched_1};
-static const char *const queue_migrations[] = {queue_1};
-static const char *const accounting_migrations[] = {accounting_1, accounting_2};
+static const char *const watched_migrations[] = {watched_1,
+                                                 "UPDATE watched SET sizes = rounded_sizes(sizes)"};
+static const char *const queue_migrations[] = {queue_1, queue_2};
+static const char *const accounting_migrations[] = {
+    accounting_1, accounting_2, "UPDATE timings SET sizes = rounded_sizes(sizes)"};
 
 const Schema *schema_of(StoreKind kind)
 {

@@ -5,7 +5,8 @@
 typedef struct {
     int application_id;
     int version;
-    /* Entry i takes a store from version i to i + 1. A released entry never changes. */
+    /* Entry i takes a store from version i to i + 1. A released entry never changes. It can call
+     * rounded_sizes(BLOB), which applies kind_round_size to the sizes of a Kind. */
     const char *const *migrations;
 } Schema;
 

@@ -1,5 +1,8 @@
 #include "store/store.h"
 
+#include <math.h>
+
+#include "model/kind.h"
 #include "store/schema.h"
 #include "store/sql.h"
 
@@ -59,10 +62,26 @@ static bool inspect(Store *store, const StoreAccess *access, int64_t *version, G
            error_set(error, ERROR_FAILED, "%s is damaged; " SQL_DAMAGE_ADVICE, store->name);
 }
 
+static void round_sizes(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_value **values)
+{
+    double sizes[KIND_SIZES];
+    if (sqlite3_value_bytes(*values) != sizeof sizes) {
+        sqlite3_result_value(context, *values);
+        return;
+    }
+    memcpy(sizes, sqlite3_value_blob(*values), sizeof sizes);
+    for (size_t i = 0; i < KIND_SIZES; i++)
+        sizes[i] = isnan(sizes[i]) ? NAN : kind_round_size(sizes[i]);
+    sqlite3_result_blob(context, sizes, sizeof sizes, SQLITE_TRANSIENT);
+}
+
 static bool migrate(Store *store, const Schema *schema, int64_t version, GError **error)
 {
     if (version == schema->version)
         return store_check(store, error);
+    bool has_data = version > 0;
+    sqlite3_create_function(store->db, "rounded_sizes", 1, SQLITE_UTF8, NULL, round_sizes, NULL,
+                            NULL);
     store_begin(store, true);
     /* Another process may have got there first. */
     for (version = SQL_NUMBER(store, "PRAGMA user_version", ""); version < schema->version;
@@ -71,7 +90,11 @@ static bool migrate(Store *store, const Schema *schema, int64_t version, GError 
     g_autofree char *marks = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
                                              schema->application_id, schema->version);
     sql_script(store, marks);
-    return store_commit(store, error);
+    if (!store_commit(store, error))
+        return false;
+    if (has_data)
+        store_scrub(store);
+    return true;
 }
 
 static void finalize(void *statement)

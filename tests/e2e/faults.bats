@@ -73,7 +73,7 @@ submit_until_told() {
     wait "${racers[@]}"
     [ "$(jq .pid status* | sort | uniq -c | awk '{ print $1 }')" = 20 ]
     has_one_daemon() {
-        [ "$(for pid in $(pgrep -x brimd); do grep -lzsx "BRIM_HOME=$BRIM_HOME" "/proc/$pid/environ"; done | wc -l)" -eq 1 ]
+        [ "$(processes_named brimd | wc -l)" -eq 1 ]
     }
     eventually has_one_daemon
 }
@@ -118,7 +118,7 @@ cut_power() {
     brim submit 'echo >>ran; echo $$ >pid; exec sleep 600'
     eventually test -s pid
     supervisor=$(brim show 1 --json | jq .pid)
-    kill -9 "$(daemon_pid)" "$supervisor" "$(<pid)"
+    kill -9 "$(daemon_pid)" "$(processes_named brim-spawner)" "$supervisor" "$(<pid)"
     eventually is_gone "$supervisor" "$(<pid)"
 }
 
@@ -178,11 +178,91 @@ cut_power() {
 
 @test "a killed spawner and a deleted jobs folder are replaced" {
     brim wait "$(brim submit true)"
-    spawner=$(pgrep -P "$(daemon_pid)")
+    brim pause
+    brim submit true
+    spawner=$(processes_named brim-spawner)
     kill -9 "$spawner"
     rm -r home/jobs
     eventually is_gone "$spawner"
-    brim wait "$(brim submit true)"
+    brim resume
+    brim wait 2
+}
+
+@test "a job that a killed spawner had yet to start goes back to the queue" {
+    brim pause
+    brim submit 'echo >>ran'
+    spawner=$(processes_named brim-spawner)
+    kill -STOP "$spawner"
+    timeout 10 brim resume
+    eventually state_is 1 running
+    kill -9 "$spawner"
+    brim wait 1
+    job_is 1 '.tries == 1'
+    has_lines ran 1
+}
+
+@test "queued jobs go on by themselves after a kill, and not after stop" {
+    export BRIM_MAX_JOBS=1
+    for victims in brimd 'brimd brim-spawner'; do
+        flock 8
+        rm -f began ran
+        brim submit 'touch began; flock -s gate true'
+        brim submit touch ran
+        eventually test -e began
+        mapfile -t pids < <(for name in $victims; do processes_named "$name"; done)
+        kill -9 "${pids[@]}"
+        open_gate
+        eventually test -e ran
+    done
+    brim submit sleep 0.3
+    brim submit touch late
+    brim stop
+    sleep 1.5
+    [ ! -e late ]
+}
+
+@test "cancel finds a job's detached children after its supervisor was killed" {
+    brim submit '(setsid sleep 600 & echo $! >>pids); (env -i setsid sleep 600 >&- 2>&- & echo $! >>pids)
+        (env -i sleep 600 & echo $! >>pids); exec sleep 600'
+    eventually has_lines pids 3
+    sleep 0.6
+    kill -9 "$(brim show 1 --json | jq .pid)"
+    brim cancel 1
+    mapfile -t pids <pids
+    is_gone "${pids[@]}"
+}
+
+@test "a new daemon finds them too" {
+    export BRIM_CGROUP=off
+    brim submit '(setsid sleep 600 & echo $! >pid); exec sleep 600'
+    eventually test -s pid
+    supervisor=$(brim show 1 --json | jq .pid)
+    brim stop
+    kill -9 "$supervisor"
+    brim cancel 1
+    is_gone "$(<pid)"
+}
+
+@test "clients whose home is removed say so and end, with their jobs" {
+    in_background brim run -- 'echo $$ >pid; exec sleep {}' ::: 600 2>err
+    eventually test -s pid
+    runner=$pid
+    in_background brim wait 1 2>>err
+    sleep 0.2
+    rm -r home
+    eventually is_gone "$runner" "$pid" "$(<pid)"
+    [ "$(grep -c 'home has been removed' err)" -ge 1 ]
+}
+
+@test "SIGTERM ends a client whose daemon hangs" {
+    in_background brim run -- sleep ::: 600
+    eventually state_is 1 running
+    daemon=$(daemon_pid)
+    kill -STOP "$daemon"
+    kill "$pid"
+    eventually is_gone "$pid" || true
+    kill -CONT "$daemon"
+    is_gone "$pid"
 }
 
 @test "bad records fail alone" {

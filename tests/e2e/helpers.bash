@@ -28,6 +28,7 @@ teardown() {
         BRIM_HOME=$home brim cancel --all 2>/dev/null || true
         BRIM_HOME=$home brim stop
     done
+    while read -r cgroup; do eventually rmdir "$cgroup"; done < <(cat cgroups 2>/dev/null)
     ! grep -s . sanitizer.* && ! grep -s -e GLib -e 'runtime error' "$BRIM_HOME/daemon.log"
 }
 
@@ -82,6 +83,14 @@ why_says() {
 
 daemon_pid() {
     brim status --json | jq .pid
+}
+
+# The PIDs of this home's processes with that name. A supervisor's child has its parent's name for a
+# moment, and is left out.
+processes_named() {
+    ps -C "$1" -o pid=,ppid= | awk '{ parent[$1] = $2 }
+        END { for (pid in parent) if (!(parent[pid] in parent)) print "/proc/" pid "/environ" }' |
+        xargs -r grep -lzsxF "BRIM_HOME=$BRIM_HOME" | cut -d / -f 3
 }
 
 is_gone() {

@@ -93,6 +93,50 @@ load helpers
     [ -e ran ]
 }
 
+@test "a retry brings back the dependants, but none that the user cancelled or another failure holds" {
+    brim submit test -e fixed
+    brim submit false
+    for after in 1 3 1 1,2 3,4; do brim submit --after "$after" 'echo $BRIM_JOB_ID >>ran'; done
+    run -1 brim wait
+    brim cancel 5
+    touch fixed
+    [ "$(brim retry 1)" = 1 ]
+    brim wait
+    [ "$(xargs <ran)" = '3 4 7' ]
+    jobs_are 'map(select(.state == "cancelled").id) == [5, 6]'
+}
+
+@test "wait inside a job waits for the others, also one at a time and in generations" {
+    export BRIM_MAX_JOBS=1
+    echo "brim submit 'sleep 0.2; echo 3 >>order'; brim wait; echo 2 >>order" >child
+    brim pause
+    brim submit 'brim submit sh child; env -u BRIM_JOB_ID brim wait; echo 1 >>order'
+    brim submit --after 1 'echo last >>order'
+    brim resume
+    timeout 30 brim wait
+    [ "$(xargs <order)" = '3 2 1 last' ]
+    run -1 timeout 30 brim wait "$(brim submit 'brim wait $BRIM_JOB_ID')"
+    brim log 5 | grep 'job 5 cannot end before this wait'
+}
+
+@test "more jobs than a page holds can be listed, paused, cancelled, waited for and removed" {
+    brim pause
+    in_background brim run -- true ::: {1..2500}
+    eventually gives '.queued == 2500' status --json
+    brim ls >table
+    has_lines table 2501
+    [ "$(awk '{ print index($0, "queued") }' table | sed 1d | sort -u | wc -l)" -eq 1 ]
+    refused 2 'no job 2501' brim cancel 1-2501
+    brim pause 1-2500
+    brim cancel 2-2500
+    brim resume
+    finish
+    run -1 --separate-stderr brim wait --json 1-2500
+    holds 'map(.id) == [range(1; 2501)] and .[0].state == "done"' <<<"$output"
+    gives '.jobs == 2500' gc --all --json
+    gives '.done + .cancelled == 0' status --json
+}
+
 @test "jobs that are retried keep their order" {
     brim submit 'test ! -e again || flock -s gate false'
     brim submit --after 1 true
@@ -238,7 +282,8 @@ load helpers
 @test "an environment is private, and erased with its job" {
     umask 000
     SECRET=hunter2hunter2 brim submit true
-    SECRET=hunter2hunter2 brim run -q -- true ::: a
+    SECRET=swordfish brim run -q -- true ::: a
+    run -1 grep -rla swordfish home
     brim wait
     [ -z "$(find home -perm /077)" ]
     run -1 grep -a hunter2 "/proc/$(daemon_pid)/environ"
@@ -248,11 +293,19 @@ load helpers
     [ "$(brim submit true)" = 3 ]
 }
 
+@test "the history keeps two digits of a number" {
+    brim run -q -- sh -c 'sleep 0.1' pin ::: 4721
+    brim gc --all
+    # The doubles 4700 and 4721, as they lie in memory.
+    sqlite3 home/store.db 'SELECT hex(sizes) FROM runs' | grep 5CB240
+    run -1 env LC_ALL=C grep -rlaP '\x00\x00\x71\xb2\x40' home
+}
+
 @test "gc keeps to the retention limits, and spares unfinished jobs" {
     for i in 1 2 3; do brim wait "$(brim submit head -c 1M /dev/zero)"; done
     brim submit flock -s gate true
     gives '.jobs == 0 and .logs == 0' gc --json
-    BRIM_KEEP_LOGS=2.5M gives '.jobs == 0 and .logs == 1' gc --json
+    BRIM_KEEP_LOGS=0 gives '.jobs == 0 and .logs == 3' gc --json
     refused 1 'log of job 1 is gone' brim log 1
     refused 1 'cancel it first' brim gc 4
     brim gc --all

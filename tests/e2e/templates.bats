@@ -23,8 +23,8 @@ load helpers
 
 # resumes WORD...: GNU parallel runs the template, and brim then finds only the new argument to do.
 resumes() {
-    local arguments=('a b.txt' "it's" 'a=b,c' '$x' $'a\tb' 'é' '*' 'end ' plain)
-    HOME=$PWD parallel --will-cite --joblog log "$@" ::: "${arguments[@]}" >/dev/null
+    local arguments=('a b.txt' "it's" 'a=b,c' '$x' $'a\tb' $'a\nb' $'a\rb' 'é' '*' 'end ' plain)
+    HOME=$PWD parallel --will-cite -0 --joblog log "$@" ::: "${arguments[@]}" >/dev/null
     gives 'length == 1' run --json --dry-run --resume --joblog log -- "$@" ::: "${arguments[@]}" 'a  b'
 }
 
@@ -33,5 +33,6 @@ resumes() {
     resumes echo
     resumes echo 'x{}' '{.}.out'
     resumes 'true; echo {}'
+    resumes $'true\necho {}'
     resumes 'echo "$(echo {/.})" {#} | cat >/dev/null'
 }

@@ -9,10 +9,12 @@ static void job_files_read_the_same_however_saved(void)
                                  "# title\n\n  a 1 \t\n \n  # d\nb # c\n\n", "a \\\r\n1\nb # c\n"};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autofree char *path = scratch_file("jobs", texts[i]);
-        g_autoptr(GPtrArray) jobs = job_list_read_commands(path, "sh", NULL);
-        g_assert_cmpint(jobs->len, ==, 2);
-        g_assert_cmpstrv(jobs->pdata[0], WORDS("sh", "-c", "a 1"));
-        g_assert_cmpstrv(jobs->pdata[1], WORDS("sh", "-c", "b # c"));
+        g_autoptr(JobList) jobs = job_list_of_file(path, "sh", NULL);
+        g_assert_cmpint(job_list_count(jobs), ==, 2);
+        g_auto(GStrv) first = job_list_next(jobs, NULL);
+        g_auto(GStrv) second = job_list_next(jobs, NULL);
+        g_assert_cmpstrv(first, WORDS("sh", "-c", "a 1"));
+        g_assert_cmpstrv(second, WORDS("sh", "-c", "b # c"));
     }
 }
 
@@ -22,10 +24,10 @@ static void bad_job_files_name_the_line(void)
     g_autofree char *long_line = g_strnfill(JOB_LIST_MAX_WORD + 3, 'x');
     long_line[1] = '\n';
     g_autofree char *path = scratch_file("jobs", long_line);
-    g_assert_null(job_list_read_commands(path, "sh", &error));
+    g_assert_null(job_list_of_file(path, "sh", &error));
     assert_refused(&error, "jobs:2: a command");
     g_assert_true(g_file_set_contents(path, "a\r\nb\nc\0d", 8, NULL));
-    g_assert_null(job_list_read_commands(path, "sh", &error));
+    g_assert_null(job_list_of_file(path, "sh", &error));
     assert_refused(&error, "jobs:3: has a NUL");
 }
 
@@ -43,7 +45,7 @@ static void a_joblog_gives_back_what_succeeded(void)
     GError *error = NULL;
     g_autoptr(Succeeded) done = joblog_read_succeeded(path, &error);
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
-        g_assert_cmpint(succeeded_take(done, WORDS("sh", "-c", rows[i].command)), ==,
+        g_assert_cmpint(succeeded_take(done, WORDS("sh", "-c", rows[i].command), NULL), ==,
                         !rows[i].exit && !rows[i].signal);
     g_autofree char *text = NULL;
     g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
@@ -57,8 +59,8 @@ static void a_joblog_saved_by_a_spreadsheet_reads_the_same(void)
                             "\"echo \"\"a\"\"\"\t0\t\"0\"\t\r\n\"a\" \"b\"\t0\t0\tx\r\n");
     GError *error = NULL;
     g_autoptr(Succeeded) done = joblog_read_succeeded(path, &error);
-    g_assert_true(succeeded_take(done, WORDS("sh", "-c", "echo \"a\"")));
-    g_assert_true(succeeded_take(done, WORDS("sh", "-c", "\"a\" \"b\"")));
+    g_assert_true(succeeded_take(done, WORDS("sh", "-c", "echo \"a\""), NULL));
+    g_assert_true(succeeded_take(done, WORDS("sh", "-c", "\"a\" \"b\""), NULL));
 }
 
 static Settings *load(const char *text, GError **error)

@@ -6,19 +6,19 @@
 static bool matches(const char *logged, const char *const *argv)
 {
     g_autoptr(Succeeded) succeeded = succeeded_new();
-    succeeded_add(succeeded, logged);
-    return succeeded_take(succeeded, argv);
+    succeeded_add(succeeded, logged, 0);
+    return succeeded_take(succeeded, argv, NULL);
 }
 
 static void a_repeated_command_counts_each_time(void)
 {
     g_autoptr(Succeeded) succeeded = succeeded_new();
     for (int i = 0; i < 30; i++)
-        succeeded_add(succeeded, (const char *[]){"p a", "p b", "p a"}[i % 3]);
+        succeeded_add(succeeded, (const char *[]){"p a", "p b", "p a"}[i % 3], 0);
     for (int i = 0; i < 25; i++) {
-        g_assert_cmpint(succeeded_take(succeeded, WORDS("p", "a")), ==, i < 20);
-        g_assert_cmpint(succeeded_take(succeeded, WORDS("p", "b")), ==, i < 10);
-        g_assert_false(succeeded_take(succeeded, WORDS("p", "c")));
+        g_assert_cmpint(succeeded_take(succeeded, WORDS("p", "a"), NULL), ==, i < 20);
+        g_assert_cmpint(succeeded_take(succeeded, WORDS("p", "b"), NULL), ==, i < 10);
+        g_assert_false(succeeded_take(succeeded, WORDS("p", "c"), NULL));
     }
 }
 

@@ -2,7 +2,6 @@
 
 #include "formats/canonical.h"
 #include "formats/job_list.h"
-#include "formats/shortcut.h"
 #include "formats/succeeded.h"
 #include "formats/template.h"
 #include "fuzz.h"
@@ -27,19 +26,17 @@ static void fill(const char *const *words)
             continue;
         g_autofree char *line = command_line((const char *const *)argv);
         g_autoptr(Succeeded) succeeded = succeeded_new();
-        succeeded_add(succeeded, line);
-        g_assert_true(succeeded_take(succeeded, (const char *const *)argv));
+        succeeded_add(succeeded, line, 0);
+        g_assert_true(succeeded_take(succeeded, (const char *const *)argv, NULL));
     }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    g_autoptr(GPtrArray) commands = job_list_read_commands(fuzz_file(data, size), "/bin/sh", NULL);
-    if (commands)
-        shortcut_commands(commands);
-    for (guint i = 0; commands && i < commands->len; i++)
-        g_assert_cmpuint(strlen(kind_of_command(commands->pdata[i], "/", any_size).program), <,
-                         KIND_PROGRAM_BYTES);
+    g_autoptr(JobList) list = job_list_of_file(fuzz_file(data, size), "/bin/sh", NULL);
+    for (char **argv; list && (argv = job_list_next(list, NULL)); g_strfreev(argv))
+        g_assert_cmpuint(strlen(kind_of_command((const char *const *)argv, "/", any_size).program),
+                         <, KIND_PROGRAM_BYTES);
 
     g_autofree char *text = fuzz_text(data, size);
     g_string_free(canonical_command(text), true);

@@ -84,17 +84,37 @@ static void a_process_name_can_hold_anything(void)
 
 static void logout_is_a_danger_only_where_systemd_kills(void)
 {
-    const char *root =
-        tree(WORDS("proc/self/cgroup", "0::/user.slice/user-1.slice/session-2.scope\n"));
-    g_assert_null(logout_danger(root, "ann"));
+    const char *session = "0::/user.slice/user-1.slice/session-2.scope\n";
+    const char *app = "0::/user.slice/user-1.slice/user@1.service/app.slice/a.scope\n";
+    const char *root = tree(WORDS("etc/systemd/logind.conf", "[Login]\n"));
+    g_assert_null(logout_danger(root, "ann", session));
     tree(WORDS("etc/systemd/logind.conf.d/a.conf", "[Login]\nKillUserProcesses=yes\n"));
-    assert_mentions(logout_danger(root, "ann"), "KillUserProcesses");
-    g_assert_null(logout_danger(root, "root"));
-    tree(WORDS("proc/self/cgroup",
-               "0::/user.slice/user-1.slice/user@1.service/app.slice/a.scope\n"));
-    assert_mentions(logout_danger(root, "ann"), "enable-linger");
+    assert_mentions(logout_danger(root, "ann", session), "KillUserProcesses");
+    g_assert_null(logout_danger(root, "root", session));
+    assert_mentions(logout_danger(root, "ann", app), "enable-linger");
     tree(WORDS("var/lib/systemd/linger/ann", ""));
-    g_assert_null(logout_danger(root, "ann"));
+    g_assert_null(logout_danger(root, "ann", app));
+}
+
+static void another_process_has_the_limits_of_its_own_cgroups(void)
+{
+    const char *root = tree(WORDS("proc/self/cgroup", "0::/a/brim-job-7\n", "proc/self/mountinfo",
+                                  "1 1 0:1 / /cg rw - cgroup2 none rw\n", "cg/a/memory.max",
+                                  "max\n", "cg/b/memory.max", "1000\n", "cg/b/pids.max", "50\n",
+                                  "cg/b/pids.current", "45\n", "cg/b/c/pids.max", "20\n",
+                                  "cg/b/c/pids.current", "3\n", "cg/b/c/cpu.max", "max 100000\n"));
+    g_autofree char *membership = cgroups_membership(root);
+    g_assert_cmpstr(membership, ==, "0::/a\n");
+    Cgroups *own = cgroups_open(root, NULL), *other = cgroups_open(root, "0::/b/c\n");
+    g_auto(GStrv) none = cgroups_limiting(own);
+    g_auto(GStrv) limiting = cgroups_limiting(other);
+    g_assert_null(*none);
+    g_assert_cmpuint(g_strv_length(limiting), ==, 1);
+    g_assert_true(g_str_has_suffix(*limiting, "/cg/b"));
+    g_assert_true(isinf(cgroups_spare_tasks(own)));
+    g_assert_cmpfloat(cgroups_spare_tasks(other), ==, 5);
+    cgroups_destroy(own);
+    cgroups_destroy(other);
 }
 
 int main(int argc, char **argv)
@@ -104,6 +124,7 @@ int main(int argc, char **argv)
     ADD_TEST(v1_limits_bind_inside_a_container);
     ADD_TEST(pressure_is_unknown_where_the_kernel_has_none);
     ADD_TEST(a_process_name_can_hold_anything);
+    ADD_TEST(another_process_has_the_limits_of_its_own_cgroups);
     ADD_TEST(logout_is_a_danger_only_where_systemd_kills);
     return g_test_run();
 }

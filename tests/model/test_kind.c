@@ -58,7 +58,7 @@ static void sizes_are_amounts_and_files_but_not_names(void)
 {
     Kind kind = kind_of("sim -n12 --buffer 2K sample7 --seed 99 big > big");
     g_assert_cmpfloat(kind.sizes[0], ==, 12);
-    g_assert_cmpfloat(kind.sizes[1], ==, 2048);
+    g_assert_cmpfloat(kind.sizes[1], ==, 2000);
     g_assert_cmpfloat(kind.sizes[2], ==, 1000);
     g_assert_true(isnan(kind.sizes[3]));
 }

@@ -1,7 +1,9 @@
 #include "check.h"
 #include "store/batches.h"
+#include "store/dependencies.h"
 #include "store/jobs.h"
 #include "store/runs.h"
+#include "store/schema.h"
 #include "store/sql.h"
 
 static Store *open_store(bool shared)
@@ -56,24 +58,6 @@ static void ready_jobs_come_by_priority_then_age(void)
     g_assert_cmpmem(ids->data, ids->len * sizeof(int64_t), expected_ids, sizeof expected_ids);
 }
 
-static void a_failure_ends_a_long_chain(void)
-{
-    g_autoptr(Store) store = open_store(false);
-    store_begin(store, false);
-    g_autoptr(Job) first = add_job(store, -1, 0, 0);
-    for (int64_t id = 1; id < 5000; id++)
-        job_unref(add_job(store, -1, 0, id));
-    first->state = JOB_FAILED;
-    store_save_job(store, first);
-    g_assert_true(store_settle_dependants(store, first));
-    g_assert_true(store_commit(store, NULL));
-    g_assert_false(store_has_unfinished(store));
-    g_autoptr(Job) second = store_job(store, 2);
-    g_autoptr(Job) last = store_job(store, 5000);
-    assert_mentions(second->reason, "job 1, which failed");
-    assert_mentions(last->reason, "job 4999, which did not run");
-}
-
 static int count_step(void *steps)
 {
     ++*(int *)steps;
@@ -90,7 +74,8 @@ static void waiting_does_not_read_the_jobs_of_a_run(void)
     g_assert_true(store_commit(store, NULL));
     int steps = 0;
     sqlite3_progress_handler(store->db, 1, count_step, &steps);
-    g_assert_true(store_has_unfinished(store));
+    g_autoptr(GArray) unfinished = store_unblocked_submitted(store, 1);
+    g_assert_cmpint(unfinished->len, ==, 1);
     g_assert_cmpint(steps, <, 100);
 }
 
@@ -119,7 +104,10 @@ static void history_is_newest_first_and_expires(void)
         run.peak_memory = i == 50 ? NAN : 1;
         store_add_run(store, &run);
     }
-    g_assert_cmpint(store_forget_before(store, 40), ==, 40);
+    int64_t forgotten = 0;
+    while (store_forget_before(store, 40, 7, &forgotten))
+        continue;
+    g_assert_cmpint(forgotten, ==, 40);
     g_assert_true(store_commit(store, NULL));
     g_autoptr(GArray) runs = store_like_runs(store, LIKE_SHAPE, 0);
     g_assert_cmpint(runs->len, ==, 9);
@@ -127,14 +115,76 @@ static void history_is_newest_first_and_expires(void)
     g_assert_cmpfloat(run_cores(&g_array_index(runs, Run, 0)), ==, 0.5);
 }
 
+static void counts_follow_every_kind_of_change(void)
+{
+    g_autoptr(Store) store = open_store(false);
+    g_autoptr(GRand) random = g_rand_new_with_seed(13);
+    store_begin(store, false);
+    for (int round = 0; round < 2000; round++) {
+        g_autoptr(Job) job = store_job(store, g_rand_int_range(random, 1, 400));
+        if (!job) {
+            job_unref(add_job(store, 7, 0, 0));
+        } else if (round % 5) {
+            job->state = g_rand_int_range(random, 0, JOB_STATES);
+            store_save_job(store, job);
+        } else if (round % 20) {
+            store_remove_job(store, job);
+        } else {
+            store_close_run(store, 0, "", 0, 3);
+        }
+    }
+    int64_t counts[JOB_STATES];
+    store_count_states(store, counts);
+    for (int64_t state = 0; state < JOB_STATES; state++)
+        g_assert_cmpint(counts[state], ==,
+                        SQL_NUMBER(store, "SELECT count(*) FROM jobs WHERE state = ?", "i", state));
+    g_assert_true(store_commit(store, NULL));
+}
+
+static void a_store_of_the_first_version_opens_whole(void)
+{
+    g_autofree char *path = scratch_file("store.db", NULL);
+    const Schema *schema = schema_of(STORE_QUEUE);
+    sqlite3 *db;
+    sqlite3_open(path, &db);
+    /* The sizes are 4721 and seven zeros. */
+    g_autofree char *script = g_strdup_printf(
+        "%s PRAGMA application_id = %d; PRAGMA user_version = 1;"
+        "INSERT INTO environments VALUES (1, 'd', x'413d3100');"
+        "INSERT INTO batches (id, token, environment, name) VALUES (1, 't', 1, 'old');"
+        "INSERT INTO jobs (batch, argv, lane, priority, state, blocked, paused, logged,"
+        " output_bytes) VALUES (1, x'6100', -5, 0, 2, 0, 0, 1, 70), (1, x'6200', -5, 0, 0, 0, 0, 0,"
+        " 0);"
+        "INSERT INTO runs (like_shape, seconds, bin_seconds, peak_memory, sizes)"
+        " VALUES (9, 1, 1, 1, x'000000000071b240%0112d')",
+        schema->migrations[0], schema->application_id, 0);
+    g_assert_cmpint(sqlite3_exec(db, script, NULL, NULL, NULL), ==, SQLITE_OK);
+    sqlite3_close(db);
+
+    g_autoptr(Store) store = open_store(false);
+    g_autoptr(Batch) batch = store_batch(store, 1);
+    g_auto(GStrv) environment = store_environment(store, batch->environment);
+    g_assert_cmpstr(batch->name, ==, "old");
+    g_assert_cmpstrv(environment, WORDS("A=1"));
+    g_autoptr(GPtrArray) ready = store_ready_jobs(store, -5, 9);
+    g_assert_cmpstrv(((Job *)ready->pdata[0])->argv, WORDS("b"));
+    int64_t counts[JOB_STATES];
+    store_count_states(store, counts);
+    g_assert_true(counts[JOB_QUEUED] == 1 && counts[JOB_DONE] == 1);
+    g_assert_cmpint(store_log_bytes(store), ==, 70);
+    g_autoptr(GArray) runs = store_like_runs(store, LIKE_SHAPE, 9);
+    g_assert_cmpfloat(g_array_index(runs, Run, 0).kind.sizes[0], ==, 4700);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(a_job_comes_back_as_it_was_also_without_wal);
     ADD_TEST(ready_jobs_come_by_priority_then_age);
-    ADD_TEST(a_failure_ends_a_long_chain);
     ADD_TEST(waiting_does_not_read_the_jobs_of_a_run);
     ADD_TEST(a_failed_statement_undoes_its_transaction);
     ADD_TEST(history_is_newest_first_and_expires);
+    ADD_TEST(counts_follow_every_kind_of_change);
+    ADD_TEST(a_store_of_the_first_version_opens_whole);
     return g_test_run();
 }
