@@ -24,6 +24,8 @@ foreach(script ${scripts})
   set_tests_properties(e2e-${name} PROPERTIES TIMEOUT 400 RUN_SERIAL ON
                        ENVIRONMENT BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+# KILLS can make it long, and it sets a limit of its own.
+set_tests_properties(e2e-kills PROPERTIES TIMEOUT 0)
 
 # tests/fuzz/NAME.c is a libFuzzer target that starts from tests/samples/NAME.
 add_custom_target(fuzzers)
