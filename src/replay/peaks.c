@@ -179,6 +179,8 @@ static void score_machine(Scoring *scoring, const size_t *steps, const Presence 
     for (const Presence *at = from; at < to; at++) {
         present[tenants.count++] = seat(scoring, at);
         used += trace->cpu[at->moment.row];
+        ceiling_observe(&scoring->ceiling, trace->cpu[at->moment.row],
+                        trace->request[at->moment.row]);
     }
     double requests = peak_requests(tenants, scoring->rules);
     if (is_scored(scoring, from->step))
@@ -195,9 +197,10 @@ static void score_machine(Scoring *scoring, const size_t *steps, const Presence 
         const PeakPredictor *predictor = score->predictor;
         PeakDecision decision = {
             trace->machines->pdata[from->machine], trace->time[to[-1].moment.row],
-            predictor->rule         ? predictor->rule(tenants, scoring->rules)
-            : predictor->takes_risk ? ceiling_predict(outcome.footing, scoring->units[i])
-                                    : outcome.peak};
+            predictor->rule ? predictor->rule(tenants, scoring->rules)
+            : predictor->takes_risk
+                ? ceiling_predict(&scoring->ceiling, outcome.footing, scoring->units[i])
+                : outcome.peak};
         if (!i && scoring->decisions)
             g_array_append_val(scoring->decisions, decision);
         if (is_scored(scoring, from->step) && judge(scoring, score, decision, top, requests))

@@ -29,20 +29,29 @@ VECTORISED static float highest(const float *values, size_t count)
 Footing ceiling_footing(Tenants tenants, size_t warm_up, size_t history)
 {
     g_autofree float *sums = g_new(float, history);
-    tenants_sum(tenants, warm_up, history, sums);
-    double together = highest(sums, history), apart = 0, most = 0;
+    size_t longest = tenants_sum(tenants, warm_up, history, sums);
+    double apart = 0;
     for (size_t i = 0; i < tenants.count; i++) {
+        if (tenants.at[i]->samples < warm_up)
+            continue;
         size_t count = history;
         const float *cores = tenant_latest(tenants.at[i], &count);
-        double peak = highest(cores, count);
-        apart += tenants.at[i]->samples < warm_up ? 0 : peak;
-        /* A request is no limit to a task that has passed it. */
-        most += peak > tenants.at[i]->request * (1 + ROUNDING) ? INFINITY : tenants.at[i]->request;
+        float peak = highest(cores, count);
+        apart += peak;
+        /* Nothing shows that a newer task would have missed the peaks from before it came. */
+        for (size_t step = history - longest; step < history - count; step++)
+            sums[step] += peak;
     }
+    double together = highest(sums, history);
     double requests = tenants_requests(tenants, SIZE_MAX);
     double unused = fmax(requests - together, 0.1 * together) / sqrt((double)MAX(tenants.count, 1));
     return (Footing){together * (1 + ROUNDING) + tenants_requests(tenants, warm_up),
-                     fmax(0, apart - together) + unused / 2, most};
+                     fmax(0, apart - together) + unused / 2, requests};
+}
+
+void ceiling_observe(Ceiling *ceiling, double cores, double request)
+{
+    ceiling->use_passes_requests |= cores > request * (1 + ROUNDING);
 }
 
 void ceiling_learn(Ceiling *ceiling, Footing footing, double peak, double weight)
@@ -68,7 +77,8 @@ double ceiling_units(const Ceiling *ceiling, double risk)
     return units;
 }
 
-double ceiling_predict(Footing footing, double units)
+double ceiling_predict(const Ceiling *ceiling, Footing footing, double units)
 {
-    return fmin(fmax(footing.reached + units * footing.unit, 0), footing.most);
+    double peak = fmax(footing.reached + units * footing.unit, 0);
+    return ceiling->use_passes_requests ? peak : fmin(peak, footing.requests);
 }

@@ -176,6 +176,31 @@ static void published_peaks_are_as_worked_by_hand(void)
     }
 }
 
+/* brim's prediction for the only machine, at a step. */
+static double brims_peak(const double (*rows)[4], size_t count, size_t step)
+{
+    const PeakPredictor *brim = peak_predictors;
+    while (!brim->takes_risk)
+        brim++;
+    g_autoptr(Trace) trace = listed(rows, count);
+    g_autoptr(GArray) decisions = peaks(trace, brim, 2, &(PeakScore){0});
+    return g_array_index(decisions, PeakDecision, step).peak;
+}
+
+static void requests_cap_the_peak_only_until_some_task_passes_its_own(void)
+{
+    double rows[][4] = {{1, 0, 4, 4}, {2, 1, 4, 4}, {2, 2, 4, 4}, {2, 3, 4, 4}};
+    g_assert_cmpfloat(brims_peak((const double(*)[4])rows, 4, 3), ==, 4);
+    rows[0][2] = 5;
+    g_assert_cmpfloat(brims_peak((const double(*)[4])rows, 4, 3), >, 4.01);
+}
+
+static void a_newer_task_adds_to_the_peaks_from_before_it_came(void)
+{
+    const double rows[][4] = {{1, 0, 6, 8}, {1, 1, 1, 8}, {1, 2, 1, 8}, {2, 1, 3, 4}, {2, 2, 3, 4}};
+    assert_between(brims_peak(rows, G_N_ELEMENTS(rows), 2), 6 + 3, 8 + 4);
+}
+
 static void a_crowded_host_shares_by_request(void)
 {
     const double rows[][4] = {{1, 0, 1, 4}, {2, 0, 6, 1}, {3, 0, 6, 3}};
@@ -207,6 +232,8 @@ int main(int argc, char **argv)
     ADD_TEST(the_future_changes_no_admission);
     ADD_TEST(the_future_changes_no_peak_but_the_oracles);
     ADD_TEST(published_peaks_are_as_worked_by_hand);
+    ADD_TEST(requests_cap_the_peak_only_until_some_task_passes_its_own);
+    ADD_TEST(a_newer_task_adds_to_the_peaks_from_before_it_came);
     ADD_TEST(a_crowded_host_shares_by_request);
     ADD_TEST(untrained_brim_beats_the_requests_and_keeps_its_risk);
     return g_test_run();
