@@ -67,6 +67,12 @@ static bool start_daemon(const Client *client, GError **error)
            error_set(error, ERROR_FAILED, "%s", g_strchomp(text));
 }
 
+static bool check_home(const Client *client, GError **error)
+{
+    return !home_is_gone(client->home) ||
+           error_set(error, ERROR_FAILED, "%s has been removed", home_path(client->home));
+}
+
 /* Returns at the deadline, and with may_start false on finding no daemon. Either is success, and
  * leaves no link. */
 static bool reach_daemon(Client *client, bool may_start, double deadline, GError **error)
@@ -80,8 +86,8 @@ static bool reach_daemon(Client *client, bool may_start, double deadline, GError
         double now = clock_steady();
         if (errno != ENOENT && errno != ECONNREFUSED && errno != EAGAIN)
             return error_system(error, "cannot reach the daemon in %s", home);
-        if (home_is_gone(client->home))
-            return error_set(error, ERROR_FAILED, "%s has been removed", home);
+        if (!check_home(client, error))
+            return false;
         if (now > client->lost_at + PATIENCE_SECONDS)
             return error_set(error, ERROR_FAILED,
                              "the daemon in %s does not answer; see " HOME_LOG " there, and give "
@@ -98,7 +104,11 @@ static bool reach_daemon(Client *client, bool may_start, double deadline, GError
         if (now > deadline)
             return true;
     }
-    return true;
+    /* Another client may have started a daemon that knows none of this one's jobs. */
+    if (waits && !check_home(client, error))
+        g_clear_pointer(&client->link, link_destroy);
+    home_note_daemon(client->home);
+    return client->link != NULL;
 }
 
 Message *client_request(const char *verb, const Request *request)

@@ -63,20 +63,22 @@ static void tell_failure(RunOutput *output, JobFile file, int cause)
                      g_strerror(cause));
 }
 
-static void print_stream(RunOutput *output, int64_t id, JobFile file)
+/* True if nothing of it is owed any more. The caller removes a file of errors. */
+static bool print_stream(RunOutput *output, int64_t id, JobFile file)
 {
     const Home *home = client_home(output->client);
     auto_fd int fd = home_open_job_file(home, id, file, O_RDONLY);
     if (fd < 0) {
-        if (errno != ENOENT && !output->is_blocked[file])
+        bool is_absent = errno == ENOENT;
+        if (!is_absent && !output->is_blocked[file])
             tell_failure(output, file, errno);
-        return;
+        return is_absent;
     }
     off_t size = lseek(fd, 0, SEEK_END);
-    if (!size)
+    if (!size && file == FILE_OUTPUT)
         home_remove_job_file(home, id, file);
     if (!size || output->is_blocked[file])
-        return;
+        return !size;
     int target = file == FILE_OUTPUT ? output->style.target : STDERR_FILENO;
     char last;
     if (pread(fd, &last, 1, size - 1) == 1)
@@ -88,36 +90,9 @@ static void print_stream(RunOutput *output, int64_t id, JobFile file)
         tell_failure(output, file, errno);
     if (file == FILE_OUTPUT && output->pipe)
         run_pipe_add(output->pipe, copied, is_copied ? id : 0);
-    else if (is_copied)
+    else if (file == FILE_OUTPUT && is_copied)
         home_remove_job_file(home, id, file);
-}
-
-static int64_t *slot_of(const RunOutput *output, size_t index)
-{
-    if (index >= output->ids->len)
-        g_array_set_size(output->ids, (guint)index + 1);
-    return &g_array_index(output->ids, int64_t, index);
-}
-
-static void print_job(RunOutput *output, size_t index)
-{
-    int64_t *id = slot_of(output, index);
-    if (*id <= 0)
-        return;
-    print_stream(output, *id, FILE_OUTPUT);
-    print_stream(output, *id, FILE_ERRORS);
-    *id = -*id;
-}
-
-static void take_turns(RunOutput *output, size_t index, int64_t id)
-{
-    *slot_of(output, index) = id;
-    if (!output->style.keep_order)
-        print_job(output, index);
-    for (; *slot_of(output, output->turn) != NOT_ENDED; output->turn++) {
-        print_job(output, output->turn);
-        output->cursor = MAX(output->cursor, -*slot_of(output, output->turn));
-    }
+    return is_copied;
 }
 
 static void write_row(RunOutput *output, const JobView *job)
@@ -142,6 +117,48 @@ static void write_row(RunOutput *output, const JobView *job)
     output->is_whole = false;
 }
 
+static int64_t *slot_of(const RunOutput *output, size_t index)
+{
+    if (index >= output->ids->len)
+        g_array_set_size(output->ids, (guint)index + 1);
+    return &g_array_index(output->ids, int64_t, index);
+}
+
+/* A success whose output could not be delivered gets its row from the run that does deliver it. */
+static void log_job(RunOutput *output, const JobView *job, bool is_delivered)
+{
+    if (job && output->style.joblog && !isnan(job->started) &&
+        (is_delivered || !g_str_equal(job->state, "done")))
+        write_row(output, job);
+}
+
+/* job is NULL unless it has yet to be logged. */
+static void print_job(RunOutput *output, size_t index, const JobView *job)
+{
+    int64_t *id = slot_of(output, index);
+    if (*id <= 0)
+        return;
+    bool has_output = print_stream(output, *id, FILE_OUTPUT);
+    bool has_errors = print_stream(output, *id, FILE_ERRORS);
+    log_job(output, job, has_output && has_errors);
+    if (has_errors)
+        home_remove_job_file(client_home(output->client), *id, FILE_ERRORS);
+    *id = -*id;
+}
+
+static void take_turns(RunOutput *output, size_t index, int64_t id, const JobView *job)
+{
+    *slot_of(output, index) = id;
+    if (!output->style.keep_order || index == output->turn)
+        print_job(output, index, job);
+    else
+        log_job(output, job, !output->is_blocked[FILE_OUTPUT]);
+    for (; *slot_of(output, output->turn) != NOT_ENDED; output->turn++) {
+        print_job(output, output->turn, NULL);
+        output->cursor = MAX(output->cursor, -*slot_of(output, output->turn));
+    }
+}
+
 /* The job's files were made before it started, and only this client removes them. */
 static void check_files(RunOutput *output, const JobView *job)
 {
@@ -158,37 +175,35 @@ bool run_output_add(RunOutput *output, const JobView *job)
     size_t index = (size_t)job->number - 1;
     if (index >= JOB_LIST_MAX_JOBS || *slot_of(output, index) != NOT_ENDED)
         return false;
-    if (output->style.joblog && !isnan(job->started))
-        write_row(output, job);
     check_files(output, job);
-    take_turns(output, index, job->id);
+    take_turns(output, index, job->id, job);
     if (job->reason || !(g_str_equal(job->state, "done") || g_str_equal(job->state, "cancelled")))
         failure_tell(job, job->number);
     return true;
 }
 
-static void write_earlier_row(RunOutput *output, int64_t number, int64_t id)
+static bool fetch_earlier(RunOutput *output, int64_t number, int64_t id, JobView *job)
 {
     g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT, id);
     g_autoptr(GError) error = NULL;
     g_autoptr(Message) reply =
         client_ask_once("show", &(Request){.ids = (char *[]){text, NULL}}, &error);
-    g_auto(JobView) job = {0};
-    if (!reply || !message_take(reply, job_view_fields, &job)) {
-        terminal_say("cannot log job %" G_GINT64_FORMAT ": %s", number,
-                     error ? error->message : "it is unknown");
-        output->is_whole = false;
-        return;
+    if (reply && message_take(reply, job_view_fields, job)) {
+        job->number = number;
+        return true;
     }
-    job.number = number;
-    write_row(output, &job);
+    terminal_say("cannot log job %" G_GINT64_FORMAT ": %s", number,
+                 error ? error->message : "it is unknown");
+    return output->is_whole = false;
 }
 
 void run_output_skip(RunOutput *output, int64_t number, Earlier earlier)
 {
-    if (earlier.lacks_row && output->style.joblog)
-        write_earlier_row(output, number, earlier.owed);
-    take_turns(output, (size_t)number - 1, earlier.owed ? earlier.owed : SKIPPED);
+    g_auto(JobView) job = {0};
+    bool logs = earlier.lacks_row && output->style.joblog &&
+                fetch_earlier(output, number, earlier.owed, &job);
+    take_turns(output, (size_t)number - 1, earlier.owed ? earlier.owed : SKIPPED,
+               logs ? &job : NULL);
 }
 
 int64_t run_output_cursor(const RunOutput *output)
@@ -200,6 +215,6 @@ int64_t run_output_cursor(const RunOutput *output)
 bool run_output_finish(RunOutput *output)
 {
     while (output->turn < output->ids->len)
-        print_job(output, output->turn++);
+        print_job(output, output->turn++, NULL);
     return output->is_whole;
 }

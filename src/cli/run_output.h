@@ -1,7 +1,7 @@
 #pragma once
 
-/* Hands each ended job's output to the user, whole, and writes its row of the joblog. The row comes
- * first, and a job's files are removed only once they are delivered. Files that are left therefore
+/* Hands each ended job's output to the user, whole, and writes its row of the joblog. A job's last
+ * file is removed only once both are done. Files that are left therefore
  * show `--resume` what is owed, however the client ended. */
 
 #include "cli/client.h"

@@ -136,7 +136,7 @@ static gboolean on_chores(void *data)
         trim_log();
     bool leaves = now > daemon->busy_at + daemon->settings->idle_exit && !daemon->stays &&
                   !watch_is_on(daemon->watch);
-    bool is_gone = home_is_gone(daemon->home);
+    bool is_gone = home_is_emptied(daemon->home);
     if (!is_gone && !daemon->collector &&
         (now >= daemon->collect_at || (leaves && !daemon->has_collected)))
         collect(daemon);
@@ -145,6 +145,8 @@ static gboolean on_chores(void *data)
         queue_end_runs(daemon->queue);
     if (is_gone || (leaves && daemon->has_collected))
         daemon_leave(daemon, LEAVE_FOR_GOOD);
+    else
+        server_keep_listening(daemon->server);
     return G_SOURCE_CONTINUE;
 }
 

@@ -38,6 +38,35 @@ void call_restrict_likely_code(const Call *call, size_t at)
     }
 }
 
+static bool starts_with_program(const char *text)
+{
+    size_t length = strcspn(text, " \t\n;|&<>");
+    g_autofree char *name = g_strndup(text, length);
+    if (!text[length] || !command_word_is_plain(name))
+        return false;
+    g_autofree char *path = g_find_program_in_path(name);
+    return (path && !g_file_test(path, G_FILE_TEST_IS_DIR)) ||
+           command_word_in(name, " cd eval exec export .shell .system ");
+}
+
+void call_restrict_likely_command(const Call *call, size_t at)
+{
+    static const Restriction likely_command = {
+        .allowed = ALLOW_PLAIN,
+        .place = "in a word that reads as a command, and that its program may give to a shell",
+        .advice = "pass it in the environment, as in env NAME={} split --filter='gzip >\"$NAME\"'"};
+    const Word *word = call_word(call, at);
+    /* The command may follow an option's name, or the mark of a pipe or a shell escape. */
+    for (const char *start = word->text->str; word_has_values(word) && start;) {
+        start += strspn(start, "=!| ");
+        if (starts_with_program(start)) {
+            flow_restrict_word(word, &likely_command);
+            return;
+        }
+        start = strpbrk(start, "=!|");
+    }
+}
+
 void call_start_replacing(Call *call, size_t at, const char *replaced, Value *replacement)
 {
     call->replacement = replacement;

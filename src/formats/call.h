@@ -24,6 +24,8 @@ void call_restrict_from(const Call *call, size_t at, const Restriction *restrict
 Word *call_join_from(const Call *call, size_t first);
 /* Words after an unknown program's -c may be a script. */
 void call_restrict_likely_code(const Call *call, size_t at);
+/* A word such as --filter='gzip >{}' reads as a command, so its program may give it to a shell. */
+void call_restrict_likely_command(const Call *call, size_t at);
 /* From that word on, xargs or find puts the replacement in the place of some text, if any. */
 void call_start_replacing(Call *call, size_t at, const char *replaced, Value *replacement);
 /* Returns where the command that it runs starts. */

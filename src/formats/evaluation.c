@@ -237,6 +237,8 @@ static size_t trace_program(Call *call, size_t at)
         trace_find(call, at);
         return call->count;
     }
+    for (size_t i = at + 1; command_word_in(name, " tar rsync ") && i < call->count; i++)
+        call_restrict_likely_command(call, i);
     if (g_str_has_suffix(name, "grep") || command_word_in(name, RUN_NOTHING))
         return call->count;
     if (command_word_in(name, " builtin noglob nocorrect "))
@@ -276,6 +278,8 @@ static void trace_words(Call *call, size_t at)
             at = trace_evaluator(call, evaluator, at);
         } else {
             bool launches = expects_program && command_word_in(name, " xargs find ");
+            if (!call->is_certain)
+                call_restrict_likely_command(call, at);
             at = call->is_certain || launches ? trace_program(call, at) : at + 1;
         }
     }

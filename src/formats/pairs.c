@@ -63,5 +63,8 @@ double pairs_value(Pairs *pairs, int key, CellParser *parse)
         parse(pairs->values[key], &pairs->spelling, &value, &pairs->flaw))
         return value;
     g_prefix_error(&pairs->flaw, "%s: ", pairs->keys[key]);
+    /* What is left of the next key has joined the value. */
+    if (strchr(pairs->values[key], ' '))
+        g_prefix_error(&pairs->flaw, "the record may be cut short; ");
     return NAN;
 }

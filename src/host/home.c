@@ -110,11 +110,23 @@ bool home_is_remote(const Home *home)
     return true;
 }
 
+void home_note_daemon(Home *home)
+{
+    if (home->lock < 0)
+        home->lock = openat(home->directory, HOME_LOCK, O_PATH | O_CLOEXEC);
+}
+
 bool home_is_gone(const Home *home)
 {
-    if (home->lock >= 0)
-        return faccessat(home->directory, HOME_LOCK, F_OK, 0) && errno == ENOENT;
-    return !file_is_at(home->directory, AT_FDCWD, home->path);
+    return !file_is_at(home->directory, AT_FDCWD, home->path) ||
+           (home->lock >= 0 && !file_is_at(home->lock, home->directory, HOME_LOCK));
+}
+
+bool home_is_emptied(const Home *home)
+{
+    return faccessat(home->directory, HOME_LOCK, F_OK, 0)
+               ? errno == ENOENT
+               : !file_is_at(home->lock, home->directory, HOME_LOCK);
 }
 
 char **home_daemon_environment(const Home *home)

@@ -39,8 +39,12 @@ const char *home_path(const Home *home);
 char *home_short_path(const Home *home, const char *name);
 /* Whether other machines may share its file system. */
 bool home_is_remote(const Home *home);
-/* Whether it has been removed, or for the daemon emptied, since it was opened. */
+/* For a client that has reached a daemon. A later one must have the same home. */
+void home_note_daemon(Home *home);
+/* For a client: whether it has been moved or removed, or emptied since that call. */
 bool home_is_gone(const Home *home);
+/* For the daemon, which can go on in a home that was only moved. */
+bool home_is_emptied(const Home *home);
 /* The variables of this process that a daemon needs. The rest may hold secrets, which would outlive
  * their job in the daemon's own environment. */
 char **home_daemon_environment(const Home *home);

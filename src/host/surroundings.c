@@ -1,6 +1,7 @@
 #include "host/surroundings.h"
 
 #include <fcntl.h>
+#include <grp.h>
 #include <math.h>
 #include <sched.h>
 #include <sys/resource.h>
@@ -22,18 +23,37 @@ static const struct {
     {RLIMIT_DATA, INFINITY},  {RLIMIT_NOFILE, 65536}, {RLIMIT_NPROC, 4096},
 };
 
+static int by_number(const void *a, const void *b)
+{
+    gid_t left = *(const gid_t *)a, right = *(const gid_t *)b;
+    return (left > right) - (left < right);
+}
+
+static char *format_groups(gid_t own, gid_t *groups, int count)
+{
+    GString *text = g_string_new("");
+    g_string_printf(text, "%u", own);
+    qsort(groups, (size_t)MAX(count, 0), sizeof *groups, by_number);
+    /* Some ways of logging in repeat the group among the others. */
+    for (int i = 0; i < count; i++)
+        if (groups[i] != own)
+            g_string_append_printf(text, " %u", groups[i]);
+    return g_string_free(text, false);
+}
+
 static char *read_groups(void)
 {
     int count = MAX(getgroups(0, NULL), 0);
     g_autofree gid_t *groups = g_new(gid_t, (size_t)count + 1);
-    count = getgroups(count, groups);
-    GString *text = g_string_new("");
-    g_string_printf(text, "%u", getegid());
-    /* The kernel keeps them sorted. Some ways of logging in repeat the group among them. */
-    for (int i = 0; i < count; i++)
-        if (groups[i] != getegid())
-            g_string_append_printf(text, " %u", groups[i]);
-    return g_string_free(text, false);
+    return format_groups(getegid(), groups, getgroups(count, groups));
+}
+
+char *surroundings_groups_at_login(const struct passwd *user)
+{
+    int count = NGROUPS_MAX;
+    g_autofree gid_t *groups = g_new(gid_t, NGROUPS_MAX);
+    return format_groups(user->pw_gid, groups,
+                         getgrouplist(user->pw_name, user->pw_gid, groups, &count));
 }
 
 static char **read_hard_limits(void)

@@ -2,10 +2,13 @@
 
 /* Reading this process's surroundings, and comparing two sets of them. */
 
+#include <pwd.h>
+
 #include "model/surroundings.h"
 
 /* Without the members that the daemon adds. */
 Surroundings surroundings_of_self(void);
+char *surroundings_groups_at_login(const struct passwd *user);
 /* Whether what a client sent, or a store holds, can be used. */
 bool surroundings_are_sound(const Surroundings *surroundings);
 

@@ -48,34 +48,48 @@ static bool looks_like_id(const char *word)
            strpbrk(word, "abcdf") && strpbrk(word, G_CSET_DIGITS);
 }
 
-/* Reads a number with any K, M, G or T after it. */
-static double take_number(const char **cursor)
+/* The factor of any K, M, G or T after a number. */
+static double take_prefix(const char **cursor)
 {
     static const char prefixes[] = "kmgt";
-    char *end;
-    double value = g_ascii_strtod(*cursor, &end);
-    const char *prefix = *end ? strchr(prefixes, g_ascii_tolower(*end)) : NULL;
+    const char *at = *cursor, *prefix = *at ? strchr(prefixes, g_ascii_tolower(*at)) : NULL;
+    if (!prefix || (g_ascii_isalpha(at[1]) && !strchr("BbIi", at[1])))
+        return 1;
+    ++*cursor;
+    return ldexp(1, 10 * (int)(prefix - prefixes + 1));
+}
+
+/* An amount counts only by its first digits, also in the keys: trying every PIN against a hash
+ * would take no time. */
+static void add_number(Builder *builder, const char **cursor, bool is_amount)
+{
+    const char *start = *cursor;
+    char *end, text[G_ASCII_DTOSTR_BUF_SIZE];
+    double value = g_ascii_strtod(start, &end), rounded = kind_round_size(value);
+    if (is_amount && rounded != value) {
+        g_ascii_formatd(text, sizeof text, "%.15g", rounded);
+        mix(builder, LIKE_EXACT, LIKE_SETTINGS, text, strlen(text));
+        start = end;
+    }
     *cursor = end;
-    if (!prefix || (g_ascii_isalpha(end[1]) && !strchr("BbIi", end[1])))
-        return value;
-    *cursor = end + 1;
-    return ldexp(value, 10 * (int)(prefix - prefixes + 1));
+    double factor = take_prefix(cursor);
+    mix(builder, LIKE_EXACT, LIKE_SETTINGS, start, (size_t)(*cursor - start));
+    mix(builder, LIKE_SHAPE, LIKE_SHAPE, "\1", 1);
+    if (is_amount)
+        add_size(builder, rounded * factor);
 }
 
 static void mask_numbers(Builder *builder, const char *word, bool are_sizes)
 {
     for (const char *at = word; *at;) {
         size_t text = strcspn(at, G_CSET_DIGITS);
-        mix(builder, LIKE_SHAPE, LIKE_SHAPE, at, text);
+        mix(builder, LIKE_EXACT, LIKE_SHAPE, at, text);
         at += text;
         if (!*at)
             break;
         /* The 12 of sample12 names something. That of -j12 is an amount. */
         bool names = *word != '-' && at > word && (g_ascii_isalpha(at[-1]) || at[-1] == '_');
-        double value = take_number(&at);
-        mix(builder, LIKE_SHAPE, LIKE_SHAPE, "\1", 1);
-        if (are_sizes && !names)
-            add_size(builder, value);
+        add_number(builder, &at, are_sizes && !names);
     }
 }
 
@@ -84,8 +98,7 @@ static void add_argument(Builder *builder, const char *word, const char *before)
     bool is_seed = strstr(word, "seed") || strstr(before, "seed");
     size_t key = strcspn(word, "= ");
     key = word[key] == '=' ? key + 1 : 0;
-    mix(builder, LIKE_EXACT, LIKE_EXACT, word, strlen(word));
-    mix(builder, LIKE_SETTINGS, LIKE_SHAPE, word, key);
+    mix(builder, LIKE_EXACT, LIKE_SHAPE, word, key);
     const char *value = word + key;
 
     bool is_output = g_str_equal(before, ">");
@@ -95,10 +108,10 @@ static void add_argument(Builder *builder, const char *word, const char *before)
         builder->files_sized++ < MOST_FILES_SIZED)
         bytes = builder->file_size(builder->directory, value);
     if (is_output || !isnan(bytes) || looks_like_path(value) || looks_like_id(value)) {
+        mix(builder, LIKE_EXACT, LIKE_EXACT, value, strlen(value));
         mix(builder, LIKE_SETTINGS, LIKE_SHAPE, "\2", 1);
         add_size(builder, bytes);
     } else {
-        mix(builder, LIKE_SETTINGS, LIKE_SETTINGS, value, strlen(value));
         mask_numbers(builder, value, !is_seed);
     }
     mix(builder, LIKE_EXACT, LIKE_SHAPE, "", 1);

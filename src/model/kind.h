@@ -6,7 +6,7 @@
 /* How alike two commands are, closest first. Equal keys at one level imply equal keys at all
  * later levels. */
 typedef enum {
-    LIKE_EXACT,    /* the same words in the same directory */
+    LIKE_EXACT,    /* the same words in the same directory, with amounts rounded */
     LIKE_SETTINGS, /* the same once paths are masked */
     LIKE_SHAPE,    /* the same once paths and numbers are masked */
     LIKE_PROGRAM,  /* the same program, seen through shells, interpreters and wrappers */

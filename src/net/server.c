@@ -7,6 +7,7 @@
 #include "net/link.h"
 
 struct Server {
+    char *path;
     int fd;
     guint accepting;
     ServerHandlers handlers;
@@ -118,9 +119,20 @@ Server *server_listen(const char *path, ServerHandlers handlers)
     if (fd < 0)
         return NULL;
     Server *server = g_new(Server, 1);
-    *server =
-        (Server){fd, g_unix_fd_add(fd, G_IO_IN, on_connection, server), handlers, G_QUEUE_INIT};
+    *server = (Server){g_strdup(path), fd, g_unix_fd_add(fd, G_IO_IN, on_connection, server),
+                       handlers, G_QUEUE_INIT};
     return server;
+}
+
+void server_keep_listening(Server *server)
+{
+    int fd = access(server->path, F_OK) && errno == ENOENT ? link_listen(server->path) : -1;
+    if (fd < 0)
+        return;
+    g_source_remove(server->accepting);
+    close(server->fd);
+    server->fd = fd;
+    server->accepting = g_unix_fd_add(fd, G_IO_IN, on_connection, server);
 }
 
 void server_destroy(Server *server)
@@ -130,6 +142,7 @@ void server_destroy(Server *server)
     g_source_remove(server->accepting);
     close(server->fd);
     g_queue_clear_full(&server->peers, peer_destroy);
+    g_free(server->path);
     g_free(server);
 }
 

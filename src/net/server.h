@@ -21,6 +21,8 @@ typedef struct {
 Server *server_listen(const char *path, ServerHandlers handlers);
 /* Closes every connection without calling the handlers. */
 void server_destroy(Server *server);
+/* Listens anew if its file has been removed, as cleaners of /tmp do. */
+void server_keep_listening(Server *server);
 /* Drops the peers that have sent no whole message in SERVER_GREETING_SECONDS. Returns how many
  * peers stay. */
 size_t server_sweep(Server *server);

@@ -1,5 +1,6 @@
 #include "queue/active.h"
 
+#include <fcntl.h>
 #include <glib-unix.h>
 #include <math.h>
 
@@ -135,6 +136,11 @@ static void finish(Active *active)
     const Record *record = supervised_record(active->supervised);
     if (outcome_has_run(record))
         learn(active, record);
+    /* A supervisor that was killed has left the job's cgroup behind. */
+    if (record->stage != RECORD_ENDED && record->supervisor > 0) {
+        g_autofree char *name = g_strdup_printf(JOB_CGROUP_FORMAT, record->supervisor);
+        unlinkat(active->spawner->cgroup, name, AT_REMOVEDIR);
+    }
     g_autofree char *cause = outcome_why_not_begun(record);
     spawners_note_start(active->spawner, cause);
     if (active->group->run)

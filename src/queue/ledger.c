@@ -113,8 +113,11 @@ bool ledger_save(Queue *queue, GError **error)
         return true;
     g_autoptr(GList) jobs = g_hash_table_get_values(queue->changed);
     bool any_ended = queue->closing->len || queue->has_unsettled;
-    if (!write_changes(queue, jobs, error))
+    if (!write_changes(queue, jobs, error)) {
+        /* Those who wait for a job by name need not wait for room too. */
+        queue->listener.jobs_ended(queue->listener.data);
         return false;
+    }
     for (const GList *node = jobs; node; node = node->next) {
         const Job *job = node->data;
         if (job->state != JOB_RUNNING)

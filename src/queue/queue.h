@@ -16,7 +16,7 @@ typedef struct Queue Queue;
 typedef struct {
     void (*run_job_ended)(int64_t batch, const JobView *job, void *data);
     void (*run_ended)(const RunView *run, void *data);
-    void (*jobs_ended)(void *data);    /* any, once the store has them */
+    void (*jobs_ended)(void *data);    /* any, once the store has them or has refused */
     void (*jobs_stranded)(void *data); /* some wait for a client to start a spawner */
     void *data;
 } QueueListener;

@@ -92,9 +92,25 @@ Spawner *spawners_meet(Queue *queue, const Surroundings *caller)
     return spawner;
 }
 
+/* A store of the first version did not keep a job's surroundings. The daemon's stand in, unless sg
+ * or newgrp gave it another group than the user's own. */
+static Spawner *guess(Queue *queue)
+{
+    const struct passwd *user = getpwuid(getuid());
+    if (!user || user->pw_gid == getegid())
+        return queue->own_spawner;
+    Surroundings usual = surroundings_copy(&queue->own_spawner->surroundings);
+    g_free(usual.groups);
+    usual.groups = surroundings_groups_at_login(user);
+    usual.key = 0;
+    return add(queue, usual);
+}
+
 Spawner *spawners_find(Queue *queue, int64_t key)
 {
-    Spawner *spawner = key ? known(queue, key) : queue->own_spawner;
+    Spawner *spawner = known(queue, key);
+    if (!spawner && !key)
+        return guess(queue);
     if (spawner)
         return spawner;
     Surroundings stored = store_surroundings(queue->store, key);

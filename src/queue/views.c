@@ -200,6 +200,9 @@ StatusView queue_status(Queue *queue)
     for (guint i = 0; i < queue->actives->len; i++) {
         const Active *active = queue->actives->pdata[i];
         view.demand += active->demand;
+        if (!view.trouble && supervised_waits_for_room(active->supervised))
+            view.trouble = g_strdup_printf(
+                "the disk is full, and holds job %" G_GINT64_FORMAT " too", active->job->id);
         view.risk = queue->steps ? view.risk : active->group->batch->risk;
     }
     return view;

@@ -254,6 +254,19 @@ cut_power() {
     [ "$(grep -c 'home has been removed' err)" -ge 1 ]
 }
 
+@test "wait does not take an emptied home for success, and a removed socket comes back" {
+    brim submit 'touch began; flock -s gate false'
+    eventually test -e began
+    rm home/socket
+    timeout 20 brim ls
+    in_background brim wait 2>err
+    sleep 0.5
+    rm -r home/*
+    finish
+    [ "$status" -eq 1 ]
+    grep 'has been removed' err
+}
+
 @test "SIGTERM ends a client whose daemon hangs" {
     in_background brim run -- sleep ::: 600
     eventually state_is 1 running

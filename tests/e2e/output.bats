@@ -51,6 +51,13 @@ counting_jobs() {
     diff <(cut -f 1,7 log | sed 1d) <(seq -f $'%g\t0' 5)
 }
 
+@test "a joblog does not call a job done whose output has been removed undelivered" {
+    counting_jobs 3
+    run -1 bash -c "brim run --joblog log jobs.txt >/dev/full"
+    brim gc --all
+    diff <(brim run -k --joblog log --resume jobs.txt) <(seq 3)
+}
+
 @test "removing the joblog starts afresh, whatever is owed" {
     counting_jobs 3
     run -1 bash -c "brim run --joblog log jobs.txt >/dev/full"
@@ -101,10 +108,13 @@ fill_for_a_moment() {
     trap 'rm -f home/filler; brim cancel --all; brim stop' EXIT
     brim submit 'echo first; flock -s inner seq 200000; true'
     brim submit --after 1 true
-    eventually test -s home/jobs/1.out
+    brim submit --cpus 0.01 --limit 100 sleep 600
+    eventually test -s home/jobs/1.out -a -e home/jobs/3.out
     cat /dev/zero >home/filler || true
     flock -u 9
     eventually why_says 1 'disk is full'
+    brim status | grep 'disk is full'
+    timeout 20 brim cancel 3
     rm home/filler
     brim wait 1 2
     brim log 1 >log

@@ -128,6 +128,18 @@ end_all_processes() {
     [ "$(brim log 2)" = "$(id -g)" ]
 }
 
+@test "a job whose surroundings were not kept does not run in a group that sg gave the daemon" {
+    needs_root
+    brim pause
+    brim submit id -g
+    end_all_processes
+    sqlite3 home/store.db 'UPDATE batches SET surroundings = 0'
+    in_group 55 brim resume
+    in_group 55 brim why 1 | grep 'other groups'
+    setpriv --init-groups --reuid 0 --regid 0 brim wait
+    [ "$(brim log 1)" = 0 ]
+}
+
 @test "a run's client replaces its spawner" {
     brim status
     in_background nice -n 3 brim run -q --max-jobs 1 -- 'flock -s gate nice; : {}' ::: a b >out

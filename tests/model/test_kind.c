@@ -82,6 +82,21 @@ static void closer_likeness_implies_wider_on_any_text(void)
     }
 }
 
+static void no_key_tells_the_later_digits_of_a_number(void)
+{
+    const char *const forms[] = {"unlock --pin %d", "PIN=%d unlock", "unlock -p%d", "get ann:%dK"};
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
+        Kind kinds[3];
+        for (int place = 0; place < 3; place++) {
+            g_autofree char *line = g_strdup_printf(forms[i], (int[]){4821, 4763, 4921}[place]);
+            kinds[place] = kind_of(line);
+        }
+        g_assert_cmpmem(kinds[0].key, sizeof kinds->key, kinds[1].key, sizeof kinds->key);
+        g_assert_cmpfloat(kinds[0].sizes[0], ==, kinds[1].sizes[0]);
+        g_assert_cmpint(kinds[0].key[LIKE_SETTINGS], !=, kinds[2].key[LIKE_SETTINGS]);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -90,5 +105,6 @@ int main(int argc, char **argv)
     ADD_TEST(sizes_are_amounts_and_files_but_not_names);
     ADD_TEST(keys_are_stable);
     ADD_TEST(closer_likeness_implies_wider_on_any_text);
+    ADD_TEST(no_key_tells_the_later_digits_of_a_number);
     return g_test_run();
 }
