@@ -211,12 +211,12 @@ static bool read_variables(Settings *settings, GError **error)
     return true;
 }
 
-Settings *settings_load(GError **error)
+Settings *settings_new(void)
 {
     const char *shell = variable("SHELL");
     bool shell_fits =
         shell && command_is_shell(shell) && g_file_test(shell, G_FILE_TEST_IS_EXECUTABLE);
-    g_autoptr(Settings) settings = g_new(Settings, 1);
+    Settings *settings = g_new(Settings, 1);
     *settings = (Settings){
         .risk = 0.01,
         .margin = 0.05,
@@ -231,6 +231,12 @@ Settings *settings_load(GError **error)
         .watch = WATCH_DEFAULT_RULES,
         .resources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
+    return settings;
+}
+
+Settings *settings_load(GError **error)
+{
+    g_autoptr(Settings) settings = settings_new();
     bool read = read_config(settings, error) && read_variables(settings, error);
     return read ? g_steal_pointer(&settings) : NULL;
 }

@@ -27,6 +27,8 @@ typedef struct {
 #define SETTINGS_MAX_JOBS 4096
 #define SETTINGS_MAX_RESOURCE 1024
 
+/* The defaults alone. */
+Settings *settings_new(void);
 /* The defaults, then the config file, then the BRIM_* variables. */
 Settings *settings_load(GError **error);
 char *settings_path(void);

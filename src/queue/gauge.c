@@ -1,7 +1,6 @@
 #include "queue/gauge.h"
 
 #include <math.h>
-#include <unistd.h>
 
 #include "host/clock.h"
 #include "host/file.h"
@@ -90,7 +89,10 @@ static double guess_others(const Gauge *gauge, const Zone *zone)
         g_usleep(500);
         runnable = fmin(runnable, machine_runnable(gauge->machine));
     }
-    return fmin(floor(runnable * zone->cores / (double)sysconf(_SC_NPROCESSORS_ONLN)), zone->cores);
+    double online = 0;
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        online += !isnan(gauge->counters.idle[cpu]);
+    return fmin(floor(runnable * zone->cores / fmax(online, zone->cores)), zone->cores);
 }
 
 static void read_memory(const Gauge *gauge, Zone *zone)

@@ -1,0 +1,284 @@
+#include "sim/sim.h"
+
+#include <glib/gstdio.h>
+#include <math.h>
+
+#include "formats/settings.h"
+#include "host/surroundings.h"
+#include "sim/events.h"
+
+/* Jobs that take longer than this are stuck. */
+#define MOST_SECONDS 1e5
+
+struct SimDaemon {
+    char *path;
+    Home *home;
+    Queue *queue;
+    GPtrArray *jobs; /* Program, by id from 1 */
+};
+
+static GPtrArray *daemons;
+static GPtrArray *others;
+static GRand *random_source;
+
+static void ignore_job(int64_t batch G_GNUC_UNUSED, const JobView *job G_GNUC_UNUSED,
+                       void *data G_GNUC_UNUSED)
+{
+}
+
+static void ignore_run(const RunView *run G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
+{
+}
+
+static void ignore(void *data G_GNUC_UNUSED)
+{
+}
+
+SimDaemon *sim_add_daemon(void)
+{
+    SimDaemon *daemon = g_new(SimDaemon, 1);
+    *daemon = (SimDaemon){.path = g_dir_make_tmp("brim-sim-XXXXXX", NULL),
+                          .jobs = g_ptr_array_new_with_free_func(g_free)};
+    g_setenv("BRIM_HOME", daemon->path, true);
+    events_set_owner(daemon);
+    g_autoptr(GError) error = NULL;
+    daemon->home = home_open(&error);
+    g_assert_no_error(error);
+    daemon->queue = queue_open(
+        daemon->home, false, (QueueListener){ignore_job, ignore_run, ignore, ignore, NULL}, &error);
+    g_assert_no_error(error);
+    g_ptr_array_add(daemons, daemon);
+    return daemon;
+}
+
+static void daemon_destroy(void *data)
+{
+    SimDaemon *daemon = data;
+    events_set_owner(daemon);
+    queue_destroy(daemon->queue);
+    home_destroy(daemon->home);
+    g_rmdir(daemon->path);
+    g_free(daemon->path);
+    g_ptr_array_unref(daemon->jobs);
+    g_free(daemon);
+}
+
+SimDaemon *sim_open(Hardware hardware, guint32 seed)
+{
+    world_open(hardware);
+    events_open();
+    daemons = g_ptr_array_new_with_free_func(daemon_destroy);
+    others = g_ptr_array_new_with_free_func(g_free);
+    random_source = g_rand_new_with_seed(seed);
+    return sim_add_daemon();
+}
+
+void sim_close(void)
+{
+    g_ptr_array_unref(daemons);
+    g_ptr_array_unref(others);
+    g_rand_free(random_source);
+    events_close();
+    world_close();
+}
+
+static double no_file(const char *directory G_GNUC_UNUSED, const char *path G_GNUC_UNUSED)
+{
+    return NAN;
+}
+
+static Job *job_of(const char *command, int64_t number)
+{
+    g_autoptr(GString) line = g_string_new(command);
+    g_autofree char *digits = g_strdup_printf("%d", (int)number);
+    g_autofree char *word = g_strdup(digits);
+    for (char *letter = word; *letter; letter++)
+        *letter = (char)(*letter - '0' + 'a');
+    g_string_replace(line, "{#}", digits, 0);
+    g_string_replace(line, "{a}", word, 0);
+    Job *job = job_new();
+    job->number = number;
+    job->argv = g_strsplit(line->str, " ", -1);
+    job->kind = kind_of_command((const char *const *)job->argv, "/", no_file);
+    return job;
+}
+
+static double draw_factor(double spread)
+{
+    double radius = sqrt(-2 * log(1 - g_rand_double(random_source)));
+    return exp(spread * radius * cos(2 * G_PI * g_rand_double(random_source)));
+}
+
+/* Makes their programs, and unless made is NULL their jobs. */
+static Ids add_programs(SimDaemon *daemon, const Jobs *jobs, GQueue *made)
+{
+    Ids ids = {daemon->jobs->len + 1, daemon->jobs->len};
+    for (; jobs->command; jobs++) {
+        for (int i = 0; i < MAX(jobs->count, 1); i++) {
+            Program *program = g_new0(Program, 1);
+            double factor = draw_factor(jobs->spread);
+            for (size_t phase = 0; phase < PHASES; phase++) {
+                program->phases[phase] = jobs->phases[phase];
+                program->phases[phase].seconds *= factor;
+            }
+            g_ptr_array_add(daemon->jobs, program);
+            if (made)
+                g_queue_push_tail(made, job_of(jobs->command, made->length + 1));
+        }
+    }
+    ids.last = daemon->jobs->len;
+    return ids;
+}
+
+static double or_unknown(double value)
+{
+    return value > 0 ? value : NAN;
+}
+
+static Job *pop_job(void *jobs)
+{
+    return g_queue_pop_head(jobs);
+}
+
+static Ids add_batch(SimDaemon *daemon, const Jobs *jobs, Flags flags, bool is_run)
+{
+    g_autoptr(Settings) defaults = settings_new();
+    g_autoptr(Batch) batch = batch_new();
+    *batch = (Batch){.token = g_strdup_printf("%u", daemon->jobs->len),
+                     .attached = is_run,
+                     .directory = g_strdup("/"),
+                     .affinity = g_strdup_printf("0-%d", world_hardware().cores - 1),
+                     .risk = defaults->risk,
+                     .margin = defaults->margin,
+                     .leave_cpus = flags.leave_cpus,
+                     .leave_mem = or_unknown(flags.leave_mem),
+                     .max_jobs = flags.max_jobs,
+                     .cpus = or_unknown(flags.cpus),
+                     .memory = or_unknown(flags.memory),
+                     .limit = or_unknown(flags.limit),
+                     .background = flags.background};
+    GQueue made = G_QUEUE_INIT;
+    Ids ids = add_programs(daemon, jobs, &made);
+    const char *const environment[] = {NULL};
+    g_auto(Surroundings) caller = surroundings_of_self();
+    g_auto(Receipt) receipt = {0};
+    g_autoptr(GError) error = NULL;
+    events_set_owner(daemon);
+    queue_add(daemon->queue, batch, &caller, environment, (NewJobs){pop_job, &made, false},
+              &receipt, &error);
+    g_assert_no_error(error);
+    if (is_run)
+        queue_follow_run(daemon->queue, receipt.id, environment);
+    return ids;
+}
+
+Ids sim_run(SimDaemon *daemon, const Jobs *jobs, Flags flags)
+{
+    return add_batch(daemon, jobs, flags, true);
+}
+
+int64_t sim_submit(SimDaemon *daemon, Jobs job, Flags flags)
+{
+    return add_batch(daemon, (const Jobs[]){job, {0}}, flags, false).first;
+}
+
+static void keep_view(const JobView *view, void *copy)
+{
+    fields_own(job_view_fields, memcpy(copy, view, sizeof *view));
+}
+
+void sim_cancel(SimDaemon *daemon, int64_t id)
+{
+    g_autofree char *word = g_strdup_printf("%d", (int)id);
+    g_auto(JobView) view = {0};
+    events_set_owner(daemon);
+    g_assert_true(queue_cancel(daemon->queue, &(Request){.ids = (char *[]){word, NULL}}, keep_view,
+                               &view, &(Page){0}, NULL));
+}
+
+Program *sim_start_other(Phase phase, int nice)
+{
+    Program *program = g_new(Program, 1);
+    *program = (Program){.phases = {phase}, .nice = nice, .is_other = true};
+    g_ptr_array_add(others, program);
+    world_start(program);
+    return program;
+}
+
+Program *sim_job(const SimDaemon *daemon, int64_t id)
+{
+    g_assert_true(id >= 1 && id <= daemon->jobs->len);
+    return daemon->jobs->pdata[id - 1];
+}
+
+Ids sim_run_plainly(SimDaemon *daemon, const Jobs *jobs, int at_once)
+{
+    Ids ids = add_programs(daemon, jobs, NULL);
+    for (int64_t next = ids.first, oldest = ids.first; oldest <= ids.last;) {
+        int running = 0;
+        for (int64_t id = oldest; id < next; id++)
+            running += !sim_job(daemon, id)->end;
+        if (oldest < next && sim_job(daemon, oldest)->end)
+            oldest++;
+        else if (running < at_once && next <= ids.last)
+            world_start(sim_job(daemon, next++));
+        else
+            world_advance(world_now() + MOST_SECONDS);
+    }
+    return ids;
+}
+
+void sim_sleep(double seconds)
+{
+    for (double until = world_now() + seconds; world_now() < until;)
+        events_step(until);
+}
+
+void sim_wait(SimDaemon *daemon, Ids ids)
+{
+    double deadline = world_now() + MOST_SECONDS;
+    for (int64_t id = ids.first; id <= ids.last; id++) {
+        while (!sim_job(daemon, id)->end) {
+            g_assert_cmpfloat(world_now(), <, deadline);
+            events_step(deadline);
+        }
+    }
+    /* The queue has yet to hear of the last end. */
+    sim_sleep(0.001);
+}
+
+JobView sim_show(SimDaemon *daemon, int64_t id)
+{
+    JobView view = {0};
+    events_set_owner(daemon);
+    g_assert_true(queue_show(daemon->queue, id, DETAIL_PREDICTIONS, keep_view, &view, NULL));
+    return view;
+}
+
+static int running_at(double time)
+{
+    int count = 0;
+    for (guint i = 0; i < daemons->len; i++) {
+        const GPtrArray *jobs = ((const SimDaemon *)daemons->pdata[i])->jobs;
+        for (guint job = 0; job < jobs->len; job++) {
+            const Program *program = jobs->pdata[job];
+            count += program->pid && program->started <= time &&
+                     (!program->end || program->ended > time);
+        }
+    }
+    return count;
+}
+
+int sim_most_at_once(double since)
+{
+    int most = running_at(since);
+    for (guint i = 0; i < daemons->len; i++) {
+        const GPtrArray *jobs = ((const SimDaemon *)daemons->pdata[i])->jobs;
+        for (guint job = 0; job < jobs->len; job++) {
+            const Program *program = jobs->pdata[job];
+            if (program->pid && program->started > since)
+                most = MAX(most, running_at(program->started));
+        }
+    }
+    return most;
+}

@@ -1,0 +1,58 @@
+#pragma once
+
+/* The queue's real logic on a simulated machine: a test says what jobs do, and looks at when they
+ * ran. The same seed gives the same result. */
+
+#include "queue/queue.h"
+#include "sim/world.h"
+
+/* Some like jobs. */
+typedef struct {
+    const char *command; /* words; each "{#}" becomes the job's number, and "{a}" a word for it */
+    int count;           /* 0 for 1 */
+    Phase phases[PHASES];
+    double spread; /* each job's times are scaled by a log-normal factor with this deviation */
+} Jobs;
+
+/* As the flags of `brim run`. 0 means that a flag is not given. */
+typedef struct {
+    int max_jobs;
+    double cpus;
+    double memory;
+    double limit;
+    double leave_cpus;
+    double leave_mem;
+    bool background;
+} Flags;
+
+/* Jobs with consecutive ids. */
+typedef struct {
+    int64_t first;
+    int64_t last;
+} Ids;
+
+/* A daemon with a home of its own. */
+typedef struct SimDaemon SimDaemon;
+
+/* Makes the world, and returns its first daemon. */
+SimDaemon *sim_open(Hardware hardware, guint32 seed);
+SimDaemon *sim_add_daemon(void);
+void sim_close(void);
+
+/* Neither waits. A Jobs with no command ends the list. */
+Ids sim_run(SimDaemon *daemon, const Jobs *jobs, Flags flags);
+int64_t sim_submit(SimDaemon *daemon, Jobs job, Flags flags);
+void sim_cancel(SimDaemon *daemon, int64_t id);
+/* Starts someone else's work. */
+Program *sim_start_other(Phase phase, int nice);
+/* Runs the jobs in their order without brim, so many at once, and returns when all have ended. */
+Ids sim_run_plainly(SimDaemon *daemon, const Jobs *jobs, int at_once);
+
+void sim_sleep(double seconds);
+void sim_wait(SimDaemon *daemon, Ids ids);
+
+Program *sim_job(const SimDaemon *daemon, int64_t id);
+/* As `brim show` has it. */
+JobView sim_show(SimDaemon *daemon, int64_t id);
+/* The most programs of any daemon that ran at once, at or after that time. */
+int sim_most_at_once(double since);

@@ -1,0 +1,88 @@
+#pragma once
+
+/* A simulated machine with a clock of its own. Programs on it go through phases, and compete for
+ * its CPUs, memory, disk and one remote service. It knows nothing of brim.
+ *
+ * The model is fluid: between two events, each program runs, queues and sleeps at steady rates. A
+ * test has one world at a time, as the real machine has one kernel. */
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define PHASES 3
+
+typedef struct {
+    double seconds; /* that it takes alone; 0 ends the list */
+    double cores;   /* that it uses alone. A thread that uses less than one works in bursts */
+    double memory;  /* bytes */
+    bool uses_disk; /* as much as the disk gives one program */
+    bool uses_service;
+} Phase;
+
+typedef struct {
+    int cores;
+    double memory;        /* bytes; 0 for 2 GiB a core */
+    double disk_streams;  /* programs that the disk serves at full speed; 0 for 1 */
+    double service_slots; /* likewise for the service; 0 for any number */
+    int service_limit;    /* it refuses a client beyond these; 0 for none */
+} Hardware;
+
+typedef enum {
+    END_NONE,
+    END_SUCCESS,
+    END_REFUSED, /* by the service */
+    END_OOM,
+    END_SIGNAL,
+} End;
+
+typedef struct {
+    Phase phases[PHASES];
+    int nice;
+    bool is_idle;  /* SCHED_IDLE */
+    bool is_other; /* someone else's work, which is no OOM victim and counts in no result */
+
+    int pid; /* 0 until it starts */
+    bool is_stopped;
+    End end;
+    double started;
+    double ended;
+    double run; /* seconds on a CPU, summed over its threads, as is the next */
+    double wait;
+    double peak_memory;
+    double disk_bytes;
+
+    size_t phase;
+    double left;  /* of the phase, in its seconds alone */
+    double speed; /* of the phase, where 1 is alone */
+    double share; /* of a core, that a thread gets while it wants one */
+} Program;
+
+/* Totals since the world began. */
+typedef struct {
+    double cpu_time;
+    double io_stalled;
+    int steps;            /* of one second, in which a program that is not another's ran */
+    int overloaded_steps; /* demand, without idle and niced work, was over 5% above the cores */
+} Usage;
+
+void world_open(Hardware hardware);
+void world_close(void);
+
+Hardware world_hardware(void);
+double world_now(void);
+Usage world_usage(void);
+double world_memory_used(void);
+/* The mean number of threads that want a CPU. */
+double world_runnable(void);
+/* NULL if no program has had this PID. */
+Program *world_program(int pid);
+/* As many as its widest phase needs. */
+int program_threads(const Program *program);
+double program_memory(const Program *program);
+
+/* The program must outlive the world. */
+void world_start(Program *program);
+void world_stop(Program *program, bool is_stopped);
+void world_kill(Program *program);
+/* Goes on to that time, or to the moment at which a program ends, if that is sooner. */
+void world_advance(double until);
