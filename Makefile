@@ -6,8 +6,8 @@ JOBS := $(shell nproc)
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: build demo test test-sanitized test-slurm test-packaging fuzz lint format bench install \
-	uninstall deb clean
+.PHONY: build demo test test-sanitized test-slurm test-packaging test-upgrade fuzz lint format \
+	bench install uninstall deb clean
 
 build:
 	@scripts/setup build
@@ -34,6 +34,11 @@ test-slurm: build
 test-packaging:
 	@scripts/setup build deb packaging
 	@tests/packaging/run
+
+test-upgrade: build
+	@scripts/setup test
+	@scripts/build-release $(BUILD)/release
+	@RELEASE="$(abspath $(BUILD))/release" ctest --test-dir $(BUILD) --output-on-failure -R upgrade
 
 RUNS ?= 30000
 FUZZ_SECONDS ?= 20

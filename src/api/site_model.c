@@ -5,6 +5,7 @@
 #include "formats/draft.h"
 #include "formats/model_file.h"
 #include "report/terminal.h"
+#include "store/warnings.h"
 
 #define SAVE_SECONDS 600
 #define SEED 1
@@ -28,7 +29,7 @@ static void start_afresh(SiteModel *model, const char *path)
             ? model_file_read(path, &error)
             : NULL;
     if (error)
-        terminal_say("%s", error->message);
+        store_warn_of(error);
     if (own || model->trained.model)
         forecaster_load(model->forecaster, own ? own : model->trained.model);
 }
@@ -54,6 +55,8 @@ static void save(SiteModel *model)
     copy->step = model->unsaved_step;
     model->unsaved_step = 0;
     g_autofree char *path = path_of(model);
+    if (model_file_is_newer(path))
+        return;
     g_autoptr(GError) error = NULL;
     g_autoptr(Draft) draft = draft_open(path, &error);
     if (draft)

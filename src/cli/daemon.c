@@ -51,6 +51,8 @@ static void print_status(const StatusView *status)
         table_fact("Model", "%s", status->model);
     if (status->trouble)
         table_fact("Trouble", "no job can start: %s", status->trouble);
+    for (char **warning = status->warnings; warning && *warning; warning++)
+        table_fact("Warning", "%s", *warning);
 }
 
 int command_status(char **argv, GError **error)

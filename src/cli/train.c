@@ -71,6 +71,10 @@ int command_train(char **argv, GError **error)
     if (is_for_queue) {
         umask(077);
         study.out = g_build_filename(home_path(home), HOME_MODEL, NULL);
+        if (model_file_is_newer(study.out))
+            return error_set(error, ERROR_FAILED,
+                             "%s is from a newer brim; upgrade brim, or move the file aside",
+                             study.out);
     }
     study.report = report_new();
     if (!draft_check(study.out, study.paths, error))

@@ -183,19 +183,32 @@ static void detach(void)
         file_write(AT_FDCWD, "/proc/self/oom_score_adj", "0");
 }
 
+/* The starter takes anything on standard error for a failure, so warnings wait for the log. */
+static GString *early_warnings;
+
+static void hold_warning(const char *text)
+{
+    g_string_append(early_warnings, text);
+}
+
 /* Closing the starter's pipe tells it that the daemon listens. */
 static void move_errors_to_log(const Home *home)
 {
     g_autofree char *path = home_short_path(home, HOME_LOG);
     auto_fd int log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     dup2(log >= 0 ? log : STDOUT_FILENO, STDERR_FILENO);
+    g_set_printerr_handler(NULL);
+    fputs(early_warnings->str, stderr);
 }
 
 bool daemon_prepare(Daemon *daemon, bool stays, GError **error)
 {
     *daemon = (Daemon){.stays = stays};
-    if (!stays)
+    if (!stays) {
         detach();
+        early_warnings = g_string_new("");
+        g_set_printerr_handler(hold_warning);
+    }
     shed_surroundings();
     daemon->callers = callers_new(daemon);
     daemon->followers = followers_new(daemon);

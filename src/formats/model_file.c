@@ -3,79 +3,181 @@
 #include <math.h>
 
 #include "formats/text.h"
+#include "model/layout.h"
 #include "usage/traits.h"
 
 #define TITLE "brim usage model "
 #define VERSION 1
 #define FIRST_LINE TITLE G_STRINGIFY(VERSION) "\n"
+#define VERSION_DIGITS 6
 #define DIGEST_BYTES 32
 #define MOST_BYTES (64 << 20)
 #define LARGEST 1e9F
 
-/* The model is stored as it lies in memory, so any change to it is a new version. */
-G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
-G_STATIC_ASSERT(sizeof(UsageModel) == 1934104 && TRAITS == 64);
+/* The weights mean something only with these inputs. */
+G_STATIC_ASSERT(TRAITS == 64);
 
-static void digest_of(const void *model, guint8 digest[DIGEST_BYTES])
+typedef struct {
+    double step;
+    double examples;
+    uint64_t inputs;
+} Heading;
+
+static const Layout heading_layout[] = {
+    LAYOUT_NUMBER(Heading, step, double),
+    LAYOUT_NUMBER(Heading, examples, double),
+    LAYOUT_NUMBER(Heading, inputs, uint64_t),
+    {0},
+};
+
+static const Layout layer_layout[] = {
+    LAYOUT_NUMBERS(Layer, weights, float, [128][64]),
+    LAYOUT_NUMBERS(Layer, bias, float, [64]),
+    {0},
+};
+
+static const Layout habit_layout[] = {
+    LAYOUT_NUMBER(Habit, tag, uint32_t),
+    LAYOUT_NUMBER(Habit, steps, float),
+    LAYOUT_NUMBER(Habit, mean, float),
+    LAYOUT_NUMBER(Habit, square, float),
+    LAYOUT_NUMBER(Habit, busy, float),
+    LAYOUT_NUMBER(Habit, swing, float),
+    LAYOUT_NUMBER(Habit, peak, float),
+    LAYOUT_NUMBER(Habit, recent, float),
+    LAYOUT_NUMBER(Habit, last, float),
+    LAYOUT_NUMBER(Habit, starts, float),
+    LAYOUT_NUMBER(Habit, first, float),
+    LAYOUT_NUMBER(Habit, first_square, float),
+    {0},
+};
+
+static const Layout fate_layout[] = {
+    LAYOUT_NUMBER(Fate, tag, uint32_t),
+    LAYOUT_NUMBER(Fate, count, float),
+    LAYOUT_NUMBER(Fate, ends, float),
+    LAYOUT_NUMBER(Fate, use, float),
+    {0},
+};
+
+static const Layout body_layout[] = {
+    LAYOUT_ARRAY(UsageModel, net.layers, Layer, [3], layer_layout),
+    LAYOUT_ARRAY(UsageModel, lineage.habits, Habit, [16384], habit_layout),
+    LAYOUT_ARRAY(UsageModel, lineage.fates, Fate, [65536], fate_layout),
+    {0},
+};
+
+/* The bytes before the digest. */
+static size_t content_size(void)
+{
+    return strlen(FIRST_LINE) + layout_size(heading_layout) + layout_size(body_layout);
+}
+
+static void digest_of(const char *content, guint8 digest[DIGEST_BYTES])
 {
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    g_checksum_update(sum, (const guchar *)FIRST_LINE, -1);
-    g_checksum_update(sum, model, sizeof(UsageModel));
+    g_checksum_update(sum, (const guchar *)content, (gssize)content_size());
     g_checksum_get_digest(sum, digest, &(gsize){DIGEST_BYTES});
 }
 
 void model_file_write(FILE *file, const UsageModel *model)
 {
-    guint8 digest[DIGEST_BYTES];
-    digest_of(model, digest);
-    fputs(FIRST_LINE, file);
-    fwrite(model, sizeof *model, 1, file);
-    fwrite(digest, sizeof digest, 1, file);
+    size_t size = content_size() + DIGEST_BYTES;
+    g_autofree char *bytes = g_malloc(size);
+    Heading heading = {model->step, model->examples, model->net.inputs};
+    void *body = layout_pack(heading_layout, &heading, g_stpcpy(bytes, FIRST_LINE));
+    digest_of(bytes, layout_pack(body_layout, model, body));
+    fwrite(bytes, size, 1, file);
 }
 
-/* Of count words, where every stride-th is a tag rather than a number, if stride is not 0. */
-static bool are_within(const void *words, size_t count, size_t stride, float least)
+static bool are_within(const float *values, size_t count, float least)
 {
-    for (size_t i = 0; i < count; i++) {
-        float value;
-        memcpy(&value, (const char *)words + i * sizeof value, sizeof value);
-        if ((!stride || i % stride) && !(value >= least && value <= LARGEST))
+    for (size_t i = 0; i < count; i++)
+        if (!(values[i] >= least && values[i] <= LARGEST))
             return false;
-    }
     return true;
+}
+
+/* Whether every number but the first, which is the tag, is in range. */
+static bool is_sound_entry(const Layout *layout, const void *entry)
+{
+    bool sound = true;
+    for (layout++; layout->count; layout++)
+        sound &= are_within((const float *)((const char *)entry + layout->offset), 1, 0);
+    return sound;
 }
 
 static bool is_sound(const UsageModel *model)
 {
-    const Lineage *lineage = &model->lineage;
-    const size_t word = sizeof(float);
-    return model->step > 0 && model->examples >= 0 && isfinite(model->step + model->examples) &&
-           model->net.inputs == TRAITS &&
-           are_within(model->net.layers, sizeof model->net.layers / word, 0, -LARGEST) &&
-           are_within(lineage->habits, sizeof lineage->habits / word, sizeof(Habit) / word, 0) &&
-           are_within(lineage->fates, sizeof lineage->fates / word, sizeof(Fate) / word, 0);
+    bool sound = model->step > 0 && model->examples >= 0 && isfinite(model->step + model->examples);
+    for (size_t i = 0; i < NET_LAYERS; i++) {
+        const Layer *layer = &model->net.layers[i];
+        sound &= are_within(layer->bias, NET_WIDTH, -LARGEST);
+        for (size_t input = 0; input < FEATURES_MOST; input++)
+            sound &= are_within(layer->weights[input], NET_WIDTH, -LARGEST);
+    }
+    for (size_t i = 0; i < LINEAGE_NAMES; i++)
+        sound &= is_sound_entry(habit_layout, &model->lineage.habits[i]);
+    for (size_t i = 0; i < LINEAGE_FATES; i++)
+        sound &= is_sound_entry(fate_layout, &model->lineage.fates[i]);
+    return sound;
+}
+
+/* NULL if it is damaged. */
+static UsageModel *unpack(const char *bytes, size_t length)
+{
+    guint8 digest[DIGEST_BYTES];
+    if (length != content_size() + DIGEST_BYTES ||
+        memcmp(bytes, FIRST_LINE, strlen(FIRST_LINE)) != 0)
+        return NULL;
+    digest_of(bytes, digest);
+    if (memcmp(digest, bytes + length - DIGEST_BYTES, DIGEST_BYTES) != 0)
+        return NULL;
+    Heading heading;
+    g_autofree UsageModel *model = g_new0(UsageModel, 1);
+    layout_unpack(body_layout, model,
+                  layout_unpack(heading_layout, &heading, bytes + strlen(FIRST_LINE)));
+    model->step = heading.step;
+    model->examples = heading.examples;
+    model->net.inputs = TRAITS;
+    return heading.inputs == TRAITS && is_sound(model) ? g_steal_pointer(&model) : NULL;
+}
+
+/* The number after the title; -1 without the title. */
+static int64_t version_of(const char *bytes, size_t length)
+{
+    size_t start = strlen(TITLE);
+    if (length < start || memcmp(bytes, TITLE, start) != 0)
+        return -1;
+    g_autofree char *digits = g_strndup(bytes + start, MIN(length - start, VERSION_DIGITS));
+    return MAX(g_ascii_strtoll(digits, NULL, 10), 0);
 }
 
 UsageModel *model_file_parse(const char *bytes, size_t length, GError **error)
 {
-    size_t start = strlen(FIRST_LINE);
-    if (length < start || memcmp(bytes, TITLE, strlen(TITLE)) != 0) {
+    int64_t version = version_of(bytes, length);
+    UsageModel *model = version == VERSION ? unpack(bytes, length) : NULL;
+    if (version < 0)
         error_set(error, ERROR_USAGE, "is not a model that `brim train` wrote");
-        return NULL;
-    }
-    if (memcmp(bytes, FIRST_LINE, start) != 0) {
-        error_set(error, ERROR_USAGE, "is from a newer brim: this one reads version %d", VERSION);
-        return NULL;
-    }
-    if (length == start + sizeof(UsageModel) + DIGEST_BYTES) {
-        g_autofree UsageModel *model = g_memdup2(bytes + start, sizeof *model);
-        guint8 digest[DIGEST_BYTES];
-        digest_of(model, digest);
-        if (!memcmp(digest, bytes + length - DIGEST_BYTES, DIGEST_BYTES) && is_sound(model))
-            return g_steal_pointer(&model);
-    }
-    error_set(error, ERROR_USAGE, "is damaged; `brim train` makes a new one");
-    return NULL;
+    else if (version > VERSION)
+        error_set(error, ERROR_USAGE,
+                  "is from a newer brim (version %" G_GINT64_FORMAT
+                  "; this one reads up to %d); upgrade brim",
+                  version, VERSION);
+    else if (!model)
+        error_set(error, ERROR_USAGE, "is damaged; `brim train` makes a new one");
+    return model;
+}
+
+bool model_file_is_newer(const char *path)
+{
+    char start[sizeof TITLE + VERSION_DIGITS];
+    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
+    if (!file)
+        return false;
+    size_t length = fread(start, 1, sizeof start, file);
+    fclose(file);
+    return version_of(start, length) > VERSION;
 }
 
 UsageModel *model_file_read(const char *path, GError **error)

@@ -12,3 +12,5 @@ void model_file_write(FILE *file, const UsageModel *model);
 /* Free it with g_free. Errors are ERROR_USAGE. */
 UsageModel *model_file_read(const char *path, GError **error);
 UsageModel *model_file_parse(const char *bytes, size_t length, GError **error);
+/* Whether a newer brim wrote the file, which must then not be replaced. */
+bool model_file_is_newer(const char *path);

@@ -2,7 +2,30 @@
 
 #include "store/models.h"
 
-#define LEARNER_NAME "run-time"
+static const Layout weights_layout[] = {
+    LAYOUT_NUMBERS(ScorerWeights, layers.features, float, [20][40]),
+    LAYOUT_NUMBERS(ScorerWeights, layers.context, float, [20][24]),
+    LAYOUT_NUMBERS(ScorerWeights, layers.hidden, float, [4][16]),
+    {0},
+};
+
+static const Layout learner_layout[] = {
+    LAYOUT_STRUCT(Learner, scorer.training, ScorerWeights, weights_layout),
+    LAYOUT_STRUCT(Learner, scorer.average, ScorerWeights, weights_layout),
+    LAYOUT_STRUCT(Learner, scorer.gradient, ScorerWeights, weights_layout),
+    LAYOUT_STRUCT(Learner, scorer.squares, ScorerWeights, weights_layout),
+    LAYOUT_NUMBER(Learner, scorer.lessons, int64_t),
+    LAYOUT_NUMBER(Learner, low_tail, double),
+    LAYOUT_NUMBER(Learner, high_tail, double),
+    {0},
+};
+
+static bool is_sound(const void *learner)
+{
+    return learner_is_sound(learner);
+}
+
+static const ModelFormat learner_format = {"run-time", 1, learner_layout, is_sound};
 
 Store *stores_open(const Home *home, StoreKind kind, StoreRole role, int patience, GError **error)
 {
@@ -19,12 +42,11 @@ Store *stores_open(const Home *home, StoreKind kind, StoreRole role, int patienc
 
 void stores_load_learner(Store *store, Learner *learner)
 {
-    if (!store || !store_model(store, LEARNER_NAME, learner, sizeof *learner) ||
-        !learner_is_sound(learner))
+    if (!store || !store_model(store, &learner_format, learner))
         learner_init(learner);
 }
 
 void stores_save_learner(Store *store, const Learner *learner)
 {
-    store_save_model(store, LEARNER_NAME, learner, sizeof *learner);
+    store_save_model(store, &learner_format, learner);
 }

@@ -11,6 +11,6 @@
 /* As store_open. */
 Store *stores_open(const Home *home, StoreKind kind, StoreRole role, int patience, GError **error);
 
-/* A new learner unless the store, which may be NULL, has a sound one. */
+/* A new learner unless the store, which may be NULL, has one that can be used. See store_model. */
 void stores_load_learner(Store *store, Learner *learner);
 void stores_save_learner(Store *store, const Learner *learner);

@@ -27,6 +27,8 @@ bool trained_refresh(Trained *trained, const Home *home)
     trained->file = file;
     trained->model = model_file_read(path, &error);
     trained->trouble = error ? g_strdup(error->message) : NULL;
+    if (error)
+        g_printerr("brim: %s\n", error->message);
     return true;
 }
 

@@ -21,3 +21,15 @@ void crowding_learn(Crowding *crowding, double crowd, double seconds)
     level->variance = (1 - share) * (level->variance + share * deviation * deviation);
     level->serial = ++crowding->runs;
 }
+
+bool crowding_is_sound(const Crowding *crowding)
+{
+    bool sound = crowding->runs >= 0 && crowding->runs < INT64_MAX / 2;
+    for (int i = 0; i < CROWDING_LEVELS; i++) {
+        const CrowdLevel *level = &crowding->levels[i];
+        sound &= level->count >= 0 && level->runs >= level->count && level->variance >= 0 &&
+                 isfinite(level->runs + level->mean + level->variance) && level->serial >= 0 &&
+                 level->serial <= crowding->runs;
+    }
+    return sound;
+}

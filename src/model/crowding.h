@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define CROWDING_LEVELS 13
@@ -13,8 +14,7 @@ typedef struct {
     int64_t serial; /* of the latest run */
 } CrowdLevel;
 
-/* Whether a kind of job slows down in company. Zeroed memory knows nothing. It is stored as it
- * lies in memory. */
+/* Whether a kind of job slows down in company. Zeroed memory knows nothing. */
 typedef struct {
     CrowdLevel levels[CROWDING_LEVELS];
     int64_t runs;
@@ -23,3 +23,5 @@ typedef struct {
 /* Learns from a run that had, on average, crowd like jobs running, itself included. */
 void crowding_learn(Crowding *crowding, double crowd, double seconds);
 int crowding_level(double crowd);
+/* Whether what a store holds can be used. */
+bool crowding_is_sound(const Crowding *crowding);

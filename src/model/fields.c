@@ -52,8 +52,12 @@ char **words_from_bytes(const char *bytes, size_t length)
 GBytes *field_get_bytes(const Field *field, const void *object)
 {
     const void *member = (const char *)object + field->offset;
-    if (field->type == FIELD_RAW)
-        return g_bytes_new_static(member, field->size);
+    if (field->type == FIELD_PACKED) {
+        size_t size = layout_size(field->layout);
+        void *bytes = g_malloc(size);
+        layout_pack(field->layout, member, bytes);
+        return g_bytes_new_take(bytes, size);
+    }
     const void *value = field->type == FIELD_LABEL ? member : *(const void *const *)member;
     if (!value)
         return NULL;
@@ -61,7 +65,7 @@ GBytes *field_get_bytes(const Field *field, const void *object)
                                       : g_bytes_new_static(value, strlen(value));
 }
 
-void field_set_bytes(const Field *field, void *object, const char *bytes, size_t length)
+bool field_set_bytes(const Field *field, void *object, const char *bytes, size_t length)
 {
     void *member = (char *)object + field->offset;
     bytes = length ? bytes : "";
@@ -71,9 +75,13 @@ void field_set_bytes(const Field *field, void *object, const char *bytes, size_t
     } else if (field->type == FIELD_WORDS) {
         g_strfreev(*(char ***)member);
         *(char ***)member = words_from_bytes(bytes, length);
+        return *(char ***)member != NULL;
     } else if (field->type == FIELD_LABEL && length < field->size) {
         memcpy(memset(member, 0, field->size), bytes, length);
-    } else if (field->type == FIELD_RAW && length == field->size) {
-        memcpy(member, bytes, length);
+    } else if (field->type == FIELD_PACKED && length == layout_size(field->layout)) {
+        layout_unpack(field->layout, member, bytes);
+    } else {
+        return false;
     }
+    return true;
 }

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <glib.h>
-#include <stddef.h>
+
+#include "model/layout.h"
 
 /* A struct described member by member, so that the store and the socket need no code for each. */
 typedef enum {
@@ -11,7 +12,7 @@ typedef enum {
     FIELD_BYTES,   /* char *, owned; may be NULL */
     FIELD_WORDS,   /* char **, owned; may be NULL */
     FIELD_LABEL,   /* char[] */
-    FIELD_RAW,     /* any member without pointers, as it lies in memory */
+    FIELD_PACKED,  /* a struct of numbers, as its Layout says */
 } FieldType;
 
 typedef struct {
@@ -19,11 +20,17 @@ typedef struct {
     FieldType type;
     size_t offset;
     size_t size;
+    const Layout *layout; /* of a packed member */
 } Field;
 
 #define FIELD(Struct, name, type, member)                                                          \
     {                                                                                              \
-        name, FIELD_##type, offsetof(Struct, member), sizeof(((Struct *)0)->member)                \
+        name, FIELD_##type, offsetof(Struct, member), sizeof(((Struct *)0)->member), NULL          \
+    }
+
+#define PACKED_FIELD(Struct, name, member, layout)                                                 \
+    {                                                                                              \
+        name, FIELD_PACKED, offsetof(Struct, member), sizeof(((Struct *)0)->member), layout        \
     }
 
 #define NAMED_FIELD(Struct, type, member) FIELD(Struct, #member, type, member)
@@ -33,7 +40,8 @@ typedef struct {
         FIELD(Struct, "like_settings", INTEGER, kind.key[LIKE_SETTINGS]),                          \
         FIELD(Struct, "like_shape", INTEGER, kind.key[LIKE_SHAPE]),                                \
         FIELD(Struct, "like_program", INTEGER, kind.key[LIKE_PROGRAM]),                            \
-        FIELD(Struct, "sizes", RAW, kind.sizes), FIELD(Struct, "program", LABEL, kind.program)
+        PACKED_FIELD(Struct, "sizes", kind, kind_sizes_layout),                                    \
+        FIELD(Struct, "program", LABEL, kind.program)
 
 /* Sets every real member to NAN. */
 void fields_set_unknown(const Field *fields, void *object);
@@ -45,8 +53,9 @@ void fields_own(const Field *fields, void *object);
 /* The bytes that stand for a member that is no number; NULL for a NULL one. Words are each ended
  * by NUL. */
 GBytes *field_get_bytes(const Field *field, const void *object);
-/* The reverse, for any bytes at all: a member that they do not fit is left as it was. */
-void field_set_bytes(const Field *field, void *object, const char *bytes, size_t length);
+/* The reverse, for any bytes at all: false if they do not fit, and then words are NULL and
+ * any other member is left as it was. */
+bool field_set_bytes(const Field *field, void *object, const char *bytes, size_t length);
 
 GBytes *words_to_bytes(const char *const *words);
 /* NULL unless the last word is ended. */

@@ -9,6 +9,8 @@
 #define DEEPEST_SHELL 4
 #define MOST_FILES_SIZED 64
 
+const Layout kind_sizes_layout[] = {LAYOUT_NUMBERS(Kind, sizes, double, [8]), {0}};
+
 typedef struct {
     Kind kind;
     uint64_t hash[LIKE_LEVELS];

@@ -3,6 +3,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "model/layout.h"
+
 /* How alike two commands are, closest first. Equal keys at one level imply equal keys at all
  * later levels. */
 typedef enum {
@@ -25,6 +27,8 @@ typedef struct {
     double sizes[KIND_SIZES];
     char program[KIND_PROGRAM_BYTES]; /* for people: "xz", "train.py", "sort+uniq" */
 } Kind;
+
+extern const Layout kind_sizes_layout[];
 
 /* The bytes in the regular file at path, taken from directory if relative; else NAN. */
 typedef double (*FileSize)(const char *directory, const char *path);

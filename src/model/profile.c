@@ -5,6 +5,8 @@
 
 #define FIRST_BIN_SECONDS 0.25
 
+const Layout profile_bins_layout[] = {LAYOUT_NUMBERS(Profile, core_seconds, float, [64]), {0}};
+
 static void widen(Profile *profile)
 {
     float *bins = profile->core_seconds;

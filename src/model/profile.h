@@ -1,14 +1,18 @@
 #pragma once
 
+#include "model/layout.h"
+
 #define PROFILE_BINS 64
 
 /* A job's CPU demand over its life, in fixed space: the bins double in width when they run out.
- * Zeroed memory is an empty profile. It is stored as it lies in memory. */
+ * Zeroed memory is an empty profile. */
 typedef struct {
     double seconds;
     double bin_seconds;
     float core_seconds[PROFILE_BINS];
 } Profile;
+
+extern const Layout profile_bins_layout[];
 
 void profile_add(Profile *profile, double seconds, double cores);
 /* Mean cores between two ages, over the part that the profile covers; NAN if that is none. */

@@ -37,7 +37,7 @@ typedef struct {
         NAMED_FIELD(Run, REAL, cpu_time), NAMED_FIELD(Run, REAL, peak_memory),                     \
         NAMED_FIELD(Run, REAL, disk_bytes), FIELD(Run, "seconds", REAL, profile.seconds),          \
         FIELD(Run, "bin_seconds", REAL, profile.bin_seconds),                                      \
-        FIELD(Run, "core_seconds", RAW, profile.core_seconds)
+        PACKED_FIELD(Run, "core_seconds", profile, profile_bins_layout)
 
 extern const Field run_fields[];
 

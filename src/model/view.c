@@ -91,6 +91,7 @@ const Field status_view_fields[] = {
     NAMED_FIELD(StatusView, FLAG, watching),
     NAMED_FIELD(StatusView, BYTES, model),
     NAMED_FIELD(StatusView, BYTES, trouble),
+    NAMED_FIELD(StatusView, WORDS, warnings),
     {0},
 };
 

@@ -101,6 +101,7 @@ typedef struct {
     bool watching;
     char *model;
     char *trouble;
+    char **warnings; /* of stored data that could not be used */
 } StatusView;
 
 typedef struct {

@@ -2,13 +2,26 @@
 
 #include <math.h>
 
+static const Layout point_layout[] = {
+    LAYOUT_NUMBER(MemoryPoint, cpu_time, float),
+    LAYOUT_NUMBER(MemoryPoint, bytes, float),
+    {0},
+};
+
+static const Layout curve_layout[] = {
+    LAYOUT_NUMBER(MemoryCurve, count, uint32_t),
+    LAYOUT_NUMBER(MemoryCurve, spacing, float),
+    LAYOUT_ARRAY(MemoryCurve, at, MemoryPoint, [96], point_layout),
+    {0},
+};
+
 const Field watched_fields[] = {
     RUN_FIELDS,
     NAMED_FIELD(Watched, INTEGER, user),
     NAMED_FIELD(Watched, LABEL, name),
     NAMED_FIELD(Watched, INTEGER, arguments),
     NAMED_FIELD(Watched, REAL, started),
-    NAMED_FIELD(Watched, RAW, memory),
+    PACKED_FIELD(Watched, "memory", memory, curve_layout),
     NAMED_FIELD(Watched, REAL, offset_miss),
     {0},
 };

@@ -14,7 +14,7 @@ typedef struct {
 } MemoryPoint;
 
 /* Resident memory against CPU time, in fixed space: it thins out when it is full. Zeroed memory is
- * an empty curve. It is stored as it lies in memory. */
+ * an empty curve. */
 typedef struct {
     uint32_t count;
     float spacing; /* the least CPU time between points */

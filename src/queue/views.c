@@ -13,6 +13,7 @@
 #include "store/batches.h"
 #include "store/jobs.h"
 #include "store/runs.h"
+#include "store/warnings.h"
 
 static void add_batch(JobView *view, const Batch *batch)
 {
@@ -196,6 +197,7 @@ StatusView queue_status(Queue *queue)
         .watching = queue->watch && watch_is_on(queue->watch),
         .model = trained_describe(&queue->trained),
         .trouble = g_strdup(queue->trouble),
+        .warnings = store_warnings(),
     };
     for (guint i = 0; i < queue->actives->len; i++) {
         const Active *active = queue->actives->pdata[i];

@@ -42,7 +42,7 @@ static json_t *of_member(FieldType type, const void *member)
         return of_words(*(char *const *const *)member);
     case FIELD_LABEL:
         return json_of_text(member);
-    case FIELD_RAW:
+    case FIELD_PACKED:
         break;
     }
     return json_null();

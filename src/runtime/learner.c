@@ -10,7 +10,6 @@
 
 void learner_init(Learner *learner)
 {
-    learner->edition = LEARNER_EDITION;
     learner->low_tail = learner->high_tail = log(TAIL / (1 - TAIL));
     scorer_init(&learner->scorer);
 }
@@ -18,8 +17,7 @@ void learner_init(Learner *learner)
 bool learner_is_sound(const Learner *learner)
 {
     const Scorer *scorer = &learner->scorer;
-    bool sound = learner->edition == LEARNER_EDITION && scorer->lessons >= 0 &&
-                 scorer->lessons < G_MAXINT64 / 2 &&
+    bool sound = scorer->lessons >= 0 && scorer->lessons < G_MAXINT64 / 2 &&
                  fabs(learner->low_tail) + fabs(learner->high_tail) <= -2 * LEAST_TAIL_ODDS;
     for (size_t i = 0; i < SCORER_WEIGHTS; i++)
         sound &= fabsf(scorer->training.all[i]) + fabsf(scorer->average.all[i]) < 1e3F &&

@@ -5,12 +5,8 @@
 
 #include "runtime/scorer.h"
 
-/* Goes up when stored weights would mean something else. Older ones are then learned afresh. */
-#define LEARNER_EDITION 1
-
-/* It has no pointers, and is stored as it lies in memory. */
+/* learn/stores.c says how it is stored. Raise the version there when the weights change meaning. */
 typedef struct {
-    int64_t edition;
     Scorer scorer;
     /* The log odds of the tails at which the range is cut, so that 5% of jobs end past each. */
     double low_tail;
@@ -24,7 +20,7 @@ typedef struct {
 } Range;
 
 void learner_init(Learner *learner);
-/* Whether bytes from a store hold a learner that can be used. */
+/* Whether a learner from a store can be used. */
 bool learner_is_sound(const Learner *learner);
 
 /* Unknown if there is no earlier job and guesses are not allowed. Otherwise it fills lesson, which

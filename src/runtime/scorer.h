@@ -1,7 +1,7 @@
 #pragma once
 
 /* Weighs candidate times: the hand-set prior, corrected by a network with one hidden layer that
- * learns online. It has no pointers, and is stored as it lies in memory. */
+ * learns online. */
 
 #include "runtime/candidates.h"
 

@@ -51,7 +51,7 @@ Batch *store_batch(Store *store, int64_t id)
     Batch *batch = NULL;
     sqlite3_stmt *query = sql_query(store, batch_fields, "FROM batches WHERE id = ?", "i", id);
     while (sql_row(store, query))
-        sql_read(query, batch_fields, batch = batch_new());
+        sql_read(store, query, batch_fields, batch = batch_new());
     return batch;
 }
 
@@ -61,7 +61,7 @@ char **store_environment(Store *store, int64_t id)
     sqlite3_stmt *query =
         sql_query(store, environment_fields, "FROM environments WHERE id = ?", "i", id);
     while (sql_row(store, query))
-        sql_read(query, environment_fields, &found);
+        sql_read(store, query, environment_fields, &found);
     g_free(found.digest);
     return found.variables;
 }

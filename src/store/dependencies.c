@@ -58,7 +58,7 @@ bool store_take_unsettled(Store *store, Unsettled *unsettled)
     sqlite3_stmt *query =
         sql_query(store, unsettled_fields, "FROM unsettled ORDER BY job LIMIT 1", "");
     for (; sql_row(store, query); found = true)
-        sql_read(query, unsettled_fields, unsettled);
+        sql_read(store, query, unsettled_fields, unsettled);
     return found && SQL_CHANGE(store, "DELETE FROM unsettled WHERE job = ?", "i", unsettled->job);
 }
 

@@ -1,5 +1,7 @@
 #include "store/jobs.h"
 
+#include <math.h>
+
 #include "store/batches.h"
 #include "store/sql.h"
 
@@ -14,7 +16,10 @@ static GPtrArray *collect(Store *store, sqlite3_stmt *query)
     GPtrArray *jobs = g_ptr_array_new_with_free_func((GDestroyNotify)job_unref);
     while (sql_row(store, query)) {
         Job *job = job_new();
-        sql_read(query, job_fields, job);
+        /* The job stays, since it may still run or has to be reported as failed. */
+        if (!sql_read(store, query, job_fields, job))
+            for (size_t i = 0; i < KIND_SIZES; i++)
+                job->kind.sizes[i] = NAN;
         g_ptr_array_add(jobs, job);
     }
     return jobs;

@@ -54,7 +54,7 @@ Scoreboard store_scoreboard(Store *store)
     Scoreboard scoreboard = {.risk = NAN};
     sqlite3_stmt *query = sql_query(store, scoreboard_fields, "FROM scoreboard", "");
     while (sql_row(store, query))
-        sql_read(query, scoreboard_fields, &scoreboard);
+        sql_read(store, query, scoreboard_fields, &scoreboard);
     return scoreboard;
 }
 

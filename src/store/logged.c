@@ -26,7 +26,7 @@ static bool finds_same(Store *store, const char *query, const LoggedJob *job)
     bool found = false;
     while (sql_row(store, rows)) {
         LoggedJob known = {0};
-        sql_read(rows, logged_fields, &known);
+        sql_read(store, rows, logged_fields, &known);
         found |= known.id && known.user && known.name && logged_is_same(&known, job);
         fields_clear(logged_fields, &known);
     }
@@ -58,7 +58,7 @@ static JobLog *read_log(Store *store, sqlite3_stmt *query)
     JobLog *log = job_log_new();
     while (sql_row(store, query)) {
         LoggedJob job = {0};
-        sql_read(query, logged_fields, &job);
+        sql_read(store, query, logged_fields, &job);
         if (job.id && job.user && job.name && job.queue && job.run > 0)
             job_log_add(log, &job);
         fields_clear(logged_fields, &job);
@@ -127,7 +127,7 @@ bool store_traffic(Store *store, const char *name, QueueTraffic *traffic)
     sqlite3_stmt *query = sql_query(store, numbers, "FROM queues WHERE name = ?", "s", name);
     bool found = false;
     for (; sql_row(store, query); found = true)
-        sql_read(query, numbers, traffic);
+        sql_read(store, query, numbers, traffic);
     return found;
 }
 

@@ -1,10 +1,22 @@
 #pragma once
 
-/* Learned weights, by name, as they lie in memory. Each store has some. */
+/* What has been learned, by name. A model is stored as its version, a little-endian int64, and then
+ * its layout. */
 
+#include "model/layout.h"
 #include "store/store.h"
 
-/* False unless it has exactly size bytes under that name. */
-bool store_model(Store *store, const char *name, void *weights, size_t size);
-void store_save_model(Store *store, const char *name, const void *weights, size_t size);
+typedef struct {
+    const char *name;
+    int64_t version; /* from 1; goes up when the layout or its meaning changes */
+    const Layout *layout;
+    bool (*is_sound)(const void *model);
+} ModelFormat;
+
+/* False if the store has none that can be used, and then model may be half overwritten. One that
+ * is newer or damaged gives a warning. */
+bool store_model(Store *store, const ModelFormat *format, void *model);
+/* Leaves one of a newer version as it is, with a warning. */
+void store_save_model(Store *store, const ModelFormat *format, const void *model);
+/* Also forgets the store's warnings. */
 void store_forget_models(Store *store);

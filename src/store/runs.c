@@ -1,5 +1,7 @@
 #include "store/runs.h"
 
+#include <math.h>
+
 #include "store/sql.h"
 
 typedef struct {
@@ -9,11 +11,23 @@ typedef struct {
     Crowding crowding;
 } CrowdingRow;
 
+static const Layout level_layout[] = {
+    LAYOUT_NUMBER(CrowdLevel, runs, double),    LAYOUT_NUMBER(CrowdLevel, count, double),
+    LAYOUT_NUMBER(CrowdLevel, mean, double),    LAYOUT_NUMBER(CrowdLevel, variance, double),
+    LAYOUT_NUMBER(CrowdLevel, serial, int64_t), {0},
+};
+
+static const Layout crowding_layout[] = {
+    LAYOUT_ARRAY(Crowding, levels, CrowdLevel, [13], level_layout),
+    LAYOUT_NUMBER(Crowding, runs, int64_t),
+    {0},
+};
+
 static const Field crowding_fields[] = {
     FIELD(CrowdingRow, "likeness", INTEGER, likeness),
     FIELD(CrowdingRow, "like_key", INTEGER, key),
     FIELD(CrowdingRow, "updated", REAL, updated),
-    FIELD(CrowdingRow, "levels", RAW, crowding),
+    PACKED_FIELD(CrowdingRow, "levels", crowding, crowding_layout),
     {0},
 };
 
@@ -26,9 +40,14 @@ static GArray *read_sound(Store *store, sqlite3_stmt *query)
 {
     GArray *runs = sql_read_all(store, query, run_fields, sizeof(Run));
     guint kept = 0;
-    for (guint i = 0; i < runs->len; i++)
-        if (run_is_sound(&g_array_index(runs, Run, i)))
-            g_array_index(runs, Run, kept++) = g_array_index(runs, Run, i);
+    for (guint i = 0; i < runs->len; i++) {
+        const Run *run = &g_array_index(runs, Run, i);
+        if (run_is_sound(run))
+            g_array_index(runs, Run, kept++) = *run;
+        /* A run whose memory could not be measured is of no use either, but is not damaged. */
+        else if (!isnan(run->peak_memory))
+            sql_warn_of_damage(store, "runs");
+    }
     return g_array_set_size(runs, kept);
 }
 
@@ -58,8 +77,11 @@ Crowding store_crowding(Store *store, Likeness level, int64_t key)
         sql_query(store, crowding_fields, "FROM crowding WHERE likeness = ? AND like_key = ?", "ii",
                   (int64_t)level, key);
     while (sql_row(store, query))
-        sql_read(query, crowding_fields, &row);
-    return row.crowding;
+        sql_read(store, query, crowding_fields, &row);
+    if (crowding_is_sound(&row.crowding))
+        return row.crowding;
+    sql_warn_of_damage(store, "crowding");
+    return (Crowding){0};
 }
 
 void store_save_crowding(Store *store, Likeness level, int64_t key, const Crowding *crowding,

@@ -3,11 +3,19 @@
 #include <errno.h>
 #include <math.h>
 
+#include "store/warnings.h"
+
+void sql_warn_of_damage(const Store *store, const char *table)
+{
+    store_warn(store, "has a damaged row in its table `%s`; the other rows are still used", table);
+}
+
 void sql_fail(Store *store)
 {
     if (store->error)
         return;
     int code = sqlite3_errcode(store->db) & 0xff, cause = sqlite3_system_errno(store->db);
+    store->is_busy = code == SQLITE_BUSY;
     bool system = code == SQLITE_IOERR || code == SQLITE_CANTOPEN;
     if (code == SQLITE_FULL || (system && (cause == ENOSPC || cause == EDQUOT)))
         error_set(&store->error, ERROR_DISK_FULL, "cannot write %s: the disk is full", store->name);
@@ -84,8 +92,9 @@ bool sql_row(Store *store, sqlite3_stmt *statement)
     return false;
 }
 
-void sql_read(sqlite3_stmt *statement, const Field *fields, void *object)
+bool sql_read(Store *store, sqlite3_stmt *statement, const Field *fields, void *object)
 {
+    bool is_whole = true;
     for (int i = 0; fields[i].name; i++) {
         void *member = (char *)object + fields[i].offset;
         bool null = sqlite3_column_type(statement, i) == SQLITE_NULL;
@@ -95,11 +104,16 @@ void sql_read(sqlite3_stmt *statement, const Field *fields, void *object)
             *(int64_t *)member = sqlite3_column_int64(statement, i);
         } else if (fields[i].type == FIELD_REAL) {
             *(double *)member = null ? NAN : sqlite3_column_double(statement, i);
-        } else if (!null) {
+        } else if (!null || fields[i].type == FIELD_PACKED) {
             const char *bytes = sqlite3_column_blob(statement, i);
-            field_set_bytes(&fields[i], object, bytes, (size_t)sqlite3_column_bytes(statement, i));
+            size_t length = (size_t)sqlite3_column_bytes(statement, i);
+            if (!field_set_bytes(&fields[i], object, bytes, length)) {
+                sql_warn_of_damage(store, sqlite3_column_table_name(statement, i));
+                is_whole = false;
+            }
         }
     }
+    return is_whole;
 }
 
 GArray *sql_read_all(Store *store, sqlite3_stmt *statement, const Field *fields, size_t size)
@@ -107,7 +121,11 @@ GArray *sql_read_all(Store *store, sqlite3_stmt *statement, const Field *fields,
     GArray *rows = g_array_new(false, true, (guint)size);
     while (sql_row(store, statement)) {
         g_array_set_size(rows, rows->len + 1);
-        sql_read(statement, fields, rows->data + (rows->len - 1) * size);
+        void *row = rows->data + (rows->len - 1) * size;
+        if (!sql_read(store, statement, fields, row)) {
+            fields_clear(fields, row);
+            g_array_set_size(rows, rows->len - 1);
+        }
     }
     return rows;
 }
@@ -148,6 +166,15 @@ static void bind_bytes(sqlite3_stmt *statement, int place, const Field *field, c
         sqlite3_bind_blob64(statement, place, data, length, SQLITE_TRANSIENT);
 }
 
+static void bind_packed(sqlite3_stmt *statement, int place, const Layout *layout,
+                        const void *member)
+{
+    size_t size = layout_size(layout);
+    void *bytes = g_malloc(size);
+    layout_pack(layout, member, bytes);
+    sqlite3_bind_blob64(statement, place, bytes, size, g_free);
+}
+
 int64_t sql_insert(Store *store, const Field *fields, const char *text, const void *object)
 {
     sqlite3_stmt *statement = prepare(store, fields, text, true);
@@ -159,6 +186,8 @@ int64_t sql_insert(Store *store, const Field *fields, const char *text, const vo
             sqlite3_bind_int64(statement, i + 1, *(const int64_t *)member);
         else if (fields[i].type == FIELD_REAL) /* SQLite takes NAN as NULL. */
             sqlite3_bind_double(statement, i + 1, *(const double *)member);
+        else if (fields[i].type == FIELD_PACKED)
+            bind_packed(statement, i + 1, fields[i].layout, member);
         else
             bind_bytes(statement, i + 1, &fields[i], object);
     }

@@ -15,11 +15,14 @@ struct Store {
     bool durable;
     GHashTable *statements;
     GError *error;
+    bool is_busy; /* the latest failure was only that another process held a lock */
 };
 
 #define SQL_DAMAGE_ADVICE                                                                          \
     "restore it from a backup, or move it and its -wal file aside to start afresh"
 
+/* Warns of a damaged row in that table. */
+void sql_warn_of_damage(const Store *store, const char *table);
 /* Takes the connection's latest error as the store's, unless that has one. */
 void sql_fail(Store *store);
 void sql_script(Store *store, const char *text);
@@ -28,9 +31,10 @@ void sql_script(Store *store, const char *text);
 sqlite3_stmt *sql_query(Store *store, const Field *fields, const char *text, const char *types,
                         ...);
 bool sql_row(Store *store, sqlite3_stmt *statement);
-/* Reads the row into object. */
-void sql_read(sqlite3_stmt *statement, const Field *fields, void *object);
-/* All rows, as an array of objects of this size. */
+/* Reads the row into object. False, with a warning, if a value does not fit its member; the others
+ * are still read. */
+bool sql_read(Store *store, sqlite3_stmt *statement, const Field *fields, void *object);
+/* All rows that are whole, as an array of objects of this size. */
 GArray *sql_read_all(Store *store, sqlite3_stmt *statement, const Field *fields, size_t size);
 
 /* One query for each Likeness, made by a macro from its column's name. */

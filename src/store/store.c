@@ -5,6 +5,7 @@
 #include "model/kind.h"
 #include "store/schema.h"
 #include "store/sql.h"
+#include "store/warnings.h"
 
 /* A larger store is checked as it is read, so that starting stays quick. */
 #define MOST_BYTES_CHECKED (64 << 20)
@@ -64,15 +65,19 @@ static bool inspect(Store *store, const StoreAccess *access, int64_t *version, G
 
 static void round_sizes(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_value **values)
 {
-    double sizes[KIND_SIZES];
-    if (sqlite3_value_bytes(*values) != sizeof sizes) {
+    Kind kind;
+    size_t size = layout_size(kind_sizes_layout);
+    if ((size_t)sqlite3_value_bytes(*values) != size) {
+        /* It is reported when the row is read. */
         sqlite3_result_value(context, *values);
         return;
     }
-    memcpy(sizes, sqlite3_value_blob(*values), sizeof sizes);
+    layout_unpack(kind_sizes_layout, &kind, sqlite3_value_blob(*values));
     for (size_t i = 0; i < KIND_SIZES; i++)
-        sizes[i] = isnan(sizes[i]) ? NAN : kind_round_size(sizes[i]);
-    sqlite3_result_blob(context, sizes, sizeof sizes, SQLITE_TRANSIENT);
+        kind.sizes[i] = isnan(kind.sizes[i]) ? NAN : kind_round_size(kind.sizes[i]);
+    void *bytes = g_malloc(size);
+    layout_pack(kind_sizes_layout, &kind, bytes);
+    sqlite3_result_blob64(context, bytes, size, g_free);
 }
 
 static bool migrate(Store *store, const Schema *schema, int64_t version, GError **error)
@@ -102,16 +107,10 @@ static void finalize(void *statement)
     sqlite3_finalize(statement);
 }
 
-Store *store_open(const StoreAccess *access, GError **error)
+/* False with no error for a reader of a store that is still empty. */
+static bool connect_to(Store *store, const StoreAccess *access, GError **error)
 {
     bool is_reader = access->role == STORE_READER;
-    if (is_reader && !g_file_test(access->path, G_FILE_TEST_EXISTS))
-        return NULL;
-    g_autoptr(Store) store = g_new(Store, 1);
-    *store = (Store){.name = g_strdup(access->name),
-                     .shared = access->shared,
-                     .durable = true,
-                     .statements = g_hash_table_new_full(NULL, NULL, NULL, finalize)};
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2(access->path, &store->db, flags, literal_path_vfs()))
         sql_fail(store);
@@ -119,9 +118,9 @@ Store *store_open(const StoreAccess *access, GError **error)
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     int64_t version;
     if (!inspect(store, access, &version, error) || (is_reader && !version))
-        return NULL;
+        return false;
     if (is_reader && version == schema_of(access->kind)->version)
-        return g_steal_pointer(&store);
+        return true;
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
     /* Files that stay need no room when the store is next opened on a full disk. */
     sqlite3_file_control(store->db, NULL, SQLITE_FCNTL_PERSIST_WAL, &(int){1});
@@ -130,13 +129,32 @@ Store *store_open(const StoreAccess *access, GError **error)
                store->shared ? "PRAGMA journal_mode = TRUNCATE" : "PRAGMA journal_mode = WAL");
     sql_script(store, "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
                       "PRAGMA journal_size_limit = 8388608; PRAGMA temp_store = MEMORY");
-    return migrate(store, schema_of(access->kind), version, error) ? g_steal_pointer(&store) : NULL;
+    return migrate(store, schema_of(access->kind), version, error);
+}
+
+Store *store_open(const StoreAccess *access, GError **error)
+{
+    if (access->role == STORE_READER && !g_file_test(access->path, G_FILE_TEST_EXISTS))
+        return NULL;
+    g_autoptr(Store) store = g_new(Store, 1);
+    *store = (Store){.name = g_strdup(access->name),
+                     .shared = access->shared,
+                     .durable = true,
+                     .statements = g_hash_table_new_full(NULL, NULL, NULL, finalize)};
+    g_autoptr(GError) unheard = NULL;
+    if (connect_to(store, access, error ? error : &unheard))
+        return g_steal_pointer(&store);
+    if (unheard && !store->is_busy)
+        store_warn_of(unheard);
+    return NULL;
 }
 
 void store_destroy(Store *store)
 {
     if (!store)
         return;
+    if (store->error && !store->is_busy)
+        store_warn_of(store->error);
     g_hash_table_unref(store->statements);
     sqlite3_close(store->db);
     g_clear_error(&store->error);

@@ -33,7 +33,8 @@ typedef struct {
 } StoreAccess;
 
 /* A store that is newer, damaged or not brim's is left untouched. A reader gets NULL with no error
- * if there is none yet. */
+ * if there is none yet. If error is NULL, a failure becomes a warning, as does one that nobody has
+ * checked when the store is destroyed. */
 Store *store_open(const StoreAccess *access, GError **error);
 void store_destroy(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_destroy)

@@ -13,7 +13,7 @@ Surroundings store_surroundings(Store *store, int64_t key)
     sqlite3_stmt *query =
         sql_query(store, surroundings_fields, "FROM surroundings WHERE key = ?", "i", key);
     while (sql_row(store, query))
-        sql_read(query, surroundings_fields, &found);
+        sql_read(store, query, surroundings_fields, &found);
     return found;
 }
 

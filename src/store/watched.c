@@ -6,8 +6,11 @@ WatchRules store_watch_rules(Store *store)
 {
     WatchRules rules = {0};
     sqlite3_stmt *query = sql_query(store, watch_rules_fields, "FROM rules", "");
-    while (sql_row(store, query))
-        sql_read(query, watch_rules_fields, &rules);
+    while (sql_row(store, query)) {
+        sql_read(store, query, watch_rules_fields, &rules);
+        if (!watch_rules_are_sound(&rules))
+            sql_warn_of_damage(store, "rules");
+    }
     return watch_rules_are_sound(&rules) ? rules : WATCH_DEFAULT_RULES;
 }
 
@@ -35,8 +38,10 @@ GArray *store_watched_like(Store *store, const Watched *process)
                   "isi", process->user, process->name, process->run.kind.key[LIKE_PROGRAM]);
     GArray *runs = sql_read_all(store, query, watched_fields, sizeof(Watched));
     for (guint i = runs->len; i-- > 0;)
-        if (!watched_is_sound(&g_array_index(runs, Watched, i)))
+        if (!watched_is_sound(&g_array_index(runs, Watched, i))) {
+            sql_warn_of_damage(store, "watched");
             g_array_remove_index(runs, i);
+        }
     return runs;
 }
 

@@ -242,6 +242,17 @@ steady() {
     answers '.tasks[0] | .basis == "its request"' /v1/forecast "$new"
 }
 
+@test "what reports have taught a newer brim is not replaced" {
+    mkdir -m 700 home
+    echo 'brim usage model 2' | tee newer >home/reported.model
+    serve
+    jq -n '{nodes: [{name: "n", cores: 2000, tasks: [range(300) | {id: ., name: "web", request: 4, cpu: 1}]}]}' >step
+    for _ in {1..12}; do answers . /v1/usage @step; done
+    gives '.warnings | any(test("reported.model is from a newer brim"))' status --json
+    brim stop
+    cmp newer home/reported.model
+}
+
 @test "jobs come in pages with their reasons, and the metrics pass promtool" {
     serve
     brim submit -- false

@@ -223,6 +223,13 @@ static void a_model_comes_back_whole_or_not_at_all(void)
     file->str[strlen("brim usage model ")] = '2';
     g_assert_null(model_file_parse(file->str, file->len, &error));
     assert_refused(&error, "newer");
+    g_autofree char *newer = scratch_file("newer.model", "brim usage model 10\n");
+    g_autofree char *current = scratch_file("current.model", "brim usage model 1\n2");
+    g_assert_true(model_file_is_newer(newer));
+    g_assert_false(model_file_is_newer(current));
+    file->str[strlen("brim usage model ")] = 'x';
+    g_assert_null(model_file_parse(file->str, file->len, &error));
+    assert_refused(&error, "damaged");
     model->lineage.habits[9].peak = NAN;
     g_autoptr(GString) unsound = written(model);
     g_assert_null(model_file_parse(unsound->str, unsound->len, &error));

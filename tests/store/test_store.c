@@ -155,8 +155,8 @@ static void a_store_of_the_first_version_opens_whole(void)
         "INSERT INTO jobs (batch, argv, lane, priority, state, blocked, paused, logged,"
         " output_bytes) VALUES (1, x'6100', -5, 0, 2, 0, 0, 1, 70), (1, x'6200', -5, 0, 0, 0, 0, 0,"
         " 0);"
-        "INSERT INTO runs (like_shape, seconds, bin_seconds, peak_memory, sizes)"
-        " VALUES (9, 1, 1, 1, x'000000000071b240%0112d')",
+        "INSERT INTO runs (like_shape, seconds, bin_seconds, peak_memory, core_seconds, sizes)"
+        " VALUES (9, 1, 1, 1, zeroblob(256), x'000000000071b240%0112d')",
         schema->migrations[0], schema->application_id, 0);
     g_assert_cmpint(sqlite3_exec(db, script, NULL, NULL, NULL), ==, SQLITE_OK);
     sqlite3_close(db);
