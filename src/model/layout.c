@@ -2,6 +2,7 @@
 
 #include <glib.h>
 
+/* NOLINTBEGIN(misc-no-recursion): it goes only as deep as the constant tables nest. */
 size_t layout_size(const Layout *layout)
 {
     size_t size = 0;
@@ -64,3 +65,4 @@ const void *layout_unpack(const Layout *layout, void *object, const void *bytes)
     }
     return at;
 }
+/* NOLINTEND(misc-no-recursion) */
