@@ -26,7 +26,6 @@ typedef struct {
 
     int64_t environment;  /* its place in the store, or BATCH_IN_CLIENT; 0 once erased */
     int64_t surroundings; /* their key; 0 for a batch from before they were kept */
-    bool has_input;
     char *directory;
     int64_t umask;
     int64_t nice;
@@ -48,6 +47,7 @@ typedef struct {
     char **after;     /* ids of jobs that must succeed first */
     int64_t priority;
     bool background;
+    bool has_input; /* which `submit --stdin` stored */
     int64_t retries;
     int64_t halt_after; /* failures; 0 for never */
     bool halt_now;      /* halting also ends the running jobs */

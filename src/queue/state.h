@@ -132,20 +132,16 @@ struct Queue {
     History *history;
     Trained trained;
     Gauge *gauge;
-    Wattage *wattage; /* NULL while nothing runs, or unless the machine is attested */
-    bool has_tried_wattage;
+    Wattage *wattage;   /* NULL while nothing runs, or unless the machine is attested */
     Watch *watch;       /* NULL for none */
     GArray *neighbours; /* as the watch last gave them */
-    bool paused;
 
     GPtrArray *spawners;
     Spawner *own_spawner; /* of the daemon's surroundings */
     int spawner_program;
     guint reviewer;
-    bool uses_cgroups;
-    char *boot;            /* as Surroundings have it */
-    double other_tasks;    /* beside those of the jobs; NAN until they are read */
-    bool counts_own_tasks; /* else those of all users */
+    char *boot;         /* as Surroundings have it */
+    double other_tasks; /* beside those of the jobs; NAN until they are read */
 
     GHashTable *groups; /* by batch */
     GPtrArray *resource_names;
@@ -160,14 +156,12 @@ struct Queue {
     double runnable_at;
 
     GPtrArray *lanes;
-    bool lanes_are_stale;
     double cancelling_until; /* submitted jobs wait while a long cancel goes on */
     double look_deep_at;     /* when to look past the first job of each lane again */
 
     GHashTable *changed; /* Job by id, until the store has it */
     GArray *closing;
-    bool has_unsettled; /* the store may have dependants that have yet to follow */
-    char *trouble;      /* why nothing can start */
+    char *trouble; /* why nothing can start */
     double trouble_since;
 
     struct Outlook *outlook; /* while a listing lasts */
@@ -176,4 +170,11 @@ struct Queue {
     double tick_floor; /* the shortest period that measuring can afford */
     guint dispatcher;
     double dispatch_due;
+
+    bool has_tried_wattage;
+    bool paused;
+    bool uses_cgroups;
+    bool counts_own_tasks; /* other_tasks are the user's alone, not those of all users */
+    bool lanes_are_stale;
+    bool has_unsettled; /* the store may have dependants that have yet to follow */
 };

@@ -117,7 +117,7 @@ fill_for_a_moment() {
     timeout 20 brim cancel 3
     rm home/filler
     brim wait 1 2
-    brim log 1 >log
+    brim log 1 >kept
 }
 
 @test "a job waits out a disk that is full for a moment" {
@@ -127,7 +127,7 @@ fill_for_a_moment() {
     flock 9
     export -f fill_for_a_moment eventually why_says
     unshare -rm bash -c fill_for_a_moment 3>&-
-    diff log <(echo first && seq 200000)
+    diff kept <(echo first && seq 200000)
 }
 
 @test "a job whose output cannot be stored fails, and so do its dependants" {
@@ -146,9 +146,9 @@ fill_for_a_moment() {
     brim wait
     BRIM_KEEP_LOGS=1M gives '.logs == 0 and .trimmed_logs == 1' gc --json
     diff <(brim log 1) <(seq 1000)
-    brim log 2 >log
-    [ "$(sed -n '1p;$p' log | xargs)" = '1 1000000' ]
-    grep 'middle of this log was removed' log
+    brim log 2 >kept
+    [ "$(sed -n '1p;$p' kept | xargs)" = '1 1000000' ]
+    grep 'middle of this log was removed' kept
     [ "$(cat home/jobs/* | wc -c)" -le $((1 << 20)) ]
     BRIM_KEEP_LOGS=1M gives '.log_bytes == 0' gc --json
     BRIM_KEEP_LOGS=5K gives '.logs == 1' gc --json
