@@ -27,13 +27,16 @@ foreach(source ${sources})
   set_tests_properties(${name} PROPERTIES TIMEOUT 120 ENVIRONMENT G_SLICE=always-malloc)
 endforeach()
 
-# These watch how jobs share the machine, so they need it to themselves.
+# Those that watch the load or count processes need the machine to themselves.
+set(any_load faults kills logs output project run templates traces upgrade)
 file(GLOB scripts CONFIGURE_DEPENDS e2e/*.bats)
 foreach(script ${scripts})
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME e2e-${name} COMMAND bats --print-output-on-failure ${script})
-  set_tests_properties(e2e-${name} PROPERTIES TIMEOUT 400 RUN_SERIAL ON
-                       ENVIRONMENT BUILD=${PROJECT_BINARY_DIR})
+  set_tests_properties(e2e-${name} PROPERTIES TIMEOUT 400 ENVIRONMENT BUILD=${PROJECT_BINARY_DIR})
+  if(NOT name IN_LIST any_load)
+    set_tests_properties(e2e-${name} PROPERTIES RUN_SERIAL ON)
+  endif()
 endforeach()
 # KILLS can make it long, and it sets a limit of its own.
 set_tests_properties(e2e-kills PROPERTIES TIMEOUT 0)
