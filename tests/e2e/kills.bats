@@ -27,6 +27,8 @@ run_until_told() {
 }
 
 @test "seeded kills of daemons, spawners, supervisors and clients lose nothing" {
+    # The check for leaks at exit reports an error of its own when its process is killed meanwhile.
+    ASAN_OPTIONS+=:detect_leaks=0
     RANDOM=${SEED:-20261229}
     in_background submit_until_told 2>submit.err
     submitter=$pid
