@@ -147,9 +147,10 @@ static RunView view_of_run(const Group *group)
                      .halted = g_strdup(run->halted)};
 }
 
-static void halt_in_trouble(Group *group, const char *trouble, double since)
+/* The trouble was first seen at since, and last at until. */
+static void halt_in_trouble(Group *group, const char *trouble, double since, double until)
 {
-    if (trouble && clock_steady() > fmax(since, group->run->ran_at) + PATIENCE_SECONDS)
+    if (trouble && until > fmax(since, group->run->ran_at) + PATIENCE_SECONDS)
         runs_halt(group, trouble);
 }
 
@@ -161,8 +162,8 @@ void runs_settle(Queue *queue)
             continue;
         const Spawner *spawner = group->spawner;
         if (group->run->unfinished) {
-            halt_in_trouble(group, queue->trouble, queue->trouble_since);
-            halt_in_trouble(group, spawner->trouble, spawner->trouble_since);
+            halt_in_trouble(group, queue->trouble, queue->trouble_since, clock_steady());
+            halt_in_trouble(group, spawner->trouble, spawner->trouble_since, spawner->rests_until);
         }
         if ((group->run->unfinished || group->run->awaits_input) && !group->run->halted)
             continue;

@@ -144,7 +144,7 @@ static gboolean on_hang_up(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_U
     spawner->watch = 0;
     disconnect(spawner);
     /* One that dies as it starts must not be started over and over. */
-    spawner->rests_until = spawner->connected_at + REST_SECONDS;
+    spawner->rests_until = fmax(spawner->rests_until, spawner->connected_at + REST_SECONDS);
     spawners_review(queue);
     dispatch_soon(queue);
     return G_SOURCE_REMOVE;

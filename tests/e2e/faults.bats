@@ -201,6 +201,22 @@ cut_power() {
     has_lines ran 1
 }
 
+@test "one start that failed does not end a run that then waits for another reason" {
+    brim pause
+    in_background brim run -- touch ::: ran
+    eventually state_is 1 queued
+    spawner=$(processes_named brim-spawner)
+    kill -STOP "$spawner"
+    brim resume
+    eventually state_is 1 running
+    brim pause
+    kill -9 "$spawner"
+    sleep 3.6
+    brim resume
+    finish
+    [ "$status" -eq 0 ]
+}
+
 @test "queued jobs go on by themselves after a kill, and not after stop" {
     export BRIM_MAX_JOBS=1
     for victims in brimd 'brimd brim-spawner'; do
