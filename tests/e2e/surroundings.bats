@@ -91,12 +91,12 @@ end_all_processes() {
 
 @test "queued jobs keep their surroundings through stop, and their spawner then goes" {
     brim pause
-    nice -n 4 brim submit nice
+    nice -n 4 brim submit 'nice; ps -o ppid= -p $PPID'
     spawner=$(processes_named brim-spawner)
     brim stop
     nice -n 9 brim resume
     brim wait
-    [ "$(brim log 1)" = "$(nice -n 4 nice)" ]
+    [ "$(brim log 1 | xargs)" = "$(nice -n 4 nice) $spawner" ]
     eventually is_gone "$spawner"
 }
 
