@@ -1,25 +1,26 @@
 #pragma once
 
-/* Young tasks that are alike so far, such as those of an array. One forecast stands for them all,
- * so they are all wrong together: they start higher than their name had led to expect, or all
- * leave an idle prelude. The machine must hold them if each comes out high. */
+/* Like tasks that started together, such as those of an array, are one risk. One forecast stands
+ * for them all, so they are all wrong together: they start higher than their name had led to
+ * expect, or all leave an idle prelude. The machine must hold them if each comes out high. */
 
 #include "usage/forecast.h"
-#include "usage/track.h"
+#include "usage/rise.h"
 
 typedef struct {
-    double cores;      /* the means of all tasks, and the rise of those that have company */
-    GHashTable *alone; /* by cohort, the rise of its first member until a second comes */
+    double cores;      /* high for the tasks that have company, and less for the others */
+    GHashTable *alone; /* by cohort, what its first member adds once a second comes */
 } CohortSum;
 
 typedef struct {
-    double deviations; /* above the mean, that count as high */
-    CohortSum next;    /* where only tasks that start now have cohorts */
-    CohortSum far;
+    RiseForecast rises;
+    double risk;
+    CohortSum next; /* in the next step, where only tasks that start now have cohorts */
+    CohortSum life;
 } Cohorts;
 
 /* Starts a step. cohorts may be zeroed memory. */
-void cohorts_reset(Cohorts *cohorts, double risk);
+void cohorts_reset(Cohorts *cohorts, const RiseForecast *rises, double risk);
 void cohorts_clear(Cohorts *cohorts);
 
 /* Tasks with no name are taken to have the same. */

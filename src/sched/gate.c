@@ -14,8 +14,9 @@ void gate_open(Gate *gate, double cores, double risk)
     gate->cores = cores;
     gate->risk = risk;
     gate->tasks = 0;
+    gate->quotas = 0;
     tally_reset(&gate->tally, cores, calibration_togetherness(&gate->experience.calibration, risk));
-    cohorts_reset(&gate->cohorts, risk);
+    cohorts_reset(&gate->cohorts, &gate->rises, risk);
 }
 
 void gate_clear(Gate *gate)
@@ -24,9 +25,15 @@ void gate_clear(Gate *gate)
     cohorts_clear(&gate->cohorts);
 }
 
+static double quota_of(const Track *track, const Mixture *next)
+{
+    return fmax(track->request, next->quota);
+}
+
 void gate_add(Gate *gate, const Track *track, const Mixture cores[FORECAST_HORIZONS])
 {
     gate->tasks++;
+    gate->quotas += quota_of(track, &cores[0]);
     cohorts_add(&gate->cohorts, track, cores);
     tally_add(&gate->tally, cores);
 }
@@ -37,6 +44,8 @@ Bar gate_check(Gate *gate, const Track *track, const Mixture cores[FORECAST_HORI
         return BAR_NONE;
     if (gate->experience.is_full)
         return BAR_FULL;
+    if (gate->quotas + quota_of(track, &cores[0]) <= gate->cores + ROUNDING)
+        return BAR_NONE;
     if (!cohorts_fit(&gate->cohorts, track, cores, gate->cores))
         return BAR_COHORT;
     double risk = calibration_risk(&gate->experience.calibration, gate->risk);

@@ -15,9 +15,11 @@ typedef struct {
 
 typedef struct {
     Experience experience;
+    RiseForecast rises; /* the caller may set it before gate_open */
     double cores;
     double risk;
     size_t tasks;
+    double quotas; /* cores: the tasks' requests, or more where they are known to use more */
     Tally tally;
     Cohorts cohorts;
 } Gate;
@@ -29,7 +31,8 @@ typedef enum {
     BAR_RISK,
 } Bar;
 
-/* Of a host. A forecast that is this near was right, however sure it was. */
+/* Errors under this share of the host count as hits. Very sure forecasts would otherwise turn
+ * every rounding into a near miss. */
 #define GATE_TOLERANCE 0.005
 
 /* Whether a host counts as overloaded: it is full, and not because each task has its request. */
@@ -41,7 +44,7 @@ void gate_clear(Gate *gate);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Gate, gate_clear)
 
 void gate_add(Gate *gate, const Track *track, const Mixture cores[FORECAST_HORIZONS]);
-/* What keeps the task out. Nothing does on an empty host. */
+/* What keeps the task out. Nothing does on an empty host, and no forecast while the quotas fit. */
 Bar gate_check(Gate *gate, const Track *track, const Mixture cores[FORECAST_HORIZONS]);
 /* Learns from the cores that its tasks got in the step. requested is the sum of their requests. */
 void gate_close(Gate *gate, double served, double requested);

@@ -1,4 +1,4 @@
-/* As the queue admits live jobs. */
+/* The queue's own test of the next steps, and room for like tasks to rise together. */
 
 #include "sched/gate.h"
 #include "sched/policy.h"
@@ -19,6 +19,7 @@ static void forecast(const PolicyState *base, Resident *task, Mixture cores[FORE
 static void open_step(PolicyState *base, Residents running)
 {
     Gate *gate = &((State *)base)->gate;
+    gate->rises = forecaster_rises(base->setup.forecaster);
     gate_open(gate, base->setup.cores, base->setup.risk);
     for (size_t i = 0; i < running.count; i++) {
         Mixture cores[FORECAST_HORIZONS];

@@ -39,6 +39,7 @@ struct Forecaster {
     Trainer *adapter;
     Ridge ridge;
     UsageModel model;
+    RiseTable rises;
 };
 
 static bool is_brims(const Forecaster *forecaster)
@@ -198,12 +199,14 @@ void forecaster_observe(Forecaster *forecaster, Followed *followed, double cores
     settle(forecaster, followed, false, cores);
     if (is_brims(forecaster))
         lineage_observe(&forecaster->model.lineage, &followed->track, cores, request);
+    rise_observe(&forecaster->rises, &followed->track, cores, request);
     track_add(&followed->track, cores, request, series);
 }
 
 void forecaster_end(Forecaster *forecaster, Followed *followed)
 {
     settle(forecaster, followed, true, 0);
+    rise_end(&forecaster->rises, &followed->track);
     if (is_brims(forecaster))
         lineage_end(&forecaster->model.lineage, &followed->track);
 }
@@ -271,6 +274,11 @@ size_t forecaster_examples(const Forecaster *forecaster)
 bool forecaster_is_ready(const Forecaster *forecaster)
 {
     return forecaster->is_ready;
+}
+
+RiseForecast forecaster_rises(const Forecaster *forecaster)
+{
+    return rise_forecast(&forecaster->rises);
 }
 
 const UsageModel *forecaster_model(const Forecaster *forecaster)

@@ -5,6 +5,7 @@
 
 #include "usage/method.h"
 #include "usage/model.h"
+#include "usage/rise.h"
 #include "usage/trainer.h"
 
 /* A network learns nothing from fewer. */
@@ -46,8 +47,10 @@ size_t forecaster_examples(const Forecaster *forecaster);
 
 /* Whether it has learned enough to go by more than a task's own latest steps. */
 bool forecaster_is_ready(const Forecaster *forecaster);
+/* How far tasks may still rise, by those that it has followed itself: no model or copy has this. */
+RiseForecast forecaster_rises(const Forecaster *forecaster);
 /* These two are for brim's method. The model's step is left to the caller. */
 const UsageModel *forecaster_model(const Forecaster *forecaster);
 void forecaster_load(Forecaster *forecaster, const UsageModel *model);
-/* A new forecaster that knows what this one does, and learns apart from it. */
+/* A new forecaster that forecasts steps as this one does, and learns apart from it. */
 Forecaster *forecaster_copy(const Forecaster *forecaster);

@@ -26,10 +26,26 @@ void track_add(Track *track, double cores, double request, const float *others)
         series_add(&track->others[i],
                    isnan(others[i]) ? track->others[i].latest[0] : asinhf(100 * others[i]),
                    track->age);
+    track->class_peaks[0] = MAX(track->class_peaks[0], use);
     track->age++;
+    if (track_age_class(track->age) > track_age_class(track->age - 1)) {
+        track->class_peaks[1] = track->class_peaks[0];
+        track->class_peaks[0] = 0;
+    }
 }
 
 double track_mean(const Track *track)
 {
     return track->cpu.sum / (double)MAX(track->age, 1);
+}
+
+double track_recent_peak(const Track *track)
+{
+    return MAX(track->class_peaks[0], track->class_peaks[1]);
+}
+
+size_t track_age_class(size_t age)
+{
+    size_t doublings = g_bit_storage(age) - 1;
+    return doublings ? 2 * doublings + (age >> (doublings - 1) & 1) : age;
 }

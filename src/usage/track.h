@@ -19,8 +19,9 @@ typedef struct {
     int64_t name; /* 0 for none */
     size_t age;   /* in steps seen */
     double request;
-    Series cpu; /* in cores, as are the next three */
+    Series cpu; /* in cores, as are the next four */
     float peak;
+    float class_peaks[2]; /* in its present age class, and in the one before */
     float low;
     float swing;     /* a moving average of the change from step to step */
     size_t held_for; /* steps since the last marked change */
@@ -32,3 +33,8 @@ typedef struct {
 void track_add(Track *track, double cores, double request, const float *others);
 /* Of its CPU use, 0 before the first step. */
 double track_mean(const Track *track);
+/* Its highest use in about the latest 30% to 50% of its life: this age class and the one before. */
+double track_recent_peak(const Track *track);
+
+/* Age classes begin at 0, 1, 2, 3, 4, 6, 8, 12, 16, 24 steps and so on: two for each doubling. */
+size_t track_age_class(size_t age);

@@ -225,6 +225,36 @@ static void untrained_brim_beats_the_requests_and_keeps_its_risk(void)
     g_assert_cmpfloat(own.utilization, >, 2 * plain.utilization);
 }
 
+/* Tasks that all idle at first. Every second array of them then turns busy. */
+static Trace *with_preludes(size_t prelude)
+{
+    g_autoptr(Collector) collector = collector_new();
+    g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
+    for (size_t task = 0; task < 200; task++) {
+        g_autofree char *id = g_strdup_printf("t%zu", task);
+        bool turns_busy = task / 10 % 2;
+        size_t steps = prelude * 3 + (size_t)g_rand_int_range(random, 0, (int)prelude);
+        for (size_t step = 0; step < steps; step++) {
+            double cores = turns_busy && step >= prelude ? 3.8 : 0.1;
+            collector_add(collector,
+                          &(UsageSample){id, .time = STEP * (double)step, 1,
+                                         cores + g_rand_double_range(random, 0, 0.1), 4});
+        }
+    }
+    return collector_finish(collector, STEP);
+}
+
+static void brim_keeps_its_risk_however_long_tasks_idle_before_they_work(void)
+{
+    for (size_t prelude = 4; prelude <= 64; prelude *= 4) {
+        g_autoptr(Trace) trace = with_preludes(prelude);
+        AdmitScore own = replay(trace, &policy_brim, 32, NULL),
+                   plain = replay(trace, &policy_request, 32, NULL);
+        g_assert_cmpfloat(own.overload, <=, 0.01);
+        g_assert_cmpfloat(own.utilization, >, 1.1 * plain.utilization);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -236,5 +266,6 @@ int main(int argc, char **argv)
     ADD_TEST(a_newer_task_adds_to_the_peaks_from_before_it_came);
     ADD_TEST(a_crowded_host_shares_by_request);
     ADD_TEST(untrained_brim_beats_the_requests_and_keeps_its_risk);
+    ADD_TEST(brim_keeps_its_risk_however_long_tasks_idle_before_they_work);
     return g_test_run();
 }

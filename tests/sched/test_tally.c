@@ -1,7 +1,7 @@
 #include "check.h"
 #include "risk/bursts.h"
 #include "risk/calibration.h"
-#include "sched/cohort.h"
+#include "sched/gate.h"
 #include "sched/tally.h"
 
 static Forecast always(Mixture use)
@@ -72,7 +72,7 @@ static void calm_steps_free_the_cores_and_near_misses_take_them_back(void)
 static size_t how_many_start(bool are_alike)
 {
     Cohorts cohorts = {0};
-    cohorts_reset(&cohorts, 0.01);
+    cohorts_reset(&cohorts, &(RiseForecast){0}, 0.01);
     Forecast forecast = always((Mixture){.quota = 4, .p_zero = 0.75, .p_full = 0.25, .alpha = 1});
     size_t count = 0;
     for (Track track = {.name = 1, .request = 4}; cohorts_fit(&cohorts, &track, forecast.cores, 32);
@@ -90,6 +90,42 @@ static void like_newcomers_count_as_high_together(void)
     g_assert_cmpuint(how_many_start(false), ==, 29);
 }
 
+/* Whether a task may join eight that have idled so far, on cores for eight requests and a half. */
+static bool joins_the_idle(double correlation, bool started_together)
+{
+    g_auto(Gate) gate = {.rises.correlation = correlation};
+    for (size_t i = 0; i < RISE_AGE_CLASSES; i++)
+        gate.rises.share[i] = 0.5;
+    gate_open(&gate, 34, 0.01);
+    Forecast idle = always(mixture_constant(0.1));
+    for (size_t i = 0; i < 8; i++)
+        gate_add(&gate, &(Track){.age = started_together ? 100 : 100 + i, .request = 4},
+                 idle.cores);
+    return gate_check(&gate, &(Track){.request = 4}, idle.cores) == BAR_NONE;
+}
+
+static void idle_tasks_hold_room_to_rise_where_they_have_company(void)
+{
+    g_assert_true(joins_the_idle(0, false));
+    g_assert_false(joins_the_idle(0, true));
+    g_assert_false(joins_the_idle(0.5, false));
+}
+
+static Bar second_task_on_8_cores(double quota)
+{
+    g_auto(Gate) gate = {0};
+    gate_open(&gate, 8, 0.01);
+    Forecast busy = always((Mixture){.quota = quota, .p_full = 0.9, .alpha = 1, .p_over = 0.05});
+    gate_add(&gate, &(Track){.request = 4}, busy.cores);
+    return gate_check(&gate, &(Track){.request = 4}, busy.cores);
+}
+
+static void requests_that_fit_start_unless_tasks_are_known_to_pass_them(void)
+{
+    g_assert_cmpint(second_task_on_8_cores(4), ==, BAR_NONE);
+    g_assert_cmpint(second_task_on_8_cores(5), !=, BAR_NONE);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -98,5 +134,7 @@ int main(int argc, char **argv)
     ADD_TEST(calibration_keeps_the_risk_of_an_overconfident_forecast);
     ADD_TEST(calm_steps_free_the_cores_and_near_misses_take_them_back);
     ADD_TEST(like_newcomers_count_as_high_together);
+    ADD_TEST(idle_tasks_hold_room_to_rise_where_they_have_company);
+    ADD_TEST(requests_that_fit_start_unless_tasks_are_known_to_pass_them);
     return g_test_run();
 }
