@@ -11,7 +11,6 @@
 #define PATIENCE_SECONDS 120
 #define PAUSE_MICROSECONDS 20000
 #define MARK_BYTES 8
-#define SACCT_CELLS 16
 #define ENDED_STATES "--state=CD,F,TO,CA,OOM,NF,PR,DL"
 
 static const char sacct_format[] =
@@ -95,7 +94,8 @@ JobLog *control_read_ended(const Control *control, double from, double to, GErro
             sacct_format, delimiter, start, end);
     if (!printed)
         return NULL;
-    g_autoptr(GString) text = slurm_plain_table(printed->str, mark, SACCT_CELLS);
+    g_auto(GStrv) columns = g_strsplit(sacct_format, ",", -1);
+    g_autoptr(GString) text = slurm_plain_table(printed->str, mark, g_strv_length(columns));
     g_autoptr(JobLog) log = job_log_new();
     const char *rows = strchr(text->str, '\n');
     if (!rows || !rows[1])

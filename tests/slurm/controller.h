@@ -51,12 +51,13 @@ static inline void controller_show(const Controller *slurm, const char *line, GS
                         slurm->time_min, slurm->reason, slurm->required);
     if (!g_str_has_prefix(line, "sacct"))
         return;
-    g_string_assign(out, "JobIDRaw|User|Partition|State|ExitCode|Submit|Start|End|ElapsedRaw|"
-                         "TimelimitRaw|NCPUS|NNodes|ReqMem|MaxRSS|TotalCPU|JobName|\n");
+    g_string_assign(
+        out, "JobIDRaw|User|Partition|State|ExitCode|Submit|Start|End|ElapsedRaw|"
+             "TimelimitRaw|NCPUS|NNodes|ReqMem|MaxRSS|NTasks|TRESUsageInTot|TotalCPU|JobName|\n");
     for (int id = 1; id <= slurm->like_jobs; id++)
-        g_string_append_printf(out,
-                               "%d|root|main|COMPLETED|0:0|%.0f|%.0f|%.0f|10|30|1|1|1M||0:01|x|\n",
-                               id, slurm->their_start, slurm->their_start, slurm->their_start + 10);
+        g_string_append_printf(
+            out, "%d|root|main|COMPLETED|0:0|%.0f|%.0f|%.0f|10|30|1|1|1M||||0:01|x|\n", id,
+            slurm->their_start, slurm->their_start, slurm->their_start + 10);
 }
 
 static inline GString *controller_answer(const char *const *argv, void *data,
