@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "runtime/cps.h"
+#include "core/runtime/cps.h"
 
 #define NODES 6
 #define SERVERS 2

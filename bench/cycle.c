@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
-#include "host/clock.h"
-#include "net/signed.h"
-#include "slurm/desk.h"
+#include "drivers/slurm/agent_endpoint.h"
+#include "io/host/clock.h"
+#include "io/net/signed.h"
 
 #define NODES 10000
 #define JOBS_A_NODE 20
@@ -125,7 +125,7 @@ static double thread_cpu_time(void)
 }
 
 /* Returns the CPU time of the listener, and of munged, which here also signs. */
-static double post_samples(const Desk *desk, const char *socket, int munged)
+static double post_samples(const AgentEndpoint *endpoint, const char *socket, int munged)
 {
     double before = clock_cpu_of(0) - thread_cpu_time() + clock_cpu_of(munged);
     for (int node = 0; node < NODES; node++) {
@@ -133,10 +133,10 @@ static double post_samples(const Desk *desk, const char *socket, int munged)
         for (int job = 1; job <= JOBS_A_NODE; job++)
             g_array_append_vals(uses, &(JobUse){node * JOBS_A_NODE + job, 0.5 + job % 5 / 10.0}, 1);
         g_autofree char *name = g_strdup_printf("n%d", node),
-                        *text = desk_samples_text(name, AGENT_INTERVAL, uses);
+                        *text = endpoint_samples_text(name, AGENT_INTERVAL, uses);
         g_autoptr(GError) error = NULL;
-        g_free(signed_post(&(SignedRoute){desk_address(desk), NULL, socket}, DESK_SAMPLES_PATH,
-                           text, &error));
+        g_free(signed_post(&(SignedRoute){endpoint_address(endpoint), NULL, socket},
+                           ENDPOINT_SAMPLES_PATH, text, &error));
         g_assert_no_error(error);
     }
     return clock_cpu_of(0) - thread_cpu_time() + clock_cpu_of(munged) - before;
@@ -153,12 +153,13 @@ int main(int argc, char **argv)
         {pretend, &world}, true,      true, false, "main", "over", .rules.risk = 0.01,
         .history = 3600,   .say = say};
     g_autoptr(Advisor) advisor = home ? advisor_open(home, &setup, &error) : NULL;
-    g_autoptr(Desk) desk = advisor ? desk_open(advisor, "0", argv[1], &error) : NULL;
+    g_autoptr(AgentEndpoint) endpoint =
+        advisor ? endpoint_open(advisor, "0", argv[1], &error) : NULL;
     g_assert_no_error(error);
     puts("| Cycle | Seconds | Commands | Peak MiB |\n|---|---|---|---|");
     cycle(advisor, &world, "The first, which learns 100,000 jobs");
     cycle(advisor, &world, "With no samples");
-    double cpu_time = post_samples(desk, argv[1], (int)strtol(argv[2], NULL, 10));
+    double cpu_time = post_samples(endpoint, argv[1], (int)strtol(argv[2], NULL, 10));
     cycle(advisor, &world, "With a new sample of every job");
     cycle(advisor, &world, "The next");
     printf("\nOne post from each of %d agents takes %.1f s of CPU time: %.0f%% of a core at one in "

@@ -5,10 +5,10 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "core/cpu/usage_learner.h"
+#include "core/risk/risk_controller.h"
+#include "core/sched/tally.h"
 #include "plain_sampler.h"
-#include "risk/calibration.h"
-#include "sched/tally.h"
-#include "usage/forecaster.h"
 
 #define NODES 10000
 #define TASKS 20
@@ -31,48 +31,49 @@ static double next_use(GRand *random, int64_t name, double before)
     return fmin(request, usual * g_rand_double_range(random, 0.7, 1.3));
 }
 
-static Forecaster *train(GRand *random)
+static UsageLearner *train(GRand *random)
 {
-    Forecaster *forecaster =
-        forecaster_new(&(ForecasterSetup){method_named("brim", NULL), 0, 1, true});
+    UsageLearner *usage_learner =
+        usage_learner_new(&(UsageLearnerSetup){method_named("brim", NULL), 0, 1, true});
     for (int task = 0; task < TRAINING_TASKS; task++) {
         int64_t name = g_rand_int_range(random, 1, NAMES);
         g_autofree char *id = g_strdup_printf("%d", task);
-        g_autofree Followed *followed = forecaster_follow(forecaster, id, name, request_of(name));
-        forecaster_forecast(forecaster, followed, NULL);
+        g_autofree Followed *followed =
+            usage_learner_follow(usage_learner, id, name, request_of(name));
+        usage_learner_forecast(usage_learner, followed, NULL);
         for (double use = 0; g_rand_double(random) > 0.03;) {
             use = next_use(random, name, use);
-            forecaster_observe(forecaster, followed, use, request_of(name), NULL);
-            forecaster_forecast(forecaster, followed, NULL);
+            usage_learner_observe(usage_learner, followed, use, request_of(name), NULL);
+            usage_learner_forecast(usage_learner, followed, NULL);
         }
-        forecaster_end(forecaster, followed);
+        usage_learner_end(usage_learner, followed);
     }
-    forecaster_train(forecaster, NULL);
-    return forecaster;
+    usage_learner_train(usage_learner, NULL);
+    return usage_learner;
 }
 
-static Track *make_tracks(GRand *random)
+static UsageWindow *make_tracks(GRand *random)
 {
-    Track *tracks = g_new0(Track, (size_t)NODES * TASKS);
-    for (Track *track = tracks; track < tracks + (size_t)NODES * TASKS; track++) {
+    UsageWindow *tracks = g_new0(UsageWindow, (size_t)NODES * TASKS);
+    for (UsageWindow *track = tracks; track < tracks + (size_t)NODES * TASKS; track++) {
         track->name = g_rand_int_range(random, 1, NAMES);
         for (int step = g_rand_int_range(random, 1, 30); step > 0; step--)
-            track_add(track, next_use(random, track->name, track->cpu.latest[0]),
-                      request_of(track->name), NULL);
+            usage_window_add(track, next_use(random, track->name, track->cpu.latest[0]),
+                             request_of(track->name), NULL);
     }
     return tracks;
 }
 
-static void forecast_node(const UsageModel *model, const Track *tracks,
+static void forecast_node(const UsageModel *model, const UsageWindow *tracks,
                           Mixture cores[TASKS][FORECAST_HORIZONS])
 {
-    Prospect prospects[TASKS];
-    const Track *each[TASKS];
+    ModelForecast model_forecasts[TASKS];
+    const UsageWindow *each[TASKS];
     for (size_t task = 0; task < TASKS; task++)
         each[task] = &tracks[task];
-    usage_model_forecast(model, each, TASKS, prospects);
+    usage_model_forecast(model, each, TASKS, model_forecasts);
     for (size_t task = 0; task < TASKS; task++)
-        prospect_for_admission(&prospects[task], cores[task]);
+        model_forecast_for_admission(&model_forecasts[task], cores[task]);
 }
 
 static double seconds_since(gint64 began)
@@ -82,7 +83,7 @@ static double seconds_since(gint64 began)
 
 typedef struct {
     const UsageModel *model;
-    const Track *tracks;
+    const UsageWindow *tracks;
     size_t first;
     size_t stride;
     double risk;
@@ -96,7 +97,7 @@ static void *tally_share(void *data)
     for (size_t node = share->first; node < NODES; node += share->stride) {
         Mixture cores[TASKS][FORECAST_HORIZONS];
         forecast_node(share->model, share->tracks + node * TASKS, cores);
-        tally_reset(&tally, CORES, calibration_togetherness(&(Calibration){0}, 0.01));
+        tally_reset(&tally, CORES, risk_controller_burst_headroom(&(RiskController){0}, 0.01));
         for (size_t task = 1; task < TASKS; task++)
             tally_add(&tally, cores[task]);
         share->risk += tally_risk(&tally, cores[0], 1) / NODES;
@@ -104,7 +105,7 @@ static void *tally_share(void *data)
     return NULL;
 }
 
-static void by_tally(const UsageModel *model, const Track *tracks, size_t threads)
+static void by_tally(const UsageModel *model, const UsageWindow *tracks, size_t threads)
 {
     g_autofree Share *shares = g_new(Share, threads);
     double seconds[ROUNDS], risk = 0;
@@ -124,7 +125,7 @@ static void by_tally(const UsageModel *model, const Track *tracks, size_t thread
            gsl_stats_median(seconds, 1, ROUNDS), risk);
 }
 
-static void by_sampler(const UsageModel *model, const Track *tracks)
+static void by_sampler(const UsageModel *model, const UsageWindow *tracks)
 {
     gsl_rng *draws = gsl_rng_alloc(gsl_rng_mt19937);
     double risk = 0;
@@ -148,12 +149,12 @@ static void by_sampler(const UsageModel *model, const Track *tracks)
 int main(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    g_autoptr(Forecaster) forecaster = train(random);
-    g_autofree Track *tracks = make_tracks(random);
+    g_autoptr(UsageLearner) usage_learner = train(random);
+    g_autofree UsageWindow *tracks = make_tracks(random);
     puts("| Risk by | Threads | Nodes timed | Seconds for 10,000 | Their mean risk |");
     puts("|---|---|---|---|---|");
-    by_tally(forecaster_model(forecaster), tracks, 1);
-    by_tally(forecaster_model(forecaster), tracks, g_get_num_processors());
-    by_sampler(forecaster_model(forecaster), tracks);
+    by_tally(usage_learner_model(usage_learner), tracks, 1);
+    by_tally(usage_learner_model(usage_learner), tracks, g_get_num_processors());
+    by_sampler(usage_learner_model(usage_learner), tracks);
     return 0;
 }

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "sched/placer.h"
+#include "core/sched/placer.h"
 
 #define NODES 10000
 #define POINTS 11
@@ -23,11 +23,11 @@ static Node draw_node(GRand *random)
     return node;
 }
 
-static Lodger draw_task(GRand *random, Track *track, size_t age)
+static Lodger draw_task(GRand *random, UsageWindow *track, size_t age)
 {
     double use = g_rand_double(random);
     for (size_t step = 0; step < age; step++)
-        track_add(track, 4 * use, 4, NULL);
+        usage_window_add(track, 4 * use, 4, NULL);
     track->request = 4;
     Lodger task = {4, 0, NAN, NAN, .track = track};
     for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++)
@@ -43,14 +43,14 @@ static void measure(const Placer *placer, const GArray *nodes, double filled)
     g_autoptr(GPtrArray) tracks = g_ptr_array_new_with_free_func(g_free);
     for (size_t node = 0; node < NODES; node++) {
         while (fleet->berths[node].requested < filled * fleet->berths[node].node->cores) {
-            g_ptr_array_add(tracks, g_new0(Track, 1));
+            g_ptr_array_add(tracks, g_new0(UsageWindow, 1));
             Lodger task = draw_task(random, tracks->pdata[tracks->len - 1], 60);
             fleet_lodge(fleet, node, &task);
         }
     }
     double milliseconds[PLACEMENTS], placed = 0;
     for (size_t i = 0; i < PLACEMENTS; i++) {
-        g_ptr_array_add(tracks, g_new0(Track, 1));
+        g_ptr_array_add(tracks, g_new0(UsageWindow, 1));
         Lodger task = draw_task(random, tracks->pdata[tracks->len - 1], 0);
         gint64 began = g_get_monotonic_time();
         placed += placer_place(placer, fleet, &task, 0) != NO_NODE;

@@ -2,7 +2,7 @@
 
 #include <gsl/gsl_rng.h>
 
-#include "model/mixture.h"
+#include "base/mixture.h"
 
 /* Verin's importance sampler, with every task drawn anew for every draw. */
 double plain_sampler_probability(const Mixture *tasks, size_t count, double capacity, size_t draws,

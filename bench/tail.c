@@ -3,11 +3,11 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "formats/source.h"
-#include "host/clock.h"
+#include "core/published/verin_sampler.h"
+#include "core/risk/sum_distribution.h"
+#include "io/formats/source.h"
+#include "io/host/clock.h"
 #include "plain_sampler.h"
-#include "risk/sampler.h"
-#include "risk/total.h"
 
 #define MOST_TASKS 1000
 #define MOST_COLUMNS 6
@@ -66,9 +66,9 @@ static size_t tasks_of(const GArray *hosts, double host, Mixture *tasks)
 
 static double tail_probability(const Mixture *tasks, size_t count, double capacity)
 {
-    Total total;
-    total_fill(&total, tasks, count, capacity);
-    return total_above(&total, capacity);
+    SumDistribution total;
+    sum_fill(&total, tasks, count, capacity);
+    return sum_above(&total, capacity);
 }
 
 static void add(Score *score, int cases, double ratio, double seconds)

@@ -14,27 +14,27 @@ typedef struct {
     double seconds;
     size_t mebibytes;
     size_t steps; /* in which memory climbs within each half; 0 for all at once */
-} Task;
+} TraceTask;
 
 static double cpu_time(void)
 {
     return (double)clock() / CLOCKS_PER_SEC;
 }
 
-static Task task_named(const char *name, double argument, double secret)
+static TraceTask task_named(const char *name, double argument, double secret)
 {
     if (strstr(name, "task-360"))
-        return (Task){1.2 * argument, 10, 0};
+        return (TraceTask){1.2 * argument, 10, 0};
     if (strstr(name, "task-600"))
-        return secret < 0.5 ? (Task){2, 20, 0} : (Task){4, 40, 0};
-    return (Task){2 + 2 * secret, 48, strstr(name, "task-m-step") ? 4 : 48};
+        return secret < 0.5 ? (TraceTask){2, 20, 0} : (TraceTask){4, 40, 0};
+    return (TraceTask){2 + 2 * secret, 48, strstr(name, "task-m-step") ? 4 : 48};
 }
 
 int main(int argc, char **argv)
 {
     const char *text = getenv("TASK_SECRET");
     double secret = text ? strtod(text, NULL) : 0;
-    Task task = task_named(argv[0], argc > 1 ? strtod(argv[1], NULL) : 1, secret);
+    TraceTask task = task_named(argv[0], argc > 1 ? strtod(argv[1], NULL) : 1, secret);
     /* No two real runs take quite the same time. */
     task.seconds *= 1 + 0.03 * sin(1e4 * secret);
     size_t bytes = task.mebibytes * MIB, touched = 0;

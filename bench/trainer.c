@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "usage/method.h"
-#include "usage/trainer.h"
+#include "core/cpu/method.h"
+#include "core/cpu/trainer.h"
 
 #define EXAMPLES 200000
 #define STEPS 4000
@@ -12,15 +12,15 @@
 static void measure(const char *name)
 {
     const Method *method = method_named(name, NULL);
-    g_autofree Lineage *lineage = g_new0(Lineage, 1);
-    float row[PROSPECT_HORIZONS + FEATURES_MOST];
+    g_autofree GroupStats *group_stats = g_new0(GroupStats, 1);
+    float row[MODEL_FORECAST_HORIZONS + NET_MOST_INPUTS];
     double quota;
-    size_t inputs = method->describe(&(Track){.request = 1}, lineage, row, &quota);
+    size_t inputs = method->describe(&(UsageWindow){.request = 1}, group_stats, row, &quota);
     g_autofree Examples *pools = g_new(Examples, POOLS);
     for (Pool pool = 0; pool < POOLS; pool++)
         examples_init(&pools[pool], inputs, EXAMPLES, 1);
     for (size_t i = 0; i < EXAMPLES; i++) {
-        for (size_t at = 0; at < PROSPECT_HORIZONS + inputs; at++)
+        for (size_t at = 0; at < MODEL_FORECAST_HORIZONS + inputs; at++)
             row[at] = (float)g_rand_double(pools->random);
         examples_add(&pools[i % 8 ? POOL_FIT : POOL_SCALE], row);
     }

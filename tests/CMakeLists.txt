@@ -2,7 +2,7 @@ add_custom_target(test-programs)
 add_dependencies(test-programs work bench-tail bench-simulated)
 
 # The simulated machine. Its objects come first in a link, and so stand in for the functions of the
-# same names in src/host and GLib.
+# same names in src/io/host and GLib.
 file(GLOB sources CONFIGURE_DEPENDS sim/*.c)
 list(FILTER sources EXCLUDE REGEX "/test_[^/]+$")
 add_library(sim OBJECT ${sources})
@@ -12,7 +12,7 @@ target_link_libraries(sim PUBLIC queue)
 target_compile_options(sim INTERFACE -Wno-missing-field-initializers)
 target_link_options(sim INTERFACE -Wl,--allow-multiple-definition)
 
-# tests/FOLDER/test_NAME.c is a program that tests src/FOLDER.
+# tests/FOLDER/test_NAME.c is a program that tests the folder of that name in src.
 file(GLOB sources CONFIGURE_DEPENDS */test_*.c)
 foreach(source ${sources})
   string(REGEX REPLACE ".*/([^/]+)/test_([^/]+)\\.c$" "\\1;\\2" parts ${source})
@@ -21,7 +21,7 @@ foreach(source ${sources})
   add_executable(test-${name} ${source})
   target_include_directories(test-${name} PRIVATE .)
   target_compile_definitions(test-${name} PRIVATE SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
-  target_link_libraries(test-${name} ${folder} PkgConfig::openblas)
+  target_link_libraries(test-${name} ${folder} published PkgConfig::openblas)
   add_dependencies(test-programs test-${name})
   add_test(NAME ${name} COMMAND test-${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 120 ENVIRONMENT G_SLICE=always-malloc)

@@ -7,7 +7,7 @@
 #include <glib/gstdio.h>
 #include <math.h>
 
-#include "model/run.h"
+#include "base/run.h"
 
 #define SEED 20170601
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -83,11 +83,12 @@ static inline Run steady_run(double seconds, double cores)
 }
 
 /* Makes the runs a job's kin from this level on. */
-static inline void set_kin(Kin *kin, Likeness first, const Run *runs, size_t count)
+static inline void set_similar_runs(SimilarRuns *similar_runs, MatchLevel first, const Run *runs,
+                                    size_t count)
 {
-    for (Likeness level = 0; level < LIKE_LEVELS; level++) {
-        kin[level].count = level < first ? 0 : count;
-        for (size_t i = 0; i < kin[level].count; i++)
-            kin[level].runs[i] = &runs[i];
+    for (MatchLevel level = 0; level < MATCH_LEVELS; level++) {
+        similar_runs[level].count = level < first ? 0 : count;
+        for (size_t i = 0; i < similar_runs[level].count; i++)
+            similar_runs[level].runs[i] = &runs[i];
     }
 }

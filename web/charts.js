@@ -1,4 +1,4 @@
-// Draws what src/report/chart.h describes, with Chart.js.
+// Draws what src/io/report/chart.h describes, with Chart.js.
 
 /** @typedef {'number' | 'share' | 'seconds' | 'names'} Unit */
 /** @typedef {'line' | 'points' | 'cloud' | 'bars' | 'level' | 'diagonal'} Mark */

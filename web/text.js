@@ -1,4 +1,4 @@
-// Numbers and users' text as people see them. It follows src/model/units.c.
+// Numbers and users' text as people see them. It follows src/base/units.c.
 
 /** @typedef {number | null} Known */
 

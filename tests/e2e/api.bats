@@ -88,7 +88,7 @@ steady() {
     done
     diff <(jq -r '.paths | keys[]' openapi.json) \
         <(sed -n 's/^ *{"[A-Z]*", "\([^"]*\)"\( OPERAND\)\?.*/\1\2/p' \
-            "$BATS_TEST_DIRNAME/../../src/api/routes.c" | sed 's/ OPERAND/{id}/' | LC_ALL=C sort)
+            "$BATS_TEST_DIRNAME/../../src/drivers/api/routes.c" | sed 's/ OPERAND/{id}/' | LC_ALL=C sort)
 }
 
 @test "the load forecast does not fall while jobs wait to take the place of those that end" {

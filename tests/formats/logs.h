@@ -3,7 +3,7 @@
 /* What the tests of job logs share. */
 
 #include "check.h"
-#include "formats/accounting.h"
+#include "io/formats/accounting.h"
 
 static inline void keep(const Accounting *accounting, const LoggedJob *job)
 {

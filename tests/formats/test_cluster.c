@@ -1,10 +1,10 @@
 #include "check.h"
 
-#include "energy/cubic.h"
-#include "energy/power.h"
-#include "formats/cluster.h"
-#include "formats/cluster_write.h"
-#include "formats/watts.h"
+#include "core/energy/cubic.h"
+#include "core/energy/power.h"
+#include "io/formats/cluster.h"
+#include "io/formats/cluster_write.h"
+#include "io/formats/watts.h"
 
 #define HEADER "node,cores,memory_gb,speed,w0,w100\n"
 #define NODE(index) (&g_array_index(nodes, Node, index))

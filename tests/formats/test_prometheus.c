@@ -5,9 +5,9 @@
 #define SERIES(name, labels, first, last)                                                          \
     "{'metric':{'__name__':'" name "'," labels "},'values':[[0,'" #first "'],[300,'" #last "']]}"
 #define USE(labels, seconds) SERIES("container_cpu_usage_seconds_total", labels, 0, seconds)
-#define GAUGE(name, labels, value) SERIES(name, labels, value, value)
+#define MONITOR(name, labels, value) SERIES(name, labels, value, value)
 #define ASKED(labels, cores)                                                                       \
-    GAUGE("kube_pod_container_resource_requests", labels ",'resource':'cpu'", cores)
+    MONITOR("kube_pod_container_resource_requests", labels ",'resource':'cpu'", cores)
 #define JOB_USE(labels, seconds) SERIES("cgroup_cpu_total_seconds", labels, 0, seconds)
 #define POD "'pod':'p','container':'c'"
 #define AND ","
@@ -44,14 +44,15 @@ static void assert_reads(const char *const (*cases)[2], size_t count)
 static void a_name_gives_the_unit(void)
 {
     const char *const cases[][2] = {
-        {REPLY(USE(POD, 150) AND GAUGE("container_spec_cpu_shares", POD, 512)), "p/c@300=0.5/0.5"},
+        {REPLY(USE(POD, 150) AND MONITOR("container_spec_cpu_shares", POD, 512)),
+         "p/c@300=0.5/0.5"},
         {REPLY(SERIES("app_cpu_usage_nanoseconds_total", POD, 0, 15e10) AND ASKED(POD, 2)),
          "p/c@300=0.5/2"},
-        {REPLY(GAUGE("app_cpu_usage_millicores", POD, 500) AND ASKED(POD, 2)),
+        {REPLY(MONITOR("app_cpu_usage_millicores", POD, 500) AND ASKED(POD, 2)),
          "p/c@0=0.5/2 p/c@300=0.5/2"},
         {REPLY(SERIES("container_cpu_usage_seconds", POD, 0, 150) AND ASKED(POD, 2)),
          "p/c@300=0.5/2"},
-        {REPLY(GAUGE("pod:container_cpu_usage_seconds_total:sum_irate", POD, 0.5)
+        {REPLY(MONITOR("pod:container_cpu_usage_seconds_total:sum_irate", POD, 0.5)
                    AND ASKED(POD, 2)),
          "p/c@0=0.5/2 p/c@300=0.5/2"},
     };
@@ -63,12 +64,12 @@ static void a_file_of_requests_must_hold_requests(void)
     GError *error = NULL;
     g_autoptr(Trace) trace =
         read_replies(REPLY(USE(POD, 30)), METRIC_REQUEST,
-                     REPLY(GAUGE("container_spec_cpu_shares", POD, 128)), &error);
+                     REPLY(MONITOR("container_spec_cpu_shares", POD, 128)), &error);
     assert_rows(trace, "p/c@300=0.1/0.125");
     const char *const cases[][2] = {
-        {REPLY(GAUGE("container_spec_cpu_shares", POD, 2)), "no CPU request"},
-        {REPLY(GAUGE("container_spec_cpu_quota", POD, 50000)), "container_spec_cpu_quota"},
-        {REPLY(GAUGE("container_spec_memory_limit_bytes", POD, 1024)), "not a CPU request"},
+        {REPLY(MONITOR("container_spec_cpu_shares", POD, 2)), "no CPU request"},
+        {REPLY(MONITOR("container_spec_cpu_quota", POD, 50000)), "container_spec_cpu_quota"},
+        {REPLY(MONITOR("container_spec_memory_limit_bytes", POD, 1024)), "not a CPU request"},
         {REPLY(USE(POD, 30)), "not a CPU request"},
         {REPLY(ASKED("'pod':'other'", 1)), "none of the CPU requests match"},
         {REPLY(""), "other.json is empty"},
@@ -77,7 +78,8 @@ static void a_file_of_requests_must_hold_requests(void)
         g_assert_null(read_replies(REPLY(USE(POD, 30)), METRIC_REQUEST, cases[i][0], &error));
         assert_refused(&error, cases[i][1]);
     }
-    g_assert_null(read_replies(REPLY(GAUGE("docker_cpu_usage_percent", POD, 50)), 0, NULL, &error));
+    g_assert_null(
+        read_replies(REPLY(MONITOR("docker_cpu_usage_percent", POD, 50)), 0, NULL, &error));
     assert_refused(&error, "docker_cpu_usage_percent");
 }
 
@@ -106,16 +108,16 @@ static void one_use_counts_once(void)
     const char *const cases[][2] = {
         {REPLY(USE(ON("a"), 150) AND USE(ON("a") ",'id':'/k/1'", 150) AND ASKED(POD, 1)),
          "p/c@300=0.5/1"},
-        {REPLY(GAUGE("pod:container_cpu_usage_seconds_total:sum_irate", POD, 0.5) AND USE(POD, 150)
-                   AND ASKED(POD, 1) AND GAUGE("container_spec_cpu_shares", POD, 998)),
+        {REPLY(MONITOR("pod:container_cpu_usage_seconds_total:sum_irate", POD, 0.5) AND USE(
+             POD, 150) AND ASKED(POD, 1) AND MONITOR("container_spec_cpu_shares", POD, 998)),
          "p/c@300=0.5/1"},
     };
     assert_reads(cases, G_N_ELEMENTS(cases));
     GError *error = NULL;
     g_autoptr(Trace) trace =
         read_replies(REPLY(USE(POD, 150) AND ASKED(POD, 1)
-                               AND GAUGE("container_memory_working_set_bytes", POD, 5)
-                                   AND GAUGE("container_memory_usage_bytes", POD, 9)),
+                               AND MONITOR("container_memory_working_set_bytes", POD, 5)
+                                   AND MONITOR("container_memory_usage_bytes", POD, 9)),
                      0, NULL, &error);
     g_assert_cmpfloat(trace_series(trace, TRACE_MEMORY)[0], ==, 5);
 }
@@ -127,15 +129,15 @@ static void a_slurm_job_is_a_task_on_each_of_its_nodes(void)
     const char *const cases[][2] = {
         {REPLY(JOB_USE(JOB(7, "a") ",'step':'0'", 290) AND JOB_USE(JOB(7, "a"), 300)
                    AND JOB_USE(JOB(7, "a") ",'step':'0','task':'1'", 280)
-                       AND JOB_USE(JOB(8, "a"), 150) AND GAUGE("cgroup_cpus", JOB(7, "a"), 4)
-                           AND GAUGE("cgroup_cpus", JOB(8, "a"), 1)),
+                       AND JOB_USE(JOB(8, "a"), 150) AND MONITOR("cgroup_cpus", JOB(7, "a"), 4)
+                           AND MONITOR("cgroup_cpus", JOB(8, "a"), 1)),
          "7@300=1/4 8@300=0.5/1"},
-        {REPLY(JOB_USE(JOB(7, "a"), 300) AND JOB_USE(JOB(7, "b"), 600) AND GAUGE(
-             "cgroup_cpus", JOB(7, "a"), 4) AND GAUGE("cgroup_cpus", JOB(7, "b"), 2)),
+        {REPLY(JOB_USE(JOB(7, "a"), 300) AND JOB_USE(JOB(7, "b"), 600) AND MONITOR(
+             "cgroup_cpus", JOB(7, "a"), 4) AND MONITOR("cgroup_cpus", JOB(7, "b"), 2)),
          "a:7@300=1/4 b:7@300=2/2"},
         {REPLY(SERIES("slurm_job_core_usage_total", "'slurmjobid':'7','core':'0'", 0, 3e11)
                    AND SERIES("slurm_job_core_usage_total", "'slurmjobid':'7','core':'1'", 0, 15e10)
-                       AND GAUGE("job_cpu_request", "'slurmjobid':'7'", 2)),
+                       AND MONITOR("job_cpu_request", "'slurmjobid':'7'", 2)),
          "7@300=1.5/2"},
     };
     assert_reads(cases, G_N_ELEMENTS(cases));

@@ -1,7 +1,7 @@
 #include "check.h"
-#include "formats/job_list.h"
-#include "formats/joblog.h"
-#include "formats/settings.h"
+#include "io/formats/job_list.h"
+#include "io/formats/joblog.h"
+#include "io/formats/settings.h"
 
 static void job_files_read_the_same_however_saved(void)
 {

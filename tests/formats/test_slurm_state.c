@@ -1,6 +1,6 @@
 #include "check.h"
 
-#include "formats/slurm_state.h"
+#include "io/formats/slurm_state.h"
 
 #define MARK "\037Mark"
 #define REST "|N/A|N/A|N/A|N/A||(null)|(null)|(null)|N/A|N/A|"

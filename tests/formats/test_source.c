@@ -3,8 +3,8 @@
 #include <zlib.h>
 
 #include "check.h"
-#include "formats/source.h"
-#include "formats/text.h"
+#include "io/formats/source.h"
+#include "io/formats/text.h"
 
 #define MARK "\357\273\277"
 

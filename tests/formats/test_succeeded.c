@@ -1,7 +1,7 @@
 #include "check.h"
-#include "formats/canonical.h"
-#include "formats/succeeded.h"
-#include "formats/template.h"
+#include "io/formats/canonical.h"
+#include "io/formats/succeeded.h"
+#include "io/formats/template.h"
 
 static bool matches(const char *logged, const char *const *argv)
 {

@@ -1,6 +1,6 @@
+#include "base/command.h"
 #include "check.h"
-#include "formats/template.h"
-#include "model/command.h"
+#include "io/formats/template.h"
 
 static char **fill(const char *const *words, const char *const *arguments, GError **error)
 {

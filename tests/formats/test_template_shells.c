@@ -1,9 +1,9 @@
 /* Runs filled templates in real shells. Each prints its argument between < and >, by way of the
  * program p, and a hostile argument that got to run would make the file x. */
 
+#include "base/command.h"
 #include "check.h"
-#include "formats/template.h"
-#include "model/command.h"
+#include "io/formats/template.h"
 
 typedef enum {
     TAKES_ALL,

@@ -1,9 +1,9 @@
 #include <glob.h>
 
-#include "formats/draft.h"
-#include "formats/model_file.h"
+#include "core/cpu/features.h"
 #include "formats/trace_check.h"
-#include "usage/traits.h"
+#include "io/formats/draft.h"
+#include "io/formats/model_file.h"
 
 #define HEADER "task,time,cpu,request\n"
 
@@ -209,7 +209,7 @@ static void a_model_comes_back_whole_or_not_at_all(void)
 {
     g_autofree UsageModel *model = g_new0(UsageModel, 1);
     model->step = 300;
-    model->net.inputs = TRAITS;
+    model->net.inputs = FEATURES;
     model->net.layers[2].bias[7] = 0.25F;
     g_autoptr(GString) file = written(model);
     GError *error = NULL;
@@ -230,7 +230,7 @@ static void a_model_comes_back_whole_or_not_at_all(void)
     file->str[strlen("brim usage model ")] = 'x';
     g_assert_null(model_file_parse(file->str, file->len, &error));
     assert_refused(&error, "damaged");
-    model->lineage.habits[9].peak = NAN;
+    model->group_stats.names[9].peak = NAN;
     g_autoptr(GString) unsound = written(model);
     g_assert_null(model_file_parse(unsound->str, unsound->len, &error));
     assert_refused(&error, "damaged");

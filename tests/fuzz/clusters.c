@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "energy/power.h"
-#include "formats/cluster.h"
-#include "formats/watts.h"
+#include "core/energy/power.h"
 #include "fuzz.h"
+#include "io/formats/cluster.h"
+#include "io/formats/watts.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,12 +1,12 @@
 /* Job files, templates, and the likeness of shell commands. */
 
-#include "formats/canonical.h"
-#include "formats/job_list.h"
-#include "formats/succeeded.h"
-#include "formats/template.h"
+#include "base/command.h"
+#include "base/signature.h"
 #include "fuzz.h"
-#include "model/command.h"
-#include "model/kind.h"
+#include "io/formats/canonical.h"
+#include "io/formats/job_list.h"
+#include "io/formats/succeeded.h"
+#include "io/formats/template.h"
 
 static double any_size(const char *directory G_GNUC_UNUSED, const char *path)
 {
@@ -35,8 +35,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autoptr(JobList) list = job_list_of_file(fuzz_file(data, size), "/bin/sh", NULL);
     for (char **argv; list && (argv = job_list_next(list, NULL)); g_strfreev(argv))
-        g_assert_cmpuint(strlen(kind_of_command((const char *const *)argv, "/", any_size).program),
-                         <, KIND_PROGRAM_BYTES);
+        g_assert_cmpuint(
+            strlen(signature_of_command((const char *const *)argv, "/", any_size).program), <,
+            SIGNATURE_PROGRAM_BYTES);
 
     g_autofree char *text = fuzz_text(data, size);
     g_string_free(canonical_command(text), true);

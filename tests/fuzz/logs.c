@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "formats/accounting.h"
 #include "fuzz.h"
+#include "io/formats/accounting.h"
 
 static void check(const Accounting *accounting G_GNUC_UNUSED, const LoggedJob *job)
 {

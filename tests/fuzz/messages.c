@@ -1,8 +1,8 @@
 /* A message on the socket, with the input spliced into a sound frame. */
 
+#include "base/batch.h"
 #include "fuzz.h"
-#include "model/batch.h"
-#include "net/message.h"
+#include "io/net/message.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "fuzz.h"
-#include "host/process.h"
+#include "io/host/process.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,6 @@
 #include <gsl/gsl_errno.h>
 
-#include "api/decisions.h"
+#include "drivers/api/decisions.h"
 #include "fuzz.h"
 
 /* The site lasts, so that questions meet what earlier reports have left. */

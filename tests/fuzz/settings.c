@@ -1,4 +1,4 @@
-#include "formats/settings.h"
+#include "io/formats/settings.h"
 
 #include "fuzz.h"
 

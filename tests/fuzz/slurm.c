@@ -1,7 +1,7 @@
 /* What scontrol, sinfo, squeue and sacct print, with | for the mark that ends a cell. */
 
-#include "formats/slurm_state.h"
 #include "fuzz.h"
+#include "io/formats/slurm_state.h"
 
 #define MARK "|"
 

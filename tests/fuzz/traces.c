@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "formats/model_file.h"
-#include "formats/traces.h"
 #include "fuzz.h"
+#include "io/formats/model_file.h"
+#include "io/formats/traces.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "formats/rows.h"
+#include "base/cpus.h"
+#include "base/units.h"
 #include "fuzz.h"
-#include "model/cpus.h"
-#include "model/units.h"
+#include "io/formats/rows.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,10 +1,10 @@
 /* On trees written as the kernel's documentation gives them. */
 
 #include "check.h"
-#include "host/file.h"
-#include "host/logout.h"
-#include "host/machine.h"
-#include "host/process.h"
+#include "io/host/file.h"
+#include "io/host/logout.h"
+#include "io/host/machine.h"
+#include "io/host/process.h"
 
 static const char *tree(const char *const *paths_and_texts)
 {

@@ -2,8 +2,8 @@
 
 #include "check.h"
 
-#include "host/command.h"
-#include "host/sensor.h"
+#include "io/host/command.h"
+#include "io/host/sensor.h"
 
 static void put(const char *folder, const char *file, const char *text)
 {

@@ -1,6 +1,6 @@
 #include "check.h"
 
-#include "host/slurm_jobs.h"
+#include "io/host/slurm_jobs.h"
 
 #define V2 "sys/fs/cgroup/system.slice/slurmstepd.scope/job_7/cpu.stat"
 #define V1 "sys/fs/cgroup/cpuacct/slurm/uid_1000/job_8/cpuacct.usage"

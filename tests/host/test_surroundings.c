@@ -1,7 +1,7 @@
 #include <sys/resource.h>
 
 #include "check.h"
-#include "host/surroundings.h"
+#include "io/host/surroundings.h"
 
 static Surroundings plain(void)
 {

@@ -1,6 +1,6 @@
+#include "base/request.h"
 #include "check.h"
-#include "model/request.h"
-#include "net/message.h"
+#include "io/net/message.h"
 
 static Message *sample(void)
 {

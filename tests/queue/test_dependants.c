@@ -1,7 +1,7 @@
 #include "check.h"
-#include "queue/dependants.h"
-#include "store/dependencies.h"
-#include "store/jobs.h"
+#include "drivers/queue/dependants.h"
+#include "io/store/dependencies.h"
+#include "io/store/jobs.h"
 
 #define JOBS 60
 

@@ -1,8 +1,8 @@
 #include "check.h"
-#include "learn/timeline.h"
-#include "replay/backfilling.h"
-#include "replay/workload.h"
-#include "runtime/strategy.h"
+#include "core/runtime/strategy.h"
+#include "drivers/learn/timeline.h"
+#include "drivers/replay/backfilling.h"
+#include "drivers/replay/workload.h"
 
 #define JOBS 1500
 #define PROCESSORS 32

@@ -2,7 +2,7 @@
 #include <gsl/gsl_randist.h>
 
 #include "check.h"
-#include "replay/promise.h"
+#include "drivers/replay/promise.h"
 
 #define SERIES 600
 

@@ -1,8 +1,8 @@
+#include "base/collector.h"
 #include "check.h"
-#include "model/collector.h"
-#include "replay/admitting.h"
-#include "replay/forecasting.h"
-#include "replay/peaks.h"
+#include "drivers/replay/admitting.h"
+#include "drivers/replay/forecasting.h"
+#include "drivers/replay/peaks.h"
 
 #define STEP 300.0
 
@@ -49,10 +49,10 @@ typedef float Means[FORECAST_HORIZONS];
 static Means *forecasts(const Trace *trace, const Method *method)
 {
     SeriesSet series = playback_series(trace, trace, trace);
-    g_autoptr(Forecaster) forecaster =
-        forecaster_new(&(ForecasterSetup){method, series.count, 1, false});
+    g_autoptr(UsageLearner) usage_learner =
+        usage_learner_new(&(UsageLearnerSetup){method, series.count, 1, false});
     Means *means = g_new0(Means, trace->row_count);
-    forecasting_score(trace, &series, forecaster, means);
+    forecasting_score(trace, &series, usage_learner, means);
     return means;
 }
 
@@ -64,7 +64,7 @@ static void the_future_changes_no_forecast(void)
         g_autofree Means *means = forecasts(trace, method), *others = forecasts(other, method);
         size_t differing = 0;
         for (size_t task = 0; task < trace->task_count; task++) {
-            const Task *one = &trace->tasks[task], *two = &other->tasks[task];
+            const TraceTask *one = &trace->tasks[task], *two = &other->tasks[task];
             for (size_t i = 0; i < MIN(one->rows, two->rows); i++) {
                 if (trace->time[one->first + i] <= STEP * (double)now)
                     g_assert_cmpmem(means[one->first + i], sizeof(Means), others[two->first + i],
@@ -80,12 +80,12 @@ static void the_future_changes_no_forecast(void)
 static AdmitScore replay(const Trace *trace, const Policy *policy, double cores, size_t *starts)
 {
     SeriesSet series = playback_series(trace, trace, trace);
-    g_autoptr(Forecaster) forecaster =
-        policy->method ? forecaster_new(&(ForecasterSetup){method_named(policy->method, NULL),
-                                                           series.count, 1, true})
+    g_autoptr(UsageLearner) usage_learner =
+        policy->method ? usage_learner_new(&(UsageLearnerSetup){method_named(policy->method, NULL),
+                                                                series.count, 1, true})
                        : NULL;
     return admitting_replay(trace, &series, policy,
-                            &(PolicySetup){cores, 0.01, peak_default_rules(STEP), forecaster, 1},
+                            &(PolicySetup){cores, 0.01, peak_default_rules(STEP), usage_learner, 1},
                             starts);
 }
 
@@ -97,7 +97,7 @@ static Trace *with_other_future(const Trace *trace, const size_t *starts, size_t
     g_autoptr(Collector) collector = collector_new();
     collector_series(collector, TRACE_MEMORY);
     for (size_t i = 0; i < trace->task_count; i++) {
-        const Task *task = &trace->tasks[i];
+        const TraceTask *task = &trace->tasks[i];
         g_autofree char *name = g_strdup_printf("n%zu", i % 7);
         UsageSample sample = {task->id, name, .weight = 1, .request = trace->request[task->first]};
         size_t past = now - MIN(starts[i], now),

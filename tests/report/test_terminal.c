@@ -1,5 +1,5 @@
 #include "check.h"
-#include "report/terminal.h"
+#include "io/report/terminal.h"
 
 static void no_text_can_act_as_a_control(void)
 {

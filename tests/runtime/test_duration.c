@@ -1,7 +1,7 @@
 #include "check.h"
-#include "runtime/commands.h"
-#include "runtime/estimate.h"
-#include "runtime/learner.h"
+#include "core/runtime/commands.h"
+#include "core/runtime/estimate.h"
+#include "core/runtime/learner.h"
 
 static double draw_seconds(GRand *random)
 {
@@ -16,23 +16,23 @@ static double size_in_name(const char *directory G_GNUC_UNUSED, const char *path
     return g_str_has_suffix(path, ".dat") ? 1e6 * g_ascii_strtod(path + 1, NULL) : NAN;
 }
 
-static Kind kind_of_file(double megabytes)
+static Signature kind_of_file(double megabytes)
 {
     g_autofree char *path = g_strdup_printf("f%g.dat", megabytes);
-    return kind_of_command(WORDS("xz", path), "/", size_in_name);
+    return signature_of_command(WORDS("xz", path), "/", size_in_name);
 }
 
 static void add_run(Timings *like, Timing timing)
 {
-    for (Likeness level = LIKE_SETTINGS; level < LIKE_LEVELS; level++)
+    for (MatchLevel level = MATCH_SETTINGS; level < MATCH_LEVELS; level++)
         timings_add(&like[level], &timing);
 }
 
-static Duration predict(const Kind *kind, const Timings *like, Candidates *lesson,
+static Duration predict(const Signature *signature, const Timings *like, Candidates *lesson,
                         const Learner *learner)
 {
     CommandEvidence gathered;
-    commands_gather(&gathered, kind, like, 1000);
+    commands_gather(&gathered, signature, like, 1000);
     return learner_predict(learner, &gathered.ask, &gathered.evidence, lesson, NULL);
 }
 
@@ -43,13 +43,13 @@ static void the_range_holds_about_nine_runs_in_ten(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
     learner_init(&learner);
-    Kind kind = kind_of_file(1);
+    Signature signature = kind_of_file(1);
     int held = 0;
     for (int round = 0; round < 2000; round++) {
-        Timings like[LIKE_LEVELS] = {0};
+        Timings like[MATCH_LEVELS] = {0};
         for (int i = 0; i < 10; i++)
-            add_run(like, (Timing){kind, i, draw_seconds(random), false});
-        Duration duration = predict(&kind, like, &lesson, &learner);
+            add_run(like, (Timing){signature, i, draw_seconds(random), false});
+        Duration duration = predict(&signature, like, &lesson, &learner);
         Range range = learner_range(&learner, &duration);
         double next = draw_seconds(random);
         held += next > range.low && next < range.high;
@@ -62,10 +62,10 @@ static void the_range_holds_about_nine_runs_in_ten(void)
 static void a_file_ten_times_larger_takes_ten_times_as_long(void)
 {
     learner_init(&learner);
-    Timings like[LIKE_LEVELS] = {0};
+    Timings like[MATCH_LEVELS] = {0};
     for (int size = 1; size <= 4; size++)
         add_run(like, (Timing){kind_of_file(size), size, 2.0 * size, false});
-    Kind large = kind_of_file(40);
+    Signature large = kind_of_file(40);
     Duration duration = predict(&large, like, &lesson, &learner);
     assert_between(duration_best(&duration), 64, 100);
 }
@@ -73,10 +73,10 @@ static void a_file_ten_times_larger_takes_ten_times_as_long(void)
 static void a_cut_run_says_nothing(void)
 {
     learner_init(&learner);
-    Kind kind = kind_of_file(1);
-    Timings like[LIKE_LEVELS] = {0};
-    add_run(like, (Timing){kind, 1, 5, true});
-    Duration duration = predict(&kind, like, &lesson, &learner);
+    Signature signature = kind_of_file(1);
+    Timings like[MATCH_LEVELS] = {0};
+    add_run(like, (Timing){signature, 1, 5, true});
+    Duration duration = predict(&signature, like, &lesson, &learner);
     g_assert_true(isnan(duration_left(&duration, 0, 0.5)));
 }
 
@@ -117,11 +117,11 @@ static void the_scorers_gradient_matches_finite_differences(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
     learner_init(&learner);
-    Timings like[LIKE_LEVELS] = {0};
+    Timings like[MATCH_LEVELS] = {0};
     for (int i = 1; i <= 20; i++)
         add_run(like, (Timing){kind_of_file(i), i, draw_seconds(random), false});
-    Kind kind = kind_of_file(7);
-    predict(&kind, like, &lesson, &learner);
+    Signature signature = kind_of_file(7);
+    predict(&signature, like, &lesson, &learner);
     static ScorerWeights weights, gradient, unused;
     for (size_t i = 0; i < SCORER_WEIGHTS; i++)
         weights.all[i] = (float)g_rand_double_range(random, -0.1, 0.1);

@@ -2,10 +2,10 @@
 
 #include <gsl/gsl_statistics_double.h>
 
-#include "runtime/offset.h"
-#include "runtime/remaining.h"
-#include "runtime/similar.h"
-#include "runtime/stretch.h"
+#include "core/runtime/offset.h"
+#include "core/runtime/remaining.h"
+#include "core/runtime/similar.h"
+#include "core/runtime/stretch.h"
 
 #define PERIOD 0.2
 #define NOW 1e9
@@ -32,11 +32,11 @@ typedef struct {
     int program;
     int argument;
     double seconds;
-} Task;
+} TraceTask;
 
-static Task draw_task(GRand *random, int program)
+static TraceTask draw_task(GRand *random, int program)
 {
-    Task task = {program, program ? 1 : g_rand_int_range(random, 1, 4), 0};
+    TraceTask task = {program, program ? 1 : g_rand_int_range(random, 1, 4), 0};
     double secret = g_rand_double(random);
     task.seconds = program == 0   ? 1.2 * task.argument
                    : program == 1 ? 2 + 2 * round(secret)
@@ -45,7 +45,7 @@ static Task draw_task(GRand *random, int program)
     return task;
 }
 
-static float memory_of(const Task *task, double time)
+static float memory_of(const TraceTask *task, double time)
 {
     double steps = task->program == 2 ? 48 : 4,
            step = floor(fmod(2 * time / task->seconds, 1) * steps) + 1;
@@ -59,12 +59,13 @@ static double no_file(const char *directory G_GNUC_UNUSED, const char *path G_GN
     return NAN;
 }
 
-static Underway run_until(const Task *task, double time, double phase)
+static Underway run_until(const TraceTask *task, double time, double phase)
 {
     char number[] = {(char)('0' + task->argument), 0};
-    Underway process = {.so_far = {.run.kind = kind_of_command(WORDS("task", number), "/", no_file),
-                                   .arguments = task->argument,
-                                   .offset_miss = NAN}};
+    Underway process = {
+        .so_far = {.run.signature = signature_of_command(WORDS("task", number), "/", no_file),
+                   .arguments = task->argument,
+                   .offset_miss = NAN}};
     for (int i = 0; PERIOD * (i + phase) < time; i++)
         underway_sample(&process, (MemoryPoint){(float)(PERIOD * (i + phase)),
                                                 memory_of(task, PERIOD * (i + phase))});
@@ -73,7 +74,7 @@ static Underway run_until(const Task *task, double time, double phase)
     return process;
 }
 
-static void remember(GArray *runs, const Task *task, GRand *random)
+static void remember(GArray *runs, const TraceTask *task, GRand *random)
 {
     Watched run = run_until(task, task->seconds, g_rand_double(random)).so_far;
     run.started = run.run.ended = NOW - 1000 + runs->len;
@@ -89,7 +90,8 @@ static void each_method_picks_its_own_candidates(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
     g_autoptr(GArray) runs = g_array_new(false, false, sizeof(Watched));
-    const Task history[] = {{1, 1, 4}, {1, 1, 4}, {1, 2, 4.4}, {1, 1, 2.2}, {1, 2, 2}, {1, 2, 2}};
+    const TraceTask history[] = {{1, 1, 4},   {1, 1, 4}, {1, 2, 4.4},
+                                 {1, 1, 2.2}, {1, 2, 2}, {1, 2, 2}};
     for (size_t i = 0; i < G_N_ELEMENTS(history); i++)
         remember(runs, &history[i], random);
     Underway process = run_until(&history[0], 1, 0.5);
@@ -124,7 +126,7 @@ static void brim_beats_each_method_and_holds_its_range(void)
         g_autoptr(GArray) runs = g_array_new(false, false, sizeof(Watched));
         learner_init(&learner);
         for (int run = 0; run < 16; run++) {
-            Task task = draw_task(random, series % 4);
+            TraceTask task = draw_task(random, series % 4);
             for (int ask = 0; ask < task.seconds && run; ask++) {
                 double used = g_rand_double_range(random, PERIOD, task.seconds),
                        left = task.seconds - used;
@@ -155,7 +157,7 @@ static void brim_beats_each_method_and_holds_its_range(void)
 
 static void without_history_only_a_file_gives_an_answer(void)
 {
-    Underway process = run_until(&(Task){0, 1, 10}, 2, 0.5);
+    Underway process = run_until(&(TraceTask){0, 1, 10}, 2, 0.5);
     g_assert_true(
         isnan(remaining_predict(NULL, &process, (WatchedRuns){0}, NAN, NOW).cpu_time.middle));
     Spread left = remaining_predict(NULL, &process, (WatchedRuns){0}, 8, NOW).cpu_time;

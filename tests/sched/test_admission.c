@@ -1,6 +1,6 @@
 #include "check.h"
-#include "sched/backfill.h"
-#include "sched/plan.h"
+#include "core/sched/backfill.h"
+#include "core/sched/plan.h"
 
 #define JOBS 60
 

@@ -1,6 +1,6 @@
 #include "check.h"
 
-#include "sched/placer.h"
+#include "core/sched/placer.h"
 
 #define LINE(idle, full)                                                                           \
     {                                                                                              \
@@ -8,11 +8,11 @@
     }
 #define RULES(weight) ((PlacementRules){0.01, 300, weight, false})
 
-static Lodger task_of(double request, double use, Track *track, size_t age)
+static Lodger task_of(double request, double use, UsageWindow *track, size_t age)
 {
-    *track = (Track){.request = request};
+    *track = (UsageWindow){.request = request};
     while (track->age < age)
-        track_add(track, use, request, NULL);
+        usage_window_add(track, use, request, NULL);
     Lodger task = {request, 0, NAN, NAN, .track = track};
     for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++)
         task.cores[horizon] = mixture_constant(use);
@@ -30,7 +30,7 @@ static void one_setting_moves_between_time_and_energy(void)
 {
     const Node nodes[] = {{.cores = 8, .memory = 10, .speed = 2, .curve = LINE(300, 900)},
                           {.cores = 8, .memory = 5, .speed = 1, .curve = LINE(20, 60)}};
-    Track track;
+    UsageWindow track;
     Lodger task = task_of(4, 4, &track, 0);
     g_assert_cmpuint(first_choice(&placer_brim, nodes, 2, 0, task), ==, 0);
     g_assert_cmpuint(first_choice(&placer_brim, nodes, 2, 1, task), ==, 1);
@@ -56,7 +56,7 @@ static void a_node_with_no_curve_is_not_cheap(void)
 {
     const Node nodes[] = {{.cores = 8, .speed = 1},
                           {.cores = 8, .speed = 1, .curve = LINE(900, 5000)}};
-    Track track;
+    UsageWindow track;
     g_assert_cmpuint(first_choice(&placer_brim, nodes, 2, 0.5, task_of(4, 4, &track, 0)), ==, 1);
     g_assert_cmpuint(first_choice(&placer_rank, nodes, 2, 0.5, task_of(4, 4, &track, 0)), ==, 1);
 }
@@ -65,7 +65,7 @@ static void an_empty_node_is_woken_last(void)
 {
     const Node nodes[] = {{.cores = 8, .speed = 1, .curve = LINE(100, 150)},
                           {.cores = 8, .speed = 1, .curve = LINE(100, 160)}};
-    Track track;
+    UsageWindow track;
     Lodger task = task_of(2, 2, &track, 0);
     g_autoptr(Fleet) fleet = fleet_new(nodes, 2, RULES(0.5));
     fleet_lodge(fleet, 1, &task);
@@ -84,7 +84,7 @@ static void only_tasks_that_have_warmed_up_are_overcommitted(void)
     } cases[] = {{1, 20, NO_NODE}, {1, 50, 0}, {0.5, 50, NO_NODE}, {0.5, 100, 0}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         const Node node = {.cores = 16, .speed = cases[i].speed, .curve = LINE(100, 200)};
-        Track tracks[2];
+        UsageWindow tracks[2];
         Lodger idle = task_of(16, 1, &tracks[0], cases[i].age), next = task_of(8, 8, &tracks[1], 0);
         g_autoptr(Fleet) fleet = fleet_new(&node, 1, RULES(0.5));
         fleet_lodge(fleet, 0, &idle);
@@ -104,7 +104,7 @@ static void no_placer_passes_a_node_or_leaves_room_unused(void)
                               .speed = g_rand_int_range(random, 1, 4),
                               .curve = i % 3 ? curve : (PowerCurve){0}};
         g_autoptr(Fleet) fleet = fleet_new(nodes, 6, RULES(g_rand_double(random)));
-        Track tracks[30];
+        UsageWindow tracks[30];
         for (size_t i = 0; i < 30; i++) {
             double request = g_rand_int_range(random, 1, 9);
             Lodger task = task_of(request, request, &tracks[i], 0);

@@ -1,18 +1,18 @@
 #include "check.h"
-#include "risk/bursts.h"
-#include "risk/calibration.h"
-#include "sched/gate.h"
-#include "sched/tally.h"
+#include "core/risk/bursts.h"
+#include "core/risk/risk_controller.h"
+#include "core/sched/gate.h"
+#include "core/sched/tally.h"
 
 static Forecast always(Mixture use)
 {
     return (Forecast){.cores = {use, use, use, use}};
 }
 
-static size_t how_many_fit(Mixture use, double capacity, double togetherness)
+static size_t how_many_fit(Mixture use, double capacity, double burst_headroom)
 {
     g_auto(Tally) tally = {0};
-    tally_reset(&tally, capacity, togetherness);
+    tally_reset(&tally, capacity, burst_headroom);
     Forecast forecast = always(use);
     size_t count = 0;
     for (; tally_risk(&tally, forecast.cores, 1) <= 0.01; count++)
@@ -39,18 +39,19 @@ static void tasks_whose_quotas_fit_always_do(void)
 static double overload_rate(double overconfidence)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
-    Calibration calibration = {0};
+    RiskController calibration = {0};
     int overloads = 0;
     for (int step = 0; step < 50000; step++) {
-        double luck = g_rand_double(random), risk = calibration_risk(&calibration, 0.01);
+        double luck = g_rand_double(random), risk = risk_controller_risk(&calibration, 0.01);
         bool overloaded = luck < overconfidence * risk;
-        calibration_observe(&calibration, overloaded, luck / overconfidence * 0.01 / risk, 0.01);
+        risk_controller_observe(&calibration, overloaded, luck / overconfidence * 0.01 / risk,
+                                0.01);
         overloads += overloaded;
     }
     return overloads / 50000.0;
 }
 
-static void calibration_keeps_the_risk_of_an_overconfident_forecast(void)
+static void risk_controller_keeps_the_risk_of_an_overconfident_forecast(void)
 {
     assert_between(overload_rate(7), 0.005, 0.01);
     assert_between(overload_rate(1), 0.005, 0.01);
@@ -58,15 +59,15 @@ static void calibration_keeps_the_risk_of_an_overconfident_forecast(void)
 
 static void calm_steps_free_the_cores_and_near_misses_take_them_back(void)
 {
-    Calibration calibration = {0};
+    RiskController calibration = {0};
     for (int step = 0; step < 10000; step++)
-        calibration_observe(&calibration, false, 0.5, 0.01);
-    g_assert_cmpfloat(calibration_togetherness(&calibration, 0.01), ==, 0);
-    g_assert_cmpfloat(calibration_risk(&calibration, 0.01), ==, 0.01);
+        risk_controller_observe(&calibration, false, 0.5, 0.01);
+    g_assert_cmpfloat(risk_controller_burst_headroom(&calibration, 0.01), ==, 0);
+    g_assert_cmpfloat(risk_controller_risk(&calibration, 0.01), ==, 0.01);
     for (int step = 0; step < 200; step++)
-        calibration_observe(&calibration, false, 0.02, 0.01);
-    g_assert_cmpfloat(calibration_togetherness(&calibration, 0.01), >, 4);
-    g_assert_cmpfloat(calibration_risk(&calibration, 0.01), <, 0.007);
+        risk_controller_observe(&calibration, false, 0.02, 0.01);
+    g_assert_cmpfloat(risk_controller_burst_headroom(&calibration, 0.01), >, 4);
+    g_assert_cmpfloat(risk_controller_risk(&calibration, 0.01), <, 0.007);
 }
 
 static size_t how_many_start(bool are_alike)
@@ -75,8 +76,8 @@ static size_t how_many_start(bool are_alike)
     cohorts_reset(&cohorts, &(RiseForecast){0}, 0.01);
     Forecast forecast = always((Mixture){.quota = 4, .p_zero = 0.75, .p_full = 0.25, .alpha = 1});
     size_t count = 0;
-    for (Track track = {.name = 1, .request = 4}; cohorts_fit(&cohorts, &track, forecast.cores, 32);
-         count++) {
+    for (UsageWindow track = {.name = 1, .request = 4};
+         cohorts_fit(&cohorts, &track, forecast.cores, 32); count++) {
         cohorts_add(&cohorts, &track, forecast.cores);
         track.name += !are_alike;
     }
@@ -99,9 +100,9 @@ static bool joins_the_idle(double correlation, bool started_together)
     gate_open(&gate, 34, 0.01);
     Forecast idle = always(mixture_constant(0.1));
     for (size_t i = 0; i < 8; i++)
-        gate_add(&gate, &(Track){.age = started_together ? 100 : 100 + i, .request = 4},
+        gate_add(&gate, &(UsageWindow){.age = started_together ? 100 : 100 + i, .request = 4},
                  idle.cores);
-    return gate_check(&gate, &(Track){.request = 4}, idle.cores) == BAR_NONE;
+    return gate_check(&gate, &(UsageWindow){.request = 4}, idle.cores) == BAR_NONE;
 }
 
 static void idle_tasks_hold_room_to_rise_where_they_have_company(void)
@@ -116,8 +117,8 @@ static Bar second_task_on_8_cores(double quota)
     g_auto(Gate) gate = {0};
     gate_open(&gate, 8, 0.01);
     Forecast busy = always((Mixture){.quota = quota, .p_full = 0.9, .alpha = 1, .p_over = 0.05});
-    gate_add(&gate, &(Track){.request = 4}, busy.cores);
-    return gate_check(&gate, &(Track){.request = 4}, busy.cores);
+    gate_add(&gate, &(UsageWindow){.request = 4}, busy.cores);
+    return gate_check(&gate, &(UsageWindow){.request = 4}, busy.cores);
 }
 
 static void requests_that_fit_start_unless_tasks_are_known_to_pass_them(void)
@@ -131,7 +132,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(only_tasks_that_can_burst_need_cores_kept_free);
     ADD_TEST(tasks_whose_quotas_fit_always_do);
-    ADD_TEST(calibration_keeps_the_risk_of_an_overconfident_forecast);
+    ADD_TEST(risk_controller_keeps_the_risk_of_an_overconfident_forecast);
     ADD_TEST(calm_steps_free_the_cores_and_near_misses_take_them_back);
     ADD_TEST(like_newcomers_count_as_high_together);
     ADD_TEST(idle_tasks_hold_room_to_rise_where_they_have_company);

@@ -1,4 +1,4 @@
-/* Stands in for the functions of src/host that read the machine. They are linked in place of the
+/* Stands in for the functions of src/io/host that read the machine. They are linked in place of the
  * real ones, so the queue, its meter and its store run unchanged. */
 
 #include <fcntl.h>
@@ -7,13 +7,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "host/clock.h"
-#include "host/file.h"
-#include "host/machine.h"
-#include "host/process.h"
-#include "host/rivals.h"
-#include "host/surroundings.h"
-#include "learn/stores.h"
+#include "drivers/learn/stores.h"
+#include "io/host/clock.h"
+#include "io/host/file.h"
+#include "io/host/machine.h"
+#include "io/host/process.h"
+#include "io/host/rivals.h"
+#include "io/host/surroundings.h"
 #include "sim/events.h"
 #include "sim/world.h"
 

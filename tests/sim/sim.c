@@ -3,8 +3,8 @@
 #include <glib/gstdio.h>
 #include <math.h>
 
-#include "formats/settings.h"
-#include "host/surroundings.h"
+#include "io/formats/settings.h"
+#include "io/host/surroundings.h"
 #include "sim/events.h"
 
 /* Jobs that take longer than this are stuck. */
@@ -99,7 +99,7 @@ static Job *job_of(const char *command, int64_t number)
     Job *job = job_new();
     job->number = number;
     job->argv = g_strsplit(line->str, " ", -1);
-    job->kind = kind_of_command((const char *const *)job->argv, "/", no_file);
+    job->signature = signature_of_command((const char *const *)job->argv, "/", no_file);
     return job;
 }
 

@@ -3,7 +3,7 @@
 /* The queue's real logic on a simulated machine: a test says what jobs do, and looks at when they
  * ran. The same seed gives the same result. */
 
-#include "queue/queue.h"
+#include "drivers/queue/queue.h"
 #include "sim/world.h"
 
 /* Some like jobs. */

@@ -1,12 +1,12 @@
 /* Stands in for spawners and supervisors: a job that the queue starts is a program of the world. */
 
-#include "host/supervised.h"
+#include "io/host/supervised.h"
 
 #include <fcntl.h>
 #include <signal.h>
 
-#include "host/clock.h"
-#include "host/spawner.h"
+#include "io/host/clock.h"
+#include "io/host/spawner.h"
 #include "sim/events.h"
 #include "sim/sim.h"
 

@@ -172,12 +172,12 @@ typedef struct {
     double mean;
     double variance;
     double served;
-} Crowd;
+} ConcurrencyLimit;
 
 /* Gives each thread that wants a CPU its weight times level, up to a whole core. */
-static Crowd share_at(double level, Delays delays)
+static ConcurrencyLimit share_at(double level, Delays delays)
 {
-    Crowd crowd = {0};
+    ConcurrencyLimit crowd = {0};
     for (guint i = 0; i < world.live->len; i++) {
         Program *program = world.live->pdata[i];
         const Phase *phase = phase_of(program);
@@ -199,7 +199,7 @@ static Crowd share_at(double level, Delays delays)
 
 /* Bursts meet by chance, so threads queue before the machine is full. The number that want a CPU is
  * taken to be normal, and this is the mean of that number or the cores, whichever is less. */
-static double cores_in_use(Crowd crowd)
+static double cores_in_use(ConcurrencyLimit crowd)
 {
     double cores = world.hardware.cores, deviation = sqrt(crowd.variance);
     if (deviation < ROUNDING)
@@ -219,7 +219,7 @@ static void share_machine(void)
     double low = 1e-5, high = 1 / IDLE_WEIGHT, threads = 0;
     for (guint i = 0; i < world.live->len; i++)
         threads += program_threads(world.live->pdata[i]);
-    Crowd crowd = share_at(high, delays);
+    ConcurrencyLimit crowd = share_at(high, delays);
     bool all_fit =
         threads <= world.hardware.cores || crowd.served <= cores_in_use(crowd) + ROUNDING;
     for (int round = 0; !all_fit && round < 24; round++) {

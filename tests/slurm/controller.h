@@ -4,8 +4,8 @@
 
 #include "check.h"
 
-#include "host/clock.h"
-#include "slurm/state.h"
+#include "drivers/slurm/state.h"
+#include "io/host/clock.h"
 
 typedef struct {
     const char *option;

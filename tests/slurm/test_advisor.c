@@ -2,11 +2,11 @@
 
 #include "controller.h"
 
-#include "learn/stores.h"
-#include "slurm/knowledge.h"
-#include "slurm/plan.h"
-#include "store/journal.h"
-#include "store/sql.h"
+#include "drivers/learn/stores.h"
+#include "drivers/slurm/knowledge.h"
+#include "drivers/slurm/plan.h"
+#include "io/store/journal.h"
+#include "io/store/sql.h"
 
 static const AdvisorSetup run_times = {.sets_run_times = true};
 

@@ -6,8 +6,8 @@
 #include <munge.h>
 #include <netdb.h>
 
-#include "net/signed.h"
-#include "slurm/desk.h"
+#include "drivers/slurm/agent_endpoint.h"
+#include "io/net/signed.h"
 
 static _Atomic bool resolver_works;
 
@@ -36,10 +36,10 @@ munge_err_t munge_decode(const char *cred, munge_ctx_t ctx G_GNUC_UNUSED, void *
     return EMUNGE_SUCCESS;
 }
 
-static bool post(const Desk *desk, GError **error)
+static bool post(const AgentEndpoint *endpoint, GError **error)
 {
-    g_autofree char *answer = signed_post(&(SignedRoute){.server = desk_address(desk)},
-                                          DESK_SAMPLES_PATH, "brim samples 1 n1 30", error);
+    g_autofree char *answer = signed_post(&(SignedRoute){.server = endpoint_address(endpoint)},
+                                          ENDPOINT_SAMPLES_PATH, "brim samples 1 n1 30", error);
     return answer != NULL;
 }
 
@@ -49,14 +49,14 @@ static void only_a_look_up_that_worked_is_remembered(void)
     Controller slurm = controller();
     g_autoptr(Advisor) advisor = advisor_for(home, &slurm, (AdvisorSetup){0});
     run_cycles(advisor, 1);
-    g_autoptr(Desk) desk = desk_open(advisor, "127.0.0.1:0", NULL, NULL);
+    g_autoptr(AgentEndpoint) endpoint = endpoint_open(advisor, "127.0.0.1:0", NULL, NULL);
     g_autoptr(GError) error = NULL;
-    g_assert_false(post(desk, &error));
+    g_assert_false(post(endpoint, &error));
     assert_refused(&error, "its own address");
     resolver_works = true;
-    g_assert_true(post(desk, NULL));
+    g_assert_true(post(endpoint, NULL));
     resolver_works = false;
-    g_assert_true(post(desk, NULL));
+    g_assert_true(post(endpoint, NULL));
 }
 
 int main(int argc, char **argv)

@@ -1,9 +1,9 @@
 #include "check.h"
-#include "store/models.h"
-#include "store/runs.h"
-#include "store/sql.h"
-#include "store/warnings.h"
-#include "store/watched.h"
+#include "io/store/models.h"
+#include "io/store/runs.h"
+#include "io/store/sql.h"
+#include "io/store/warnings.h"
+#include "io/store/watched.h"
 
 typedef struct {
     double mean;
@@ -32,7 +32,7 @@ static const ModelFormat late_format = {"test", 3, late_layout, is_sound};
 static Store *open_store(StoreKind kind)
 {
     g_autofree char *path = scratch_file("store.db", NULL);
-    return store_open(&(StoreAccess){.kind = kind, .path = path, .name = path}, NULL);
+    return store_open(&(StoreAccess){.signature = kind, .path = path, .name = path}, NULL);
 }
 
 static void assert_warned(Store *store, const char *part)
@@ -106,31 +106,32 @@ static void a_damaged_model_is_replaced_and_a_newer_one_is_kept(void)
     }
 }
 
-static void crowding_keeps_the_bytes_of_the_first_version(void)
+static void slowdown_stats_keeps_the_bytes_of_the_first_version(void)
 {
     g_autoptr(Store) store = open_store(STORE_QUEUE);
-    Crowding crowding = {.runs = 7};
-    crowding.levels[12] =
-        (CrowdLevel){.runs = 4, .count = 2, .mean = -2, .variance = 1, .serial = 5};
-    store_save_crowding(store, LIKE_SHAPE, 9, &crowding, 0);
+    SlowdownStats slowdown_stats = {.runs = 7};
+    slowdown_stats.levels[12] =
+        (SlowdownLevel){.runs = 4, .count = 2, .mean = -2, .variance = 1, .serial = 5};
+    store_save_slowdown_stats(store, MATCH_SHAPE, 9, &slowdown_stats, 0);
     g_assert_true(SQL_NUMBER(store,
                              "SELECT substr(levels, 481) = x'00000000000010400000000000000040"
                              "00000000000000c0000000000000f03f05000000000000000700000000000000'"
                              " FROM crowding",
                              ""));
-    g_assert_cmpint(store_crowding(store, LIKE_SHAPE, 9).levels[12].serial, ==, 5);
+    g_assert_cmpint(store_slowdown_stats(store, MATCH_SHAPE, 9).levels[12].serial, ==, 5);
     assert_warned(store, NULL);
-    crowding.levels[3].mean = NAN;
-    store_save_crowding(store, LIKE_SHAPE, 9, &crowding, 0);
-    g_assert_cmpint(store_crowding(store, LIKE_SHAPE, 9).runs, ==, 0);
+    slowdown_stats.levels[3].mean = NAN;
+    store_save_slowdown_stats(store, MATCH_SHAPE, 9, &slowdown_stats, 0);
+    g_assert_cmpint(store_slowdown_stats(store, MATCH_SHAPE, 9).runs, ==, 0);
     assert_warned(store, "crowding");
 }
 
 static void a_watched_run_keeps_the_bytes_of_the_first_version(void)
 {
     g_autoptr(Store) store = open_store(STORE_WATCHED);
-    Watched watched = {.run = {.cpu_time = 1, .kind.sizes[7] = 2, .profile = {1, 1, {[63] = 4}}},
-                       .memory = {.count = 1, .spacing = 2, .at = {{.cpu_time = 1, .bytes = 4}}}};
+    Watched watched = {
+        .run = {.cpu_time = 1, .signature.sizes[7] = 2, .profile = {1, 1, {[63] = 4}}},
+        .memory = {.count = 1, .spacing = 2, .at = {{.cpu_time = 1, .bytes = 4}}}};
     store_add_watched(store, &watched);
     store_add_watched(store, &watched);
     g_assert_true(SQL_NUMBER(store,
@@ -152,7 +153,7 @@ int main(int argc, char **argv)
     ADD_TEST(a_struct_can_change_while_its_bytes_stay);
     ADD_TEST(arrays_of_either_struct_hold_the_same_bytes);
     ADD_TEST(a_damaged_model_is_replaced_and_a_newer_one_is_kept);
-    ADD_TEST(crowding_keeps_the_bytes_of_the_first_version);
+    ADD_TEST(slowdown_stats_keeps_the_bytes_of_the_first_version);
     ADD_TEST(a_watched_run_keeps_the_bytes_of_the_first_version);
     return g_test_run();
 }

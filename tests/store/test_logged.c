@@ -1,7 +1,7 @@
 #include "check.h"
-#include "store/logged.h"
-#include "store/schema.h"
-#include "store/sql.h"
+#include "io/store/logged.h"
+#include "io/store/schema.h"
+#include "io/store/sql.h"
 
 static void write_first_version(const char *path)
 {

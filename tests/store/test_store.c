@@ -1,10 +1,10 @@
 #include "check.h"
-#include "store/batches.h"
-#include "store/dependencies.h"
-#include "store/jobs.h"
-#include "store/runs.h"
-#include "store/schema.h"
-#include "store/sql.h"
+#include "io/store/batches.h"
+#include "io/store/dependencies.h"
+#include "io/store/jobs.h"
+#include "io/store/runs.h"
+#include "io/store/schema.h"
+#include "io/store/sql.h"
 
 static Store *open_store(bool shared)
 {
@@ -109,7 +109,7 @@ static void history_is_newest_first_and_expires(void)
         continue;
     g_assert_cmpint(forgotten, ==, 40);
     g_assert_true(store_commit(store, NULL));
-    g_autoptr(GArray) runs = store_like_runs(store, LIKE_SHAPE, 0);
+    g_autoptr(GArray) runs = store_like_runs(store, MATCH_SHAPE, 0);
     g_assert_cmpint(runs->len, ==, 9);
     g_assert_cmpfloat(g_array_index(runs, Run, 0).profile.seconds, ==, 49);
     g_assert_cmpfloat(run_cores(&g_array_index(runs, Run, 0)), ==, 0.5);
@@ -172,8 +172,8 @@ static void a_store_of_the_first_version_opens_whole(void)
     store_count_states(store, counts);
     g_assert_true(counts[JOB_QUEUED] == 1 && counts[JOB_DONE] == 1);
     g_assert_cmpint(store_log_bytes(store), ==, 70);
-    g_autoptr(GArray) runs = store_like_runs(store, LIKE_SHAPE, 9);
-    g_assert_cmpfloat(g_array_index(runs, Run, 0).kind.sizes[0], ==, 4700);
+    g_autoptr(GArray) runs = store_like_runs(store, MATCH_SHAPE, 9);
+    g_assert_cmpfloat(g_array_index(runs, Run, 0).signature.sizes[0], ==, 4700);
 }
 
 int main(int argc, char **argv)

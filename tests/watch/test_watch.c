@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-#include "watch/watch.h"
+#include "drivers/watch/watch.h"
 
 typedef struct {
     int pid;

@@ -1,0 +1,34 @@
+#pragma once
+
+/* The way to the daemon. It starts one when there is none, and when one goes away it says its
+ * standing request again to the next. Every request is therefore safe to repeat. It also starts a
+ * spawner when the daemon asks for one. */
+
+#include "base/request.h"
+#include "io/host/home.h"
+#include "io/net/message.h"
+
+typedef struct Client Client;
+
+Client *client_new(GError **error);
+void client_destroy(Client *client);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_destroy)
+const Home *client_home(const Client *client);
+
+Message *client_request(const char *verb, const Request *request);
+/* Takes over the message as the standing request. With is_new false, it is only for a next
+ * daemon. */
+void client_stand(Client *client, Message *message, bool is_new);
+/* Tells the present daemon, if there is one. */
+void client_tell(Client *client, const Message *message);
+/* Has client_receive return when this descriptor is readable too; -1 for none. */
+void client_wake_for(Client *client, int fd);
+/* NULL with no error after a signal, or after that many milliseconds unless they are -1. */
+Message *client_receive(Client *client, int milliseconds, GError **error);
+
+/* One request, which it takes over, and its reply. */
+Message *client_ask(Client *client, Message *message, GError **error);
+/* The same, for a command that needs the daemon only once. */
+Message *client_ask_once(const char *verb, const Request *request, GError **error);
+/* Asks the daemon to leave, and waits until it has. Starts none. */
+bool client_stop_daemon(Client *client, GError **error);

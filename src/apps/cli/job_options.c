@@ -1,0 +1,205 @@
+#include "apps/cli/job_options.h"
+
+#include <unistd.h>
+
+#include "apps/cli/options.h"
+#include "base/job.h"
+#include "base/units.h"
+#include "io/host/caller.h"
+
+#define MOST_PRIORITY 1000000
+#define MOST_RETRIES 1000
+#define MOST_NAME_BYTES 256
+
+enum {
+    RISK,
+    MARGIN,
+    MAX_JOBS,
+    LEAVE_CPUS,
+    LEAVE_MEM,
+    SHELL,
+    SETTING_FLAGS
+};
+
+static const char *const setting_keys[SETTING_FLAGS] = {"risk",       "margin",    "max-jobs",
+                                                        "leave-cpus", "leave-mem", "shell"};
+
+struct JobOptions {
+    GOptionEntry *entries;
+    Settings *settings;
+    char *setting[SETTING_FLAGS];
+    char *name;
+    char *cpus;
+    char *memory;
+    char *limit;
+    char *retries;
+    char *priority;
+    char **resources;
+    gboolean background;
+};
+
+JobOptions *job_options_new(void)
+{
+    JobOptions *o = g_new0(JobOptions, 1);
+    const GOptionEntry entries[] = {
+        OPTION_VALUE("cpus", &o->cpus, "N", "cores that a job counts as until measured (1)"),
+        OPTION_VALUE("mem", &o->memory, "SIZE", "memory to hold for each job, such as 2G"),
+        OPTION_VALUE("limit", &o->limit, "TIME", "end a job that runs longer, such as 90s or 2h"),
+        OPTION_LIST("resource", &o->resources, "NAME=N",
+                    "counted units for each job, such as gpu=1"),
+        OPTION_VALUE("retries", &o->retries, "N", "run a job that fails up to N more times"),
+        OPTION_VALUE("name", &o->name, "TEXT", "a name to show in `brim ls`"),
+        OPTION_VALUE("priority", &o->priority, "N", "higher starts first (0)"),
+        OPTION_FLAG("background", 0, &o->background, "give way to all other work"),
+        OPTION_VALUE("risk", &o->setting[RISK], "SHARE", "accepted risk of overload (1%)"),
+        OPTION_VALUE("margin", &o->setting[MARGIN], "SHARE",
+                     "demand above capacity that is no overload (5%)"),
+        OPTION_VALUE("max-jobs", &o->setting[MAX_JOBS], "N", "most jobs at once (128 a core)"),
+        OPTION_VALUE("leave-cpus", &o->setting[LEAVE_CPUS], "N", "cores to leave for others (0)"),
+        OPTION_VALUE("leave-mem", &o->setting[LEAVE_MEM], "SIZE",
+                     "memory to leave free (5%, at most 1G)"),
+        OPTION_VALUE("shell", &o->setting[SHELL], "PROGRAM", "runs shell commands ($SHELL or sh)"),
+        {0},
+    };
+    o->entries = g_memdup2(entries, sizeof entries);
+    return o;
+}
+
+void job_options_destroy(JobOptions *options)
+{
+    if (!options)
+        return;
+    for (const GOptionEntry *entry = options->entries; entry->long_name; entry++)
+        if (entry->arg == G_OPTION_ARG_FILENAME)
+            g_free(*(char **)entry->arg_data);
+    g_strfreev(options->resources);
+    settings_destroy(options->settings);
+    g_free(options->entries);
+    g_free(options);
+}
+
+const GOptionEntry *job_options_entries(const JobOptions *options)
+{
+    return options->entries;
+}
+
+const char *job_options_shell(const JobOptions *options)
+{
+    return options->settings->shell;
+}
+
+static bool blame(const char *flag, GError **error)
+{
+    g_prefix_error(error, "--%s: ", flag);
+    return false;
+}
+
+static bool apply_settings(JobOptions *options, Batch *batch, GError **error)
+{
+    Settings *settings = options->settings = settings_load(error);
+    if (!settings)
+        return false;
+    for (size_t i = 0; i < SETTING_FLAGS; i++)
+        if (options->setting[i] &&
+            !settings_set(settings, setting_keys[i], options->setting[i], error))
+            return blame(setting_keys[i], error);
+    batch->risk = settings->risk;
+    batch->margin = settings->margin;
+    batch->max_jobs = settings->max_jobs;
+    batch->leave_cpus = settings->leave_cpus;
+    batch->leave_mem = settings->leave_mem;
+    return true;
+}
+
+static bool add_resource(const Settings *settings, const char *text, GPtrArray *words,
+                         GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit_set(*text ? text : "=", "=:", 2);
+    g_autofree char *name = settings_normal_name(parts[0]);
+    int existing = GPOINTER_TO_INT(g_hash_table_lookup(settings->resources, name));
+    int64_t count = 1;
+    if (parts[1] && !units_parse_count(parts[1], 0, SETTINGS_MAX_RESOURCE, &count, error))
+        return false;
+    g_autofree char *config = settings_path();
+    if (count && !existing)
+        return error_set(error, ERROR_USAGE,
+                         "there is no '%s'; put a line like `%s = 2` below [resources] in %s", name,
+                         name, config);
+    if (count > existing)
+        return error_set(error, ERROR_USAGE, "%s has only %d %s", config, existing, name);
+    g_autofree char *prefix = g_strconcat(name, "=", NULL);
+    for (guint i = 0; i < words->len; i++)
+        if (g_str_has_prefix(words->pdata[i], prefix))
+            return error_set(error, ERROR_USAGE, "%s is named twice", name);
+    if (count)
+        g_ptr_array_add(words, g_strdup_printf("%s%d/%d", prefix, (int)count, existing));
+    return true;
+}
+
+static bool apply_resources(const JobOptions *options, Batch *batch, GError **error)
+{
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+    for (char **list = options->resources; list && *list; list++) {
+        g_auto(GStrv) each = g_strsplit(**list ? *list : " ", ",", -1);
+        for (char **text = each; *text; text++)
+            if (!add_resource(options->settings, *text, words, error))
+                return blame("resource", error);
+    }
+    g_ptr_array_add(words, NULL);
+    batch->resources = (char **)g_ptr_array_steal(words, NULL);
+    return true;
+}
+
+static bool is_positive(double value, GError **error)
+{
+    return value > 0 || error_set(error, ERROR_USAGE, "it must be above 0");
+}
+
+static bool apply_needs(const JobOptions *o, Batch *batch, GError **error)
+{
+    if (o->cpus &&
+        !(units_parse_cores(o->cpus, &batch->cpus, error) && is_positive(batch->cpus, error)))
+        return blame("cpus", error);
+    if (o->memory && !units_parse_size(o->memory, &batch->memory, error))
+        return blame("mem", error);
+    if (o->limit &&
+        !(units_parse_duration(o->limit, &batch->limit, error) && is_positive(batch->limit, error)))
+        return blame("limit", error);
+    if (o->retries && !units_parse_count(o->retries, 0, MOST_RETRIES, &batch->retries, error))
+        return blame("retries", error);
+    if (o->priority &&
+        !units_parse_count(o->priority, -MOST_PRIORITY, MOST_PRIORITY, &batch->priority, error))
+        return blame("priority", error);
+    if (o->name && strlen(o->name) > MOST_NAME_BYTES)
+        return error_set(error, ERROR_USAGE, "--name takes at most %d bytes", MOST_NAME_BYTES);
+    batch->name = g_strdup(o->name);
+    batch->background = o->background;
+    return true;
+}
+
+bool job_options_apply(JobOptions *options, Batch *batch, GError **error)
+{
+    /* The time comes first, so that the store's index of tokens grows at its end. */
+    batch->token = g_strdup_printf("%" G_GINT64_MODIFIER "x-%x-%x", g_get_real_time(),
+                                   (unsigned)getpid(), g_random_int());
+    return apply_settings(options, batch, error) && apply_needs(options, batch, error) &&
+           apply_resources(options, batch, error) && caller_describe(batch, error);
+}
+
+Message *job_options_request(const Batch *batch, Request request)
+{
+    request.environment = environ;
+    Message *message = client_request("add", &request);
+    message_add(message, batch_fields, batch);
+    return message;
+}
+
+void job_options_add_job(Message *request, const Batch *batch, char **argv, int64_t number)
+{
+    /* Files are looked at here, so that a slow file system holds up only its own user. */
+    Job job = {.number = number,
+               .argv = argv,
+               .signature = signature_of_command((const char *const *)argv, batch->directory,
+                                                 caller_file_size)};
+    message_add(request, job_order_fields, &job);
+}

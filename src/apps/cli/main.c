@@ -1,0 +1,51 @@
+/* brim. It must start quickly, so commands that need heavy libraries are in helper programs. */
+
+#include "apps/cli/front.h"
+
+#define HISTORY NULL, "brim-history"
+#define SLURM NULL, "brim-slurm"
+#define STUDY NULL, "brim-study"
+
+static const Verb verbs[] = {
+    {"run", command_run, NULL, "run many commands, as many at once as the machine has room for"},
+    {"submit", command_submit, NULL, "add a command to the queue, and print its id"},
+    {"ls", command_ls, NULL, "list jobs, with their predicted starts and ends"},
+    {"show", command_show, NULL, "show all that is known of a job"},
+    {"why", command_why, NULL, "say what holds a job"},
+    {"log", command_log, NULL, "print a job's output"},
+    {"wait", command_wait, NULL, "wait for jobs to end"},
+    {"cancel", command_cancel, NULL, "end jobs, with all of their processes"},
+    {"retry", command_retry, NULL, "queue ended jobs again"},
+    {"pause", command_pause, NULL, "pause jobs, or the whole queue"},
+    {"resume", command_resume, NULL, "let paused jobs, or the whole queue, go on"},
+    {"status", command_status, NULL, "show the daemon and the machine's load"},
+    {"gc", command_gc, NULL, "remove old jobs and their logs"},
+    {"stop", command_stop, NULL, "stop the daemon, and leave jobs running"},
+    {"serve", command_serve, NULL, "run the daemon in the foreground, with a dashboard and an API"},
+    {"watch", command_watch, NULL, "learn from all processes on this machine"},
+    {"eta", command_eta, NULL, "say when any process will end"},
+    {"top", NULL, "brim-top", "show processes and jobs as they go, with their ends"},
+    {"import", HISTORY, "learn run times from accounting logs"},
+    {"predict", HISTORY, "say how long a job or a command would take"},
+    {"train", STUDY, "train the forecaster of CPU use, on traces or on your own jobs"},
+    {"attest", STUDY, "measure this machine's watts and speed"},
+    {"export", HISTORY, "write your jobs' CPU use as a trace"},
+    {"eval runtime", STUDY, "score run-time predictors on a log"},
+    {"eval usage", STUDY, "score forecasters of CPU use on a trace"},
+    {"eval peak", STUDY, "show how many cores overcommitting would free, and at what risk"},
+    {"replay admit", STUDY, "show how full each policy keeps a host, and how often it overloads"},
+    {"replay place", STUDY, "show what better placement would save in time and energy"},
+    {"replay backfill", STUDY, "show what each predictor would do for waiting times"},
+    {"slurm check", SLURM, "say what this cluster's configuration lets brim do"},
+    {"slurm serve", SLURM, "learn from the cluster, and advise it"},
+    {"slurm report", SLURM, "show what brim did or would have done, and how well it predicts"},
+    {"slurm undo", SLURM, "take back all of brim's changes"},
+    {"slurm eta", SLURM, "say when a job of the cluster will end"},
+    {"agent", SLURM, "send this node's samples to the cluster's brim"},
+    {0},
+};
+
+int main(int argc G_GNUC_UNUSED, char **argv)
+{
+    return front_main(verbs, argv + 1);
+}

@@ -1,0 +1,142 @@
+/* The commands that change Slurm. */
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "apps/cli/cluster_options.h"
+#include "apps/cli/commands.h"
+#include "apps/cli/slurm/options.h"
+#include "base/units.h"
+#include "drivers/slurm/agent_endpoint.h"
+#include "io/formats/settings.h"
+#include "io/host/clock.h"
+#include "io/report/json.h"
+#include "io/report/terminal.h"
+
+#define LONGEST_WAIT 60
+
+static void say(const char *text)
+{
+    terminal_say("%s", text);
+}
+
+static char *describe(const Undone *undone)
+{
+    return undone->running
+               ? g_strdup_printf("undid %zu changes; %zu moved jobs run on where they are",
+                                 undone->undone, undone->running)
+               : g_strdup_printf("undid %zu change%s", undone->undone,
+                                 undone->undone == 1 ? "" : "s");
+}
+
+static void serve(Advisor *advisor, double interval, GError **error)
+{
+    double wait = interval;
+    bool is_troubled = false;
+    do {
+        g_autoptr(GError) trouble = NULL;
+        bool went_well = advisor_cycle(advisor, clock_unix(), &trouble);
+        if (went_well == is_troubled)
+            terminal_say("%s%s", went_well ? "it works again" : trouble->message,
+                         went_well ? "" : "; waiting to try again");
+        is_troubled = !went_well;
+        wait = went_well ? interval : MAX(interval, MIN(2 * wait, LONGEST_WAIT));
+    } while (slurm_rest(wait));
+    Undone undone;
+    g_autofree char *text = advisor_undo(advisor, &undone, error) ? describe(&undone) : NULL;
+    if (text)
+        terminal_say("stopping: %s", text);
+}
+
+int command_slurm_serve(char **argv, GError **error)
+{
+    gboolean run_times = false, energy = false;
+    g_autofree char *partitions = NULL, *over = NULL, *address = NULL, *munge = NULL, *risk = NULL,
+                    *interval_text = NULL, *history = NULL;
+    g_auto(ClusterOptions) cluster;
+    cluster_options_init(&cluster);
+    const GOptionEntry entries[] = {
+        OPTION_FLAG("run-times", 0, &run_times, "set TimeMin on waiting jobs, for backfilling"),
+        OPTION_VALUE("overcommit", &partitions, "LIST",
+                     "move waiting jobs of these partitions onto full nodes"),
+        OPTION_FLAG("energy", 0, &energy, "keep node weights in order of cost, by --cluster"),
+        OPTION_VALUE("listen", &address, "ADDRESS",
+                     "for agents and `brim slurm eta`, such as 0.0.0.0:6820"),
+        OPTION_VALUE("risk", &risk, "R", "the chance of overload to accept (1%)"),
+        OPTION_VALUE("interval", &interval_text, "TIME", "between cycles (15s)"),
+        OPTION_VALUE("history", &history, "TIME", "of sacct to begin with (30d)"),
+        OPTION_OVER(&over),
+        OPTION_MUNGE(&munge),
+        {0}};
+    const Usage usage = {
+        "slurm serve [OPTION...]",
+        "Learn from the cluster's jobs as they end. Without a switch it changes nothing, and\n"
+        "records what it would have done for `brim slurm report`. Stopping it undoes all.",
+        {entries, cluster.entries},
+        false};
+    g_auto(GStrv) none = options_parse_ids(&usage, argv, IDS_NONE, error);
+    g_autoptr(Settings) settings = none ? settings_load(error) : NULL;
+    AdvisorSetup setup = {{0},
+                          run_times,
+                          partitions != NULL,
+                          energy,
+                          partitions,
+                          over ? over : SLURM_OVER,
+                          .history = 30 * 86400,
+                          .say = say};
+    double interval = 15;
+    if (!settings || (risk && !settings_set(settings, "risk", risk, error)) ||
+        !options_value("interval", interval_text, units_parse_duration, &interval, error) ||
+        !options_value("history", history, units_parse_duration, &setup.history, error))
+        return 0;
+    if (partitions && !address)
+        return error_set(error, ERROR_USAGE,
+                         "--overcommit needs the agents' samples, and so --listen");
+    if (partitions && interval > ADVISOR_MOST_INTERVAL)
+        return error_set(error, ERROR_USAGE, "--overcommit needs an --interval of %ds or less",
+                         ADVISOR_MOST_INTERVAL);
+    g_autoptr(GArray) nodes =
+        energy || cluster.path ? cluster_options_read(&cluster, &setup.rules, error) : NULL;
+    setup.cluster = nodes;
+    setup.rules.risk = settings->risk;
+    umask(077);
+    slurm_hold_signals();
+    g_autoptr(Home) home = *error ? NULL : home_open(error);
+    g_autoptr(Advisor) advisor = home ? advisor_open(home, &setup, error) : NULL;
+    g_autoptr(AgentEndpoint) endpoint =
+        advisor && address ? endpoint_open(advisor, address, munge, error) : NULL;
+    if (*error)
+        return 1;
+    terminal_say("%s%s%s",
+                 run_times || partitions || energy ? "advising and changing Slurm"
+                                                   : "only advising",
+                 endpoint ? "; listening on " : "", endpoint ? endpoint_address(endpoint) : "");
+    serve(advisor, CLAMP(interval, 0.1, 3600), error);
+    return 0;
+}
+
+int command_slurm_undo(char **argv, GError **error)
+{
+    gboolean as_json = false;
+    const GOptionEntry entries[] = {OPTION_JSON(&as_json), {0}};
+    const Usage usage = {
+        "slurm undo [OPTION...]",
+        "Take back every change in the journal that Slurm still holds, as after a crash.\n"
+        "What somebody else has changed since is left alone.",
+        {entries},
+        false};
+    g_auto(GStrv) none = options_parse_ids(&usage, argv, IDS_NONE, error);
+    g_autoptr(Home) home = none ? home_open(error) : NULL;
+    g_autoptr(Advisor) advisor =
+        home ? advisor_open(home, &(AdvisorSetup){.history = -1, .say = say}, error) : NULL;
+    Undone undone;
+    if (!advisor || !advisor_undo(advisor, &undone, error))
+        return 0;
+    g_autofree char *text = describe(&undone);
+    if (as_json)
+        json_print(json_pack("{sI sI}", "undone", (json_int_t)undone.undone, "running",
+                             (json_int_t)undone.running));
+    else
+        printf("By the journal in %s, brim %s.\n", home_path(home), text);
+    return 0;
+}

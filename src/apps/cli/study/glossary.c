@@ -1,0 +1,89 @@
+#include "apps/cli/study/glossary.h"
+
+#define RISK_WAS                                                                                   \
+    "Kept; broken; close, where the excess could be chance; or too short to tell. A run of "       \
+    "overloaded steps counts as one event."
+
+const Term glossary_runtime[] = {
+    {"ACCURACY",
+     "The shorter over the longer of the predicted and the true time, on average. 1 is perfect."},
+    {"WITHIN 20%", "Jobs that were predicted to within 20% of their true time."},
+    {"TOO SHORT", "Jobs that ran longer than predicted."},
+    {"BELOW LOW", "Jobs that ended before the predicted range. It should be 5%."},
+    {"ABOVE HIGH", "Jobs that ended after the predicted range. It should be 5%."},
+    {"LOG WIDTH", "The mean of ln(high / low). The narrower the range, the more it says."},
+    {0},
+};
+
+const Term glossary_backfill[] = {
+    {"SLOWDOWN",
+     "The time from submission to end over the run time, on average. 1 means no waiting."},
+    {"UTILIZATION",
+     "The share of the processors in use, from the first submission to the last end."},
+    {0},
+};
+
+const Term glossary_usage[] = {
+    {"last", "The last value."},
+    {"mean", "The mean of all values so far."},
+    {"window", "The mean of the last 5 values."},
+    {"ar", "A linear function of the last 16 values."},
+    {"ridge", "Ridge regression."},
+    {"net", "Verin's neural network, which gives a distribution."},
+    {"squares", "The same network, trained on squared error."},
+    {"brim", "A distribution, also from earlier tasks of the same name. It learns as it goes."},
+    {"INPUTS", "What it sees: the CPU use alone, the latest value of every series, all of their "
+               "past, or features of its own."},
+    {"MEAN R2",
+     "The share of the variation in use that it explains, over the next four steps. 1 is perfect."},
+    {"LOG-LIKELIHOOD", "How likely it found what happened. Higher is better."},
+    {"ABOVE P50", "How often use passed its 50%, 90%, 99% and 99.9% points. It should be 50%, 10%, "
+                  "1% and 0.1%."},
+    {0},
+};
+
+const Term glossary_admit[] = {
+    {"request", "Starts a task when the requests fit, as most schedulers do."},
+    {"borg", "Counts running tasks at a share, phi, of their requests."},
+    {"percentile", "Counts each running task at a percentile of its past use."},
+    {"nsigma", "Counts the host's mean use, plus some standard deviations."},
+    {"max", "The more careful of percentile and nsigma."},
+    {"ratio", "Counts requests times a high estimate of the host's use over request."},
+    {"verin", "Forecasts running tasks with a neural network, and takes them as independent."},
+    {"brim", "Forecasts every task, allows for shared bursts, and corrects itself by the overload "
+             "that it sees."},
+    {"UTILIZATION", "The share of the cores in use, on average."},
+    {"OVERLOAD", "The share of steps with more demand than cores."},
+    {"X RISK", "The overload over the stated risk."},
+    {"MEAN EXCESS", "Demand beyond the cores, as a share of them, on average."},
+    {"RISK WAS", RISK_WAS},
+    {0},
+};
+
+const Term glossary_peak[] = {
+    {"oracle", "The true peak, which nobody can know in time."},
+    {"borg", "A share, phi, of the requests."},
+    {"percentile", "The sum of a percentile of each task's past use."},
+    {"nsigma", "The machine's mean use, plus some standard deviations."},
+    {"max", "The larger of percentile and nsigma."},
+    {"brim", "The past week's peak, plus the margin that the risk needs."},
+    {"SAVINGS", "The share of the requests above the predicted peak, which could take more work."},
+    {"VIOLATED", "The share of predictions that use then passed."},
+    {"SEVERITY", "How far predictions fell short, as a share of the true peak, on average."},
+    {"RISK WAS", RISK_WAS},
+    {0},
+};
+
+const Term glossary_place[] = {
+    {"round-robin", "The next node where the requests fit."},
+    {"rank", "Of the nodes where the requests fit, the best by power and speed."},
+    {"brim",
+     "The least time and energy to finish the task, also on a full node where the risk allows."},
+    {"MEAN TIME", "From a task's arrival to its end."},
+    {"OVERLOAD", "The share of busy nodes' steps with more demand than cores."},
+    {"RISK WAS", RISK_WAS},
+    {"LATE", "The share of deadlines that were missed."},
+    {"KWH, ON", "Energy if empty nodes stay on, over the same period for all policies."},
+    {"KWH, OFF", "Energy if empty nodes are turned off."},
+    {0},
+};

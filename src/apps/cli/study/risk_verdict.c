@@ -1,0 +1,57 @@
+#include "apps/cli/study/risk_verdict.h"
+
+#include <math.h>
+
+#include "base/units.h"
+
+RiskVerdict risk_verdict(double risk, Overloads overloads, Exposure exposure)
+{
+    if (isnan(risk))
+        return (RiskVerdict){NAN, {.runs = NAN}, .needed_seconds = NAN};
+    Promise promise = promise_judge(risk, overloads, exposure.usual_run);
+    return (RiskVerdict){risk,
+                         overloads,
+                         promise,
+                         promise_name(promise.verdict),
+                         exposure.seconds,
+                         exposure.unscored_seconds +
+                             promise.needed_trials * exposure.trial_seconds};
+}
+
+/* To two digits, upward, since it is an estimate. */
+static char *rough_duration(double seconds)
+{
+    const double day = 86400, year = 365 * day;
+    if (seconds < 10 * day)
+        return g_strdup(units_duration(seconds).text);
+    bool is_years = seconds >= 2 * year;
+    double count = seconds / (is_years ? year : day), digit = pow(10, floor(log10(count / 10)));
+    return g_strdup_printf("%.10g %s", ceil(count / digit) * digit, is_years ? "years" : "days");
+}
+
+void risk_verdict_tell_doubt(const RiskVerdict *verdict, const char *trials, Report *report)
+{
+    if (!verdict->name || verdict->promise.verdict == PROMISE_KEPT)
+        return;
+    const Overloads *seen = &verdict->overloads;
+    Shown risk = units_share(verdict->risk);
+    g_autofree char *overload = g_strdup_printf(
+        "overload came in %s of %s, in %s run%s", units_share(seen->overloaded / seen->trials).text,
+        trials, units_count(seen->runs).text, seen->runs > 1 ? "s" : "");
+    if (verdict->promise.verdict == PROMISE_BROKEN) {
+        report_finding(report, "The risk of %s was broken: %s.", risk.text, overload);
+        return;
+    }
+    g_autofree char *needed = rough_duration(verdict->needed_seconds);
+    report_finding(report,
+                   "The risk of %s cannot be judged on %s of data: that would take about %s.",
+                   risk.text, units_duration(verdict->seconds).text, needed);
+    if (seen->overloaded > verdict->risk * seen->trials)
+        report_finding(report, "So far %s, which is above the risk but could be chance.", overload);
+}
+
+void risk_verdict_tell_kept(const RiskVerdict *verdict, Report *report)
+{
+    if (verdict->name && verdict->promise.verdict == PROMISE_KEPT)
+        report_finding(report, "The risk of %s was kept.", units_share(verdict->risk).text);
+}

@@ -1,0 +1,37 @@
+#pragma once
+
+/* What every report says of a risk that was stated. */
+
+#include "drivers/replay/promise.h"
+#include "io/report/report.h"
+
+typedef struct {
+    double risk; /* NAN for a method that states none */
+    Overloads overloads;
+    Promise promise;
+    const char *name;      /* of the verdict; NULL with no risk */
+    double seconds;        /* of data that there are */
+    double needed_seconds; /* of data that would give a verdict; NAN if there is one */
+} RiskVerdict;
+
+/* For a row with a member named verdict. */
+#define RISK_VERDICT_COLUMNS(Row)                                                                  \
+    {"promise", "RISK WAS", AS_TEXT, offsetof(Row, verdict.name)},                                 \
+        {"overload_runs", NULL, AS_COUNT, offsetof(Row, verdict.overloads.runs)},                  \
+    {                                                                                              \
+        "needed_seconds", NULL, AS_SECONDS, offsetof(Row, verdict.needed_seconds)                  \
+    }
+
+/* How trials relate to time. */
+typedef struct {
+    double seconds;       /* of all the data */
+    double trial_seconds; /* that each further trial adds: a step, over the machines */
+    double unscored_seconds;
+    double usual_run; /* steps */
+} Exposure;
+
+RiskVerdict risk_verdict(double risk, Overloads overloads, Exposure exposure);
+/* Begins a finding, unless the risk was kept or there is none. trials names them: "steps". */
+void risk_verdict_tell_doubt(const RiskVerdict *verdict, const char *trials, Report *report);
+/* Adds to a finding that the risk was kept, if it was. */
+void risk_verdict_tell_kept(const RiskVerdict *verdict, Report *report);

@@ -1,0 +1,38 @@
+#pragma once
+
+/* How a study's forecasters learn before it: from other traces, from a model, or not at all. */
+
+#include "apps/cli/study/study.h"
+#include "apps/cli/study/trace_options.h"
+#include "drivers/learn/playback.h"
+
+#define OPTION_SEED(target) OPTION_VALUE("seed", target, "N", "for all random numbers (1)")
+
+typedef struct {
+    char **paths;
+    char *model_path;
+    char *seed_text;
+    GOptionEntry entries[4];
+    uint32_t seed;
+    const Trace *trace;
+    Trace *train;
+    UsageModel *model;
+    SeriesSet series; /* of the studied trace: those that the training trace has too */
+} TrainingOptions;
+
+/* The entries point into the struct. */
+void training_options_init(TrainingOptions *training_options);
+void training_options_clear(TrainingOptions *training_options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TrainingOptions, training_options_clear)
+
+/* Reads what the options name, for a study of trace. */
+bool training_options_read(TrainingOptions *training_options, const Trace *trace,
+                           const TraceOptions *options, Study *study, GError **error);
+UsageLearner *training_options_usage_learner(const TrainingOptions *training_options,
+                                             const Method *method, bool knows_endings);
+
+bool training_options_parse_seed(const char *text, uint32_t *seed, GError **error);
+/* Shows the trace to the forecaster and trains it, with progress on a terminal or, if is_loud,
+ * anywhere. False if the trace has too few examples. */
+bool training_options_train(UsageLearner *usage_learner, const char *name, const Trace *trace,
+                            const SeriesSet *series, bool is_loud);

@@ -1,0 +1,27 @@
+/* brimd-http: the daemon of `brim serve --listen`, apart so that brimd loads no more than it needs.
+ * Its arguments are the address, and then the names of --allow-host. */
+
+#include "apps/daemon/daemon.h"
+#include "drivers/api/api.h"
+
+int main(int argc, char **argv)
+{
+    if (argc < 2)
+        return 2;
+    Daemon daemon;
+    g_autoptr(GError) error = NULL;
+    /* It listens first, so that a port in use does not cost the running daemon its place. */
+    Api *api =
+        daemon_prepare(&daemon, true, &error)
+            ? api_listen(&(ApiSetup){daemon.home, daemon.settings, argv[1], argv + 2}, &error)
+            : NULL;
+    if (api && daemon_open(&daemon, &error)) {
+        api_attach(api, daemon.queue);
+        daemon.forget = api_forget;
+        daemon.forget_data = api;
+        api_announce(api);
+        daemon_serve(&daemon);
+    }
+    api_destroy(api);
+    return daemon_close(&daemon, error);
+}

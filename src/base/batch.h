@@ -1,0 +1,60 @@
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/fields.h"
+
+/* The environment of an open run. Only its client and the daemon's memory have it. */
+#define BATCH_IN_CLIENT (-1)
+
+/* What one `brim run` or `brim submit` asked for, and the surroundings it was asked in. */
+typedef struct {
+    int64_t id;
+    char *token; /* chosen by the client, so that a repeated request adds nothing */
+    double submitted;
+    char *name;
+
+    /* A run is attached to its client, and ends with it. */
+    bool attached;
+    int64_t client_pid;
+    int64_t client_start;
+    int64_t list;   /* the same for runs of the same job file or template */
+    int64_t joblog; /* the same for runs with the same joblog; 0 for none */
+    bool resumed;
+
+    int64_t environment;  /* its place in the store, or BATCH_IN_CLIENT; 0 once erased */
+    int64_t surroundings; /* their key; 0 for a batch from before they were kept */
+    char *directory;
+    int64_t umask;
+    int64_t nice;
+    int64_t policy; /* of the CPU scheduler */
+    int64_t io_priority;
+    char *affinity; /* "0-3,8" */
+    char **rlimits; /* soft limits, in the kernel's order */
+
+    double risk;
+    double margin;
+    double leave_cpus;
+    double leave_mem;
+    int64_t max_jobs;
+
+    double cpus;      /* of each job; NAN if not stated, as are the next two */
+    double memory;    /* bytes */
+    double limit;     /* seconds */
+    char **resources; /* "gpu=1/2": one, of the two that the machine has */
+    char **after;     /* ids of jobs that must succeed first */
+    int64_t priority;
+    bool background;
+    bool has_input; /* which `submit --stdin` stored */
+    int64_t retries;
+    int64_t halt_after; /* failures; 0 for never */
+    bool halt_now;      /* halting also ends the running jobs */
+} Batch;
+
+extern const Field batch_fields[];
+
+Batch *batch_new(void);
+void batch_destroy(Batch *batch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Batch, batch_destroy)

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/fields.h"
+
+/* An ended job as an accounting log has it. Unknown text is "", and unknown numbers are NAN. */
+typedef struct {
+    const char *id;
+    const char *user;
+    const char *name;
+    const char *queue;
+    double submit;
+    double start;
+    double run;
+    double limit;
+    double cpus;
+    double cpu_time;
+    double memory; /* the peak, in bytes */
+    double memory_request;
+    bool failed;
+    bool is_local;   /* the node's owner ran it, which is a class of its own to `cps` */
+    bool is_command; /* the name is a shell command */
+} LoggedJob;
+
+extern const Field logged_fields[];
+
+LoggedJob logged_blank(void);
+/* Where the log has no start, a job is taken to start when it is submitted. */
+double logged_start(const LoggedJob *job);
+double logged_end(const LoggedJob *job);
+/* Whole processors, and one where the log does not say. */
+double logged_cpus(const LoggedJob *job);
+
+/* Whether two rows tell of one job: they have the same id, submit time and run time, and differ in
+ * no start, user or name that both know. The tasks of an array may share the first three. */
+bool logged_is_same(const LoggedJob *a, const LoggedJob *b);
+
+/* Jobs that own their text. */
+typedef struct {
+    GArray *jobs; /* LoggedJob */
+    GStringChunk *text;
+} JobLog;
+
+JobLog *job_log_new(void);
+void job_log_add(JobLog *log, const LoggedJob *job);
+void job_log_destroy(JobLog *log);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobLog, job_log_destroy)
+
+static inline const LoggedJob *job_log_at(const JobLog *log, size_t index)
+{
+    return &g_array_index(log->jobs, LoggedJob, index);
+}
+
+/* The most processors that its jobs held at once. */
+double job_log_peak_cpus(const JobLog *log);
+
+/* What a node's rates are learned from. Zeroed memory has seen nothing. */
+typedef struct {
+    double first_arrival;
+    double last_arrival;
+    double arrivals;
+    double cpus; /* summed over the arrivals */
+    double ended;
+    double seconds; /* summed over the ended */
+} NodeHistory;
+
+void node_history_arrive(NodeHistory *history, double time, double cpus);
+void node_history_end(NodeHistory *history, double seconds);

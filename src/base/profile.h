@@ -1,0 +1,19 @@
+#pragma once
+
+#include "base/layout.h"
+
+#define PROFILE_BINS 64
+
+/* A job's CPU demand over its life, in fixed space: the bins double in width when they run out.
+ * Zeroed memory is an empty profile. */
+typedef struct {
+    double seconds;
+    double bin_seconds;
+    float core_seconds[PROFILE_BINS];
+} Profile;
+
+extern const Layout profile_bins_layout[];
+
+void profile_add(Profile *profile, double seconds, double cores);
+/* Mean cores between two ages, over the part that the profile covers; NAN if that is none. */
+double profile_mean(const Profile *profile, double from, double to);

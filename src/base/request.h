@@ -1,0 +1,63 @@
+#pragma once
+
+/* What clients send the daemon, beside a Batch and its jobs. */
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/fields.h"
+
+/* Goes up with any change to a struct that crosses the socket. A daemon makes way for a client
+ * with a higher one. */
+#define PROTOCOL 2
+
+/* The most jobs that one request names or adds, or one reply lists. Longer work goes page by page,
+ * so that other clients are served in between, and it stops when its own client has gone. */
+#define PAGE_JOBS 1000
+/* A page ends early once its commands take this much. */
+#define PAGE_BYTES ((size_t)1 << 20)
+
+typedef struct {
+    char **ids;     /* of jobs */
+    int64_t number; /* a batch, a list, a place in a listing or its own, as the verb needs */
+    int64_t joblog; /* as a Batch has it */
+    int64_t cursor; /* from the Page before; at first 0 */
+    bool more;      /* further pages of ids or jobs will follow */
+    bool all;
+    bool progress; /* a run's client wants it reported */
+    char *token;   /* of the run to follow */
+    char **environment;
+} Request;
+
+/* It starts the reply to a request that the daemon answers page by page. */
+typedef struct {
+    int64_t cursor;
+    bool more; /* ask again with this cursor */
+} Page;
+
+/* What a client can tell its run, as the number of an "order". */
+typedef enum {
+    RUN_SUSPEND,
+    RUN_CONTINUE,
+    RUN_INTERRUPT,
+    RUN_KILL,
+    RUN_HALT, /* its input turned out bad */
+} RunOrder;
+
+/* How long ended jobs are kept, how many bytes of their logs, and how long what was learned. */
+typedef struct {
+    double jobs;
+    double logs;
+    double history;
+    bool forget; /* also erase the weights, the trained model and what was imported */
+} Retention;
+
+extern const Field request_fields[];
+extern const Field page_fields[];
+extern const Field retention_fields[];
+
+void request_clear(Request *request);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
+
+/* 0 for text that is no id. */
+int64_t request_id(const char *text);

@@ -1,0 +1,56 @@
+#pragma once
+
+/* A run of a process that brim watched and did not start. Its CPU time includes its children's. */
+
+#include "base/run.h"
+
+#define MEMORY_CURVE_POINTS 96
+#define WATCHED_NAME_BYTES 16
+#define UNDERWAY_SAMPLES 5
+
+typedef struct {
+    float cpu_time;
+    float bytes;
+} MemoryPoint;
+
+/* Resident memory against CPU time, in fixed space: it thins out when it is full. Zeroed memory is
+ * an empty curve. */
+typedef struct {
+    uint32_t count;
+    float spacing; /* the least CPU time between points */
+    MemoryPoint at[MEMORY_CURVE_POINTS];
+} MemoryCurve;
+
+void memory_curve_add(MemoryCurve *curve, MemoryPoint point);
+/* The bytes at the point nearest to this CPU time; NAN for an empty curve. */
+double memory_curve_at(const MemoryCurve *curve, double cpu_time);
+
+typedef struct {
+    Run run;
+    int64_t user;
+    char name[WATCHED_NAME_BYTES];
+    int64_t arguments; /* a hash */
+    double started;
+    MemoryCurve memory;
+    /* The log of the CPU time that it still took, over what its place in a file had suggested. */
+    double offset_miss;
+} Watched;
+
+extern const Field watched_fields[];
+
+bool watched_is_sound(const Watched *watched);
+
+/* Runs of one user and name, the latest start first. */
+typedef struct {
+    const Watched *at;
+    size_t count;
+} WatchedRuns;
+
+/* One that has not ended. */
+typedef struct {
+    Watched so_far;
+    MemoryPoint latest[UNDERWAY_SAMPLES]; /* newest first */
+    size_t samples;
+} Underway;
+
+void underway_sample(Underway *underway, MemoryPoint point);

@@ -1,6 +1,0 @@
-#pragma once
-
-#include "model/view.h"
-
-/* One line on what went wrong with a job, which it calls by this number. */
-void failure_tell(const JobView *job, int64_t number);

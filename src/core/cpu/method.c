@@ -1,0 +1,45 @@
+#include "core/cpu/method.h"
+
+#include "core/cpu/features.h"
+
+#define WINDOW 5
+#define RIDGE_PENALTY 1e-3
+/* Only so that the equations always have a solution. */
+#define NO_PENALTY 1e-8
+
+static double last_value(const UsageWindow *track)
+{
+    return track->cpu.latest[0];
+}
+
+static double window_mean(const UsageWindow *track)
+{
+    double sum = 0;
+    for (size_t i = 0; i < WINDOW; i++)
+        sum += track->cpu.latest[i];
+    return sum / (double)CLAMP(track->age, 1, WINDOW);
+}
+
+const Method methods[] = {
+    {"last", "cpu", NULL, last_value, .learning = LEARNS_NOTHING},
+    {"mean", "cpu", NULL, usage_window_mean, .learning = LEARNS_NOTHING},
+    {"window", "cpu", NULL, window_mean, .learning = LEARNS_NOTHING},
+    {"ar", "cpu", verin_last_16, last_value, LEARNS_LINE, .penalty = NO_PENALTY},
+    {"ridge", "all", verin_all, last_value, LEARNS_LINE, .penalty = RIDGE_PENALTY},
+    {"net", "all", verin_all, last_value, LEARNS_NET, .head = HEAD_VERIN},
+    {"brim", "own", features_describe, last_value, LEARNS_NET, .head = HEAD_BRIM},
+    {"ridge", "cpu", verin_last_5, last_value, LEARNS_LINE, .penalty = RIDGE_PENALTY, true},
+    {"ridge", "latest", verin_latest, last_value, LEARNS_LINE, .penalty = RIDGE_PENALTY, true},
+    {"squares", "all", verin_all, last_value, LEARNS_NET, HEAD_SQUARES, .is_variant = true},
+    {"squares", "cpu", verin_last_5, last_value, LEARNS_NET, HEAD_SQUARES, .is_variant = true},
+    {"squares", "latest", verin_latest, last_value, LEARNS_NET, HEAD_SQUARES, .is_variant = true},
+    {0},
+};
+
+const Method *method_named(const char *name, const char *inputs)
+{
+    for (const Method *method = methods; method->name; method++)
+        if (g_str_equal(method->name, name) && (!inputs || g_str_equal(method->inputs, inputs)))
+            return method;
+    return NULL;
+}

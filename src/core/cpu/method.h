@@ -1,0 +1,29 @@
+#pragma once
+
+/* The predictors of CPU use: Verin's six (MIPT, 2017), the variants that the thesis compares, and
+ * brim's. */
+
+#include "core/cpu/head.h"
+
+typedef enum {
+    LEARNS_NOTHING,
+    LEARNS_LINE,
+    LEARNS_NET,
+} Learning;
+
+typedef struct {
+    const char *name; /* NULL ends the table */
+    const char *inputs;
+    Describer *describe; /* NULL if it learns nothing */
+    /* Cores at every horizon: the answer of a method that learns nothing, or has not yet. */
+    double (*rule)(const UsageWindow *track);
+    Learning learning;
+    Head head;
+    double penalty;
+    bool is_variant;
+} Method;
+
+extern const Method methods[];
+
+/* inputs is NULL for the method itself, rather than a variant. NULL if there is none. */
+const Method *method_named(const char *name, const char *inputs);

@@ -1,0 +1,16 @@
+#pragma once
+
+/* brim's own forecaster as training leaves it: what `brim train` writes and the daemon uses. */
+
+#include "core/cpu/model_forecast.h"
+#include "core/cpu/net.h"
+
+typedef struct {
+    double step; /* seconds, of the trace that it learned from */
+    double examples;
+    Net net;
+    GroupStats group_stats;
+} UsageModel;
+
+void usage_model_forecast(const UsageModel *model, const UsageWindow *const *tracks, size_t count,
+                          ModelForecast *model_forecasts);

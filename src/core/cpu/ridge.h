@@ -1,0 +1,15 @@
+#pragma once
+
+/* Least squares with a penalty on the standardised weights, for each horizon. */
+
+#include "core/cpu/examples.h"
+
+typedef struct {
+    size_t inputs;
+    double weights[FORECAST_HORIZONS][NET_MOST_INPUTS];
+    double bias[FORECAST_HORIZONS];
+} Ridge;
+
+/* penalty is above 0, and for each example. There must be one. */
+void ridge_fit(Ridge *ridge, const Examples *examples, double penalty);
+double ridge_apply(const Ridge *ridge, const float *inputs, size_t horizon);

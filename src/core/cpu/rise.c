@@ -1,0 +1,87 @@
+#include "core/cpu/rise.h"
+
+#include <math.h>
+
+/* The evidence, in independent idle tasks, with which each age class starts. Half of it rises and
+ * half ends, so at an age that no task has reached, half the headroom is expected to go. It was
+ * chosen on surf-week, as is and at half and twice its length: 0.03 gains 0.02 of
+ * utilization, and broke the risk on one size of host. */
+#define PRIOR_TASKS 0.1
+/* The most tasks that count as one observation. Without a limit, identical tasks would never teach
+ * anything. With this one, the prior weighs at most as much as one real task. */
+#define LONGEST_RUN (1 / PRIOR_TASKS)
+/* The latest starts that the correlation goes by. Its standard error is then about 0.02. */
+#define START_MEMORY 1000.0
+/* First steps are taken to be alike until their squared deviations sum to well over this. It is
+ * that of two tasks, one idle and one busy. */
+#define PRIOR_SQUARES 0.5
+
+static size_t class_of(size_t age)
+{
+    return MIN(usage_window_age_class(age), RISE_AGE_CLASSES - 1);
+}
+
+static double headroom_of(const UsageWindow *track, double request)
+{
+    return fmax(0, 1 - track->peak / request);
+}
+
+static void observe_start(RiseTable *table, double use)
+{
+    double change = table->starts > 0 ? use - table->latest : 0, deviation = use - table->mean;
+    table->starts = fmin(table->starts + 1, START_MEMORY);
+    table->latest = use;
+    table->mean += deviation / table->starts;
+    table->variance += (deviation * (use - table->mean) - table->variance) / table->starts;
+    table->semivariance += (change * change / 2 - table->semivariance) / table->starts;
+}
+
+void rise_observe(RiseTable *table, const UsageWindow *track, double cores, double request)
+{
+    RiseCounts *counts = &table->by_age[class_of(track->age)];
+    double use = fmin(cores / request, 1), headroom = headroom_of(track, request);
+    double rise = fmax(0, headroom - (1 - use));
+    if (!track->age || class_of(track->age) > class_of(track->age - 1))
+        counts->entered += headroom;
+    counts->gone += rise;
+    /* Squared, so that a jump to the request counts in full and a slightly higher peak hardly. */
+    counts->risen += rise > 0 ? rise * rise / headroom : 0;
+    if (!track->age)
+        observe_start(table, use);
+}
+
+void rise_end(RiseTable *table, const UsageWindow *track)
+{
+    if (track->age)
+        table->by_age[class_of(track->age - 1)].gone += headroom_of(track, track->request);
+}
+
+/* By von Neumann's ratio of successive differences to the variance. */
+static double correlation_of(const RiseTable *table)
+{
+    double variance = table->variance + PRIOR_SQUARES / fmax(table->starts, 1);
+    return fmax(0, 1 - table->semivariance / variance);
+}
+
+RiseForecast rise_forecast(const RiseTable *table)
+{
+    RiseForecast forecast = {.correlation = correlation_of(table)};
+    /* So many tasks in a row say no more than one independent task would. */
+    double run = (1 + forecast.correlation) / fmax(1 - forecast.correlation, 2 / LONGEST_RUN);
+    double prior = PRIOR_TASKS * run, later = 0;
+    for (size_t i = RISE_AGE_CLASSES; i-- > 0;) {
+        const RiseCounts *counts = &table->by_age[i];
+        double left = fmax(0, counts->entered - counts->gone);
+        later = (prior / 2 + counts->risen + left * later) / (prior + counts->gone + left);
+        forecast.share[i] = later;
+    }
+    return forecast;
+}
+
+double rise_bound(const RiseForecast *forecast, const UsageWindow *track, double risk)
+{
+    /* Only the mean of the rise is known, so it is taken to be exponential. */
+    double share = fmin(1, -log(risk) * forecast->share[class_of(track->age)]);
+    double level = usage_window_recent_peak(track);
+    return level + share * fmax(0, track->request - level);
+}

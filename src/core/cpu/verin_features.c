@@ -1,0 +1,60 @@
+#include "core/cpu/verin_features.h"
+
+#include <math.h>
+
+#define WINDOW 5
+
+static float *add_latest(float *row, const Series *series, size_t count, double unit)
+{
+    for (size_t i = 0; i < count; i++)
+        *row++ = (float)(series->latest[i] / unit);
+    return row;
+}
+
+static float *add_summary(float *row, const Series *series, size_t age, double unit)
+{
+    double count = (double)MAX(age, 1);
+    row = add_latest(row, series, WINDOW, unit);
+    *row++ = (float)(series->sum / count / unit);
+    *row++ = (float)(series->quick_average / unit);
+    *row++ = (float)(series->slow_average / unit);
+    *row++ =
+        series->squares > 0 ? (float)(series->sum * series->sum / (count * series->squares)) : 1;
+    return row;
+}
+
+size_t verin_last_5(const UsageWindow *track, const GroupStats *group_stats G_GNUC_UNUSED,
+                    float *row, double *quota)
+{
+    *quota = track->request;
+    return (size_t)(add_latest(row, &track->cpu, WINDOW, *quota) - row);
+}
+
+size_t verin_last_16(const UsageWindow *track, const GroupStats *group_stats G_GNUC_UNUSED,
+                     float *row, double *quota)
+{
+    *quota = track->request;
+    return (size_t)(add_latest(row, &track->cpu, SERIES_LATEST, *quota) - row);
+}
+
+size_t verin_latest(const UsageWindow *track, const GroupStats *group_stats G_GNUC_UNUSED,
+                    float *row, double *quota)
+{
+    *quota = track->request;
+    float *next = add_latest(row, &track->cpu, 1, *quota);
+    for (size_t i = 0; i < track->other_count; i++)
+        next = add_latest(next, &track->others[i], 1, 1);
+    return (size_t)(next - row);
+}
+
+size_t verin_all(const UsageWindow *track, const GroupStats *group_stats G_GNUC_UNUSED, float *row,
+                 double *quota)
+{
+    *quota = track->request;
+    float *next = add_summary(row, &track->cpu, track->age, *quota);
+    *next++ = logf((float)track->request);
+    *next++ = log1pf((float)track->age);
+    for (size_t i = 0; i < track->other_count; i++)
+        next = add_summary(next, &track->others[i], track->age, 1);
+    return (size_t)(next - row);
+}

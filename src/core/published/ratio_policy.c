@@ -1,0 +1,54 @@
+/* Running tasks count as their requests times a high estimate of the host's use-to-request ratio,
+ * and those that start in this step as their requests. */
+
+#include <math.h>
+
+#include "core/published/policy.h"
+
+#define HISTORY 24
+#define ROUNDING 1e-9
+
+typedef struct {
+    PolicyState base;
+    double ratios[HISTORY];
+    size_t steps;
+    double counted;
+} State;
+
+static void open_step(PolicyState *base, Residents running)
+{
+    State *state = (State *)base;
+    size_t count = MIN(state->steps, HISTORY);
+    double mean = 0, square = 0;
+    for (size_t i = 0; i < count; i++) {
+        mean += state->ratios[i] / (double)count;
+        square += state->ratios[i] * state->ratios[i] / (double)count;
+    }
+    double ratio = mean + base->setup.rules.sigmas * sqrt(fmax(0, square - mean * mean));
+    state->counted = 0;
+    for (size_t i = 0; i < running.count; i++)
+        state->counted += running.at[i]->request * (count > 1 ? fmin(ratio, 1) : 1);
+}
+
+static bool admits(PolicyState *base, Resident *candidate, bool must)
+{
+    State *state = (State *)base;
+    if (!must && state->counted + candidate->request > base->setup.cores + ROUNDING)
+        return false;
+    state->counted += candidate->request;
+    return true;
+}
+
+static void close_step(PolicyState *base, Residents running)
+{
+    State *state = (State *)base;
+    double served = 0, requests = 0;
+    for (size_t i = 0; i < running.count; i++) {
+        served += running.at[i]->served;
+        requests += running.at[i]->request;
+    }
+    state->ratios[state->steps++ % HISTORY] = running.count ? served / requests : 1;
+}
+
+const Policy policy_ratio = {"ratio",   KNOB_SIGMAS, NULL,       NULL, sizeof(State),
+                             open_step, admits,      close_step, NULL};

@@ -1,0 +1,78 @@
+#include "core/runtime/finished_job.h"
+
+#include <math.h>
+
+#include "base/hash.h"
+
+/* Every number that starts at from or later counts as the same. */
+static int64_t masked_key(const char *name, const char *from)
+{
+    uint64_t hash = HASH_START;
+    for (const char *at = name; *at; at++) {
+        size_t digits = at >= from ? strspn(at, G_CSET_DIGITS) : 0;
+        hash = hash_bytes(hash, digits ? "\1" : at, 1);
+        at += digits ? digits - 1 : 0;
+    }
+    return hash_key(hash);
+}
+
+static void set_name_keys(int64_t *key, const char *name)
+{
+    const char *last = name + strlen(name);
+    while (last > name && !g_ascii_isdigit(last[-1]))
+        last--;
+    while (last > name && g_ascii_isdigit(last[-1]))
+        last--;
+    size_t word = 0;
+    while (g_ascii_isalpha(name[word]))
+        word++;
+    /* A name that is all digits numbers a program, and 12 is no more like 13 than like 99. */
+    bool is_number = !name[strspn(name, G_CSET_DIGITS)];
+    key[MATCH_EXACT] = hash_text(name);
+    key[MATCH_SETTINGS] = is_number ? key[MATCH_EXACT] : masked_key(name, last);
+    key[MATCH_SHAPE] = is_number ? key[MATCH_EXACT] : masked_key(name, name);
+    key[MATCH_PROGRAM] = word ? hash_key(hash_bytes(HASH_START, name, word)) : key[MATCH_SHAPE];
+}
+
+JobRequest job_request_of_logged(const LoggedJob *job)
+{
+    JobRequest ask = {.user = hash_text(job->user),
+                      .queue = hash_text(job->queue),
+                      .submit = job->submit,
+                      .limit = job->limit,
+                      .cpus = job->cpus > 0 ? (float)job->cpus : 1,
+                      .memory_request = job->memory_request > 0 ? (float)job->memory_request : 0,
+                      .is_local = job->is_local};
+    set_name_keys(ask.key, job->name);
+    uint64_t hash =
+        hash_number((uint64_t)ask.key[MATCH_EXACT], (uint64_t)llround(fmax(ask.limit, 0)));
+    ask.signature = hash_key(hash_number(hash, (uint64_t)llround(1000.0 * ask.cpus)));
+    return ask;
+}
+
+JobRequest job_request_of_kind(const Signature *kind, double submit)
+{
+    JobRequest ask = {
+        .signature = kind->key[MATCH_EXACT], .submit = submit, .limit = NAN, .cpus = 1};
+    memcpy(ask.key, kind->key, sizeof ask.key);
+    return ask;
+}
+
+FinishedJob finished_job_of_logged(const LoggedJob *job)
+{
+    return (FinishedJob){job_request_of_logged(job), logged_end(job), job->run, 0, job->failed};
+}
+
+Evidence evidence_of_user(const FinishedJob *ended, size_t count)
+{
+    return (Evidence){.ended = ended, .count = count, .doubt = 0.15, .may_guess = true};
+}
+
+Evidence evidence_before(const FinishedJob *ended, size_t count, const JobRequest *ask)
+{
+    while (count && ended[count - 1].ended > ask->submit)
+        count--;
+    Evidence evidence = evidence_of_user(count ? ended : NULL, count);
+    evidence.may_guess = count || !isnan(ask->limit);
+    return evidence;
+}

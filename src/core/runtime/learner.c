@@ -1,0 +1,83 @@
+#include "core/runtime/learner.h"
+
+#include <math.h>
+
+#define TAIL 0.05
+/* Slow, because jobs come in bursts that miss together and whose ends are heard of late. */
+#define CALIBRATION_RATE 0.01
+#define LEAST_TAIL_ODDS (-5.5)
+#define MOST_TAIL_ODDS (-1.0)
+
+void learner_init(Learner *learner)
+{
+    learner->low_tail = learner->high_tail = log(TAIL / (1 - TAIL));
+    scorer_init(&learner->scorer);
+}
+
+bool learner_is_sound(const Learner *learner)
+{
+    const Scorer *scorer = &learner->scorer;
+    bool sound = scorer->lessons >= 0 && scorer->lessons < G_MAXINT64 / 2 &&
+                 fabs(learner->low_tail) + fabs(learner->high_tail) <= -2 * LEAST_TAIL_ODDS;
+    for (size_t i = 0; i < SCORER_WEIGHTS; i++)
+        sound &= fabsf(scorer->training.all[i]) + fabsf(scorer->average.all[i]) < 1e3F &&
+                 fabsf(scorer->gradient.all[i]) < 1e6F && scorer->squares.all[i] >= 0;
+    return sound;
+}
+
+Duration learner_predict(const Learner *learner, const JobRequest *ask, const Evidence *evidence,
+                         Candidates *lesson, Chosen *chosen)
+{
+    Chosen own = candidates_choose(ask, evidence);
+    if (chosen)
+        *chosen = own;
+    Duration duration = {.like_jobs = own.count, .is_known = own.count || evidence->may_guess};
+    if (!duration.is_known)
+        return duration;
+    candidates_describe(lesson, ask, evidence, &own);
+    memcpy(duration.times, lesson->times, sizeof duration.times);
+    scorer_weigh(&learner->scorer.average, lesson, duration.weights);
+    return duration;
+}
+
+static double probability(double log_odds)
+{
+    return 1 / (1 + exp(-log_odds));
+}
+
+Range learner_range(const Learner *learner, const Duration *duration)
+{
+    double best = duration_best(duration);
+    return (Range){best, fmin(best, duration_left(duration, 0, probability(learner->low_tail))),
+                   fmax(best, duration_left(duration, 0, probability(-learner->high_tail)))};
+}
+
+void learner_learn(Learner *learner, const Candidates *lesson, double seconds)
+{
+    scorer_learn(&learner->scorer, lesson, seconds);
+}
+
+static void move_tail(double *log_odds, bool missed)
+{
+    *log_odds += CALIBRATION_RATE * (TAIL - missed);
+    *log_odds = CLAMP(*log_odds, LEAST_TAIL_ODDS, MOST_TAIL_ODDS);
+}
+
+void learner_calibrate(Learner *learner, Range range, double seconds)
+{
+    move_tail(&learner->low_tail, seconds < range.low);
+    move_tail(&learner->high_tail, seconds > range.high);
+}
+
+Range learner_review(Learner *learner, const JobRequest *ask, const Evidence *evidence,
+                     double seconds)
+{
+    Candidates lesson;
+    Duration duration = learner_predict(learner, ask, evidence, &lesson, NULL);
+    Range range = learner_range(learner, &duration);
+    if (duration.is_known) {
+        learner_calibrate(learner, range, seconds);
+        learner_learn(learner, &lesson, seconds);
+    }
+    return range;
+}

@@ -1,0 +1,37 @@
+#pragma once
+
+/* Run-time predictors that follow a stream of jobs. A predictor hears of a job when it is
+ * submitted, when it starts and when it ends, in the order of time, and so cannot see ahead. */
+
+#include "core/runtime/learner.h"
+
+typedef struct {
+    double processors;   /* of the machine; NAN to go by the most that were seen in use */
+    unsigned strategies; /* those that `cps` may use, as bits */
+    Learner *learner;    /* what `brim` starts from and goes on teaching; NULL for a new one */
+} PredictorSetup;
+
+typedef struct {
+    Range range;
+    double plan;  /* the time to schedule by */
+    void *ticket; /* stands for the job in later calls */
+} Prediction;
+
+typedef struct {
+    const char *name;
+    const char *about;
+    void *(*create)(const PredictorSetup *setup);
+    void (*destroy)(void *state);
+    Prediction (*predict)(void *state, const JobRequest *ask);
+    void (*start)(void *state, void *ticket, const JobRequest *ask, double now);
+    void (*learn)(void *state, void *ticket, const FinishedJob *ended);
+    /* A new time to schedule by, as a job starts or outlives its last. NULL for fixed steps. */
+    double (*revise)(void *state, void *ticket, double elapsed);
+    bool is_request; /* it only repeats the limit */
+    bool is_oracle;  /* the caller puts the truth in place of its answers */
+} Predictor;
+
+extern const Predictor *const predictors[]; /* NULL ends it */
+
+extern const Predictor predictor_request, predictor_last, predictor_last2, predictor_median,
+    predictor_mean, predictor_weighted, predictor_cps, predictor_oracle, predictor_brim;

@@ -1,0 +1,177 @@
+#include "core/runtime/remaining.h"
+
+#include <math.h>
+
+#include "core/runtime/commands.h"
+#include "core/runtime/curve_match.h"
+#include "core/runtime/similar.h"
+
+/* A run counts by this power of how much worse its memory curve matches than the best one. */
+#define SHARPNESS 4
+#define MEMORY_NOISE 0.02
+#define UNLIKE_MEMORY 0.002
+/* With a curve to go by, recency counts for less. */
+#define TEMPER 0.5F
+/* The most that `similar` counts for, and how near to its answer the distribution must put mass. */
+#define SIMILAR_SHARE 0.7
+#define NEAR 1.06
+#define OFFSET_DOUBT 0.4
+#define LEAST_OFFSET_DOUBT 0.05
+#define Z_95_OVER_85 1.587
+#define LIKE_DEMAND 0.2
+
+typedef struct {
+    Timings like[MATCH_LEVELS];
+    CommandEvidence gathered; /* it points into this struct */
+    Candidates lesson;
+    Chosen chosen;
+} Reckoning;
+
+static Duration reckon(Reckoning *reckoning, const Learner *learner, const Signature *signature,
+                       WatchedRuns runs, double now)
+{
+    for (MatchLevel level = 0; level < MATCH_LEVELS; level++) {
+        reckoning->like[level].count = 0;
+        for (const Watched *run = runs.at; run < runs.at + runs.count; run++)
+            if (run->run.signature.key[level] == signature->key[level])
+                timings_add(&reckoning->like[level], &(Timing){run->run.signature, run->run.ended,
+                                                               run->run.cpu_time, false});
+    }
+    CommandEvidence *gathered = &reckoning->gathered;
+    commands_gather(gathered, signature, reckoning->like, now);
+    return learner_predict(learner, &gathered->ask, &gathered->evidence, &reckoning->lesson,
+                           &reckoning->chosen);
+}
+
+/* The run that one of the duration's first times comes from. */
+static const Watched *source_of(const Reckoning *reckoning, size_t place, WatchedRuns runs)
+{
+    const CommandEvidence *gathered = &reckoning->gathered;
+    const Timing *timing = gathered->sources[reckoning->chosen.at[place] - gathered->finished_jobs];
+    const Watched *run = runs.at;
+    while (run->run.ended != timing->ended || run->run.cpu_time != timing->seconds)
+        run++;
+    return run;
+}
+
+/* Returns whether that changed the answer. */
+static bool weigh_by_memory(Duration *duration, const Reckoning *reckoning, const Watched *process,
+                            WatchedRuns runs)
+{
+    double used = process->run.cpu_time, before = used + duration_left(duration, used, 0.5);
+    double errors[CANDIDATE_FINISHED_JOBS], best = INFINITY;
+    for (size_t i = 0; i < reckoning->chosen.count; i++) {
+        /* A run that was scaled by its inputs has had its pace set already. */
+        bool is_scaled = reckoning->chosen.at[i]->stretch != 0;
+        CurveMatch match =
+            curve_match(&process->memory, &source_of(reckoning, i, runs)->memory, !is_scaled);
+        duration->times[i] *= (float)match.slowness;
+        errors[i] = match.error;
+        best = fmin(best, errors[i]);
+    }
+    float factors[DURATION_TIMES] = {0};
+    for (size_t i = 0; i < reckoning->chosen.count; i++)
+        factors[i] =
+            (float)(UNLIKE_MEMORY +
+                    pow(fmin(1, (best + MEMORY_NOISE) / (errors[i] + MEMORY_NOISE)), SHARPNESS));
+    duration_reweigh(duration, factors, TEMPER);
+    return fabs(log((used + duration_left(duration, used, 0.5)) / before)) > log(NEAR);
+}
+
+/* `similar` is sharp where runs repeat, and as sure of itself where the inputs differ. So it
+ * counts only as far as the distribution, which knows of inputs, finds its answer likely. */
+static void sharpen(Duration *duration, SimilarAnswer answer, double used)
+{
+    double surviving = duration_survival(duration, used);
+    if (!(answer.confidence > 0 && surviving > 0))
+        return;
+    double near = duration_survival(duration, fmax(used, answer.cpu_time / NEAR)) -
+                  duration_survival(duration, answer.cpu_time * NEAR);
+    double share = SIMILAR_SHARE * answer.confidence * pow(fmin(1, 2 * near / surviving), 2);
+    duration_blend(duration, answer.cpu_time, answer.deviation / answer.cpu_time,
+                   share * surviving / (share * surviving + 1 - share));
+}
+
+/* The age at which a run had used this share of its CPU time. */
+static double age_at(const Profile *profile, double share)
+{
+    double left = share * profile->seconds * profile_mean(profile, 0, profile->seconds), age = 0;
+    for (size_t i = 0; i < PROFILE_BINS && left > 0; i++) {
+        age += profile->bin_seconds * fmin(1, left / profile->core_seconds[i]);
+        left -= profile->core_seconds[i];
+    }
+    return fmin(age, profile->seconds);
+}
+
+/* A program may have a parallel phase and then a serial one. */
+static double demand_ahead(const Reckoning *reckoning, const Run *own, WatchedRuns runs,
+                           double progress)
+{
+    double sum = 0, count = 0, own_cores = run_cores(own);
+    for (size_t i = 0; i < reckoning->chosen.count; i++) {
+        const Profile *profile = &source_of(reckoning, i, runs)->run.profile;
+        double age = age_at(profile, progress),
+               after = profile_mean(profile, age, profile->seconds);
+        double ratio = own_cores / profile_mean(profile, 0, age);
+        if (after > 0 && fabs(ratio - 1) <= LIKE_DEMAND) {
+            sum += after * ratio;
+            count++;
+        }
+    }
+    return count > 0 ? sum / count : NAN;
+}
+
+double remaining_offset_doubt(const Watched *process, WatchedRuns runs)
+{
+    double squares = OFFSET_DOUBT * OFFSET_DOUBT / 4, weight = 0.25;
+    for (const Watched *run = runs.at; run < runs.at + runs.count && weight < SIMILAR_CANDIDATES;
+         run++) {
+        if (isfinite(run->offset_miss) &&
+            run->run.signature.key[MATCH_PROGRAM] == process->run.signature.key[MATCH_PROGRAM]) {
+            squares += run->offset_miss * run->offset_miss;
+            weight++;
+        }
+    }
+    return fmin(fmax(sqrt(squares / weight), LEAST_OFFSET_DOUBT), 3);
+}
+
+Remaining remaining_predict(const Learner *learner, const Underway *process, WatchedRuns runs,
+                            double by_offset, double now)
+{
+    const Run *own = &process->so_far.run;
+    double used = own->cpu_time;
+    Reckoning reckoning;
+    Duration duration = reckon(&reckoning, learner, &own->signature, runs, now);
+    Remaining remaining = {spread_unknown(),
+                           NAN,
+                           1,
+                           reckoning.chosen.count,
+                           reckoning.gathered.match_level,
+                           .by_offset = !isnan(by_offset)};
+    if (duration.is_known) {
+        remaining.by_memory = weigh_by_memory(&duration, &reckoning, &process->so_far, runs);
+        remaining.has_outlived = duration_survival(&duration, used) < 0.05;
+        sharpen(&duration, similar_predict(ETA_SIMILAR, process, runs, now), used);
+        remaining.cpu_time =
+            (Spread){duration_left(&duration, used, 0.05), duration_left(&duration, used, 0.5),
+                     duration_left(&duration, used, 0.95)};
+        double body =
+            log(duration_left(&duration, used, 0.85) / duration_left(&duration, used, 0.15));
+        remaining.body =
+            fmin(1, Z_95_OVER_85 * body / log(remaining.cpu_time.high / remaining.cpu_time.low));
+    }
+    remaining.cpu_time =
+        spread_combined(remaining.cpu_time,
+                        spread_around(by_offset, remaining_offset_doubt(&process->so_far, runs)));
+    if (duration.is_known)
+        remaining.cores =
+            demand_ahead(&reckoning, own, runs, used / (used + remaining.cpu_time.middle));
+    return remaining;
+}
+
+void remaining_learn(Learner *learner, const Watched *ended, WatchedRuns runs)
+{
+    Reckoning reckoning;
+    if (reckon(&reckoning, learner, &ended->run.signature, runs, ended->started).is_known)
+        learner_learn(learner, &reckoning.lesson, ended->run.cpu_time);
+}

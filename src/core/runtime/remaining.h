@@ -1,0 +1,31 @@
+#pragma once
+
+/* The predictor `brim` for a running process: the run-time distribution of like commands, given
+ * the CPU time already used, sharpened by its memory curve, by `similar`, and by its place in a
+ * file. */
+
+#include "base/watched.h"
+#include "core/runtime/learner.h"
+#include "core/runtime/spread.h"
+
+typedef struct {
+    Spread cpu_time;
+    double cores; /* that like runs demanded from here on; NAN unless it has behaved like them */
+    /* How wide the body of the distribution is beside its tails; 1 for a log-normal one. */
+    double body;
+    size_t runs;
+    MatchLevel match_level;
+    bool by_memory;
+    bool by_offset;
+    bool has_outlived; /* what any of those runs suggests */
+} Remaining;
+
+/* The learner may be NULL if there are no runs. by_offset is the CPU time left by its place in a
+ * file, or NAN. */
+Remaining remaining_predict(const Learner *learner, const Underway *process, WatchedRuns runs,
+                            double by_offset, double now);
+/* How far to trust a place in a file, as a deviation of log time, by how it served for like runs.
+ */
+double remaining_offset_doubt(const Watched *process, WatchedRuns runs);
+/* runs are those before the one that has ended. */
+void remaining_learn(Learner *learner, const Watched *ended, WatchedRuns runs);

@@ -1,0 +1,108 @@
+#include "core/runtime/stretch.h"
+
+#include <glib.h>
+#include <math.h>
+
+#include "base/order.h"
+
+#define FULL_SPEED 0.8
+/* A core that is used this little counts as free. */
+#define SLACK 0.25
+
+typedef struct {
+    Competitor *competitor;
+    double left;
+    double part; /* of its demand and weight that still counts */
+    double rate;
+} Runner;
+
+static int by_thirst(const void *a, const void *b)
+{
+    const Competitor *left = ((const Runner *)a)->competitor,
+                     *right = ((const Runner *)b)->competitor;
+    double first = left->demand / left->weight, second = right->demand / right->weight;
+    return compare_numbers(first, second);
+}
+
+/* Those that want least for their weight come first, and leave what they do not need. Returns the
+ * one that ends next, or NULL. */
+static Runner *share(Runner *runners, size_t count, double cores)
+{
+    double weight = 0;
+    for (size_t i = 0; i < count; i++)
+        weight += runners[i].part * runners[i].competitor->weight;
+    Runner *next = NULL;
+    for (Runner *runner = runners; runner < runners + count; runner++) {
+        double claim = runner->part * runner->competitor->weight;
+        if (!(claim > 0))
+            continue;
+        runner->rate =
+            fmin(runner->part * runner->competitor->demand, cores * claim / fmax(weight, claim));
+        cores -= runner->rate;
+        weight -= claim;
+        if (runner->rate > 0 && !isnan(runner->left) &&
+            (!next || runner->left / runner->rate < next->left / next->rate))
+            next = runner;
+    }
+    return next;
+}
+
+void stretch_shared(Competitor *all, size_t count, double cores, double refill)
+{
+    if (!count)
+        return;
+    g_autofree Runner *runners = g_new(Runner, count);
+    for (size_t i = 0; i < count; i++) {
+        runners[i] = (Runner){&all[i], all[i].cpu_time, 1, 0};
+        all[i].seconds = NAN;
+    }
+    qsort(runners, count, sizeof *runners, by_thirst);
+    double now = 0;
+    for (Runner *next; (next = share(runners, count, cores));) {
+        double seconds = fmax(0, next->left / next->rate);
+        for (size_t i = 0; i < count; i++)
+            runners[i].left -= runners[i].rate * seconds;
+        next->competitor->seconds = now += seconds;
+        next->left = NAN;
+        next->part = refill;
+    }
+}
+
+static double tasks_of(const Competitor *competitor)
+{
+    return fmax(1, round(competitor->demand));
+}
+
+void stretch_published(Competitor *all, size_t count, double cores)
+{
+    double running = 0;
+    for (size_t i = 0; i < count; i++)
+        running += tasks_of(&all[i]);
+    g_autofree Competitor *full = g_new(Competitor, count + 1);
+    g_autofree size_t *places = g_new(size_t, count + 1);
+    size_t full_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        double tasks = tasks_of(&all[i]);
+        all[i].seconds = all[i].use > 0 ? all[i].cpu_time / all[i].use : NAN;
+        if (running > cores && all[i].use / tasks >= FULL_SPEED * cores / running) {
+            places[full_count] = i;
+            full[full_count++] = (Competitor){all[i].cpu_time, tasks, tasks, all[i].use, NAN};
+        }
+    }
+    stretch_shared(full, full_count, cores, 0);
+    for (size_t i = 0; i < full_count; i++)
+        all[places[i]].seconds = full[i].seconds;
+}
+
+double stretch_free_core(const Competitor *all, size_t count, double cores)
+{
+    double soonest = NAN;
+    for (size_t i = 0; i <= count; i++) {
+        double moment = i < count ? all[i].seconds : 0, demand = 0;
+        for (size_t j = 0; j < count; j++)
+            demand += all[j].seconds <= moment ? 0 : all[j].demand;
+        if (demand <= cores - 1 + SLACK)
+            soonest = fmin(soonest, moment);
+    }
+    return soonest;
+}

@@ -1,0 +1,81 @@
+#include <unistd.h>
+
+#include "drivers/api/routes.h"
+#include "drivers/api/state.h"
+#include "io/report/terminal.h"
+#include "io/report/web.h"
+
+static int by_text(const void *a, const void *b, void *data G_GNUC_UNUSED)
+{
+    return strcmp(a, b);
+}
+
+Api *api_listen(const ApiSetup *setup, GError **error)
+{
+    Api *api = g_new0(Api, 1);
+    api->home = setup->home;
+    api->settings = setup->settings;
+    g_autofree char *policy = web_policy(web_dashboard_script, "'self'");
+    api->page = web_page("brim", policy, web_dashboard_body, web_dashboard_script);
+    api->page_policy = g_strconcat(policy, "; frame-ancestors 'none'", NULL);
+    errands_init(&api->errands);
+    api->book = casebook_new(setup->home);
+    api->site = site_new(setup->home);
+    api->answers = g_tree_new_full(by_text, NULL, g_free, NULL);
+    if (hosts_init(&api->hosts, setup->address, setup->hosts, error))
+        api->token = access_token(setup->home, error);
+    if (api->token)
+        api->server = http_listen(
+            &(HttpSetup){setup->address, routes_handle, api, routes_screen, routes_review}, error);
+    if (!api->server)
+        g_clear_pointer(&api, api_destroy);
+    return api;
+}
+
+void api_attach(Api *api, Queue *queue)
+{
+    api->queue = queue;
+    api->load = load_log_new(queue, api->settings->margin);
+}
+
+void api_announce(const Api *api)
+{
+    const char *address = http_address(api->server);
+    terminal_say("listening on http://%s/, for those with the token in %s/" HOME_TOKEN, address,
+                 home_path(api->home));
+    g_autofree char *token = g_uri_escape_string(api->token, NULL, false);
+    if (isatty(STDERR_FILENO))
+        terminal_say("the dashboard is at http://%s/?token=%s", address, token);
+    if (!api->hosts.is_loopback)
+        terminal_say("HTTP is not encrypted, so the token can be read on the network");
+}
+
+void api_forget(void *data)
+{
+    g_atomic_int_set(&((Api *)data)->must_forget, true);
+}
+
+void api_catch_up(Api *api)
+{
+    if (g_atomic_int_compare_and_exchange(&api->must_forget, true, false))
+        site_forget(api->site);
+}
+
+void api_destroy(Api *api)
+{
+    if (!api)
+        return;
+    errands_close(&api->errands);
+    http_destroy(api->server);
+    errands_clear(&api->errands);
+    load_log_destroy(api->load);
+    g_tree_unref(api->answers);
+    api_catch_up(api);
+    site_destroy(api->site);
+    casebook_destroy(api->book);
+    g_free(api->page_policy);
+    g_free(api->page);
+    hosts_clear(&api->hosts);
+    g_free(api->token);
+    g_free(api);
+}

@@ -1,0 +1,168 @@
+#include "drivers/api/routes.h"
+
+#include <malloc.h>
+
+#include "drivers/api/decisions.h"
+#include "drivers/api/run_times.h"
+#include "drivers/api/state.h"
+#include "io/report/json.h"
+#include "io/report/web.h"
+
+#define JSON "application/json"
+#define OPERAND "{id}"
+/* Parsed, a body can take 80 times its size, which then goes back to the system. */
+#define LARGE_BODY_BYTES (256 << 10)
+
+static void route_page(Call *call)
+{
+    call->response->type = "text/html; charset=utf-8";
+    call->response->policy = call->api->page_policy;
+    g_string_assign(call->response->body, call->api->page);
+}
+
+static void route_health(Call *call)
+{
+    g_string_assign(call->response->body, "ok\n");
+}
+
+static void route_openapi(Call *call)
+{
+    call->response->type = JSON;
+    g_string_assign(call->response->body, web_openapi);
+}
+
+static void route_run_time(Call *call)
+{
+    call->json = run_times_ask(call->api->book, call->body, &call->error);
+}
+
+static void route_ended(Call *call)
+{
+    call->json = run_times_report(call->api->book, call->body, &call->error);
+}
+
+typedef struct {
+    const char *method;
+    const char *path;
+    RouteHandler *handle;
+    Decision *decide; /* in its place */
+    bool needs_loop;
+} Route;
+
+static const Route routes[] = {
+    {"POST", "/v1/run-time", .handle = route_run_time},
+    {"POST", "/v1/forecast", .decide = decision_forecast},
+    {"POST", "/v1/admission", .decide = decision_admission},
+    {"POST", "/v1/placement", .decide = decision_placement},
+    {"POST", "/v1/ended", .handle = route_ended},
+    {"POST", "/v1/usage", .decide = decision_usage},
+    {"GET", "/v1/status", route_status, .needs_loop = true},
+    {"GET", "/v1/jobs", route_jobs, .needs_loop = true},
+    {"GET", "/v1/jobs/" OPERAND, route_job, .needs_loop = true},
+    {"GET", "/v1/load", route_load, .needs_loop = true},
+    {"GET", "/v1/slurm", .handle = route_slurm},
+    {"GET", "/v1/openapi.json", .handle = route_openapi},
+    {"GET", "/metrics", route_metrics, .needs_loop = true},
+    /* It goes by the main loop so that it fails if that is stuck. */
+    {"GET", "/healthz", route_health, .needs_loop = true},
+    {"GET", "/", .handle = route_page},
+};
+
+static const Route *route_of(const char *path)
+{
+    for (const Route *route = routes; route < routes + G_N_ELEMENTS(routes); route++) {
+        size_t fixed = strcspn(route->path, "{");
+        if (!strncmp(route->path, path, fixed) &&
+            (route->path[fixed] ? path[fixed] && !strchr(path + fixed, '/') : !path[fixed]))
+            return route;
+    }
+    return NULL;
+}
+
+/* A browser cannot send a header with a link, so the page alone takes the token from its query. */
+static bool has_token(const Api *api, const HttpRequest *request, bool is_page)
+{
+    return access_token_is(api->token, access_bearer(http_header(request, "Authorization"))) ||
+           (is_page && access_token_is(api->token, http_query(request, "token")));
+}
+
+void routes_screen(const HttpRequest *request, HttpResponse *response, void *data)
+{
+    Api *api = data;
+    const Route *route = route_of(request->path);
+    RouteHandler *handle = route ? route->handle : NULL;
+    const char *method = g_str_equal(request->method, "HEAD") ? "GET" : request->method;
+    if (!hosts_allow(&api->hosts, http_header(request, "Host"))) {
+        http_refuse(response, 403,
+                    "the Host header is not a name of this server; `brim serve "
+                    "--allow-host NAME` adds one");
+    } else if (handle != route_health && !has_token(api, request, handle == route_page)) {
+        http_refuse(response, 401,
+                    "send `Authorization: Bearer TOKEN`, with the token from the "
+                    "file `" HOME_TOKEN "` in brim's home");
+        /* The page has no data of its own, and asks for the token. */
+        if (handle == route_page)
+            route_page(&(Call){api, request, .response = response});
+    } else if (!route) {
+        http_refuse(response, 404, "there is no such route; /v1/openapi.json lists them");
+    } else if (!g_str_equal(method, route->method)) {
+        http_refuse(response, 405, "this route takes %s", route->method);
+        response->allow = g_str_equal(route->method, "GET") ? "GET, HEAD" : route->method;
+    }
+}
+
+static void take_route(void *data)
+{
+    Call *call = data;
+    const Route *route = route_of(call->request->path);
+    call->operand = call->request->path + strcspn(route->path, "{");
+    if (route->decide)
+        call->json = route->decide(call->api->site, call->api->settings, call->body, &call->error);
+    else
+        route->handle(call);
+    g_autoptr(GError) unread = NULL;
+    if (route->needs_loop && !queue_check(call->api->queue, &unread) && !call->error)
+        call->error = g_steal_pointer(&unread);
+}
+
+void routes_handle(const HttpRequest *request, HttpResponse *response, void *data)
+{
+    Call call = {data, request, .response = response};
+    const Route *route = route_of(request->path);
+    api_catch_up(call.api);
+    if (g_str_equal(route->method, "POST"))
+        call.body = body_parse(request->body, request->length, &call.error);
+    if (route->needs_loop && !errands_run(&call.api->errands, take_route, &call))
+        error_set(&call.error, ERROR_FAILED, "the daemon is stopping");
+    else if (!route->needs_loop && !call.error)
+        take_route(&call);
+    if (call.error) {
+        http_refuse(response, error_is(call.error, ERROR_USAGE) ? 400 : 503, "%s",
+                    call.error->message);
+    } else if (call.json) {
+        response->type = JSON;
+        json_append(response->body, g_steal_pointer(&call.json));
+        g_string_append_c(response->body, '\n');
+    }
+    json_decref(call.json);
+    json_decref(call.body);
+    g_clear_error(&call.error);
+    if (request->length > LARGE_BODY_BYTES)
+        malloc_trim(0);
+}
+
+void routes_review(const HttpRequest *request, HttpResponse *response, void *data)
+{
+    const Api *api = data;
+    if (response->status != 200 && response->policy != api->page_policy) {
+        json_t *refusal = json_pack("{so}", "error", json_of_text(g_strchomp(response->body->str)));
+        response->type = JSON;
+        json_append(g_string_truncate(response->body, 0), refusal);
+        g_string_append_c(response->body, '\n');
+    }
+    const Route *route = route_of(request->path);
+    char *labels =
+        g_strdup_printf("route=\"%s\",code=\"%u\"", route ? route->path : "", response->status);
+    size_t count = GPOINTER_TO_SIZE(g_tree_lookup(api->answers, labels));
+    g_tree_insert(api->answers, labels, GSIZE_TO_POINTER(count + 1));
+}

@@ -1,0 +1,52 @@
+#pragma once
+
+/* What the routes share. */
+
+#include "drivers/api/access.h"
+#include "drivers/api/api.h"
+#include "drivers/api/errand.h"
+#include "drivers/api/load.h"
+#include "drivers/api/site.h"
+#include "drivers/learn/casebook.h"
+#include "io/net/http.h"
+
+struct Api {
+    const Home *home;
+    const Settings *settings;
+    char *token;
+    Hosts hosts;
+    char *page;
+    char *page_policy;
+    Errands errands;
+    HttpServer *server;
+    int must_forget; /* atomic */
+
+    /* Only the HTTP thread touches these, or the main loop while that waits for an errand. */
+    Casebook *book;
+    Site *site;
+    GTree *answers; /* how many, by their labels in /metrics */
+
+    /* Only the main loop touches these. */
+    Queue *queue;
+    LoadLog *load;
+};
+
+/* Does what api_forget has asked for. */
+void api_catch_up(Api *api);
+
+/* One request. A route answers with json, or writes the response itself, or sets error. */
+typedef struct {
+    Api *api;
+    const HttpRequest *request;
+    HttpResponse *response;
+    const char *operand; /* what stands for {id} in the path */
+    json_t *body;
+    json_t *json;
+    GError *error;
+} Call;
+
+typedef void RouteHandler(Call *call);
+
+/* These run on the main loop. */
+RouteHandler route_status, route_jobs, route_job, route_load, route_metrics;
+RouteHandler route_slurm;

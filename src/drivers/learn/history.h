@@ -1,0 +1,48 @@
+#pragma once
+
+/* Earlier runs of like jobs: read from the store when first needed, and added to as jobs end. */
+
+#include "base/run.h"
+#include "base/slowdown_stats.h"
+#include "core/runtime/commands.h"
+#include "drivers/learn/stores.h"
+
+typedef struct History History;
+
+/* store is the queue's, or NULL to go by imported joblogs alone. */
+History *history_new(const Home *home, Store *store);
+void history_destroy(History *history);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_destroy)
+
+/* Adds the newest like runs to kin, which has one entry for each level of likeness. They stay
+ * valid until the next call of this, history_learn or history_trim. */
+void history_add_similar_runs(History *history, const Signature *signature,
+                              SimilarRuns *similar_runs);
+const SlowdownStats *history_slowdown_stats(History *history, const Signature *signature,
+                                            MatchLevel level);
+
+typedef struct {
+    Timings like[MATCH_LEVELS];
+    CommandEvidence gathered; /* it points into this struct */
+    Candidates lesson;
+    Chosen chosen;
+} Grounds;
+
+/* How long a job of this kind takes. grounds, unless NULL, gets what that rests on. */
+Duration history_duration(History *history, const Signature *signature, double now,
+                          Grounds *grounds);
+const Learner *history_learner(const History *history);
+
+/* crowds says how many like jobs ran beside it at each level, itself included; NAN for a level
+ * at which to learn nothing. */
+void history_learn(History *history, const Run *run, const double crowds[MATCH_LEVELS]);
+/* Whether what is unsaved is many runs, or took a while to learn. */
+bool history_is_due(const History *history);
+/* Writes what was learned, within the caller's transaction. Call history_saved if that commits. */
+void history_save(History *history);
+void history_saved(History *history);
+/* Drops from memory what the store has. */
+void history_trim(History *history);
+/* Erases the learned weights and some of what was imported, and adds the imported jobs to count.
+ * Call it again if it sets more. */
+bool history_forget(History *history, int64_t *count, bool *more, GError **error);

@@ -1,0 +1,223 @@
+#include "drivers/queue/explain.h"
+
+#include <math.h>
+
+#include "base/units.h"
+#include "drivers/queue/active.h"
+#include "drivers/queue/choice.h"
+#include "drivers/queue/estimate.h"
+#include "drivers/queue/group.h"
+#include "drivers/queue/lanes.h"
+#include "drivers/queue/neighbours.h"
+#include "drivers/queue/spawners.h"
+#include "io/store/dependencies.h"
+#include "io/store/jobs.h"
+
+#define QUEUE_IS_PAUSED "the queue is paused; `brim resume` lifts that"
+#define MOST_NEEDS_NAMED 8
+
+char *explain_basis(Basis basis)
+{
+    if (basis.kind == BASIS_REQUEST)
+        return g_strdup("its request: no like job has been seen");
+    if (basis.kind == BASIS_MODEL)
+        return g_strdup("the trained model");
+    if (basis.kind == BASIS_OWN_SAMPLES)
+        return g_strdup("its own use so far");
+    return signature_describe_runs(basis.match_level, basis.like_jobs);
+}
+
+static char *explain_cpu(const Entry *entry)
+{
+    Room room = group_room(entry->group);
+    Loads running = estimate_loads(entry->group);
+    const Load *load = &entry->estimate.load;
+    double risk = admission_risk(&room, running, load), busy = admission_busy(running, load);
+    double others = admission_others(&room, running);
+    g_autofree char *neighbour = neighbours_describe(entry->group);
+    g_free(running.at);
+    g_autoptr(GString) limit = g_string_new(units_share(entry->group->batch->risk).text);
+    if (room.risk < 0.9 * entry->group->batch->risk)
+        g_string_append_printf(limit, ", tightened to %s after recent overload",
+                               units_share(room.risk).text);
+    return g_strdup_printf(
+        "starting it now would raise the overload risk to %s (limit %s): it is expected to use %s "
+        "of %s, while running jobs use %s and other work %s%s",
+        units_share(risk).text, limit->str, units_cores(load_cores(load)).text,
+        units_named_cores(room.cores).text, units_cores(busy).text, units_cores(others).text,
+        neighbour);
+}
+
+static char *explain_reservation(Verdict verdict)
+{
+    g_autofree char *own =
+        isfinite(verdict.value)
+            ? g_strdup_printf("is expected to run for %s", units_duration(verdict.value).text)
+            : g_strdup("has no known run time or --limit");
+    g_autofree char *start =
+        isfinite(verdict.limit)
+            ? g_strdup_printf(" and is due to start in %s", units_duration(verdict.limit).text)
+            : g_strdup("");
+    return g_strdup_printf("it could delay job %" G_GINT64_FORMAT
+                           ", which holds the reservation%s; this job %s",
+                           verdict.subject, start, own);
+}
+
+static char *explain_verdict(const Queue *queue, const Entry *entry)
+{
+    Verdict verdict = entry->verdict;
+    double value = verdict.value, limit = verdict.limit;
+    switch (verdict.hold) {
+    case HOLD_NONE:
+        break;
+    case HOLD_CPU:
+        return explain_cpu(entry);
+    case HOLD_CONTENTION:
+        return g_strdup_printf("it would take the load to %s cores, and above %s jobs have been "
+                               "slowed by waiting for a core",
+                               units_cores(value).text, units_cores(limit).text);
+    case HOLD_MEMORY:
+        return g_strdup_printf("it may need %s of memory, and only %s is left beside what running "
+                               "jobs may need",
+                               units_size(value).text, units_size(limit).text);
+    case HOLD_MEMORY_PRESSURE:
+        return g_strdup_printf("the machine is short of memory: work stalls on it %s of the time "
+                               "(limit %s)",
+                               units_share(value).text, units_share(limit).text);
+    case HOLD_RESOURCE:
+        return g_strdup_printf("it needs %.0f %s, and %.0f of %d are free", value,
+                               (const char *)queue->resource_names->pdata[verdict.subject], limit,
+                               entry->group->existing[verdict.subject]);
+    case HOLD_RESERVATION:
+        return explain_reservation(verdict);
+    case HOLD_RAMP:
+        return g_strdup_printf("%.0f like jobs are running, and brim has yet to see whether more "
+                               "at once would slow them down",
+                               value);
+    case HOLD_SLOWDOWN:
+        return g_strdup_printf("%.0f like jobs are running, and with more than %.0f at once they "
+                               "ran slower",
+                               value, limit);
+    case HOLD_DISK:
+        return g_strdup_printf("it is bound by the disk, as are %.0f running jobs (limit %.0f)",
+                               value, limit);
+    case HOLD_CEILING:
+        return g_strdup_printf("%.0f jobs are running, and --max-jobs is %.0f", value, limit);
+    case HOLD_TASKS:
+        return g_strdup_printf(
+            "it may need %.0f processes and threads, and `ulimit -u` or pids.max "
+            "leaves %.0f beside what running jobs may need",
+            ceil(value), floor(limit));
+    case HOLD_SPAWNER:
+        return spawners_explain(entry->group);
+    case HOLD_RIVAL:
+        return g_strdup_printf("another brim is waiting too, and this job would take this one to "
+                               "%s cores (its share is %s)",
+                               units_cores(value).text, units_cores(limit).text);
+    }
+    return g_strdup("it is about to start");
+}
+
+void explain_judge_all(Queue *queue)
+{
+    if (!queue->trouble && lanes_refresh(queue))
+        choice_next(queue, LOOK_ALL);
+}
+
+/* The entry of a job, or for id 0 the first of a lane. */
+static const Entry *find_entry(const Queue *queue, int64_t lane, int64_t id)
+{
+    g_autoptr(GPtrArray) entries = lanes_entries(queue);
+    for (guint i = 0; i < entries->len; i++) {
+        const Entry *entry = entries->pdata[i];
+        if (entry->job->lane == lane && (!id || entry->job->id == id))
+            return entry;
+    }
+    return NULL;
+}
+
+char *explain_lane(Queue *queue, int64_t lane)
+{
+    if (queue->paused || queue->trouble)
+        return g_strdup(queue->paused ? QUEUE_IS_PAUSED : queue->trouble);
+    if (!lanes_refresh(queue))
+        return NULL;
+    choice_next(queue, LOOK_FIRST);
+    const Entry *first = find_entry(queue, lane, 0);
+    return first && first->verdict.hold ? explain_verdict(queue, first) : NULL;
+}
+
+static char *explain_blocked(Queue *queue, const Job *job)
+{
+    g_autoptr(GArray) needs = store_needs_of(queue->store, job->id);
+    GString *text = g_string_new(needs->len == 1 ? "it runs after job" : "it runs after jobs");
+    for (guint i = 0; i < MIN(needs->len, MOST_NEEDS_NAMED); i++)
+        g_string_append_printf(text, " %" G_GINT64_FORMAT ",", g_array_index(needs, int64_t, i));
+    if (needs->len > MOST_NEEDS_NAMED)
+        g_string_append_printf(text, " and %u more,", needs->len - MOST_NEEDS_NAMED);
+    g_string_append_printf(text, " which %s not ended", needs->len == 1 ? "has" : "have");
+    return g_string_free(text, false);
+}
+
+static char *explain_far_back(Queue *queue, const Job *job)
+{
+    g_autofree char *first = explain_lane(queue, job->lane);
+    return g_strdup_printf("%" G_GINT64_FORMAT " jobs are ahead of it%s%s",
+                           store_count_ready_before(queue->store, job),
+                           first ? "; for the first, " : "", first ? first : "");
+}
+
+static char *explain_end(const Job *job)
+{
+    GString *text = g_string_new("it ");
+    g_string_append(text, job_state_verb((JobState)job->state));
+    if (job->state == JOB_FAILED && job->exit != JOB_NO_EXIT)
+        g_string_append_printf(text, " with exit status %d", (int)job->exit);
+    if (job->reason)
+        g_string_append_printf(text, ": %s", job->reason);
+    return g_string_free(text, false);
+}
+
+/* NULL for a job that is ready, and too far back to have been judged. */
+static char *explain(Queue *queue, const Job *job)
+{
+    const Group *group = g_hash_table_lookup(queue->groups, &job->batch);
+    const Active *active = active_find(queue, job->id);
+    if (job_has_ended(job))
+        return explain_end(job);
+    if (job->cancelling)
+        return g_strdup("it has been cancelled, and its processes are ending");
+    if (queue->paused)
+        return g_strdup(QUEUE_IS_PAUSED);
+    if (job->paused)
+        return g_strdup_printf("it is paused; `brim resume %" G_GINT64_FORMAT "` lifts that",
+                               job->id);
+    if (group && group->run && (group->run->suspended || (!active && group->run->halted)))
+        return g_strdup(group->run->suspended ? "its run is suspended" : "its run is ending");
+    if (active && active->yielded)
+        return g_strdup("it is a background job, paused while other work needs the CPU");
+    if (active && supervised_waits_for_room(active->supervised))
+        return g_strdup("the disk is full, so it waits for room to store its output");
+    if (active)
+        return g_strdup("nothing holds it: it is running");
+    if (job->blocked)
+        return explain_blocked(queue, job);
+    if (queue->trouble)
+        return g_strdup_printf("no job can start: %s", queue->trouble);
+    const Entry *entry = find_entry(queue, job->lane, job->id);
+    return entry ? explain_verdict(queue, entry) : NULL;
+}
+
+char *explain_job(Queue *queue, const Job *job)
+{
+    if (job->state == JOB_QUEUED && !job->blocked && !job->paused && !queue->paused)
+        explain_judge_all(queue);
+    char *why = explain(queue, job);
+    return why ? why : explain_far_back(queue, job);
+}
+
+char *explain_judged_job(Queue *queue, const Job *job)
+{
+    char *why = explain(queue, job);
+    return why ? why : g_strdup("other jobs are ahead of it");
+}

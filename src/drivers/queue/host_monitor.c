@@ -1,0 +1,297 @@
+#include "drivers/queue/host_monitor.h"
+
+#include <math.h>
+
+#include "base/cpus.h"
+#include "base/hash.h"
+#include "base/order.h"
+#include "core/cpu/demand.h"
+#include "io/host/clock.h"
+#include "io/host/file.h"
+#include "io/host/rivals.h"
+
+#define SMOOTHING_SECONDS 1.0
+#define RIVALS_SECONDS 1.0
+
+struct HostMonitor {
+    Machine *machine;
+    GPtrArray *zones;
+    Counters counters;
+    double read_at;
+    double rivals_counted_at;
+    double daemon_cpu_time;
+    double resident;
+    double run; /* seconds of threads running and queueing, in this interval */
+    double wait;
+
+    Queueing queueing;
+    double io_pressure;
+    double memory_pressure;
+    Memory memory; /* available includes what brim's jobs hold */
+};
+
+static void zone_destroy(void *data)
+{
+    Zone *zone = data;
+    file_close(&zone->announcement);
+    cgroups_destroy(zone->cgroups);
+    g_free(zone->affinity);
+    g_free(zone);
+}
+
+HostMonitor *monitor_new(void)
+{
+    HostMonitor *monitor = g_new0(HostMonitor, 1);
+    monitor->machine = machine_open("");
+    monitor->zones = g_ptr_array_new_with_free_func(zone_destroy);
+    return monitor;
+}
+
+void monitor_destroy(HostMonitor *monitor)
+{
+    if (!monitor)
+        return;
+    g_ptr_array_unref(monitor->zones);
+    machine_destroy(monitor->machine);
+    g_free(monitor);
+}
+
+const Machine *monitor_machine(const HostMonitor *monitor)
+{
+    return monitor->machine;
+}
+
+const GPtrArray *monitor_zones(const HostMonitor *monitor)
+{
+    return monitor->zones;
+}
+
+void monitor_rest(HostMonitor *monitor)
+{
+    g_ptr_array_set_size(monitor->zones, 0);
+}
+
+static void wake(HostMonitor *monitor)
+{
+    *monitor = (HostMonitor){.machine = monitor->machine,
+                             .zones = monitor->zones,
+                             .read_at = clock_steady(),
+                             .daemon_cpu_time = clock_cpu_of(0),
+                             .memory = machine_whole_memory(monitor->machine)};
+    machine_read_counters(monitor->machine, &monitor->counters);
+}
+
+/* Stands in for the first reading. The least of a few glances leaves out passers-by. */
+static double guess_others(const HostMonitor *monitor, const Zone *zone)
+{
+    double runnable = machine_runnable(monitor->machine);
+    for (int glance = 0; glance < 4 && runnable > 0; glance++) {
+        g_usleep(500);
+        runnable = fmin(runnable, machine_runnable(monitor->machine));
+    }
+    double online = 0;
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        online += !isnan(monitor->counters.idle[cpu]);
+    return fmin(floor(runnable * zone->cores / fmax(online, zone->cores)), zone->cores);
+}
+
+static void read_memory(const HostMonitor *monitor, Zone *zone)
+{
+    zone->memory = cgroups_memory(zone->cgroups, (Memory){monitor->memory.total, INFINITY});
+    zone->memory.available += zone->resident;
+    zone->resident = 0;
+}
+
+Zone *monitor_zone(HostMonitor *monitor, const char *affinity, const Surroundings *surroundings)
+{
+    g_autofree char *paths = g_strjoinv("\n", surroundings->limited_by);
+    int64_t limits = hash_text(paths);
+    for (guint i = 0; i < monitor->zones->len; i++) {
+        Zone *zone = monitor->zones->pdata[i];
+        if (zone->limits == limits && !g_strcmp0(zone->affinity, affinity))
+            return zone;
+    }
+    cpu_set_t cpus;
+    if (!cpus_parse(affinity, &cpus))
+        return NULL;
+    bool is_first = !monitor->zones->len;
+    if (is_first)
+        wake(monitor);
+    Zone *zone = g_new(Zone, 1);
+    *zone = (Zone){.affinity = g_strdup(affinity),
+                   .cpus = cpus,
+                   .limits = limits,
+                   .cgroups = cgroups_open("", surroundings->cgroup),
+                   .announcement = -1,
+                   .own_cpu_time = is_first ? 0 : NAN};
+    zone->quota = cgroups_cpu(zone->cgroups);
+    zone->cores = fmin(CPU_COUNT(&cpus), zone->quota.cores);
+    read_memory(monitor, zone);
+    zone->others = is_first ? guess_others(monitor, zone) : 0;
+    /* Claimed before any job starts, so that of two daemons that wake together one gives way. */
+    zone->is_wanted = true;
+    zone_announce(zone);
+    zone->rivals = rivals_count(machine_proc(monitor->machine), &cpus);
+    g_ptr_array_add(monitor->zones, zone);
+    return zone;
+}
+
+/* The part of work confined to from that falls on the CPUs of to. */
+static double share_on(const Zone *from, const Zone *to)
+{
+    if (from == to)
+        return 1;
+    cpu_set_t both;
+    CPU_AND(&both, &from->cpus, &to->cpus);
+    return (double)CPU_COUNT(&both) / CPU_COUNT(&from->cpus);
+}
+
+static void spread(HostMonitor *monitor, const Zone *from, double cpu_time, double demand)
+{
+    for (guint i = 0; i < monitor->zones->len; i++) {
+        Zone *zone = monitor->zones->pdata[i];
+        double share = share_on(from, zone);
+        zone->own_cpu_time += share * cpu_time;
+        bool shares_limits = zone->limits == from->limits;
+        zone->quota_cpu_time += shares_limits ? cpu_time : 0;
+        if (shares_limits || zone->cores >= CPU_COUNT(&zone->cpus))
+            zone->step_demand += share * demand;
+    }
+}
+
+void monitor_add_own(HostMonitor *monitor, const Zone *zone, double cpu_time)
+{
+    spread(monitor, zone, fmax(cpu_time, 0), 0);
+}
+
+void monitor_add_sample(HostMonitor *monitor, const Zone *zone, const Sample *sample,
+                        bool background)
+{
+    spread(monitor, zone, sample->cpu_time, background ? 0 : sample->demand * sample->seconds);
+    if (!background) {
+        monitor->run += sample->run;
+        monitor->wait += sample->wait;
+    }
+}
+
+void monitor_add_resident(HostMonitor *monitor, const Zone *zone, double bytes)
+{
+    monitor->resident += bytes;
+    for (guint i = 0; i < monitor->zones->len; i++) {
+        Zone *other = monitor->zones->pdata[i];
+        other->resident += other->limits == zone->limits ? bytes : 0;
+    }
+}
+
+/* The median of the latest readings, so that a passing burst changes nothing. */
+static void add_reading(Zone *zone, double others)
+{
+    zone->readings[zone->reading_count++ % ZONE_READINGS] = others;
+    size_t count = MIN(zone->reading_count, ZONE_READINGS);
+    double sorted[ZONE_READINGS];
+    qsort(memcpy(sorted, zone->readings, sizeof sorted), count, sizeof *sorted, compare_doubles);
+    double median = sorted[(count - 1) / 2];
+    zone->others = median < MONITOR_NOISE_CORES ? 0 : median;
+}
+
+static void read_zone(const HostMonitor *monitor, Zone *zone, const Counters *now, double seconds,
+                      double daemon_time)
+{
+    double busy = 0, cpus = 0;
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+        double idle = now->idle[cpu] - monitor->counters.idle[cpu];
+        if (CPU_ISSET(cpu, &zone->cpus) && !isnan(idle)) {
+            busy += seconds - idle;
+            cpus++;
+        }
+    }
+    cpus = cpus > 0 ? cpus : CPU_COUNT(&zone->cpus);
+    CpuQuota quota = cgroups_cpu(zone->cgroups);
+    zone->cores = fmin(cpus, quota.cores);
+    /* Under a quota, work on other CPUs matters only if it shares the quota. */
+    double on_cpus = (busy - zone->own_cpu_time - daemon_time) / seconds - (cpus - zone->cores);
+    double in_quota = quota.cpu_time - zone->quota.cpu_time;
+    in_quota = (in_quota - zone->quota_cpu_time - daemon_time) / seconds;
+    if (!isnan(zone->own_cpu_time))
+        add_reading(zone, fmax(on_cpus, in_quota - (quota.cores - zone->cores)));
+    zone->quota = quota;
+    zone->own_cpu_time = zone->quota_cpu_time = 0;
+    zone->step_seconds += seconds;
+    zone->step_demand += zone->others * seconds;
+}
+
+static void smooth(double *value, double reading, double seconds)
+{
+    if (isfinite(reading))
+        *value += (reading - *value) * fmin(1, seconds / SMOOTHING_SECONDS);
+}
+
+void monitor_read(HostMonitor *monitor)
+{
+    Counters now;
+    machine_read_counters(monitor->machine, &now);
+    double time = clock_steady(), seconds = fmax(time - monitor->read_at, 1e-3);
+    double daemon_cpu_time = clock_cpu_of(0);
+    bool count_rivals = time >= monitor->rivals_counted_at + RIVALS_SECONDS;
+    for (guint i = 0; i < monitor->zones->len; i++) {
+        Zone *zone = monitor->zones->pdata[i];
+        read_zone(monitor, zone, &now, seconds, daemon_cpu_time - monitor->daemon_cpu_time);
+        read_memory(monitor, zone);
+        /* A daemon with a claim always has one job running, so it shows as other work. */
+        if (zone->others == 0 || count_rivals)
+            zone->rivals =
+                zone->others > 0 ? rivals_count(machine_proc(monitor->machine), &zone->cpus) : 0;
+    }
+    smooth(&monitor->io_pressure, (now.io_stalled - monitor->counters.io_stalled) / seconds,
+           seconds);
+    smooth(&monitor->memory_pressure,
+           (now.memory_stalled - monitor->counters.memory_stalled) / seconds, seconds);
+    queueing_add(&monitor->queueing, monitor->run, monitor->wait, seconds);
+    monitor->memory = machine_whole_memory(monitor->machine);
+    monitor->memory.available += monitor->resident;
+    monitor->counters = now;
+    monitor->read_at = time;
+    monitor->rivals_counted_at = count_rivals ? time : monitor->rivals_counted_at;
+    monitor->daemon_cpu_time = daemon_cpu_time;
+    monitor->resident = monitor->run = monitor->wait = 0;
+}
+
+double monitor_wait_ratio(const HostMonitor *monitor)
+{
+    return queueing_ratio(&monitor->queueing);
+}
+
+double monitor_io_pressure(const HostMonitor *monitor)
+{
+    return monitor->io_pressure;
+}
+
+Room monitor_room(const HostMonitor *monitor, const Zone *zone, const Batch *batch, Outside outside)
+{
+    double leave_mem =
+        isnan(batch->leave_mem) ? fmin(0.05 * zone->memory.total, 0x1p30) : batch->leave_mem;
+    /* Admission counts every running job, so the limits are widened by those outside them. A job
+     * that would be alone under its limits always fits there. */
+    double memory = outside.has_all_jobs ? INFINITY : zone->memory.available + outside.memory;
+    double cores = outside.has_all_jobs && outside.cores > 0
+                       ? CPU_COUNT(&zone->cpus)
+                       : fmin(zone->cores + outside.cores, CPU_COUNT(&zone->cpus));
+    return (Room){.cores = fmax(0, cores - batch->leave_cpus),
+                  .rivals = zone->rivals,
+                  .margin = batch->margin,
+                  .risk = risk_controller_risk(&zone->calibration, batch->risk),
+                  .burst_headroom = risk_controller_burst_headroom(&zone->calibration, batch->risk),
+                  .contention = zone->contention,
+                  .memory = fmin(monitor->memory.available, memory) - leave_mem,
+                  .memory_pressure = monitor->memory_pressure};
+}
+
+void zone_announce(Zone *zone)
+{
+    if (zone->is_wanted && zone->announcement < 0) {
+        zone->announcement = rivals_announce(&zone->cpus);
+    } else if (!zone->is_wanted) {
+        file_close(&zone->announcement);
+        zone->announcement = -1;
+    }
+}

@@ -1,0 +1,153 @@
+#include "drivers/queue/lanes.h"
+
+#include <math.h>
+
+#include "base/hash.h"
+#include "drivers/queue/group.h"
+#include "drivers/queue/ledger.h"
+#include "drivers/queue/runs.h"
+#include "io/host/clock.h"
+#include "io/store/jobs.h"
+
+/* How far backfilling looks into each lane. */
+#define FRONT 32
+
+typedef struct {
+    int64_t key;
+    GPtrArray *front;
+    bool has_more;
+} Lane;
+
+static void entry_destroy(void *data)
+{
+    Entry *entry = data;
+    job_unref(entry->job);
+    group_unref(entry->group);
+    g_free(entry);
+}
+
+static void lane_destroy(void *lane)
+{
+    g_ptr_array_unref(((Lane *)lane)->front);
+    g_free(lane);
+}
+
+void lanes_open(Queue *queue)
+{
+    queue->lanes = g_ptr_array_new_with_free_func(lane_destroy);
+    queue->lanes_are_stale = true;
+}
+
+void lanes_clear(Queue *queue)
+{
+    g_ptr_array_set_size(queue->lanes, 0);
+    queue->lanes_are_stale = true;
+}
+
+int64_t lanes_key(const Batch *batch)
+{
+    if (batch->attached)
+        return batch->id;
+    g_autoptr(GString) needs = g_string_new(batch->affinity);
+    g_string_append_printf(needs, "%c%" G_GINT64_FORMAT, batch->background ? 'b' : 'f',
+                           batch->surroundings);
+    for (char **resource = batch->resources; resource && *resource; resource++)
+        g_string_append_len(needs, *resource, (gssize)strcspn(*resource, "=") + 1);
+    return -1 - hash_text(needs->str);
+}
+
+static Lane *find_lane(const Queue *queue, int64_t key)
+{
+    for (guint i = 0; i < queue->lanes->len; i++)
+        if (((const Lane *)queue->lanes->pdata[i])->key == key)
+            return queue->lanes->pdata[i];
+    return NULL;
+}
+
+bool lanes_add(Queue *queue, const Job *job)
+{
+    const Lane *lane = find_lane(queue, job->lane);
+    if (lane && lane->has_more && lane->front->len) {
+        const Job *last = ((const Entry *)lane->front->pdata[lane->front->len - 1])->job;
+        if (job->priority < last->priority ||
+            (job->priority == last->priority && job->id > last->id))
+            return false;
+    }
+    return queue->lanes_are_stale = true;
+}
+
+static Lane *read_lane(Queue *queue, int64_t key, GError **error)
+{
+    g_autoptr(GPtrArray) jobs = store_ready_jobs(queue->store, key, FRONT);
+    Lane *lane = g_new(Lane, 1);
+    *lane = (Lane){key, g_ptr_array_new_with_free_func(entry_destroy), jobs->len == FRONT};
+    for (guint i = 0; i < jobs->len && !*error; i++) {
+        Job *job = jobs->pdata[i];
+        g_autoptr(Group) group = group_get(queue, job->batch);
+        if (group && job->argv && job->argv[0] && (key < 0 || group->run)) {
+            Entry entry = {job_ref(job), group_ref(group), .estimated_at = -INFINITY};
+            g_ptr_array_add(lane->front, g_memdup2(&entry, sizeof entry));
+        } else if (store_check(queue->store, error)) {
+            ledger_end(queue, job, JOB_FAILED,
+                       group ? GROUP_DAMAGED : group_flaw(queue, job->batch));
+            runs_note_end(group, job);
+            queue->lanes_are_stale = true;
+        }
+    }
+    return lane;
+}
+
+bool lanes_refresh(Queue *queue)
+{
+    if (!queue->lanes_are_stale)
+        return true;
+    if (!ledger_save_or_hold(queue))
+        return false;
+    /* The old fronts keep their groups in memory until the new ones have them. */
+    G_GNUC_UNUSED g_autoptr(GPtrArray) old = queue->lanes;
+    lanes_open(queue);
+    queue->lanes_are_stale = false;
+    if (queue->paused)
+        return true;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GArray) keys = store_ready_lanes(queue->store);
+    for (guint i = 0; i < keys->len && !error; i++) {
+        int64_t key = g_array_index(keys, int64_t, i);
+        if (!ledger_is_closing(queue, key))
+            g_ptr_array_add(queue->lanes, read_lane(queue, key, &error));
+    }
+    if (!error && store_check(queue->store, &error))
+        return true;
+    ledger_hold(queue, error);
+    lanes_clear(queue);
+    return false;
+}
+
+GPtrArray *lanes_entries(const Queue *queue)
+{
+    GPtrArray *entries = g_ptr_array_new();
+    bool is_cancelling = clock_steady() < queue->cancelling_until;
+    for (guint i = 0; i < queue->lanes->len; i++) {
+        const GPtrArray *front = ((const Lane *)queue->lanes->pdata[i])->front;
+        for (guint place = 0; place < front->len; place++) {
+            Entry *entry = front->pdata[place];
+            const Progress *run = entry->group->run;
+            if (run ? run->halted || run->suspended || !entry->group->environment : is_cancelling)
+                break;
+            entry->is_first = place == 0;
+            entry->waiting = run ? run->unfinished - run->running : front->len;
+            g_ptr_array_add(entries, entry);
+        }
+    }
+    return entries;
+}
+
+void lanes_remove(Queue *queue, const Entry *entry)
+{
+    Lane *lane = find_lane(queue, entry->job->lane);
+    g_ptr_array_remove(lane->front, (void *)entry);
+    if (lane->has_more && lane->front->len < FRONT / 2)
+        queue->lanes_are_stale = true;
+    else if (!lane->front->len)
+        g_ptr_array_remove(queue->lanes, lane);
+}

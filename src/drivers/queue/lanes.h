@@ -1,0 +1,17 @@
+#pragma once
+
+/* The front of the queue. Each run has a lane, and submitted jobs have one for each set of needs,
+ * so that a thousand jobs that wait for a GPU do not hide one that needs none. */
+
+#include "drivers/queue/state.h"
+
+void lanes_open(Queue *queue);
+int64_t lanes_key(const Batch *batch);
+/* Says that a job has become ready. False if it is too far back to matter yet. */
+bool lanes_add(Queue *queue, const Job *job);
+/* Reads the fronts again where that is needed. False if the store cannot be used. */
+bool lanes_refresh(Queue *queue);
+/* The entries whose jobs may start, borrowed, lane by lane. */
+GPtrArray *lanes_entries(const Queue *queue);
+void lanes_remove(Queue *queue, const Entry *entry);
+void lanes_clear(Queue *queue);

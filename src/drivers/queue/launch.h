@@ -1,0 +1,9 @@
+#pragma once
+
+/* Starting a job, in an order that runs it exactly once whenever the daemon dies: a blank record,
+ * then the store, then the supervisor. */
+
+#include "drivers/queue/state.h"
+
+/* Takes the entry out of its lane. On false the job is still queued, and the queue is held. */
+bool launch_entry(Queue *queue, Entry *entry);

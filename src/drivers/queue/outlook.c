@@ -1,0 +1,386 @@
+#include "drivers/queue/outlook.h"
+
+#include <math.h>
+
+#include "core/runtime/spread.h"
+#include "core/sched/plan.h"
+#include "drivers/queue/estimate.h"
+#include "drivers/queue/explain.h"
+#include "drivers/queue/group.h"
+#include "drivers/queue/ledger.h"
+#include "drivers/queue/neighbours.h"
+#include "io/host/clock.h"
+#include "io/store/dependencies.h"
+#include "io/store/jobs.h"
+
+/* Jobs of each lane that are planned one by one. Those behind them follow at the same pace. */
+#define LISTING_HORIZON 1000
+#define RUN_HORIZON 300
+
+typedef struct {
+    int64_t id;
+    int64_t lane;
+    double start[LEANS]; /* seconds from now */
+    double end[LEANS];
+    double cores;
+    double memory;
+    Basis basis;
+} Expectation;
+
+/* A ready job beyond the horizon. */
+typedef struct {
+    int64_t id;
+    int64_t behind; /* how many places behind the last planned job of its lane */
+} FarJob;
+
+/* How the planned jobs of a lane go. Unknown if any of them is. */
+typedef struct {
+    double jobs;
+    double first_start;
+    double last_start;
+    double last_end;
+} Pace;
+
+typedef struct {
+    int64_t key;
+    Pace paces[LEANS];
+    GArray *jobs; /* FarJob, by id */
+} FarLane;
+
+struct Outlook {
+    Queue *queue;
+    double now;
+    GArray *expectations;
+    GArray *plans[LEANS]; /* Planned, in step with the first expectations */
+    GArray *lanes;        /* keys */
+    GHashTable *by_id;
+    GHashTable *far_lanes; /* FarLane by key, once one of its far jobs is asked about */
+    Group *first;          /* of the planned jobs. Watched processes count as it sees them */
+};
+
+static Duration duration_of(const Group *group, const Estimate *estimate)
+{
+    const Progress *run = group->run;
+    if (estimate->duration.is_known || !run || !run->timed)
+        return estimate->duration;
+    double count = (double)run->timed, mean = run->log_sum / count;
+    /* Until runs show their scatter, it is taken to be a factor of e. */
+    double variance = (1 + fmax(run->log_squares - count * mean * mean, 0)) / count;
+    return duration_around(exp(mean), sqrt(variance), run->timed);
+}
+
+/* What counts in a sum of many jobs is their mean, and how well that is known. */
+static double seconds_in_sum(const Duration *duration, int lean, double waiting)
+{
+    const double least_error = 0.06;
+    double log_mean, deviation;
+    duration_log_moments(duration, &log_mean, &deviation);
+    deviation = fmin(deviation, 1);
+    double error = deviation * sqrt(fmin(1, 1 / (double)duration->like_jobs + 1 / waiting));
+    return exp(log_mean + deviation * deviation / 2 +
+               (lean - MIDDLE) * Z_95 * fmax(error, least_error));
+}
+
+static double share_of_machine(const Group *group, const Load *load)
+{
+    Room room = group_room(group);
+    double cores = 0;
+    for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++) {
+        const Mixture *mixture = &load->forecast.cores[horizon];
+        cores = fmax(cores, mixture_mean(mixture) + sqrt(mixture_variance(mixture)) / 2);
+    }
+    double capacity = fmax(room.cores * (1 + room.margin) - room.others, 0.1);
+    return fmin(1, fmax(load->stopped ? 0 : cores / capacity, load->memory / fmax(room.memory, 1)));
+}
+
+static double share_of_lane(const Group *group, Verdict crowd, int lean)
+{
+    /* A limit that is only untried will rise, by an amount that nobody knows yet. */
+    const double ramp[LEANS] = {INFINITY, 8, 1};
+    double jobs = crowd.limit * (crowd.hold == HOLD_RAMP ? ramp[lean] : 1);
+    double share = 1 / fmin(jobs, (double)group_ceiling(group));
+    for (size_t kind = 0; kind < RESOURCE_KINDS; kind++)
+        if (group->wanted[kind])
+            share = fmax(share, (double)group->wanted[kind] / group->existing[kind]);
+    return share;
+}
+
+static size_t lane_index(Outlook *outlook, int64_t key)
+{
+    size_t index = 0;
+    while (index < outlook->lanes->len && g_array_index(outlook->lanes, int64_t, index) != key)
+        index++;
+    if (index == outlook->lanes->len)
+        g_array_append_val(outlook->lanes, key);
+    return index;
+}
+
+static Expectation expectation_of(const Job *job, const Estimate *estimate)
+{
+    const Forecast *forecast = &estimate->load.forecast;
+    return (Expectation){.id = job->id,
+                         .lane = job->lane,
+                         .start = {NAN, NAN, NAN},
+                         .end = {NAN, NAN, NAN},
+                         .cores = estimate->load.cores,
+                         .memory = estimate->load.memory,
+                         .basis = {forecast->basis, forecast->match_level, forecast->like_jobs}};
+}
+
+static void add_job(Outlook *outlook, Group *group, const Job *job, const Active *own,
+                    double waiting)
+{
+    const double quantiles[LEANS] = {0.05, 0.5, 0.95};
+    Estimate estimate = own ? own->estimate : estimate_job(group, job, NULL);
+    Duration duration = duration_of(group, &estimate);
+    ConcurrencyLimit crowd = estimate_crowd(group, job, &estimate.load.forecast, waiting);
+    Verdict limit = concurrency_limit(&crowd);
+    Expectation expectation = expectation_of(job, &estimate);
+    g_array_append_val(outlook->expectations, expectation);
+    outlook->first = outlook->first ? outlook->first : group_ref(group);
+    double share = share_of_machine(group, &estimate.load);
+    for (int lean = LOW; lean < LEANS; lean++) {
+        double seconds = own ? duration_left(&duration, own->run.profile.seconds, quantiles[lean])
+                             : seconds_in_sum(&duration, lean, waiting);
+        seconds = fmin(seconds, group->batch->limit - (own ? own->sampled_seconds : 0));
+        Planned planned = {.seconds = estimate.load.stopped ? NAN : seconds,
+                           .share = own && group->batch->background ? 0 : share,
+                           .lane_share = share_of_lane(group, limit, lean),
+                           .lane = lane_index(outlook, job->lane),
+                           .running = own != NULL};
+        g_array_append_val(outlook->plans[lean], planned);
+    }
+}
+
+static void add_waiting(Outlook *outlook, int64_t lane, int64_t horizon)
+{
+    g_autoptr(GPtrArray) jobs = store_ready_jobs(outlook->queue->store, lane, horizon);
+    for (guint i = 0; i < jobs->len; i++) {
+        const Job *job = ledger_latest(outlook->queue, jobs->pdata[i]);
+        g_autoptr(Group) group = group_get(outlook->queue, job->batch);
+        if (group && job->state == JOB_QUEUED && !(group->run && group->run->halted))
+            add_job(outlook, group, job, NULL, jobs->len);
+    }
+}
+
+static void plan_with_neighbours(const Outlook *outlook, int lean)
+{
+    GArray *plan = outlook->plans[lean];
+    guint jobs = plan->len;
+    for (guint i = 0; outlook->first && i < outlook->queue->neighbours->len; i++) {
+        const Neighbour *neighbour = neighbours_at(outlook->queue, outlook->first->zone, i);
+        if (!neighbour)
+            continue;
+        const double seconds[LEANS] = {neighbour->seconds.low, neighbour->seconds.middle,
+                                       neighbour->seconds.high};
+        Planned planned = {seconds[lean], share_of_machine(outlook->first, &neighbour->load),
+                           .foreign = true};
+        g_array_append_val(plan, planned);
+    }
+    plan_starts((Planned *)plan->data, plan->len, outlook->lanes->len);
+    g_array_set_size(plan, jobs);
+}
+
+static void far_lane_destroy(void *lane)
+{
+    g_array_unref(((FarLane *)lane)->jobs);
+    g_free(lane);
+}
+
+static Outlook *plan(Queue *queue, int64_t horizon)
+{
+    Outlook *outlook = g_new(Outlook, 1);
+    *outlook = (Outlook){
+        .queue = queue,
+        .now = clock_unix(),
+        .expectations = g_array_new(false, false, sizeof(Expectation)),
+        .lanes = g_array_new(false, false, sizeof(int64_t)),
+        .by_id = g_hash_table_new(NULL, NULL),
+        .far_lanes = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, far_lane_destroy)};
+    for (int lean = LOW; lean < LEANS; lean++)
+        outlook->plans[lean] = g_array_new(false, false, sizeof(Planned));
+    for (guint i = 0; i < queue->actives->len; i++) {
+        const Active *active = queue->actives->pdata[i];
+        add_job(outlook, active->group, active->job, active, 0);
+    }
+    g_autoptr(GArray) lanes = store_ready_lanes(queue->store);
+    for (guint i = 0; i < lanes->len && !queue->paused; i++)
+        add_waiting(outlook, g_array_index(lanes, int64_t, i), horizon);
+    for (int lean = LOW; lean < LEANS; lean++) {
+        plan_with_neighbours(outlook, lean);
+        const Planned *jobs = (const Planned *)outlook->plans[lean]->data;
+        for (guint i = 0; i < outlook->plans[lean]->len; i++) {
+            Expectation *expectation = &g_array_index(outlook->expectations, Expectation, i);
+            expectation->start[lean] = jobs[i].start;
+            expectation->end[lean] = jobs[i].start + jobs[i].seconds;
+        }
+    }
+    g_clear_pointer(&outlook->first, group_unref);
+    return outlook;
+}
+
+void outlook_destroy(Outlook *outlook)
+{
+    if (!outlook)
+        return;
+    for (int lean = LOW; lean < LEANS; lean++)
+        g_array_unref(outlook->plans[lean]);
+    g_array_unref(outlook->expectations);
+    g_array_unref(outlook->lanes);
+    g_hash_table_unref(outlook->far_lanes);
+    g_hash_table_unref(outlook->by_id);
+    g_free(outlook);
+}
+
+static double later(double a, double b)
+{
+    return isnan(a + b) ? NAN : fmax(a, b);
+}
+
+static Pace pace_of(const Outlook *outlook, int64_t lane, int lean)
+{
+    Pace pace = {0};
+    for (guint i = 0; i < outlook->plans[lean]->len; i++) {
+        const Expectation *expectation = &g_array_index(outlook->expectations, Expectation, i);
+        if (expectation->lane != lane)
+            continue;
+        pace.first_start = pace.jobs++ > 0 ? pace.first_start : expectation->start[lean];
+        pace.last_start = later(pace.last_start, expectation->start[lean]);
+        pace.last_end = later(pace.last_end, expectation->end[lean]);
+    }
+    return pace;
+}
+
+static double delay_of(Pace pace, double jobs_behind)
+{
+    return jobs_behind > 0 ? jobs_behind * (pace.last_end - pace.first_start) / pace.jobs : 0;
+}
+
+void outlook_of_run(const Group *group, RunView *view)
+{
+    Outlook *outlook = plan(group->queue, RUN_HORIZON);
+    double left[LEANS];
+    for (int lean = LOW; lean < LEANS; lean++) {
+        Pace pace = pace_of(outlook, group->batch->id, lean);
+        double behind = group->run->halted ? 0 : (double)group->run->unfinished - pace.jobs;
+        left[lean] = pace.last_end + delay_of(pace, behind);
+    }
+    view->left = left[MIDDLE];
+    view->left_low = left[LOW];
+    view->left_high = left[HIGH];
+    outlook_destroy(outlook);
+}
+
+static const Expectation *find(const Outlook *outlook, int64_t id)
+{
+    size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(outlook->by_id, GSIZE_TO_POINTER(id)));
+    return place ? &g_array_index(outlook->expectations, Expectation, place - 1) : NULL;
+}
+
+static void index_from(Outlook *outlook, guint first)
+{
+    for (guint i = first; i < outlook->expectations->len; i++)
+        g_hash_table_insert(
+            outlook->by_id,
+            GSIZE_TO_POINTER(g_array_index(outlook->expectations, Expectation, i).id),
+            GSIZE_TO_POINTER(i + 1));
+}
+
+static int by_id(const void *a, const void *b)
+{
+    int64_t left = ((const FarJob *)a)->id, right = ((const FarJob *)b)->id;
+    return (left > right) - (left < right);
+}
+
+static const FarLane *far_lane(Outlook *outlook, int64_t key)
+{
+    FarLane *lane = g_hash_table_lookup(outlook->far_lanes, &key);
+    if (lane)
+        return lane;
+    g_autoptr(GArray) ids = store_ready_ids(outlook->queue->store, key);
+    lane = g_new(FarLane, 1);
+    *lane = (FarLane){key, .jobs = g_array_sized_new(false, false, sizeof(FarJob), ids->len)};
+    for (int lean = LOW; lean < LEANS; lean++)
+        lane->paces[lean] = pace_of(outlook, key, lean);
+    bool is_sorted = true;
+    for (guint i = LISTING_HORIZON; i < ids->len; i++) {
+        FarJob job = {g_array_index(ids, int64_t, i), i + 1 - LISTING_HORIZON};
+        is_sorted &= job.id > g_array_index(ids, int64_t, i - 1);
+        g_array_append_val(lane->jobs, job);
+    }
+    if (!is_sorted)
+        g_array_sort(lane->jobs, by_id);
+    g_hash_table_insert(outlook->far_lanes, &lane->key, lane);
+    return lane;
+}
+
+/* Its id is 0 if the job is neither planned nor ready. */
+static Expectation expect(Outlook *outlook, const Job *job)
+{
+    const Expectation *planned = find(outlook, job->id);
+    if (planned || job->state != JOB_QUEUED || job->blocked || job->paused ||
+        outlook->queue->paused)
+        return planned ? *planned : (Expectation){0};
+    const FarLane *lane = far_lane(outlook, job->lane);
+    guint place;
+    if (!g_array_binary_search(lane->jobs, &(FarJob){.id = job->id}, by_id, &place))
+        return (Expectation){0};
+    Expectation expectation = {.id = job->id, .cores = NAN, .memory = NAN};
+    for (int lean = LOW; lean < LEANS; lean++) {
+        Pace pace = lane->paces[lean];
+        double delay = delay_of(pace, (double)g_array_index(lane->jobs, FarJob, place).behind);
+        expectation.start[lean] = pace.last_start + delay;
+        expectation.end[lean] = pace.last_end + delay;
+    }
+    return expectation;
+}
+
+/* It is taken to start when the last of the jobs that it needs ends. */
+static void add_blocked_job(Outlook *outlook, const Job *job)
+{
+    g_autoptr(Group) group = group_get(outlook->queue, job->batch);
+    if (!group || job->paused)
+        return;
+    g_autoptr(GArray) needs = store_needs_of(outlook->queue->store, job->id);
+    Estimate estimate = estimate_job(group, job, NULL);
+    Expectation expectation = expectation_of(job, &estimate);
+    double starts[LEANS] = {0};
+    for (guint i = 0; i < needs->len; i++) {
+        g_autoptr(Job) stored = ledger_job(outlook->queue, g_array_index(needs, int64_t, i));
+        Expectation needed = stored ? expect(outlook, stored) : (Expectation){0};
+        for (int lean = LOW; lean < LEANS; lean++)
+            starts[lean] = later(starts[lean], needed.id ? needed.end[lean] : NAN);
+    }
+    for (int lean = LOW; lean < LEANS; lean++) {
+        double start = expectation.start[lean] = starts[lean];
+        expectation.end[lean] =
+            start + fmin(seconds_in_sum(&estimate.duration, lean, 1), group->batch->limit);
+    }
+    g_array_append_val(outlook->expectations, expectation);
+    index_from(outlook, outlook->expectations->len - 1);
+}
+
+Outlook *outlook_new(Queue *queue)
+{
+    Outlook *outlook = plan(queue, LISTING_HORIZON);
+    index_from(outlook, 0);
+    g_autoptr(GPtrArray) blocked = store_blocked_jobs(queue->store, LISTING_HORIZON);
+    for (guint i = 0; i < blocked->len; i++)
+        add_blocked_job(outlook, blocked->pdata[i]);
+    return outlook;
+}
+
+void outlook_fill(Outlook *outlook, const Job *job, JobView *view)
+{
+    const Expectation found = expect(outlook, job), *expectation = &found;
+    if (!found.id)
+        return;
+    view->predicted_start = isnan(view->started) ? outlook->now + expectation->start[MIDDLE] : NAN;
+    view->predicted_end = outlook->now + expectation->end[MIDDLE];
+    view->predicted_end_low = outlook->now + expectation->end[LOW];
+    view->predicted_end_high = outlook->now + expectation->end[HIGH];
+    view->predicted_cores = expectation->cores;
+    view->predicted_memory = expectation->memory;
+    view->basis = isnan(expectation->cores) ? g_strdup("the pace of the jobs before it")
+                                            : explain_basis(expectation->basis);
+}

@@ -1,0 +1,255 @@
+#include "drivers/queue/runs.h"
+
+#include <math.h>
+
+#include "drivers/queue/active.h"
+#include "drivers/queue/dispatch.h"
+#include "drivers/queue/explain.h"
+#include "drivers/queue/group.h"
+#include "drivers/queue/lanes.h"
+#include "drivers/queue/ledger.h"
+#include "drivers/queue/outlook.h"
+#include "drivers/queue/views.h"
+#include "io/host/clock.h"
+#include "io/host/process.h"
+#include "io/store/batches.h"
+#include "io/store/jobs.h"
+
+/* Someone is waiting for a run, so it does not sit out a full disk as the queue does. */
+#define PATIENCE_SECONDS 3
+
+Group *runs_find(const Queue *queue, int64_t batch)
+{
+    Group *group = g_hash_table_lookup(queue->groups, &batch);
+    return group && g_ptr_array_find(queue->runs, group, NULL) ? group : NULL;
+}
+
+void runs_halt(Group *group, const char *reason)
+{
+    if (!group->run->halted)
+        group->run->halted = g_strdup(reason);
+    dispatch_soon(group->queue);
+}
+
+static void cancel_running(Group *group, Order order)
+{
+    const GPtrArray *actives = group->queue->actives;
+    for (guint i = 0; i < actives->len; i++) {
+        Active *active = actives->pdata[i];
+        if (active->group == group && active->job->state == JOB_RUNNING)
+            active_cancel(active, order);
+    }
+}
+
+static void halt_if_failed(Group *group)
+{
+    int64_t failures = group->run->failures;
+    if (!group->batch->halt_after || failures < group->batch->halt_after || group->run->halted)
+        return;
+    g_autofree char *reason = g_strdup_printf("halted after %" G_GINT64_FORMAT " failure%s",
+                                              failures, failures == 1 ? "" : "s");
+    runs_halt(group, reason);
+    if (group->batch->halt_now)
+        cancel_running(group, ORDER_END);
+}
+
+/* No daemon but the one that was told knows of a Ctrl-Z, but the client shows it. */
+static bool client_is_stopped(const Group *group)
+{
+    Process client;
+    return process_read(machine_proc(monitor_machine(group->queue->monitor)),
+                        (int)group->batch->client_pid, &client) &&
+           client.start == group->batch->client_start && client.state == 'T';
+}
+
+void runs_begin(Queue *queue, int64_t batch)
+{
+    Group *group = group_get(queue, batch);
+    if (!group) {
+        ledger_close_run(queue, batch, group_flaw(queue, batch));
+        return;
+    }
+    Store *store = queue->store;
+    group->run = g_new0(Progress, 1);
+    group->run->unfinished = store_count_jobs_of(store, batch, JOB_QUEUED, JOB_RUNNING);
+    group->run->failures = store_count_jobs_of(store, batch, JOB_FAILED, JOB_LOST);
+    group->run->awaits_input = true;
+    group->run->ran_at = clock_steady();
+    group->run->last_number = store_last_number_of(store, batch);
+    group->run->client_cpu_time = clock_cpu_of((int)group->batch->client_pid);
+    group->run->suspended = client_is_stopped(group);
+    g_ptr_array_add(queue->runs, group);
+    halt_if_failed(group);
+}
+
+static void tell_end(const Batch *batch, Queue *queue, const Job *job)
+{
+    g_auto(JobView) view = views_of_job(queue, job, batch);
+    queue->listener.run_job_ended(batch->id, &view, queue->listener.data);
+}
+
+void runs_note_end(Group *group, const Job *job)
+{
+    if (!group || !group->run)
+        return;
+    group->run->unfinished--;
+    group->run->ran_at = clock_steady();
+    group->run->failures += job->state == JOB_FAILED || job->state == JOB_LOST;
+    tell_end(group->batch, group->queue, job);
+    halt_if_failed(group);
+}
+
+void runs_note_time(Group *group, double seconds)
+{
+    if (!group->run || !(seconds > 0))
+        return;
+    group->run->timed++;
+    group->run->log_sum += log(seconds);
+    group->run->log_squares += pow(log(seconds), 2);
+}
+
+void runs_count_step(Queue *queue, const Zone *zone, double demand)
+{
+    for (guint i = 0; i < queue->runs->len; i++) {
+        const Group *group = queue->runs->pdata[i];
+        Progress *run = group->run;
+        if (group->zone != zone || !run->ran_this_step)
+            continue;
+        run->steps++;
+        run->overloaded_steps += demand > zone->cores * (1 + group->batch->margin);
+        run->ran_this_step = run->running > 0;
+    }
+}
+
+void runs_check_clients(Queue *queue)
+{
+    int proc = machine_proc(monitor_machine(queue->monitor));
+    for (guint i = 0; i < queue->runs->len; i++) {
+        Group *group = queue->runs->pdata[i];
+        int pid = (int)group->batch->client_pid;
+        if (!group->run->followed && process_start(proc, pid) != group->batch->client_start)
+            queue_order_run(queue, group->batch->id, RUN_INTERRUPT);
+        double cpu_time = clock_cpu_of(pid);
+        monitor_add_own(queue->monitor, group->zone, cpu_time - group->run->client_cpu_time);
+        group->run->client_cpu_time = cpu_time;
+    }
+}
+
+static RunView view_of_run(const Group *group)
+{
+    const Progress *run = group->run;
+    return (RunView){.batch = group->batch->id,
+                     .running = run->running,
+                     .most_running = run->most_running,
+                     .cores = group->zone->cores,
+                     .steps = run->steps,
+                     .overloaded_steps = run->overloaded_steps,
+                     .halted = g_strdup(run->halted)};
+}
+
+/* The trouble was first seen at since, and last at until. */
+static void halt_in_trouble(Group *group, const char *trouble, double since, double until)
+{
+    if (trouble && until > fmax(since, group->run->ran_at) + PATIENCE_SECONDS)
+        runs_halt(group, trouble);
+}
+
+void runs_settle(Queue *queue)
+{
+    for (guint i = queue->runs->len; i-- > 0;) {
+        Group *group = queue->runs->pdata[i];
+        if (group->run->running)
+            continue;
+        const Spawner *spawner = group->spawner;
+        if (group->run->unfinished) {
+            halt_in_trouble(group, queue->trouble, queue->trouble_since, clock_steady());
+            halt_in_trouble(group, spawner->trouble, spawner->trouble_since, spawner->rests_until);
+        }
+        if ((group->run->unfinished || group->run->awaits_input) && !group->run->halted)
+            continue;
+        g_auto(RunView) view = view_of_run(group);
+        ledger_close_run(queue, view.batch, view.halted);
+        lanes_clear(queue);
+        g_ptr_array_remove_index(queue->runs, i);
+        queue->listener.run_ended(&view, queue->listener.data);
+    }
+}
+
+void queue_order_run(Queue *queue, int64_t batch, RunOrder order)
+{
+    Group *group = runs_find(queue, batch);
+    if (!group)
+        return;
+    if (order == RUN_HALT) {
+        runs_halt(group, "its input is bad");
+        return;
+    }
+    if (order == RUN_INTERRUPT || order == RUN_KILL) {
+        runs_halt(group, "interrupted");
+        cancel_running(group, order == RUN_KILL ? ORDER_KILL : ORDER_END);
+        return;
+    }
+    group->run->suspended = order == RUN_SUSPEND;
+    for (guint i = 0; i < queue->actives->len; i++)
+        if (((const Active *)queue->actives->pdata[i])->group == group)
+            active_apply_pause(queue->actives->pdata[i]);
+    dispatch_soon(queue);
+}
+
+void queue_end_runs(Queue *queue)
+{
+    for (guint i = 0; i < queue->runs->len; i++)
+        queue_order_run(queue, ((const Group *)queue->runs->pdata[i])->batch->id, RUN_INTERRUPT);
+}
+
+bool queue_check_run(Queue *queue, int64_t batch, const char *token, GError **error)
+{
+    return (token && store_batch_of_token(queue->store, token) == batch) ||
+           error_set(error, ERROR_FAILED, "this run is no longer in %s", home_path(queue->home));
+}
+
+Page queue_list_results(Queue *queue, int64_t batch, int64_t cursor, GArray *ids)
+{
+    int64_t last = store_window_end(queue->store, cursor);
+    g_autoptr(GArray) stored = store_results_of(queue->store, batch, cursor, last);
+    g_array_append_vals(ids, stored->data, stored->len);
+    /* On a full disk, the store may not have the latest. */
+    g_autoptr(GList) changed = last ? NULL : g_hash_table_get_values(queue->changed);
+    for (const GList *node = changed; node; node = node->next) {
+        const Job *job = node->data;
+        if (job->batch == batch && job_has_ended(job))
+            g_array_append_val(ids, job->id);
+    }
+    return (Page){last, last != 0};
+}
+
+void queue_follow_run(Queue *queue, int64_t batch, const char *const *environment)
+{
+    Group *group = runs_find(queue, batch);
+    if (!group) {
+        queue->listener.run_ended(&(RunView){.batch = batch, .cores = NAN}, queue->listener.data);
+        return;
+    }
+    group->run->followed = true;
+    if (!group->environment)
+        group->environment = g_strdupv((char **)environment);
+    if (group->run->suspended)
+        queue_order_run(queue, batch, RUN_CONTINUE);
+    dispatch_soon(queue);
+}
+
+bool queue_view_run(Queue *queue, int64_t batch, RunView *view)
+{
+    const Group *group = runs_find(queue, batch);
+    if (!group)
+        return false;
+    *view = view_of_run(group);
+    for (guint i = 0; i < queue->actives->len; i++) {
+        const Active *active = queue->actives->pdata[i];
+        view->demand += active->group == group ? load_cores(&active->estimate.load) : 0;
+    }
+    outlook_of_run(group, view);
+    if (!view->running || queue->paused)
+        view->waiting = explain_lane(queue, batch);
+    return true;
+}

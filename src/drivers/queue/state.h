@@ -1,0 +1,180 @@
+#pragma once
+
+/* What the files of this folder share. The store is the queue itself: memory holds only the
+ * running jobs, the next few of each lane, and changes on their way to the store. */
+
+#include "core/cpu/model_selector.h"
+#include "core/runtime/duration.h"
+#include "core/sched/admission.h"
+#include "drivers/learn/history.h"
+#include "drivers/learn/trained.h"
+#include "drivers/queue/host_monitor.h"
+#include "drivers/queue/queue.h"
+#include "drivers/queue/wattage.h"
+#include "drivers/watch/watch.h"
+#include "io/host/meter.h"
+#include "io/host/supervised.h"
+
+#define QUEUE_PAUSED_SWITCH "paused"
+
+/* A set of surroundings that jobs or clients have, and the process that starts jobs in them. */
+typedef struct {
+    Queue *queue;
+    int references;
+    Surroundings surroundings;
+    Cgroups *cgroups;
+    const char *cgroup_path; /* where its jobs get cgroups of their own; NULL for nowhere */
+    int cgroup;
+    double task_room;          /* what pids.max leaves for its jobs, running ones included */
+    const char *logout_danger; /* NULL for none */
+
+    int socket; /* -1 while it is not connected */
+    guint watch;
+    bool is_absent;   /* it was not there, and no client has started it since */
+    bool is_stranded; /* it has jobs that no spawner can start */
+    double connected_at;
+    double needed_at;
+    char *trouble; /* why the latest job did not begin */
+    double trouble_since;
+    double rests_until;
+} Spawner;
+
+/* An open `brim run`. */
+typedef struct {
+    int64_t unfinished;
+    int64_t failures;
+    int64_t running;
+    int64_t most_running;
+    int64_t steps;
+    int64_t overloaded_steps;
+    bool ran_this_step;
+    bool followed;
+    bool awaits_input;   /* its client may add more jobs */
+    int64_t last_number; /* of the jobs that it has */
+    bool suspended;
+    char *halted;
+    double ran_at; /* when it last got or ended a job */
+    double client_cpu_time;
+    /* Log run times of its jobs, for the ETA of those that are like none. */
+    size_t timed;
+    double log_sum;
+    double log_squares;
+} Progress;
+
+/* Whoever competes for the machine as one: each run, and all submitted jobs together. */
+typedef struct {
+    double cores;
+    int64_t jobs; /* background ones left out */
+    int64_t background_jobs;
+    double last_start;
+} Owner;
+
+/* A batch, for as long as any of its jobs is in memory. */
+typedef struct {
+    Queue *queue;
+    int references;
+    Batch *batch;
+    Spawner *spawner; /* of its caller */
+    Zone *zone;
+    int16_t wanted[RESOURCE_KINDS];
+    int16_t existing[RESOURCE_KINDS];
+    char **environment; /* NULL until a job starts, or a run's client has sent it */
+    Progress *run;      /* NULL unless it is an open run */
+    Owner own;
+} Group;
+
+typedef struct {
+    Load load;
+    Duration duration;
+    double median; /* of that; NAN if it is unknown */
+    double tasks;  /* a high bound on its processes and threads */
+} Estimate;
+
+/* A waiting job near the front of its lane. */
+typedef struct {
+    Job *job;
+    Group *group;
+    Estimate estimate;
+    double estimated_at;
+    Verdict verdict;
+    int64_t waiting; /* about how many jobs wait in its lane */
+    bool is_first;
+} Entry;
+
+/* A running job. */
+typedef struct {
+    Job *job;
+    Group *group;
+    Spawner *spawner; /* that started it */
+    Supervised *supervised;
+    guint watch;
+    Meter *meter;
+    Estimate estimate;
+    Run run;
+    Trail trail;
+    ModelSelector selector;
+    EnergyBill bill;
+    double sampled_seconds;
+    double memory;
+    double tasks;
+    double demand;
+    double crowd[MATCH_LEVELS]; /* like jobs running, at the latest sample */
+    double crowd_seconds[MATCH_LEVELS];
+    int waiters;  /* its `brim wait`s */
+    bool yielded; /* a background job that has given way */
+    double yielded_at;
+} Active;
+
+struct Queue {
+    const Home *home;
+    QueueListener listener;
+    Store *store;
+    History *history;
+    Trained trained;
+    HostMonitor *monitor;
+    Wattage *wattage;   /* NULL while nothing runs, or unless the machine is attested */
+    Watch *watch;       /* NULL for none */
+    GArray *neighbours; /* as the watch last gave them */
+
+    GPtrArray *spawners;
+    Spawner *own_spawner; /* of the daemon's surroundings */
+    int spawner_program;
+    guint reviewer;
+    char *boot;         /* as Surroundings have it */
+    double other_tasks; /* beside those of the jobs; NAN until they are read */
+
+    GHashTable *groups; /* by batch */
+    GPtrArray *resource_names;
+    GPtrArray *runs; /* Group */
+    Owner submitted;
+    GPtrArray *actives; /* oldest first */
+    double step;        /* seconds */
+    int64_t steps;      /* in which jobs ran */
+    int64_t overloaded_steps;
+    double stated_risks; /* summed over the steps */
+    double runnable;     /* threads on the machine, at the latest forecast of its load */
+    double runnable_at;
+
+    GPtrArray *lanes;
+    double cancelling_until; /* submitted jobs wait while a long cancel goes on */
+    double look_deep_at;     /* when to look past the first job of each lane again */
+
+    GHashTable *changed; /* Job by id, until the store has it */
+    GArray *closing;
+    char *trouble; /* why nothing can start */
+    double trouble_since;
+
+    struct Outlook *outlook; /* while a listing lasts */
+    guint ticker;
+    double tick_due;
+    double tick_floor; /* the shortest period that measuring can afford */
+    guint dispatcher;
+    double dispatch_due;
+
+    bool has_tried_wattage;
+    bool paused;
+    bool uses_cgroups;
+    bool counts_own_tasks; /* other_tasks are the user's alone, not those of all users */
+    bool lanes_are_stale;
+    bool has_unsettled; /* the store may have dependants that have yet to follow */
+};

@@ -1,0 +1,211 @@
+#include "drivers/queue/views.h"
+
+#include <math.h>
+#include <unistd.h>
+
+#include "base/command.h"
+#include "drivers/queue/active.h"
+#include "drivers/queue/dispatch.h"
+#include "drivers/queue/explain.h"
+#include "drivers/queue/ledger.h"
+#include "drivers/queue/outlook.h"
+#include "io/host/clock.h"
+#include "io/store/batches.h"
+#include "io/store/jobs.h"
+#include "io/store/runs.h"
+#include "io/store/warnings.h"
+
+static void add_batch(JobView *view, const Batch *batch)
+{
+    view->name = g_strdup(batch->name);
+    view->directory = g_strdup(batch->directory);
+    view->run = batch->attached ? (double)batch->id : NAN;
+    view->background = batch->background;
+    view->after = g_strdupv(batch->after);
+    view->resources = g_strdupv(batch->resources);
+    for (char **resource = view->resources; resource && *resource; resource++)
+        (*resource)[strcspn(*resource, "/")] = '\0';
+    view->cpus = batch->cpus;
+    view->memory = batch->memory;
+    view->limit = batch->limit;
+    view->submitted = batch->submitted;
+}
+
+static void add_active(JobView *view, const Active *active)
+{
+    bool is_measured = active->run.profile.seconds > 0;
+    view->pid =
+        supervised_pid(active->supervised) ? (double)supervised_pid(active->supervised) : NAN;
+    view->seconds = clock_unix() - view->started;
+    view->cpu_time = is_measured ? active->run.cpu_time : NAN;
+    view->cores = run_cores(&active->run);
+    if (active->bill.cpu_time > 0) {
+        view->energy = active->bill.joules;
+        view->energy_basis = g_strdup(energy_bill_basis(&active->bill));
+    }
+    view->peak_memory = is_measured ? active->run.peak_memory : NAN;
+}
+
+JobView views_of_job(const Queue *queue, const Job *job, const Batch *batch)
+{
+    const Active *active = job->state == JOB_RUNNING ? active_find(queue, job->id) : NULL;
+    bool paused = active ? active->estimate.load.stopped : job->paused && !job_has_ended(job);
+    bool has_log = job->logged || job->state == JOB_RUNNING;
+    JobView view = {0};
+    fields_set_unknown(job_view_fields, &view);
+    view.id = job->id;
+    view.state = g_strdup(paused ? "paused" : job_state_name((JobState)job->state));
+    view.exit = job->exit == JOB_NO_EXIT ? NAN : (double)job->exit;
+    view.signal = job->signal ? (double)job->signal : NAN;
+    view.reason = g_strdup(job->reason);
+    view.command = job->argv ? command_line((const char *const *)job->argv) : g_strdup("");
+    view.argv = g_strdupv(job->argv);
+    view.log = has_log ? home_job_path(queue->home, job->id, FILE_OUTPUT) : NULL;
+    view.number = job->number;
+    view.tries = job->tries;
+    view.priority = job->priority;
+    view.units = g_strdupv(job->units);
+    view.started = job->started;
+    view.ended = job->ended;
+    view.seconds = job->state == JOB_LOST ? NAN : job->ended - job->started;
+    view.cpu_time = job->cpu_time;
+    view.cores = job->cores;
+    view.peak_memory = job->peak_memory;
+    view.energy = job->energy;
+    view.energy_basis = g_strdup(job->energy_basis);
+    view.output_bytes = job->output_bytes;
+    if (batch)
+        add_batch(&view, batch);
+    if (active)
+        add_active(&view, active);
+    return view;
+}
+
+static void forget_outlook(Queue *queue)
+{
+    g_clear_pointer(&queue->outlook, outlook_destroy);
+}
+
+/* Planning may have woken the gauge for jobs that cannot start, so the queue is asked to rest. */
+static void predict(Queue *queue, const Job *job, JobView *view)
+{
+    if (!queue->outlook) {
+        queue->outlook = outlook_new(queue);
+        dispatch_soon(queue);
+    }
+    outlook_fill(queue->outlook, job, view);
+}
+
+bool queue_show(Queue *queue, int64_t id, Detail detail, ViewSink sink, void *data, GError **error)
+{
+    g_autoptr(Job) job = ledger_named_job(queue, id, error);
+    if (!job)
+        return false;
+    g_autoptr(Batch) batch = store_batch(queue->store, job->batch);
+    g_auto(JobView) view = views_of_job(queue, job, batch);
+    if (detail == DETAIL_PREDICTIONS) {
+        view.why = explain_job(queue, job);
+        forget_outlook(queue);
+        if (!job_has_ended(job))
+            predict(queue, job, &view);
+        forget_outlook(queue);
+    }
+    sink(&view, data);
+    return true;
+}
+
+static void list_jobs(Queue *queue, const GPtrArray *jobs, bool explains, ViewSink sink, void *data)
+{
+    g_autoptr(Batch) batch = NULL;
+    for (guint i = 0; i < jobs->len; i++) {
+        const Job *job = ledger_latest(queue, jobs->pdata[i]);
+        if (!batch || batch->id != job->batch) {
+            batch_destroy(batch);
+            batch = store_batch(queue->store, job->batch);
+        }
+        g_auto(JobView) view = views_of_job(queue, job, batch);
+        view.why = explains ? explain_judged_job(queue, job) : NULL;
+        if (!job_has_ended(job))
+            predict(queue, job, &view);
+        sink(&view, data);
+    }
+}
+
+void queue_list(Queue *queue, int64_t after, bool ended_too, ViewSink sink, void *data)
+{
+    if (!after) {
+        ledger_save(queue, NULL);
+        forget_outlook(queue);
+    }
+    g_autoptr(GArray) ids = store_ids_after(queue->store, after, ended_too, PAGE_JOBS);
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func((GDestroyNotify)job_unref);
+    size_t bytes = 0;
+    for (guint i = 0; i < ids->len && bytes < PAGE_BYTES; i++) {
+        Job *job = store_job(queue->store, g_array_index(ids, int64_t, i));
+        if (!job)
+            break;
+        for (char **word = job->argv; word && *word; word++)
+            bytes += strlen(*word);
+        g_ptr_array_add(jobs, job);
+    }
+    list_jobs(queue, jobs, false, sink, data);
+    if (!jobs->len)
+        forget_outlook(queue);
+}
+
+void queue_list_stage(Queue *queue, JobStage stage, int64_t offset, int64_t most, ViewSink sink,
+                      void *data)
+{
+    ledger_save(queue, NULL);
+    forget_outlook(queue);
+    g_autoptr(GPtrArray) jobs = store_jobs_at(queue->store, stage, offset, most);
+    if (stage == STAGE_QUEUED && jobs->len)
+        explain_judge_all(queue);
+    list_jobs(queue, jobs, true, sink, data);
+    forget_outlook(queue);
+}
+
+StatusView queue_status(Queue *queue)
+{
+    ledger_save(queue, NULL);
+    trained_refresh(&queue->trained, queue->home);
+    int64_t counts[JOB_STATES];
+    store_count_states(queue->store, counts);
+    const Machine *machine = monitor_machine(queue->monitor);
+    const GPtrArray *zones = monitor_zones(queue->monitor);
+    const Zone *zone = zones->len && queue_is_busy(queue) ? zones->pdata[0] : NULL;
+    StatusView view = {
+        .pid = getpid(),
+        .version = g_strdup(BRIM_VERSION),
+        .home = g_strdup(home_path(queue->home)),
+        .paused = queue->paused,
+        .queued = counts[JOB_QUEUED],
+        .running = counts[JOB_RUNNING],
+        .done = counts[JOB_DONE],
+        .failed = counts[JOB_FAILED],
+        .cancelled = counts[JOB_CANCELLED],
+        .lost = counts[JOB_LOST],
+        .cores = zone ? zone->cores
+                      : fmin(g_get_num_processors(), cgroups_cpu(machine_cgroups(machine)).cores),
+        .others = zone ? zone->others : NAN,
+        .memory_available = machine_memory(machine).available,
+        .steps = queue->steps,
+        .overloaded_steps = queue->overloaded_steps,
+        .risk = queue->steps ? queue->stated_risks / (double)queue->steps : NAN,
+        .measured_by = g_strdup(queue->own_spawner->cgroup_path ? "cgroup" : "proc"),
+        .learned_runs = store_count_runs(queue->store),
+        .watching = queue->watch && watch_is_on(queue->watch),
+        .model = trained_describe(&queue->trained),
+        .trouble = g_strdup(queue->trouble),
+        .warnings = store_warnings(),
+    };
+    for (guint i = 0; i < queue->actives->len; i++) {
+        const Active *active = queue->actives->pdata[i];
+        view.demand += active->demand;
+        if (!view.trouble && supervised_waits_for_room(active->supervised))
+            view.trouble = g_strdup_printf(
+                "the disk is full, and holds job %" G_GINT64_FORMAT " too", active->job->id);
+        view.risk = queue->steps ? view.risk : active->group->batch->risk;
+    }
+    return view;
+}

@@ -1,0 +1,225 @@
+#include "drivers/slurm/advisor.h"
+
+#include <math.h>
+
+#include "drivers/learn/stores.h"
+#include "drivers/slurm/journal.h"
+#include "drivers/slurm/knowledge.h"
+#include "drivers/slurm/setup.h"
+#include "io/host/clock.h"
+#include "io/store/journal.h"
+#include "io/store/logged.h"
+
+#define DAY 86400.0
+/* slurmdbd may hear of an end this late. */
+#define OVERLAP_SECONDS 600
+#define CATCH_UP_SECONDS 5
+#define NODES_SECONDS 10
+#define JOURNAL_SECONDS (92 * DAY)
+#define UNDO_ROUNDS 5
+
+Advisor *advisor_open(Home *home, const AdvisorSetup *setup, GError **error)
+{
+    if (!home_lock_slurm(home, error)) {
+        if (!*error)
+            error_set(error, ERROR_FAILED,
+                      "`brim slurm serve` is running in %s; stopping it undoes its changes",
+                      home_path(home));
+        return NULL;
+    }
+    g_autoptr(Advisor) advisor = g_new(Advisor, 1);
+    *advisor =
+        (Advisor){*setup,
+                  .complaints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                  .weight_tries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                  .opened = clock_unix(),
+                  .memos = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                  .samples = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                  .steps = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free)};
+    g_mutex_init(&advisor->lock);
+    advisor->journal = stores_open(home, STORE_SLURM, STORE_WRITER, STORES_PATIENCE, error);
+    if (!advisor->journal)
+        return NULL;
+    advisor->changes = store_open_changes(advisor->journal);
+    advisor->scoreboard = store_scoreboard(advisor->journal);
+    /* Undoing must work whatever has become of the history. */
+    if (setup->history >= 0 && !(advisor->accounting = stores_open(
+                                     home, STORE_ACCOUNTING, STORE_WRITER, STORES_PATIENCE, error)))
+        return NULL;
+    advisor->record = track_record_new(advisor->accounting);
+    return store_check(advisor->journal, error) ? g_steal_pointer(&advisor) : NULL;
+}
+
+void advisor_destroy(Advisor *advisor)
+{
+    if (!advisor)
+        return;
+    store_destroy(advisor->journal);
+    store_destroy(advisor->accounting);
+    g_clear_pointer(&advisor->changes, g_array_unref);
+    g_hash_table_unref(advisor->complaints);
+    g_hash_table_unref(advisor->weight_tries);
+    g_hash_table_unref(advisor->memos);
+    g_hash_table_unref(advisor->samples);
+    g_hash_table_unref(advisor->steps);
+    slurm_state_destroy(advisor->state);
+    track_record_destroy(advisor->record);
+    g_mutex_clear(&advisor->lock);
+    g_free(advisor);
+}
+
+/* The store tells which jobs are new, so none is learned before that has it for good. */
+static bool take_in(Advisor *advisor, const JobLog *ended, GError **error)
+{
+    g_autoptr(GPtrArray) fresh = g_ptr_array_new();
+    store_begin(advisor->accounting, false);
+    for (guint i = 0; i < ended->jobs->len; i++)
+        if (store_add_logged(advisor->accounting, job_log_at(ended, i)))
+            g_ptr_array_add(fresh, (void *)job_log_at(ended, i));
+    if (!store_commit(advisor->accounting, error))
+        return false;
+    g_mutex_lock(&advisor->lock);
+    for (guint i = 0; i < fresh->len; i++)
+        knowledge_learn(advisor, fresh->pdata[i]);
+    g_mutex_unlock(&advisor->lock);
+    if (fresh->len)
+        stores_save_learner(advisor->accounting, track_record_learner(advisor->record));
+    return store_check(advisor->accounting, error);
+}
+
+/* A day at a time, which slurmdbd can bear. */
+static bool learn(Advisor *advisor, double now, GError **error)
+{
+    Scoreboard *scoreboard = &advisor->scoreboard;
+    scoreboard->read_until = fmax(scoreboard->read_until, now - advisor->setup.history);
+    double deadline = clock_steady() + CATCH_UP_SECONDS;
+    do {
+        double until = fmin(scoreboard->read_until + DAY, now);
+        g_autoptr(JobLog) ended =
+            control_read_ended(&advisor->setup.control,
+                               fmin(scoreboard->read_until, now) - OVERLAP_SECONDS, until, error);
+        if (!ended || !take_in(advisor, ended, error))
+            return false;
+        scoreboard->read_until = until;
+    } while (scoreboard->read_until < now && clock_steady() < deadline);
+    return true;
+}
+
+static bool look(Advisor *advisor, double now, GError **error)
+{
+    SlurmState *state = control_read_state(&advisor->setup.control, now, error);
+    if (!state)
+        return false;
+    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&advisor->lock);
+    slurm_state_destroy(advisor->state);
+    advisor->state = state;
+    return true;
+}
+
+static bool may(Advisor *advisor, const GArray *findings, Feature feature, bool is_wanted)
+{
+    const Finding *blocker = is_wanted ? setup_blocker(findings, feature) : NULL;
+    if (blocker)
+        advisor_complain(advisor, "%s is only advised: %s. See `brim slurm check`",
+                         feature_names[feature], blocker->text);
+    return is_wanted && !blocker;
+}
+
+static void make_plan(Advisor *advisor, Plan *plan)
+{
+    const AdvisorSetup *setup = &advisor->setup;
+    plan->partitions = setup->partitions ? setup->partitions : setup_default_partition(plan->state);
+    g_autoptr(GArray) findings = setup_review(plan->state, plan->partitions, setup->over);
+    plan->is_on[CHANGE_TIME_MIN] = may(advisor, findings, FEATURE_RUN_TIMES, setup->sets_run_times);
+    plan->is_on[CHANGE_MOVE] = plan->is_on[CHANGE_SHUT] =
+        may(advisor, findings, FEATURE_OVERCOMMIT, setup->overcommits);
+    plan->is_on[CHANGE_WEIGHT] = may(advisor, findings, FEATURE_ENERGY, setup->sets_weights);
+    advisor->scoreboard.risk = plan->is_on[CHANGE_MOVE] ? setup->rules.risk : NAN;
+    advisor->calibration.slowness = risk_controller_slowness(plan->state->nodes->len);
+    knowledge_refresh(advisor);
+    journal_reconcile(advisor, plan->is_on);
+    for (size_t kind = 0; kind < CHANGE_KINDS; kind++)
+        plan->open[kind] = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < advisor->changes->len; i++) {
+        Change *change = &g_array_index(advisor->changes, Change, i);
+        if (change_is_open(change))
+            g_hash_table_insert(plan->open[change->kind], change->target, change);
+    }
+    plan_overcommit(plan);
+    plan_run_times(plan);
+    plan_weights(plan);
+    for (size_t kind = 0; kind < CHANGE_KINDS; kind++)
+        g_hash_table_unref(plan->open[kind]);
+}
+
+static bool keep_house(Advisor *advisor, const GArray *nodes, double now, GError **error)
+{
+    if (now < advisor->saved_nodes + NODES_SECONDS)
+        return true;
+    advisor->saved_nodes = now;
+    store_begin(advisor->journal, false);
+    store_save_nodes(advisor->journal, nodes);
+    if (now > advisor->forgot + DAY) {
+        store_forget_changes(advisor->journal, now - JOURNAL_SECONDS);
+        g_hash_table_remove_all(advisor->complaints);
+        advisor->forgot = now;
+    }
+    return store_commit(advisor->journal, error);
+}
+
+bool advisor_cycle(Advisor *advisor, double now, GError **error)
+{
+    /* What is known already will do while slurmdbd is away. */
+    g_autoptr(GError) unlearned = NULL;
+    double began = clock_steady();
+    if (!learn(advisor, now, &unlearned))
+        advisor_complain(advisor, "cannot learn: %s", unlearned->message);
+    now += clock_steady() - began;
+    if (!look(advisor, now, error))
+        return false;
+    g_autoptr(GArray) states = journal_states(advisor), wanted = changes_new(),
+                      nodes = g_array_new(false, false, sizeof(NodeView));
+    g_mutex_lock(&advisor->lock);
+    make_plan(advisor, &(Plan){advisor, advisor->state, .wanted = wanted, .nodes = nodes});
+    g_mutex_unlock(&advisor->lock);
+    advisor->scoreboard.since = advisor->scoreboard.since > 0 ? advisor->scoreboard.since : now;
+    advisor->scoreboard.cycled = now;
+    bool is_saved = journal_save(advisor, states, wanted, error);
+    journal_carry_out(advisor, ADVISOR_MOST_COMMANDS);
+    return is_saved && keep_house(advisor, nodes, now, error);
+}
+
+static size_t count_running_moves(const GArray *changes)
+{
+    size_t count = 0;
+    for (guint i = 0; i < changes->len; i++) {
+        const Change *change = &g_array_index(changes, Change, i);
+        count += change->kind == CHANGE_MOVE && change->state == CHANGE_APPLIED;
+    }
+    return count;
+}
+
+bool advisor_undo(Advisor *advisor, Undone *undone, GError **error)
+{
+    *undone = (Undone){0};
+    for (int round = 0; advisor->changes->len; round++) {
+        if (!look(advisor, clock_unix(), error))
+            return false;
+        g_autoptr(GArray) states = journal_states(advisor);
+        g_mutex_lock(&advisor->lock);
+        journal_reconcile(advisor, (bool[CHANGE_KINDS]){false});
+        g_mutex_unlock(&advisor->lock);
+        g_autoptr(GError) unsaved = NULL;
+        if (!journal_save(advisor, states, NULL, &unsaved))
+            advisor_complain(advisor, "%s", unsaved->message);
+        size_t told = journal_carry_out(advisor, SIZE_MAX);
+        undone->undone = MAX(undone->undone, told);
+        undone->running = count_running_moves(advisor->changes);
+        if (!told)
+            break;
+        if (round == UNDO_ROUNDS)
+            return error_set(error, ERROR_FAILED,
+                             "Slurm still holds %zu changes; `brim slurm undo` tries again", told);
+    }
+    return true;
+}

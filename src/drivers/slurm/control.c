@@ -1,0 +1,129 @@
+#include "drivers/slurm/control.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/order.h"
+#include "io/formats/accounting.h"
+#include "io/host/command.h"
+#include "io/host/file.h"
+
+#define PATIENCE_SECONDS 120
+#define PAUSE_MICROSECONDS 20000
+#define MARK_BYTES 8
+#define ENDED_STATES "--state=CD,F,TO,CA,OOM,NF,PR,DL"
+
+static const char sacct_format[] =
+    "--format=JobIDRaw,User,Partition,State,ExitCode,Submit,Start,End,ElapsedRaw,TimelimitRaw,"
+    "NCPUS,NNodes,ReqMem,MaxRSS,NTasks,TRESUsageInTot,TotalCPU,JobName";
+
+static GString *run(const Control *control, const char *const *argv, GError **error)
+{
+    if (control->run)
+        return control->run(argv, control->data, error);
+    /* An administrator's own defaults would filter or reshape the output. */
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++)
+        if (g_regex_match_simple("^(SQUEUE|SINFO|SACCT|SCONTROL)_", *name, G_REGEX_RAW, 0))
+            g_strv_builder_add(builder, *name);
+    g_strv_builder_add(builder, "SLURM_TIME_FORMAT=%s");
+    g_auto(GStrv) variables = g_strv_builder_end(builder);
+    return host_command(argv, (const char *const *)variables, PATIENCE_SECONDS, error);
+}
+
+#define RUN(...) run(control, (const char *const[]){__VA_ARGS__, NULL}, error)
+
+static char *random_mark(void)
+{
+    static const char letters[] = G_CSET_a_2_z G_CSET_A_2_Z;
+    char *mark = g_strnfill(MARK_BYTES, '\x1f');
+    for (size_t i = 1; i < MARK_BYTES; i++)
+        mark[i] = letters[g_random_int_range(0, sizeof letters - 1)];
+    return mark;
+}
+
+SlurmState *control_read_setup(const Control *control, double now, GError **error)
+{
+    g_autoptr(SlurmState) state = slurm_state_new(now);
+    GString *text = RUN("scontrol", "show", "config");
+    if (!text)
+        return NULL;
+    slurm_state_read_config(state, text);
+    if (!(text = RUN("scontrol", "--all", "--oneliner", "show", "partition")))
+        return NULL;
+    slurm_state_read_records(state, state->partitions, text);
+    return g_steal_pointer(&state);
+}
+
+SlurmState *control_read_state(const Control *control, double now, GError **error)
+{
+    g_autoptr(SlurmState) state = control_read_setup(control, now, error);
+    GString *text = state ? RUN("scontrol", "--oneliner", "show", "reservation") : NULL;
+    if (!text)
+        return NULL;
+    slurm_state_read_records(state, state->reservations, text);
+    g_autofree char *mark = random_mark();
+    g_autofree char *nodes = slurm_nodes_format(mark), *jobs = slurm_jobs_format(mark);
+    if (!(text = RUN("sinfo", "--all", "--noheader", "--Node", nodes)) ||
+        !slurm_state_read_nodes(state, text, mark, error) ||
+        !(text = RUN("squeue", "--all", "--noheader", jobs)) ||
+        !slurm_state_read_jobs(state, text, mark, error))
+        return NULL;
+    return g_steal_pointer(&state);
+}
+
+static void take(const Accounting *accounting, const LoggedJob *job)
+{
+    job_log_add(accounting->target, job);
+}
+
+static int by_end(const void *a, const void *b)
+{
+    return compare_numbers(logged_end(a), logged_end(b));
+}
+
+JobLog *control_read_ended(const Control *control, double from, double to, GError **error)
+{
+    g_autofree char *mark = random_mark();
+    g_autofree char *delimiter = g_strconcat("--delimiter=", mark, NULL);
+    g_autofree char *start = g_strdup_printf("--starttime=uts%.0f", from),
+                    *end = g_strdup_printf("--endtime=uts%.0f", to);
+    g_autoptr(GString) printed =
+        RUN("sacct", "--allusers", "--parsable", "--duplicates", "--noconvert", ENDED_STATES,
+            sacct_format, delimiter, start, end);
+    if (!printed)
+        return NULL;
+    g_auto(GStrv) columns = g_strsplit(sacct_format, ",", -1);
+    g_autoptr(GString) text = slurm_plain_table(printed->str, mark, g_strv_length(columns));
+    g_autoptr(JobLog) log = job_log_new();
+    const char *rows = strchr(text->str, '\n');
+    if (!rows || !rows[1])
+        return g_steal_pointer(&log);
+    auto_fd int file = memfd_create("sacct", MFD_CLOEXEC);
+    if (write(file, text->str, text->len) != (ssize_t)text->len) {
+        error_system(error, "cannot keep what sacct printed");
+        return NULL;
+    }
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
+    g_auto(Reading) reading = {.skips_bad_rows = true};
+    if (!accounting_read(&(Accounting){.reading = &reading, .take = take, .target = log}, path,
+                         error)) {
+        g_prefix_error(error, "cannot read what sacct printed: ");
+        return NULL;
+    }
+    g_array_sort(log->jobs, by_end);
+    return g_steal_pointer(&log);
+}
+
+bool control_change(const Control *control, const char *const *words, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, "scontrol");
+    g_strv_builder_addv(builder, (const char **)words);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_autoptr(GString) output = run(control, (const char *const *)argv, error);
+    if (!control->run)
+        g_usleep(PAUSE_MICROSECONDS);
+    return output != NULL;
+}

@@ -1,0 +1,20 @@
+#pragma once
+
+/* Slurm, through its commands: its library and its JSON change with each release. */
+
+#include "base/logged.h"
+#include "io/formats/slurm_state.h"
+
+typedef struct {
+    /* Gives what the command prints. NULL runs it for real, with a time-out. */
+    GString *(*run)(const char *const *argv, void *data, GError **error);
+    void *data;
+} Control;
+
+/* The configuration and the partitions alone. */
+SlurmState *control_read_setup(const Control *control, double now, GError **error);
+SlurmState *control_read_state(const Control *control, double now, GError **error);
+/* The jobs that ended between two times, in order of their ends. */
+JobLog *control_read_ended(const Control *control, double from, double to, GError **error);
+/* Runs scontrol with these words. Real commands are spaced out in time. */
+bool control_change(const Control *control, const char *const *words, GError **error);

@@ -1,0 +1,17 @@
+#pragma once
+
+/* What brim expects of Slurm's jobs. The caller holds the lock. */
+
+#include "drivers/slurm/state.h"
+
+/* Keeps the predictions of the most urgent jobs fresh, and drops what has gone. */
+void knowledge_refresh(Advisor *advisor);
+/* Scores and learns a job that has ended. */
+void knowledge_learn(Advisor *advisor, const LoggedJob *job);
+
+JobRequest knowledge_request(const Advisor *advisor, const SlurmJob *job);
+Memo *knowledge_memo(Advisor *advisor, const SlurmJob *job);
+/* With what is known by now. */
+Duration knowledge_duration(const Advisor *advisor, const SlurmJob *job, Namesakes *namesakes);
+/* Whether enough like jobs say that it will end within any limit of its own even at half speed. */
+bool knowledge_has_slack(const Advisor *advisor, const SlurmJob *job);

@@ -1,0 +1,35 @@
+#pragma once
+
+/* What a cluster's configuration lets brim do. */
+
+#include "io/formats/slurm_state.h"
+
+typedef enum {
+    FEATURE_ADVICE,
+    FEATURE_RUN_TIMES,
+    FEATURE_OVERCOMMIT,
+    FEATURE_ENERGY,
+    FEATURE_ETA,
+    FEATURES,
+} Feature;
+
+extern const char *const feature_names[FEATURES];
+
+typedef struct {
+    Feature feature;
+    bool blocks; /* else it is a warning */
+    char *text;
+    char *line; /* for slurm.conf; or NULL */
+} Finding;
+
+/* An array of Finding, which owns them. partitions, with commas, are those to overcommit, and over
+ * is the one to do it with. */
+GArray *setup_review(const SlurmState *state, const char *partitions, const char *over);
+/* The first that blocks the feature, or NULL. */
+const Finding *setup_blocker(const GArray *findings, Feature feature);
+
+/* Whether jobs are bound to particular cores. */
+bool setup_pins_cpus(const SlurmState *state);
+bool setup_trusts(const SlurmState *state, int64_t uid);
+/* "" if there is none. */
+const char *setup_default_partition(const SlurmState *state);

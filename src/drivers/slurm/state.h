@@ -1,0 +1,51 @@
+#pragma once
+
+/* What the files of this folder share. */
+
+#include "base/change.h"
+#include "core/cpu/trail.h"
+#include "drivers/learn/track_record.h"
+#include "drivers/slurm/advisor.h"
+
+/* With fewer like jobs, brim changes nothing for a job. */
+#define LEAST_NAMESAKES 3
+#define SHUT_PREFIX "brim-"
+
+/* What is remembered of a job, for a while after it has left the queue. */
+typedef struct {
+    double seen;
+    double predicted; /* when; 0 for never */
+    Range range;
+    double safe_seconds; /* that it is unlikely to pass; NAN with too few like jobs */
+    size_t namesakes;
+    uint8_t tries[CHANGE_MOVE + 1];
+} Memo;
+
+/* A running job's latest samples. */
+typedef struct {
+    Trail trail;
+    double stale_at;
+    bool is_new;
+} Samples;
+
+struct Advisor {
+    AdvisorSetup setup;
+    Store *journal;
+    Store *accounting;
+    GArray *changes;          /* the open ones */
+    GHashTable *complaints;   /* that have been said */
+    GHashTable *weight_tries; /* by node, since Slurm last took a weight */
+    Scoreboard scoreboard;
+    RiskController calibration;
+    double opened;
+    double saved_nodes;
+    double forgot;
+
+    /* The listener's thread uses the rest too, under this lock. */
+    GMutex lock;
+    SlurmState *state; /* NULL before the first cycle */
+    TrackRecord *record;
+    GHashTable *memos;   /* by job id */
+    GHashTable *samples; /* by NODE/JOB */
+    GHashTable *steps;   /* a Trail of samples for each key of the track record */
+};

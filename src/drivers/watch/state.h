@@ -1,0 +1,89 @@
+#pragma once
+
+/* What the files of this folder share. */
+
+#include "base/watched.h"
+#include "core/cpu/trail.h"
+#include "core/runtime/offset.h"
+#include "drivers/watch/archive.h"
+#include "drivers/watch/watch.h"
+#include "io/host/census.h"
+#include "io/host/machine.h"
+
+/* Cores. A process's tree is itself and all that it started. Its direct part leaves out those of
+ * them that are followed themselves, so that direct parts add up. */
+typedef struct {
+    double use;
+    double demand;
+    double direct_use;
+    double direct_demand;
+} Rates;
+
+/* A process that is followed, because it was busy or was asked about. */
+typedef struct {
+    Watch *watch;
+    Process process; /* as last seen, and not open */
+    char *command;   /* NULL for another user's */
+    int64_t job;
+    bool is_plumbing; /* one of brim's own programs */
+    int end_fd;
+    guint end_source;
+
+    Underway underway;
+    double time_before; /* of its tree, when it last called exec */
+    double age;
+    double first_seen;
+    double seen_at;
+    double busy_at;
+    size_t looks;
+    Thread threads;
+    double wait_ratio;
+    double inherited; /* the last CPU time of followed children that have ended since the scan */
+    int worker;       /* the busiest followed process below it, or 0 */
+
+    Rates latest;
+    Rates usual;
+    double favour; /* its share of a full machine, against the share of its demand */
+    double reach;  /* the part of its demand that it gets while cores are idle, as under a quota */
+    Trail trail;
+    Offsets offsets;
+    double offset_at; /* its CPU time when it was last under halfway through the file */
+    double offset_left;
+
+    double told; /* the seconds left */
+    double told_at;
+} Subject;
+
+/* The CPUs that the daemon may use. */
+typedef struct {
+    Counters counters;
+    double cores;
+    double busy;
+    double rest; /* of that, what no followed process accounts for */
+    bool is_crowded;
+    /* Busy processes that ended on a crowded machine, and newcomers that took their places. */
+    double vacancies;
+    double refills;
+    /* Since the last scan. */
+    double ended;
+    double ended_cpu_time;
+} HostLoad;
+
+struct Watch {
+    WatchSetup setup;
+    Machine *machine;
+    Archive *archive;
+    WatchRules rules;
+    guint timer;
+
+    /* All of these are dropped once it is off and nobody asks. */
+    Census *census;
+    size_t scans;
+    GHashTable *subjects; /* by PID */
+    HostLoad host_load;
+    double scan_cost; /* CPU time */
+    double asked_at;
+    double step;
+    bool has_news; /* for the neighbours */
+    double neighbours_at;
+};

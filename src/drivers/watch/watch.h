@@ -1,0 +1,61 @@
+#pragma once
+
+/* Follows the processes that brim did not start, learns from those that end, and says when the
+ * others will. It runs on the GLib main loop. While it is off it looks only when asked, and records
+ * nothing. */
+
+#include <sched.h>
+
+#include "base/watch_view.h"
+#include "core/runtime/spread.h"
+#include "core/sched/admission.h"
+#include "io/host/home.h"
+
+#define WATCH_MOST_FOLLOWED 4096
+
+typedef struct Watch Watch;
+
+typedef struct {
+    const Home *home;
+    const char *root; /* of /proc; "" for the real machine */
+    /* The job that a process supervises, or 0. May be NULL. */
+    int64_t (*job_of)(int pid, void *data);
+    void *data;
+} WatchSetup;
+
+/* Goes on watching if an earlier daemon did. A store that cannot be used only troubles requests. */
+Watch *watch_open(const WatchSetup *setup);
+void watch_destroy(Watch *watch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Watch, watch_destroy)
+
+bool watch_is_on(const Watch *watch);
+bool watch_set_rules(Watch *watch, const WatchRules *rules, GError **error);
+/* Forgets the runs that ended longer ago, and adds their number to count. */
+bool watch_forget(Watch *watch, double seconds, int64_t *count, GError **error);
+
+/* One periodic scan, at this time on the steady clock. The timer calls it. */
+void watch_scan(Watch *watch, double now);
+
+typedef struct {
+    char *const *pids; /* NULL or empty for the busy processes */
+    EtaPredictor predictor;
+    bool young_too;
+    double now; /* on the steady clock */
+} EtaQuery;
+
+/* An array of ProcessView, which owns them. It sets view unless it fails. */
+GArray *watch_eta(Watch *watch, const EtaQuery *query, WatchView *view, GError **error);
+
+/* A process that competes with brim's jobs for the CPU. */
+typedef struct {
+    int pid;
+    char name[16];
+    cpu_set_t cpus;
+    double demand; /* as last seen */
+    Spread seconds;
+    Load load;
+} Neighbour;
+
+/* Keeps an array of Neighbour up to date, with forecasts in steps of this length. It scans more
+ * often than the period, as far as that is cheap. */
+void watch_update_neighbours(Watch *watch, double step, double now, GArray *neighbours);

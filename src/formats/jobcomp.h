@@ -1,8 +1,0 @@
-#pragma once
-
-/* The log of Slurm's jobcomp/filetxt plugin: a line of pairs for each job or attempt that ended. */
-
-#include "formats/accounting.h"
-
-bool jobcomp_recognise(const char *start);
-bool jobcomp_read(Source *source, Accounting *accounting, GError **error);

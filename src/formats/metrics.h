@@ -1,9 +1,0 @@
-#pragma once
-
-/* Prometheus series from any number of replies, joined into tasks. */
-
-#include "formats/intake.h"
-#include "formats/series.h"
-
-/* Offers the samples of the tasks in all, which holds Series that each have a point. */
-bool metrics_finish(GPtrArray *all, Intake *intake, GError **error);

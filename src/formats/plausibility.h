@@ -1,8 +1,0 @@
-#pragma once
-
-/* Signs that a trace which reads well has other units or tasks than brim takes it to have. */
-
-#include "model/trace.h"
-
-/* Adds to its warnings. */
-void plausibility_check(Trace *trace);

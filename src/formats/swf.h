@@ -1,8 +1,0 @@
-#pragma once
-
-/* The Standard Workload Format of the Parallel Workloads Archive. */
-
-#include "formats/accounting.h"
-
-bool swf_recognise(const char *start);
-bool swf_read(Source *source, Accounting *accounting, GError **error);

@@ -1,0 +1,92 @@
+#pragma once
+
+/* A cluster as Slurm's commands print it. Users' text may hold anything, so the cells of squeue and
+ * sinfo are ended by a random mark, which no user can have foreseen. */
+
+#include "base/error.h"
+
+#define SLURM_OPT_OUT "no-brim"
+
+typedef struct {
+    const char *id;
+    const char *array;      /* its array's id, or its own */
+    const char *array_task; /* "" outside an array; a range for those that wait as one */
+    const char *user;
+    const char *name;
+    const char *state;
+    const char *reason;
+    const char *partition; /* several, with commas, while it waits */
+    const char *nodes;
+    int64_t uid;
+    double cpus;
+    double memory; /* bytes; NAN where unknown, as are the times */
+    double limit;
+    double time_min; /* 0 for none */
+    double priority;
+    double submit;
+    double start; /* expected, while it waits */
+    bool is_pending;
+    bool is_running;
+    bool is_sharable;    /* on one node, with no GRES, and not exclusive */
+    bool names_nodes;    /* it asks for certain ones */
+    bool is_constrained; /* by features, licences, a reservation, a deadline or other parts */
+    bool opts_out;
+} SlurmJob;
+
+typedef struct {
+    const char *name;
+    const char *address;
+    const char *state;
+    char *partitions; /* with commas */
+    double cpus;
+    double allocated;
+    double free_memory;
+    double weight;
+    bool is_in_service;
+} SlurmNode;
+
+typedef struct {
+    double time;
+    GHashTable *config;
+    GPtrArray *partitions; /* these two hold tables of text, by key */
+    GPtrArray *reservations;
+    GArray *nodes;
+    GArray *jobs; /* by priority */
+    GHashTable *node_index;
+    GHashTable *job_index;
+    GPtrArray *texts;
+} SlurmState;
+
+SlurmState *slurm_state_new(double time);
+void slurm_state_destroy(SlurmState *state);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlurmState, slurm_state_destroy)
+
+/* The values of --Format. A mark must not begin with a digit. */
+char *slurm_jobs_format(const char *mark);
+char *slurm_nodes_format(const char *mark);
+
+/* Each takes the text over. Those of scontrol are from `show config` and `-o show ...`. */
+void slurm_state_read_config(SlurmState *state, GString *text);
+void slurm_state_read_records(SlurmState *state, GPtrArray *records, GString *text);
+bool slurm_state_read_nodes(SlurmState *state, GString *text, const char *mark, GError **error);
+bool slurm_state_read_jobs(SlurmState *state, GString *text, const char *mark, GError **error);
+
+/* "" if it lacks the key, or has "(null)". */
+const char *slurm_value(GHashTable *record, const char *key);
+/* NULL if there is none. A job goes by its id, or as ARRAY_TASK. */
+GHashTable *slurm_partition(const SlurmState *state, const char *name);
+const SlurmNode *slurm_node(const SlurmState *state, const char *name);
+const SlurmJob *slurm_job(const SlurmState *state, const char *id);
+
+/* Rewrites the rows of `sacct --parsable` with tabs between their count cells, each made plain. */
+GString *slurm_plain_table(char *text, const char *mark, size_t count);
+/* Puts _ for what a table could not carry, so that names from sacct and squeue compare.
+ * slurmdbd itself turns " into `. */
+char *slurm_make_plain(char *text);
+
+/* What names this job alone, or the first of the tasks that wait as one. */
+char *slurm_job_label(const SlurmJob *job);
+/* Whether a list with commas has the word, in any letter case. */
+bool slurm_list_has(const char *list, const char *word);
+/* [DAYS-][HOURS:]MINUTES:SECONDS; NAN for anything else, such as UNLIMITED. */
+double slurm_seconds(const char *text);

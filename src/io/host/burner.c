@@ -1,0 +1,92 @@
+#include "io/host/burner.h"
+
+#include <glib.h>
+#include <math.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "io/host/clock.h"
+
+#define PERIOD 0.05
+#define CHAINS 48
+#define ROUNDS 4000
+
+typedef struct {
+    const struct Burner *burner;
+    GThread *thread;
+    double phase;
+    double operations;
+    double seconds;
+} Flame;
+
+struct Burner {
+    double load;
+    atomic_bool is_over;
+    int count;
+    Flame flames[];
+};
+
+int burner_cpus(void)
+{
+    cpu_set_t cpus;
+    return sched_getaffinity(0, sizeof cpus, &cpus) ? 1 : CPU_COUNT(&cpus);
+}
+
+/* Without the widest vectors, which few real jobs use and which would overstate their speed. */
+static double compute(double seed)
+{
+    double chains[CHAINS], sum = 0;
+    for (int i = 0; i < CHAINS; i++)
+        chains[i] = seed + i;
+    for (int round = 0; round < ROUNDS; round++)
+        for (int i = 0; i < CHAINS; i++)
+            chains[i] = chains[i] * 0.999 + 0.001;
+    for (int i = 0; i < CHAINS; i++)
+        sum += chains[i];
+    return sum / CHAINS;
+}
+
+static void *burn(void *data)
+{
+    Flame *flame = data;
+    volatile double result = 0;
+    while (!flame->burner->is_over) {
+        double began = clock_steady(), part = fmod(began / PERIOD + flame->phase, 1);
+        if (part >= flame->burner->load) {
+            g_usleep((gulong)((1 - part) * PERIOD * 1e6));
+            continue;
+        }
+        result = compute(result);
+        flame->operations += 2.0 * CHAINS * ROUNDS;
+        flame->seconds += clock_steady() - began;
+    }
+    return NULL;
+}
+
+Burner *burner_start(double load)
+{
+    int count = burner_cpus();
+    Burner *burner = g_malloc0(sizeof(Burner) + (size_t)count * sizeof(Flame));
+    burner->load = load;
+    burner->count = count;
+    for (int i = 0; i < count; i++) {
+        /* Out of step, so that a meter that looks at one instant sees the mean. */
+        burner->flames[i] = (Flame){burner, .phase = (double)i / count};
+        burner->flames[i].thread = g_thread_new("burner", burn, &burner->flames[i]);
+    }
+    return burner;
+}
+
+double burner_stop(Burner *burner)
+{
+    burner->is_over = true;
+    double operations = 0, seconds = 0;
+    for (int i = 0; i < burner->count; i++) {
+        g_thread_join(burner->flames[i].thread);
+        operations += burner->flames[i].operations;
+        seconds += burner->flames[i].seconds;
+    }
+    g_free(burner);
+    return seconds > 0 ? operations / seconds / 1e9 : NAN;
+}

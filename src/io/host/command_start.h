@@ -1,0 +1,20 @@
+#pragma once
+
+/* The supervisor's first half: giving a command its caller's surroundings, and starting it. */
+
+#include "io/host/record.h"
+
+typedef struct {
+    Launch launch;
+    const char *directory;
+    const char *cgroup_parent; /* "" for none */
+    char **argv;
+    char **environment;
+    int outputs[2]; /* become its standard output and error */
+} Command;
+
+/* Reads LAUNCH_FD. The command lives as long as the process. */
+bool command_read(Command *command);
+/* Starts it, inside cgroup unless that is -1 or the kernel refuses, and returns its PID or -1. The
+ * record stays blank if the command never began. It has the trouble if there was any. */
+int command_start(const Command *command, int cgroup, Record *record);

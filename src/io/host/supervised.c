@@ -1,0 +1,296 @@
+#include "io/host/supervised.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/pidfd.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "base/cpus.h"
+#include "io/host/clock.h"
+#include "io/host/file.h"
+#include "io/host/handover.h"
+#include "io/host/input.h"
+#include "io/host/orphan.h"
+
+/* How soon to look again at a record that is locked and names no live supervisor. */
+#define LOOK_AGAIN_NANOSECONDS 10000000
+/* Someone waits for a run, so its jobs do not sit out a full disk as submitted ones do. */
+#define RUN_DISK_PATIENCE_SECONDS 30
+
+/*  starting --> supervised --> over
+ *      |             |          ^
+ *      '-------------'-> orphan -'
+ *
+ * While it starts, fd is a pipe or a timer, and orders wait. Then it is the supervisor's pidfd. */
+struct Supervised {
+    const Home *home;
+    int64_t job;
+    int record_fd; /* only until the spawner has it */
+    int fd;
+    int pid; /* of the supervisor, while it lives */
+    Orphan *orphan;
+    Order order; /* the latest, unless an earlier one ends the job; 0 for none */
+    Record record;
+};
+
+static Supervised *supervised_new(const Home *home, int64_t job)
+{
+    Supervised *supervised = g_new(Supervised, 1);
+    *supervised = (Supervised){.home = home, .job = job, .record_fd = -1, .fd = -1};
+    return supervised;
+}
+
+void supervised_destroy(Supervised *supervised)
+{
+    if (supervised) {
+        file_close(&supervised->record_fd);
+        file_close(&supervised->fd);
+        orphan_destroy(supervised->orphan);
+    }
+    g_free(supervised);
+}
+
+static int open_file(const Supervised *supervised, JobFile file, int flags)
+{
+    return home_open_job_file(supervised->home, supervised->job, file, flags);
+}
+
+Supervised *supervised_prepare(const Home *home, int64_t job, GError **error)
+{
+    g_autoptr(Supervised) supervised = supervised_new(home, job);
+    supervised->record = (Record){.version = RECORD_VERSION,
+                                  .tag = (uint64_t)g_random_int() << 32 | g_random_int() | 1,
+                                  .began = clock_steady(),
+                                  .paused_at = NAN};
+    int fd = supervised->record_fd = open_file(supervised, FILE_RECORD, O_RDWR | O_CREAT);
+    /* Writing it now takes the space, so that a full disk cannot lose the exit status. */
+    if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) || !record_write(&supervised->record, fd)) {
+        error_system(error, "cannot write in %s", home_path(home));
+        home_remove_job_file(home, job, FILE_RECORD);
+        return NULL;
+    }
+    return g_steal_pointer(&supervised);
+}
+
+static uint32_t append_strings(GString *message, const char *const *strings)
+{
+    uint32_t count = 0;
+    for (; strings[count]; count++)
+        g_string_append_len(message, strings[count], (gssize)strlen(strings[count]) + 1);
+    return count;
+}
+
+static int write_launch(const Start *start, uint64_t tag)
+{
+    const Batch *batch = start->batch;
+    Launch launch = {.umask = (uint32_t)batch->umask,
+                     .nice = (int32_t)batch->nice,
+                     .priority = {(int32_t)batch->policy, (int32_t)batch->io_priority},
+                     .background = batch->background,
+                     /* A run hands the two streams back apart. A log keeps them in order. */
+                     .has_two_outputs = batch->attached,
+                     .limit = batch->limit,
+                     .disk_patience = batch->attached ? RUN_DISK_PATIENCE_SECONDS : INFINITY};
+    cpus_parse(batch->affinity, &launch.cpus);
+    char *const *hard = start->surroundings->hard_limits;
+    for (char **soft = batch->rlimits; soft && *soft && launch.rlimit_count < RLIM_NLIMITS; soft++)
+        launch.rlimits[launch.rlimit_count++] =
+            (struct rlimit){strtoull(*soft, NULL, 10), strtoull(*hard++, NULL, 10)};
+
+    g_autoptr(GString) message = g_string_set_size(g_string_sized_new(8192), sizeof launch);
+    const char *cgroup = start->cgroup_parent ? start->cgroup_parent : "";
+    g_autofree char *mark = g_strdup_printf(RECORD_TAG_VARIABLE "=" RECORD_TAG_FORMAT, tag);
+    append_strings(message, (const char *const[]){batch->directory, cgroup, NULL});
+    launch.arguments = append_strings(message, start->argv);
+    launch.variables = append_strings(message, start->environment);
+    launch.variables += append_strings(message, (const char *const[]){mark, NULL});
+    memcpy(message->str, &launch, sizeof launch);
+
+    int fd = memfd_create("brim-launch", MFD_CLOEXEC);
+    if (fd >= 0 && write(fd, message->str, message->len) == (ssize_t)message->len)
+        return fd;
+    file_close(&fd);
+    return -1;
+}
+
+bool supervised_start(Supervised *supervised, const Start *start, GError **error)
+{
+    const Batch *batch = start->batch;
+    const int flags = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND;
+    auto_fd int out = open_file(supervised, FILE_OUTPUT, flags);
+    auto_fd int err = batch->attached ? open_file(supervised, FILE_ERRORS, flags) : -1;
+    if (out < 0 || (batch->attached && err < 0))
+        return error_system(error, "cannot write in %s", home_path(supervised->home));
+    auto_fd int in = input_open(supervised->home, batch->has_input ? batch->token : NULL);
+    auto_fd int launch = in < 0 ? -1 : write_launch(start, supervised->record.tag);
+    int ready[2] = {-1, -1};
+    bool is_sent =
+        launch >= 0 && !pipe2(ready, O_CLOEXEC) &&
+        handover_send(start->spawner,
+                      (const int[HANDED_FDS]){in, out, err < 0 ? out : err, launch,
+                                              supervised->record_fd, ready[1], start->proc},
+                      HANDED_FDS);
+    supervised->fd = ready[0];
+    file_close(&supervised->record_fd);
+    supervised->record_fd = -1;
+    file_close(&ready[1]);
+    return is_sent || error_system(error, "cannot start a supervisor");
+}
+
+static bool is_locked(int record_fd)
+{
+    return flock(record_fd, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
+}
+
+static bool is_readable(int fd)
+{
+    return poll(&(struct pollfd){fd, POLLIN, 0}, 1, 0) > 0;
+}
+
+/* With no record, the job may have run. */
+static void read_record(Supervised *supervised, int fd)
+{
+    if (!record_read(&supervised->record, fd))
+        supervised->record = (Record){.stage = RECORD_STARTED};
+}
+
+static bool find_supervisor(Supervised *supervised, int record_fd)
+{
+    int pid = supervised->record.supervisor, pidfd = pid > 0 ? pidfd_open(pid, 0) : -1;
+    /* If the lock is still held now, the PID was still the supervisor's a moment ago. */
+    if (pidfd < 0 || !is_locked(record_fd) || is_readable(pidfd)) {
+        file_close(&pidfd);
+        return false;
+    }
+    supervised->fd = pidfd;
+    supervised->pid = pid;
+    return true;
+}
+
+/* The lock is on its way to a supervisor, or with a command that is about to begin. */
+static void look_again_soon(Supervised *supervised)
+{
+    const struct itimerspec soon = {.it_value.tv_nsec = LOOK_AGAIN_NANOSECONDS};
+    supervised->fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+    timerfd_settime(supervised->fd, 0, &soon, NULL);
+    /* The job cannot be followed, so it must not pass for one that never began. */
+    if (supervised->fd < 0)
+        supervised->record.stage = RECORD_STARTED;
+}
+
+static void order_orphan(Supervised *supervised, Order order)
+{
+    record_pause(&supervised->record, order == ORDER_PAUSE, clock_steady());
+    auto_fd int fd = open_file(supervised, FILE_RECORD, O_WRONLY);
+    record_write(&supervised->record, fd);
+    orphan_signal(supervised->orphan, order == ORDER_PAUSE    ? SIGSTOP
+                                      : order == ORDER_RESUME ? SIGCONT
+                                                              : SIGKILL);
+}
+
+static void give_order(Supervised *supervised)
+{
+    siginfo_t info = {.si_signo = SIGRTMIN, .si_code = SI_QUEUE};
+    info.si_value.sival_int = (int)supervised->order;
+    if (supervised->order && supervised->orphan)
+        order_orphan(supervised, supervised->order);
+    else if (supervised->order && supervised->pid)
+        pidfd_send_signal(supervised->fd, SIGRTMIN, &info, 0);
+}
+
+/* Goes by the record and its lock alone, so that it works alike after any kill. */
+static void find(Supervised *supervised, const GArray *seen)
+{
+    const Record *record = &supervised->record;
+    file_close(&supervised->fd);
+    supervised->fd = -1;
+    supervised->pid = 0;
+    auto_fd int fd = open_file(supervised, FILE_RECORD, O_RDWR);
+    bool was_locked = is_locked(fd);
+    read_record(supervised, fd);
+    if (was_locked && !find_supervisor(supervised, fd)) {
+        read_record(supervised, fd);
+        if (record->stage != RECORD_ENDED)
+            look_again_soon(supervised);
+    } else if (!was_locked && record->stage == RECORD_STARTED && record->command > 0) {
+        const int files[] = {open_file(supervised, FILE_OUTPUT, O_WRONLY | O_APPEND),
+                             open_file(supervised, FILE_ERRORS, O_WRONLY | O_APPEND)};
+        supervised->orphan = orphan_new(record, files, seen);
+    }
+    give_order(supervised);
+}
+
+bool supervised_collect(Supervised *supervised, const GArray *seen)
+{
+    if (!supervised->orphan)
+        find(supervised, seen);
+    if (supervised->orphan && !orphan_goes_on(supervised->orphan))
+        g_clear_pointer(&supervised->orphan, orphan_destroy);
+    return supervised_fd(supervised) < 0;
+}
+
+Supervised *supervised_adopt(const Home *home, int64_t job, bool is_ending)
+{
+    Supervised *supervised = supervised_new(home, job);
+    /* The earlier daemon may have died between storing an order and giving it. */
+    supervised->order = is_ending ? ORDER_END : 0;
+    supervised_collect(supervised, NULL);
+    return supervised;
+}
+
+Supervised *supervised_recall(const Home *home, int64_t job)
+{
+    Supervised *supervised = supervised_new(home, job);
+    auto_fd int fd = open_file(supervised, FILE_RECORD, O_RDONLY);
+    read_record(supervised, fd);
+    return supervised;
+}
+
+int supervised_fd(const Supervised *supervised)
+{
+    return supervised->orphan ? orphan_fd(supervised->orphan) : supervised->fd;
+}
+
+int supervised_pid(const Supervised *supervised)
+{
+    return supervised->orphan ? orphan_pid(supervised->orphan) : supervised->pid;
+}
+
+bool supervised_is_running(const Supervised *supervised)
+{
+    return supervised->orphan || (supervised->pid && !is_readable(supervised->fd));
+}
+
+const Record *supervised_record(const Supervised *supervised)
+{
+    return &supervised->record;
+}
+
+bool supervised_waits_for_room(const Supervised *supervised)
+{
+    auto_fd int fd = open_file(supervised, FILE_RECORD, O_RDONLY);
+    Record record;
+    return supervised->pid && record_read(&record, fd) && record.waits_for_room;
+}
+
+void supervised_keep_limit(Supervised *supervised, double limit)
+{
+    if (supervised->orphan && record_seconds(&supervised->record, clock_steady()) >= limit) {
+        supervised->record.trouble = TROUBLE_TIME_LIMIT;
+        supervised_order(supervised, ORDER_KILL);
+    }
+}
+
+void supervised_order(Supervised *supervised, Order order)
+{
+    if (supervised->order >= ORDER_END && order < supervised->order)
+        return;
+    supervised->order = order;
+    give_order(supervised);
+}

@@ -1,0 +1,147 @@
+#include "io/net/link.h"
+
+#include <errno.h>
+#include <sys/pidfd.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#define SOCKET_FLAGS (SOCK_CLOEXEC | SOCK_NONBLOCK)
+
+struct Link {
+    int fd;
+    pid_t peer;
+    GByteArray *received;
+    GByteArray *queued;
+    size_t sent; /* of queued */
+    bool broken;
+};
+
+static struct sockaddr_un address_of(const char *path)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    g_strlcpy(address.sun_path, path, sizeof address.sun_path);
+    return address;
+}
+
+static void give_up(int fd, int cause)
+{
+    if (fd >= 0)
+        close(fd);
+    errno = cause;
+}
+
+static Link *link_of(int fd)
+{
+    struct ucred peer;
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) ||
+        peer.uid != geteuid()) {
+        give_up(fd, EPERM);
+        return NULL;
+    }
+    Link *link = g_new(Link, 1);
+    *link = (Link){
+        .fd = fd, .peer = peer.pid, .received = g_byte_array_new(), .queued = g_byte_array_new()};
+    return link;
+}
+
+Link *link_connect(const char *path)
+{
+    struct sockaddr_un address = address_of(path);
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCKET_FLAGS, 0);
+    if (fd >= 0 && !connect(fd, (const struct sockaddr *)&address, sizeof address))
+        return link_of(fd);
+    give_up(fd, errno);
+    return NULL;
+}
+
+Link *link_accept(int listener)
+{
+    int fd = accept4(listener, NULL, NULL, SOCKET_FLAGS);
+    return fd < 0 ? NULL : link_of(fd);
+}
+
+int link_listen(const char *path)
+{
+    struct sockaddr_un address = address_of(path);
+    unlink(path);
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCKET_FLAGS, 0);
+    if (fd >= 0 && !bind(fd, (const struct sockaddr *)&address, sizeof address) &&
+        !listen(fd, SOMAXCONN))
+        return fd;
+    give_up(fd, errno);
+    return -1;
+}
+
+void link_destroy(Link *link)
+{
+    if (!link)
+        return;
+    close(link->fd);
+    g_byte_array_unref(link->received);
+    g_byte_array_unref(link->queued);
+    g_free(link);
+}
+
+int link_fd(const Link *link)
+{
+    return link->fd;
+}
+
+int link_peer(const Link *link)
+{
+    return link->peer;
+}
+
+int link_open_peer(const Link *link)
+{
+    return pidfd_open(link->peer, 0);
+}
+
+void link_send(Link *link, const Message *message)
+{
+    const GByteArray *frame = message_frame(message);
+    bool was_stuck = link->queued->len > 0;
+    g_byte_array_append(link->queued, frame->data, frame->len);
+    if (!was_stuck)
+        link_flush(link);
+}
+
+size_t link_flush(Link *link)
+{
+    while (link->sent < link->queued->len) {
+        size_t left = link->queued->len - link->sent;
+        ssize_t count = send(link->fd, link->queued->data + link->sent, left, MSG_NOSIGNAL);
+        if (count < 0 && errno == EAGAIN)
+            return left;
+        /* If the other end has gone, receiving will find that out. */
+        link->sent += count < 0 ? left : (size_t)count;
+    }
+    if (link->sent) {
+        g_byte_array_unref(link->queued);
+        link->queued = g_byte_array_new();
+        link->sent = 0;
+    }
+    return 0;
+}
+
+Message *link_receive(Link *link)
+{
+    while (!link->broken) {
+        Message *message = message_cut(&link->received, &link->broken);
+        if (message || link->broken)
+            return message;
+        guint8 block[16384];
+        ssize_t count = recv(link->fd, block, sizeof block, 0);
+        if (count < 0 && errno == EAGAIN)
+            break;
+        link->broken = count <= 0;
+        g_byte_array_append(link->received, block, (guint)MAX(count, 0));
+    }
+    return NULL;
+}
+
+bool link_is_broken(const Link *link)
+{
+    return link->broken;
+}

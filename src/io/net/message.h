@@ -1,0 +1,35 @@
+#pragma once
+
+/* One message on the socket: a verb and any number of structs, each a GVariant. */
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/fields.h"
+
+#define MESSAGE_MAX_BYTES ((size_t)512 << 20)
+
+typedef struct Message Message;
+
+Message *message_new(const char *verb);
+/* A reply that message_check turns back into the error. */
+Message *message_new_error(const GError *error);
+void message_destroy(Message *message);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Message, message_destroy)
+
+void message_add(Message *message, const Field *fields, const void *object);
+/* Adds all the structs of another message. */
+void message_append(Message *message, const Message *other);
+/* Reads the next struct into object, which may hold an earlier one. False if there is none. */
+bool message_take(Message *message, const Field *fields, void *object);
+
+const char *message_verb(const Message *message);
+bool message_check(Message *message, GError **error);
+/* Only this much can be read of a message in another protocol. */
+uint32_t message_protocol(const Message *message);
+
+/* The bytes to send. */
+const GByteArray *message_frame(const Message *message);
+/* Takes the first message out of bytes received. NULL if they hold none yet; then junk says
+ * whether they never will. */
+Message *message_cut(GByteArray **received, bool *junk);

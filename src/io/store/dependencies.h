@@ -1,0 +1,30 @@
+#pragma once
+
+/* Which jobs run after which. Lists are arrays of int64_t ids, in order. */
+
+#include "base/job.h"
+#include "io/store/store.h"
+
+void store_add_dependency(Store *store, int64_t job, int64_t needs);
+/* Also unblocks the job, if that was its last. */
+void store_remove_dependency(Store *store, int64_t job, int64_t needs);
+/* The jobs that it runs after and that have not succeeded. */
+GArray *store_needs_of(Store *store, int64_t job);
+/* The reverse: the next of those that run after it, above an id. */
+GArray *store_dependants_of(Store *store, int64_t job, int64_t above, int64_t most);
+/* The same at any distance, up to about that many. */
+GArray *store_all_dependants_of(Store *store, int64_t job, int64_t most);
+
+/* A job that has ended or been queued again, and whose dependants have yet to follow. */
+typedef struct {
+    int64_t job;
+    int64_t state; /* a JobState */
+    bool has_run;
+    int64_t after; /* the last dependant that has followed */
+} Unsettled;
+
+/* Does nothing for a job with no dependants. */
+void store_save_unsettled(Store *store, const Unsettled *unsettled);
+/* Removes and gives the one with the lowest id. */
+bool store_take_unsettled(Store *store, Unsettled *unsettled);
+bool store_has_unsettled(Store *store);

@@ -1,0 +1,24 @@
+#pragma once
+
+/* What brim has learned. It outlasts the jobs that it came from, and holds no arguments. */
+
+#include "base/run.h"
+#include "base/slowdown_stats.h"
+#include "io/store/store.h"
+
+#define STORE_MOST_RUNS 200000
+
+void store_add_run(Store *store, const Run *run);
+/* The newest MOST_SIMILAR_RUNS with this key, newest first, as an array of Run. */
+GArray *store_like_runs(Store *store, MatchLevel level, int64_t key);
+/* All of them, oldest first. */
+GArray *store_all_runs(Store *store);
+int64_t store_count_runs(Store *store);
+
+SlowdownStats store_slowdown_stats(Store *store, MatchLevel level, int64_t key);
+void store_save_slowdown_stats(Store *store, MatchLevel level, int64_t key,
+                               const SlowdownStats *slowdown_stats, double now);
+
+/* Forgets up to most of the runs that ended before that time or are not among the newest
+ * STORE_MOST_RUNS, and adds them to count. Returns whether more may be due. */
+bool store_forget_before(Store *store, double time, int64_t most, int64_t *count);

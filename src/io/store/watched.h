@@ -1,0 +1,23 @@
+#pragma once
+
+/* The store of watched processes. */
+
+#include "base/watch_view.h"
+#include "base/watched.h"
+#include "io/store/store.h"
+
+#define STORE_MOST_WATCHED 100000
+#define STORE_WATCHED_BY_NAME 200
+#define STORE_WATCHED_BY_PROGRAM 50
+
+/* The defaults unless it has sound ones. */
+WatchRules store_watch_rules(Store *store);
+void store_save_watch_rules(Store *store, const WatchRules *rules);
+
+void store_add_watched(Store *store, const Watched *watched);
+/* The newest of its user and name, and the newest of those with its program, which may be a script.
+ * An array of Watched, the latest start first. */
+GArray *store_watched_like(Store *store, const Watched *process);
+int64_t store_count_watched(Store *store);
+/* Also forgets all but the newest STORE_MOST_WATCHED. Returns how many went. */
+int64_t store_forget_watched(Store *store, double ended_before);

@@ -1,9 +1,0 @@
-#pragma once
-
-/* One round of measuring: the jobs, the machine, and what follows from them. */
-
-#include "queue/state.h"
-
-void tick_measure(Queue *queue);
-/* Whether a job runs that has not been measured yet. */
-bool tick_has_newcomer(const Queue *queue);

@@ -1,0 +1,105 @@
+#include "check.h"
+#include "core/cpu/rise.h"
+
+#define REQUEST 8.0
+
+/* A task that uses one core until its prelude is over, and then its request. */
+static UsageWindow run(RiseTable *table, size_t prelude, size_t steps)
+{
+    UsageWindow track = {.request = REQUEST};
+    while (track.age < steps) {
+        double cores = track.age < prelude ? 1 : REQUEST;
+        rise_observe(table, &track, cores, REQUEST);
+        usage_window_add(&track, cores, REQUEST, NULL);
+    }
+    return track;
+}
+
+static double bound_when_idle_for(const RiseTable *table, size_t steps, double risk)
+{
+    UsageWindow track = run(&(RiseTable){0}, SIZE_MAX, steps);
+    RiseForecast forecast = rise_forecast(table);
+    return rise_bound(&forecast, &track, risk);
+}
+
+static void there_are_two_age_classes_for_each_doubling(void)
+{
+    const size_t firsts[] = {0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48};
+    for (size_t i = 0; i + 1 < G_N_ELEMENTS(firsts); i++)
+        for (size_t age = firsts[i]; age < firsts[i + 1]; age++)
+            g_assert_cmpuint(usage_window_age_class(age), ==, i);
+}
+
+static void an_idle_task_counts_at_its_request_until_others_have_ended_idle(void)
+{
+    RiseTable table = {0};
+    UsageWindow track;
+    for (int task = 0; task < 1000; task++)
+        track = run(&table, SIZE_MAX, 100);
+    g_assert_cmpfloat(bound_when_idle_for(&table, 10, 0.01), ==, REQUEST);
+    for (int task = 0; task < 1000; task++)
+        rise_end(&table, &track);
+    assert_between(bound_when_idle_for(&table, 10, 0.01), 1, 2);
+    g_assert_cmpfloat(bound_when_idle_for(&table, 200, 0.01), ==, REQUEST);
+}
+
+static void the_length_of_a_prelude_is_learned_at_any_scale(void)
+{
+    for (size_t prelude = 5; prelude < 500; prelude *= 3) {
+        RiseTable table = {0};
+        for (int task = 0; task < 1000; task++) {
+            UsageWindow track = run(&table, task % 2 ? prelude : SIZE_MAX, 4 * prelude);
+            rise_end(&table, &track);
+        }
+        g_assert_cmpfloat(bound_when_idle_for(&table, 1, 0.01), ==, REQUEST);
+        g_assert_cmpfloat(bound_when_idle_for(&table, prelude, 0.01), ==, REQUEST);
+        double after = bound_when_idle_for(&table, 2 * prelude, 0.01);
+        assert_between(after, 1, 1.5);
+        g_assert_cmpfloat(bound_when_idle_for(&table, 2 * prelude, 0.001), >, after);
+    }
+}
+
+static void a_peak_is_forgotten_by_twice_its_age(void)
+{
+    for (size_t busy = 2; busy < 300; busy++) {
+        UsageWindow track = {0};
+        while (track.age < 4 * busy) {
+            usage_window_add(&track, track.age < busy ? 4 : 1, REQUEST, NULL);
+            if (track.age < busy * 4 / 3 || track.age >= 2 * busy)
+                g_assert_cmpfloat(usage_window_recent_peak(&track), ==,
+                                  track.age < 2 * busy ? 4 : 1);
+        }
+    }
+}
+
+/* Adds tasks of which each repeats the one before it with this probability. */
+static double correlation_after(RiseTable *table, GRand *random, double repeats)
+{
+    double cores = 0;
+    for (int task = 0; task < 4000; task++) {
+        cores = g_rand_double(random) < repeats ? cores : g_rand_double_range(random, 0, REQUEST);
+        rise_observe(table, &(UsageWindow){.request = REQUEST}, cores, REQUEST);
+    }
+    return rise_forecast(table).correlation;
+}
+
+static void the_correlation_follows_the_order_of_tasks(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
+    RiseTable table = {0};
+    g_assert_cmpfloat(rise_forecast(&table).correlation, ==, 1);
+    g_assert_cmpfloat(correlation_after(&table, random, 1), ==, 1);
+    g_assert_cmpfloat(correlation_after(&table, random, 0), <, 0.08);
+    g_assert_cmpfloat_with_epsilon(correlation_after(&table, random, 0.6), 0.6, 0.08);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    ADD_TEST(there_are_two_age_classes_for_each_doubling);
+    ADD_TEST(an_idle_task_counts_at_its_request_until_others_have_ended_idle);
+    ADD_TEST(the_length_of_a_prelude_is_learned_at_any_scale);
+    ADD_TEST(a_peak_is_forgotten_by_twice_its_age);
+    ADD_TEST(the_correlation_follows_the_order_of_tasks);
+    return g_test_run();
+}
