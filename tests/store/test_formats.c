@@ -32,7 +32,7 @@ static const ModelFormat late_format = {"test", 3, late_layout, is_sound};
 static Store *open_store(StoreKind kind)
 {
     g_autofree char *path = scratch_file("store.db", NULL);
-    return store_open(&(StoreAccess){.signature = kind, .path = path, .name = path}, NULL);
+    return store_open(&(StoreAccess){.kind = kind, .path = path, .name = path}, NULL);
 }
 
 static void assert_warned(Store *store, const char *part)
