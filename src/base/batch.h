@@ -6,6 +6,10 @@
 
 #include "base/fields.h"
 
+/* The most kinds of counted resource, such as "gpu", that a machine can have. A judgement: machines
+ * have one or two, and every task carries a count for each kind. */
+#define RESOURCE_KINDS 16
+
 /* The environment of an open run. Only its client and the daemon's memory have it. */
 #define BATCH_IN_CLIENT (-1)
 

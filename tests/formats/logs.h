@@ -5,16 +5,16 @@
 #include "check.h"
 #include "io/formats/accounting.h"
 
-static inline void keep(const Accounting *accounting, const LoggedJob *job)
+static inline void keep(const JobSink *sink, const LoggedJob *job)
 {
-    job_log_add(accounting->target, job);
+    job_log_add(sink->target, job);
 }
 
 static inline JobLog *read_path(const char *path, Reading *reading, GError **error)
 {
     g_autoptr(JobLog) log = job_log_new();
-    Accounting accounting = {.reading = reading, .take = keep, .target = log};
-    return accounting_read(&accounting, path, error) ? g_steal_pointer(&log) : NULL;
+    JobSink sink = {.reading = reading, .take = keep, .target = log};
+    return accounting_read(&sink, path, error) ? g_steal_pointer(&log) : NULL;
 }
 
 static inline JobLog *read_text(const char *text, const char *columns, GError **error)

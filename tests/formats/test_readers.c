@@ -2,6 +2,7 @@
 #include "io/formats/job_list.h"
 #include "io/formats/joblog.h"
 #include "io/formats/settings.h"
+#include "io/formats/template.h"
 
 static void job_files_read_the_same_however_saved(void)
 {
@@ -21,7 +22,7 @@ static void job_files_read_the_same_however_saved(void)
 static void bad_job_files_name_the_line(void)
 {
     GError *error = NULL;
-    g_autofree char *long_line = g_strnfill(JOB_LIST_MAX_WORD + 3, 'x');
+    g_autofree char *long_line = g_strnfill(TEMPLATE_MAX_WORD + 3, 'x');
     long_line[1] = '\n';
     g_autofree char *path = scratch_file("jobs", long_line);
     g_assert_null(job_list_of_file(path, "sh", &error));

@@ -41,7 +41,7 @@ static void assert_warned(Store *store, const char *part)
     g_assert_cmpuint(g_strv_length(warnings), ==, part != NULL);
     if (part)
         assert_mentions(warnings[0], part);
-    store_forget_warnings(store);
+    store_forget_warnings(store->name);
 }
 
 static void a_struct_can_change_while_its_bytes_stay(void)

@@ -3,7 +3,7 @@
 /* Who is at the other end of each connection. A client's first message says what surroundings it
  * has, and the daemon may then ask it to start a spawner there. */
 
-#include "apps/daemon/daemon.h"
+#include "apps/daemon/state.h"
 
 typedef struct Callers Callers;
 

@@ -70,14 +70,6 @@ static int64_t job_of(int pid, void *queue)
     return queue_job_of(queue, pid);
 }
 
-void daemon_leave(Daemon *daemon, Leave leave)
-{
-    if (leave == LEAVE_FOR_GOOD)
-        home_want_daemon(daemon->home, false);
-    daemon->is_leaving = true;
-    g_main_loop_quit(daemon->loop);
-}
-
 /* One that started by itself gets a signal when its starter's session ends, which is no reason for
  * the jobs of other sessions to wait. */
 static gboolean on_signal(void *data)

@@ -1,44 +1,13 @@
 #pragma once
 
-/* The daemon's life, and what its parts share. */
+/* Starts, runs and stops the daemon. */
 
-#include "drivers/queue/queue.h"
-#include "io/formats/settings.h"
-#include "io/net/server.h"
-
-typedef struct {
-    Home *home;
-    Settings *settings;
-    GMainLoop *loop;
-    Queue *queue;
-    Watch *watch;
-    Server *server;
-    struct Callers *callers;
-    struct Followers *followers;
-    struct Waiters *waiters;
-    void (*forget)(void *data); /* may be NULL; is called when the user erases what was learned */
-    void *forget_data;
-    bool stays; /* even when idle */
-    double busy_at;
-    bool is_leaving;
-    double collect_at;
-    guint collector;
-    int64_t collected_to; /* the cursor of the collection that goes on */
-    bool has_collected;   /* all that was due when it last looked */
-} Daemon;
+#include "apps/daemon/state.h"
 
 /* A program calls these in order for as long as they succeed, and the last one always. */
 bool daemon_prepare(Daemon *daemon, bool stays, GError **error);
 /* False with no error if it need not stay and another daemon has the home. */
 bool daemon_open(Daemon *daemon, GError **error);
 void daemon_serve(Daemon *daemon);
-
-typedef enum {
-    LEAVE_FOR_GOOD,    /* queued jobs wait for the next command */
-    LEAVE_FOR_ANOTHER, /* a spawner starts one if nobody else does */
-} Leave;
-
-/* Makes daemon_serve return. It takes no further request. */
-void daemon_leave(Daemon *daemon, Leave leave);
 /* Prints the error, which may be NULL, and returns the exit status. */
 int daemon_close(Daemon *daemon, const GError *error);

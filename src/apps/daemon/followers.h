@@ -2,7 +2,7 @@
 
 /* The clients of `brim run`, each of which follows one batch. */
 
-#include "apps/daemon/daemon.h"
+#include "apps/daemon/state.h"
 
 typedef struct Followers Followers;
 

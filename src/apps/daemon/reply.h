@@ -1,6 +1,6 @@
 #pragma once
 
-#include "apps/daemon/daemon.h"
+#include "apps/daemon/state.h"
 
 /* A ViewSink that adds to a Message. */
 void reply_add_job(const JobView *view, void *reply);

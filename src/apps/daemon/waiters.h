@@ -2,7 +2,7 @@
 
 /* Clients that wait for jobs to end. */
 
-#include "apps/daemon/daemon.h"
+#include "apps/daemon/state.h"
 
 typedef struct Waiters Waiters;
 

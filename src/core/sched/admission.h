@@ -2,11 +2,10 @@
 
 #include <sched.h>
 
+#include "base/batch.h"
 #include "core/cpu/forecast.h"
 #include "core/sched/contention.h"
 #include "core/sched/verdict.h"
-
-#define RESOURCE_KINDS 16
 
 /* What a job takes from the machine. */
 typedef struct {

@@ -1,3 +1,5 @@
+#include "drivers/api/api.h"
+
 #include <unistd.h>
 
 #include "drivers/api/routes.h"
@@ -55,12 +57,6 @@ void api_forget(void *data)
     g_atomic_int_set(&((Api *)data)->must_forget, true);
 }
 
-void api_catch_up(Api *api)
-{
-    if (g_atomic_int_compare_and_exchange(&api->must_forget, true, false))
-        site_forget(api->site);
-}
-
 void api_destroy(Api *api)
 {
     if (!api)
@@ -70,7 +66,7 @@ void api_destroy(Api *api)
     errands_clear(&api->errands);
     load_log_destroy(api->load);
     g_tree_unref(api->answers);
-    api_catch_up(api);
+    api_forget_if_due(api);
     site_destroy(api->site);
     casebook_destroy(api->book);
     g_free(api->page_policy);

@@ -1,8 +1,8 @@
+#include "drivers/api/metrics.h"
+
 /* /metrics, in Prometheus's text format. No label holds text of a user's. */
 
 #include <math.h>
-
-#include "drivers/api/state.h"
 
 typedef struct {
     const char *name; /* one that ends in _total is a counter */
@@ -35,7 +35,7 @@ static gboolean add_answers(void *labels, void *count, void *text)
     return false;
 }
 
-void route_metrics(Call *call)
+void route_metrics(ApiCall *call)
 {
     const Api *api = call->api;
     g_auto(StatusView) status = queue_status(api->queue);

@@ -3,8 +3,10 @@
 #include <malloc.h>
 
 #include "drivers/api/decisions.h"
+#include "drivers/api/metrics.h"
 #include "drivers/api/run_times.h"
 #include "drivers/api/state.h"
+#include "drivers/api/views.h"
 #include "io/report/json.h"
 #include "io/report/web.h"
 
@@ -13,30 +15,30 @@
 /* Parsed, a body can take 80 times its size, which then goes back to the system. */
 #define LARGE_BODY_BYTES (256 << 10)
 
-static void route_page(Call *call)
+static void route_page(ApiCall *call)
 {
     call->response->type = "text/html; charset=utf-8";
     call->response->policy = call->api->page_policy;
     g_string_assign(call->response->body, call->api->page);
 }
 
-static void route_health(Call *call)
+static void route_health(ApiCall *call)
 {
     g_string_assign(call->response->body, "ok\n");
 }
 
-static void route_openapi(Call *call)
+static void route_openapi(ApiCall *call)
 {
     call->response->type = JSON;
     g_string_assign(call->response->body, web_openapi);
 }
 
-static void route_run_time(Call *call)
+static void route_run_time(ApiCall *call)
 {
     call->json = run_times_ask(call->api->book, call->body, &call->error);
 }
 
-static void route_ended(Call *call)
+static void route_ended(ApiCall *call)
 {
     call->json = run_times_report(call->api->book, call->body, &call->error);
 }
@@ -102,7 +104,7 @@ void routes_screen(const HttpRequest *request, HttpResponse *response, void *dat
                     "file `" HOME_TOKEN "` in brim's home");
         /* The page has no data of its own, and asks for the token. */
         if (handle == route_page)
-            route_page(&(Call){api, request, .response = response});
+            route_page(&(ApiCall){api, request, .response = response});
     } else if (!route) {
         http_refuse(response, 404, "there is no such route; /v1/openapi.json lists them");
     } else if (!g_str_equal(method, route->method)) {
@@ -113,7 +115,7 @@ void routes_screen(const HttpRequest *request, HttpResponse *response, void *dat
 
 static void take_route(void *data)
 {
-    Call *call = data;
+    ApiCall *call = data;
     const Route *route = route_of(call->request->path);
     call->operand = call->request->path + strcspn(route->path, "{");
     if (route->decide)
@@ -127,9 +129,9 @@ static void take_route(void *data)
 
 void routes_handle(const HttpRequest *request, HttpResponse *response, void *data)
 {
-    Call call = {data, request, .response = response};
+    ApiCall call = {data, request, .response = response};
     const Route *route = route_of(request->path);
-    api_catch_up(call.api);
+    api_forget_if_due(call.api);
     if (g_str_equal(route->method, "POST"))
         call.body = body_parse(request->body, request->length, &call.error);
     if (route->needs_loop && !errands_run(&call.api->errands, take_route, &call))

@@ -3,14 +3,15 @@
 /* What the routes share. */
 
 #include "drivers/api/access.h"
-#include "drivers/api/api.h"
 #include "drivers/api/errand.h"
 #include "drivers/api/load.h"
 #include "drivers/api/site.h"
 #include "drivers/learn/casebook.h"
+#include "drivers/queue/queue.h"
+#include "io/formats/settings.h"
 #include "io/net/http.h"
 
-struct Api {
+typedef struct Api {
     const Home *home;
     const Settings *settings;
     char *token;
@@ -29,10 +30,10 @@ struct Api {
     /* Only the main loop touches these. */
     Queue *queue;
     LoadLog *load;
-};
+} Api;
 
-/* Does what api_forget has asked for. */
-void api_catch_up(Api *api);
+/* Erases what the site has learned, if must_forget is set. */
+void api_forget_if_due(Api *api);
 
 /* One request. A route answers with json, or writes the response itself, or sets error. */
 typedef struct {
@@ -43,10 +44,6 @@ typedef struct {
     json_t *body;
     json_t *json;
     GError *error;
-} Call;
+} ApiCall;
 
-typedef void RouteHandler(Call *call);
-
-/* These run on the main loop. */
-RouteHandler route_status, route_jobs, route_job, route_load, route_metrics;
-RouteHandler route_slurm;
+typedef void RouteHandler(ApiCall *call);

@@ -1,9 +1,10 @@
+#include "drivers/api/views.h"
+
 /* The routes that show the queue, the load and Slurm's nodes. */
 
 #include <math.h>
 
 #include "base/units.h"
-#include "drivers/api/state.h"
 #include "drivers/learn/stores.h"
 #include "io/host/clock.h"
 #include "io/report/json.h"
@@ -12,7 +13,7 @@
 #define USUAL_LIMIT 100
 #define MOST_LIMIT 1000
 
-static bool read_count(Call *call, const char *name, int64_t most, int64_t *count)
+static bool read_count(ApiCall *call, const char *name, int64_t most, int64_t *count)
 {
     const char *text = http_query(call->request, name);
     if (!text || units_parse_count(text, 0, most, count, &call->error))
@@ -21,7 +22,7 @@ static bool read_count(Call *call, const char *name, int64_t most, int64_t *coun
     return false;
 }
 
-static bool read_page(Call *call, int64_t *offset, int64_t *limit)
+static bool read_page(ApiCall *call, int64_t *offset, int64_t *limit)
 {
     *offset = 0;
     *limit = USUAL_LIMIT;
@@ -29,7 +30,7 @@ static bool read_page(Call *call, int64_t *offset, int64_t *limit)
            read_count(call, "limit", MOST_LIMIT, limit);
 }
 
-void route_status(Call *call)
+void route_status(ApiCall *call)
 {
     g_auto(StatusView) view = queue_status(call->api->queue);
     view.risk = isnan(view.risk) ? call->api->settings->risk : view.risk;
@@ -41,7 +42,7 @@ static void add_job(const JobView *view, void *jobs)
     json_array_append_new(jobs, json_of_fields(job_view_fields, view));
 }
 
-void route_jobs(Call *call)
+void route_jobs(ApiCall *call)
 {
     int64_t offset, limit, total = 0;
     if (!read_page(call, &offset, &limit))
@@ -75,10 +76,10 @@ void route_jobs(Call *call)
 
 static void keep_job(const JobView *view, void *call)
 {
-    ((Call *)call)->json = json_of_fields(job_view_fields, view);
+    ((ApiCall *)call)->json = json_of_fields(job_view_fields, view);
 }
 
-void route_job(Call *call)
+void route_job(ApiCall *call)
 {
     queue_show(call->api->queue, request_id(call->operand), DETAIL_PREDICTIONS, keep_job, call,
                &call->error);
@@ -88,12 +89,12 @@ void route_job(Call *call)
     http_refuse(call->response, 404, "there is no such job");
 }
 
-void route_load(Call *call)
+void route_load(ApiCall *call)
 {
     call->json = load_log_json(call->api->load);
 }
 
-void route_slurm(Call *call)
+void route_slurm(ApiCall *call)
 {
     int64_t offset, limit;
     if (!read_page(call, &offset, &limit))

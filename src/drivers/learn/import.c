@@ -15,7 +15,7 @@ typedef struct {
     double processors;
 } Import;
 
-static void take(const Accounting *accounting, const LoggedJob *read)
+static void take(const JobSink *accounting, const LoggedJob *read)
 {
     Import *import = accounting->target;
     LoggedJob job = *read;
@@ -81,8 +81,8 @@ bool import_logs(Store *accounting, char *const *paths, const char *directory, R
     store_begin(accounting, true);
     bool is_read = store_check(accounting, error);
     for (; is_read && *paths; paths++)
-        is_read = accounting_read(
-            &(Accounting){.reading = reading, .take = take, .target = &import}, *paths, error);
+        is_read = accounting_read(&(JobSink){.reading = reading, .take = take, .target = &import},
+                                  *paths, error);
     if (!is_read) {
         store_roll_back(accounting);
         return false;

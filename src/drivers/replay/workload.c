@@ -7,9 +7,9 @@
 #include "io/formats/accounting.h"
 #include "io/formats/text.h"
 
-static void take(const Accounting *accounting, const LoggedJob *job)
+static void take(const JobSink *sink, const LoggedJob *job)
 {
-    Workload *workload = accounting->target;
+    Workload *workload = sink->target;
     workload->has_limits |= !isnan(job->limit);
     if (workload->log->jobs->len <= WORKLOAD_MOST_JOBS)
         job_log_add(workload->log, job);
@@ -88,15 +88,15 @@ bool workload_read(Workload *workload, char *const *paths, double processors, Re
                    GError **error)
 {
     *workload = (Workload){job_log_new(), processors, false};
-    Accounting accounting = {.reading = reading, .take = take, .target = workload};
+    JobSink sink = {.reading = reading, .take = take, .target = workload};
     size_t count = g_strv_length((char **)paths);
     g_autofree Part *parts = g_new(Part, count);
     for (size_t i = 0; i < count; i++) {
-        if (!accounting_read(&accounting, paths[i], error))
+        if (!accounting_read(&sink, paths[i], error))
             return false;
-        parts[i] = (Part){workload->log->jobs->len, accounting.is_dated ? accounting.epoch : NAN};
+        parts[i] = (Part){workload->log->jobs->len, sink.is_dated ? sink.epoch : NAN};
         if (isnan(processors))
-            workload->processors = fmax(workload->processors, accounting.processors);
+            workload->processors = fmax(workload->processors, sink.processors);
     }
     if (workload->log->jobs->len > WORKLOAD_MOST_JOBS)
         return error_set(error, ERROR_USAGE, "the logs are over the limit of %d jobs",

@@ -73,7 +73,7 @@ SlurmState *control_read_state(const Control *control, double now, GError **erro
     return g_steal_pointer(&state);
 }
 
-static void take(const Accounting *accounting, const LoggedJob *job)
+static void take(const JobSink *accounting, const LoggedJob *job)
 {
     job_log_add(accounting->target, job);
 }
@@ -107,7 +107,7 @@ JobLog *control_read_ended(const Control *control, double from, double to, GErro
     }
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
     g_auto(Reading) reading = {.skips_bad_rows = true};
-    if (!accounting_read(&(Accounting){.reading = &reading, .take = take, .target = log}, path,
+    if (!accounting_read(&(JobSink){.reading = &reading, .take = take, .target = log}, path,
                          error)) {
         g_prefix_error(error, "cannot read what sacct printed: ");
         return NULL;

@@ -32,11 +32,6 @@ struct JobList {
     size_t bytes; /* of the commands taken */
 };
 
-char **job_list_shell_command(const char *shell, const char *script)
-{
-    return g_strdupv((char **)(const char *[]){shell, "-c", script, NULL});
-}
-
 static void values_clear(void *data)
 {
     Values *values = data;
@@ -177,10 +172,10 @@ static bool check_size(JobList *list, char *const *argv, GError **error)
 {
     for (; *argv; argv++) {
         size_t length = strlen(*argv);
-        if (length > JOB_LIST_MAX_WORD)
+        if (length > TEMPLATE_MAX_WORD)
             return error_set(error, ERROR_USAGE,
                              "a command or argument has %zu bytes; Linux takes at most %d", length,
-                             JOB_LIST_MAX_WORD);
+                             TEMPLATE_MAX_WORD);
         list->bytes += length + 1;
     }
     return list->bytes <= JOB_LIST_MAX_BYTES || refuse_size(error);
@@ -199,7 +194,7 @@ static char **take(JobList *list, GError **error)
     }
     g_auto(GStrv) argv = list->template
                              ? template_fill(list->template, arguments, list->taken, error)
-                             : job_list_shell_command(list->shell, *arguments);
+                             : template_shell_command(list->shell, *arguments);
     if (argv && check_size(list, argv, error))
         return g_steal_pointer(&argv);
     for (size_t i = list->groups->len; i-- > 0;)

@@ -10,8 +10,6 @@
 
 #define JOB_LIST_MAX_JOBS 1000000
 #define JOB_LIST_MAX_BYTES ((size_t)128 << 20)
-/* Linux passes no longer word to a program. */
-#define JOB_LIST_MAX_WORD 131071
 
 typedef struct JobList JobList;
 
@@ -40,5 +38,3 @@ size_t job_list_taken(const JobList *list);
 size_t job_list_count(const JobList *list);
 /* The pipe that more may come from, or -1. */
 int job_list_descriptor(const JobList *list);
-
-char **job_list_shell_command(const char *shell, const char *script);

@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     Rows *rows;
-    Accounting *accounting;
+    JobSink *sink;
     bool is_sacct;
     Choice from;
 
@@ -214,7 +214,7 @@ static void hold(Reader *reader)
 
 static void release(Reader *reader)
 {
-    Accounting *accounting = reader->accounting;
+    JobSink *sink = reader->sink;
     LoggedJob *job = &reader->job;
     if (!reader->line)
         return;
@@ -224,9 +224,9 @@ static void release(Reader *reader)
     if (reader->from.cpu_time == JOB_TOTAL_CPU && !(job->cpu_time > 0))
         job->cpu_time = NAN;
     if (*job->id && reader->has_ended)
-        accounting_offer(accounting, job, reader->line);
+        job_sink_offer(sink, job, reader->line);
     else
-        reading_skip(accounting->reading, *job->id ? SKIP_NOT_ENDED : "no job id", accounting->file,
+        reading_skip(sink->reading, *job->id ? SKIP_NOT_ENDED : "no job id", sink->file,
                      reader->line);
 }
 
@@ -299,7 +299,7 @@ static bool check_columns(const Reader *reader, GError **error)
     }
     return !names->len ||
            error_set(error, ERROR_USAGE, "%s:%zu: lacks %s; map other headings with --columns %s%s",
-                     reader->accounting->file, rows_header(rows)->line, names->str, pairs->str,
+                     reader->sink->file, rows_header(rows)->line, names->str, pairs->str,
                      reader->is_sacct ? ", or get what brim needs with: " SACCT_COMMAND : "");
 }
 
@@ -313,14 +313,14 @@ static bool check_limits(const Reader *reader, GError **error)
     return error_set(error, ERROR_USAGE,
                      "%s:%zu: most jobs ran far longer than %.60s, taken as seconds; give its "
                      "unit, as in --columns 'limit (min)=%.60s'",
-                     reader->accounting->file, header->line, name, name);
+                     reader->sink->file, header->line, name, name);
 }
 
-bool job_table_read(Rows *rows, Accounting *accounting, GError **error)
+bool job_table_read(Rows *rows, JobSink *sink, GError **error)
 {
     g_autoptr(GStringChunk) text = g_string_chunk_new(1024);
     bool is_sacct = rows_header(rows)->dialect == &sacct_dialect;
-    Reader reader = {rows, accounting, is_sacct, choose(rows, is_sacct), .text = text};
+    Reader reader = {rows, sink, is_sacct, choose(rows, is_sacct), .text = text};
     if (!check_columns(&reader, error))
         return false;
     while (rows_next(rows, error)) {

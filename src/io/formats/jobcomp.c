@@ -118,11 +118,11 @@ static LoggedJob job_of(Pairs *pairs)
     return job;
 }
 
-static bool read_record(char *record, size_t line, Accounting *accounting, GError **error)
+static bool read_record(char *record, size_t line, JobSink *sink, GError **error)
 {
     bool has_another = find_record(record + 1) != NULL;
     g_autofree char *name = take_name(record);
-    Pairs pairs = {.keys = keys, .spelling.dates = accounting->reading->dates};
+    Pairs pairs = {.keys = keys, .spelling.dates = sink->reading->dates};
     pairs_split(&pairs, record);
     /* The releases that log reservations also log the submission, after them. */
     if (!name || has_another || !pairs.values[END] || !pairs.values[CPUS] ||
@@ -142,10 +142,10 @@ static bool read_record(char *record, size_t line, Accounting *accounting, GErro
     job.name = name;
     if (isnan(job.submit) && job.run > 0) {
         job.submit = job.start;
-        reading_doubt(accounting->reading, "no submit time, so the start stands for it",
-                      accounting->file, line);
+        reading_doubt(sink->reading, "no submit time, so the start stands for it", sink->file,
+                      line);
     }
-    accounting_offer(accounting, &job, line);
+    job_sink_offer(sink, &job, line);
     return true;
 }
 
@@ -163,7 +163,7 @@ static bool gather(Source *source, GString *record, GError **error)
     return !*error;
 }
 
-bool jobcomp_read(Source *source, Accounting *accounting, GError **error)
+bool jobcomp_read(Source *source, JobSink *sink, GError **error)
 {
     g_autoptr(GString) record = g_string_new("");
     bool has_begun = false;
@@ -177,11 +177,11 @@ bool jobcomp_read(Source *source, Accounting *accounting, GError **error)
         bool is_record = start && !memchr(line, '=', (size_t)(start - line));
         if (is_record && !gather(source, g_string_assign(record, start), error))
             return false;
-        bool is_sound = is_record ? read_record(record->str, first, accounting, error)
+        bool is_sound = is_record ? read_record(record->str, first, sink, error)
                                   : error_set(error, ERROR_USAGE,
                                               "does not start with JobId=, as a record of jobcomp "
                                               "does");
-        if (!is_sound && !reading_forgive(accounting->reading, accounting->file, first, error))
+        if (!is_sound && !reading_forgive(sink->reading, sink->file, first, error))
             return false;
     }
     return !*error;

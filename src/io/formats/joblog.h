@@ -2,7 +2,7 @@
 
 #include <stdint.h>
 
-#include "io/formats/accounting.h"
+#include "io/formats/job_sink.h"
 #include "io/formats/succeeded.h"
 
 /* The job log of GNU parallel: a header, then one tab-separated row for each ended job. */
@@ -31,6 +31,6 @@ extern const Dialect joblog_dialect;
 
 /* Call it before any line is read. It does nothing unless the source is a joblog. */
 void joblog_prepare(Source *source);
-bool joblog_read(Rows *rows, Accounting *accounting, GError **error);
+bool joblog_read(Rows *rows, JobSink *sink, GError **error);
 /* The command of every row that succeeded; none if there is no such file. */
 Succeeded *joblog_read_succeeded(const char *path, GError **error);

@@ -45,9 +45,9 @@ void joblog_prepare(Source *source)
         source_use_nul_for_newline(source);
 }
 
-bool joblog_read(Rows *rows, Accounting *accounting, GError **error)
+bool joblog_read(Rows *rows, JobSink *sink, GError **error)
 {
-    if (!check_columns(rows, RUN, accounting->file, error))
+    if (!check_columns(rows, RUN, sink->file, error))
         return false;
     while (rows_next(rows, error)) {
         LoggedJob job = logged_blank();
@@ -59,7 +59,7 @@ bool joblog_read(Rows *rows, Accounting *accounting, GError **error)
         job.failed = has_failed(rows);
         job.is_command = true;
         if (rows_is_sound(rows))
-            accounting_offer(accounting, &job, rows_line(rows));
+            job_sink_offer(sink, &job, rows_line(rows));
     }
     return !*error;
 }

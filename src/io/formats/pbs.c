@@ -181,7 +181,7 @@ static LoggedJob job_of(Pairs *pairs, const char *id, bool is_rerun)
 }
 
 /* E ends a job, and R an attempt that is to be run again. Torque's R says nothing more. */
-static bool read_record(char *type, size_t line, Accounting *accounting, GError **error)
+static bool read_record(char *type, size_t line, JobSink *sink, GError **error)
 {
     char *id = type + 2, *text = strchr(id, ';');
     if (!text || find_type(text))
@@ -194,10 +194,10 @@ static bool read_record(char *type, size_t line, Accounting *accounting, GError 
     if (!has_end && *type == 'E')
         return error_set(error, ERROR_USAGE, "is an E record with no end; is it cut?");
     if (!has_end || strstr(id, "[]")) {
-        reading_skip(accounting->reading,
+        reading_skip(sink->reading,
                      has_end ? "a whole array, whose tasks have their own records"
                              : "a record of something else than a job's end",
-                     accounting->file, line);
+                     sink->file, line);
         return true;
     }
     LoggedJob job = job_of(&pairs, id, *type == 'R');
@@ -205,11 +205,11 @@ static bool read_record(char *type, size_t line, Accounting *accounting, GError 
         g_propagate_error(error, pairs.flaw);
         return false;
     }
-    accounting_offer(accounting, &job, line);
+    job_sink_offer(sink, &job, line);
     return true;
 }
 
-bool pbs_read(Source *source, Accounting *accounting, GError **error)
+bool pbs_read(Source *source, JobSink *sink, GError **error)
 {
     bool has_begun = false;
     for (char *line; (line = source_line(source, error));) {
@@ -218,11 +218,11 @@ bool pbs_read(Source *source, Accounting *accounting, GError **error)
             continue;
         has_begun = true;
         size_t number = source_line_number(source);
-        bool is_sound = type ? read_record(line + (type - line), number, accounting, error)
+        bool is_sound = type ? read_record(line + (type - line), number, sink, error)
                              : error_set(error, ERROR_USAGE,
                                          "does not start with DATE TIME;TYPE;ID; as a "
                                          "record of PBS does");
-        if (!is_sound && !reading_forgive(accounting->reading, accounting->file, number, error))
+        if (!is_sound && !reading_forgive(sink->reading, sink->file, number, error))
             return false;
     }
     return !*error;

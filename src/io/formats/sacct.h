@@ -2,7 +2,7 @@
 
 /* How Slurm's accounting spells and means its values, in sacct's tables and JSON and in jobcomp. */
 
-#include "io/formats/accounting.h"
+#include "io/formats/job_sink.h"
 
 #define SACCT_FIELDS                                                                               \
     "JobID,User,Partition,Submit,Start,End,Elapsed,Timelimit,AllocCPUS,ReqMem,TotalCPU,NTasks,"    \
@@ -44,4 +44,4 @@ typedef struct {
 double sacct_step_memory(const StepUsage *step);
 double sacct_step_cpu_time(const StepUsage *step);
 
-bool sacct_json_read(Source *source, Accounting *accounting, GError **error);
+bool sacct_json_read(Source *source, JobSink *sink, GError **error);

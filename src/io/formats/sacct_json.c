@@ -59,7 +59,7 @@ static const char *const text_paths[] = {
     [USER] = ".user", [NAME] = ".name", [PARTITION] = ".partition", [STATE] = ".state.current"};
 
 typedef struct {
-    Accounting *accounting;
+    JobSink *sink;
     bool has_jobs;
     double numbers[NUMBERS];
     bool unset[NUMBERS];
@@ -131,7 +131,7 @@ static const char *text(const Reader *reader, size_t which)
 
 static void close_job(Reader *reader, size_t line)
 {
-    Accounting *accounting = reader->accounting;
+    JobSink *sink = reader->sink;
     LoggedJob *job = &reader->job;
     g_autofree char *id =
         sacct_job_id(number(reader, ID), number(reader, ARRAY_ID), number(reader, ARRAY_TASK),
@@ -150,11 +150,11 @@ static void close_job(Reader *reader, size_t line)
     job->cpu_time = job->cpu_time > 0 ? job->cpu_time : NAN;
     job->failed = !sacct_is_completed(text(reader, STATE));
     if (isnan(number(reader, ID)))
-        reading_skip(accounting->reading, "no job id", accounting->file, line);
+        reading_skip(sink->reading, "no job id", sink->file, line);
     else if (!sacct_has_ended(text(reader, STATE)))
-        reading_skip(accounting->reading, SKIP_NOT_ENDED, accounting->file, line);
+        reading_skip(sink->reading, SKIP_NOT_ENDED, sink->file, line);
     else
-        accounting_offer(accounting, job, line);
+        job_sink_offer(sink, job, line);
     reset(reader);
 }
 
@@ -195,13 +195,13 @@ static void take_close(void *data, const char *path, size_t line)
         job->cpus = reader->resource_count;
 }
 
-bool sacct_json_read(Source *source, Accounting *accounting, GError **error)
+bool sacct_json_read(Source *source, JobSink *sink, GError **error)
 {
-    Reader reader = {.accounting = accounting};
+    Reader reader = {.sink = sink};
     reset(&reader);
     bool read = json_stream_read(source, &(JsonListener){take_value, take_close, &reader}, error);
     reset(&reader);
     return read && (reader.has_jobs ||
                     error_set(error, ERROR_USAGE, "%s:1: is JSON with no list of \"jobs\"; use: %s",
-                              accounting->file, SACCT_COMMAND));
+                              sink->file, SACCT_COMMAND));
 }

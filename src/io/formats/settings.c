@@ -2,9 +2,9 @@
 
 #include <math.h>
 
+#include "base/batch.h"
 #include "base/command.h"
 #include "base/units.h"
-#include "core/sched/admission.h"
 #include "io/formats/source.h"
 #include "io/formats/text.h"
 

@@ -51,7 +51,7 @@ bool swf_recognise(const char *start)
     return false;
 }
 
-static void read_comment(const char *line, Accounting *accounting)
+static void read_comment(const char *line, JobSink *sink)
 {
     line += strspn(line, "; \t");
     const char *colon = strchr(line, ':');
@@ -59,10 +59,10 @@ static void read_comment(const char *line, Accounting *accounting)
     if (!(value > 0 && value < 1e11))
         return;
     if (!g_ascii_strncasecmp(line, "MaxProcs", strlen("MaxProcs")))
-        accounting->processors = value;
+        sink->processors = value;
     if (!g_ascii_strncasecmp(line, "UnixStartTime", strlen("UnixStartTime"))) {
-        accounting->epoch = value;
-        accounting->is_dated = true;
+        sink->epoch = value;
+        sink->is_dated = true;
     }
 }
 
@@ -121,25 +121,24 @@ static LoggedJob job_of(const char *const *words, const double *values, double p
                        .failed = values[SWF_STATUS] == 0 || values[SWF_STATUS] >= 4};
 }
 
-bool swf_read(Source *source, Accounting *accounting, GError **error)
+bool swf_read(Source *source, JobSink *sink, GError **error)
 {
     bool has_begun = false;
     size_t usual_count = 0;
-    accounting->is_dated = false;
+    sink->is_dated = false;
     for (char *line; (line = source_line(source, error));) {
         line += strspn(line, BLANKS);
         if (*line == ';')
-            read_comment(line, accounting);
+            read_comment(line, sink);
         has_begun |= *line == ';' || g_ascii_isdigit(*line);
         if (!*line || *line == ';' || *line == '#' || !has_begun)
             continue;
         const char *words[SWF_FIELDS] = {0};
         double values[SWF_FIELDS] = {0};
         if (split_row(line, words, values, &usual_count, error)) {
-            LoggedJob job = job_of(words, values, accounting->processors);
-            accounting_offer(accounting, &job, source_line_number(source));
-        } else if (!reading_forgive(accounting->reading, accounting->file,
-                                    source_line_number(source), error)) {
+            LoggedJob job = job_of(words, values, sink->processors);
+            job_sink_offer(sink, &job, source_line_number(source));
+        } else if (!reading_forgive(sink->reading, sink->file, source_line_number(source), error)) {
             return false;
         }
     }

@@ -2,7 +2,7 @@
 
 /* The Standard Workload Format of the Parallel Workloads Archive. */
 
-#include "io/formats/accounting.h"
+#include "io/formats/job_sink.h"
 
 bool swf_recognise(const char *start);
-bool swf_read(Source *source, Accounting *accounting, GError **error);
+bool swf_read(Source *source, JobSink *sink, GError **error);

@@ -4,7 +4,6 @@
 
 #include "base/command.h"
 #include "io/formats/evaluation.h"
-#include "io/formats/job_list.h"
 #include "io/formats/shell_script.h"
 
 #define LONGEST_SHOWN 60
@@ -73,11 +72,16 @@ static char *next_value(const Template *template, Place place, Job job, size_t i
     return edited(job.arguments[place.group ? place.group - 1 : index], place.edit);
 }
 
+char **template_shell_command(const char *shell, const char *script)
+{
+    return g_strdupv((char **)(const char *[]){shell, "-c", script, NULL});
+}
+
 char **template_command(const char *const *words, const char *shell)
 {
     if (!words[1] && strpbrk(words[0], " \t\n;|&<>") &&
         !g_file_test(words[0], G_FILE_TEST_IS_EXECUTABLE))
-        return job_list_shell_command(shell, words[0]);
+        return template_shell_command(shell, words[0]);
     return g_strdupv((char **)words);
 }
 
@@ -208,7 +212,7 @@ static bool put_value(GString *word, const Value *place, const char *text,
                           "in a here-document, which would end at it or change it; "
                           "use printf '%s\\n' {} | COMMAND",
                           error);
-        if (i && strlen(quoted) > JOB_LIST_MAX_WORD)
+        if (i && strlen(quoted) > TEMPLATE_MAX_WORD)
             return refuse(place, text, "inside so many quotes that it grows too long", error);
     }
     g_string_append(word, quoted ? quoted : text);

@@ -2,6 +2,9 @@
 
 #include "base/error.h"
 
+/* The longest word that Linux passes to a program: MAX_ARG_STRLEN, less the final NUL. */
+#define TEMPLATE_MAX_WORD 131071
+
 /* A command with {} places. An argument stays one literal word, also inside a shell script. All
  * errors are ERROR_USAGE. */
 typedef struct Template Template;
@@ -19,3 +22,6 @@ char **template_fill(const Template *template, const char *const *arguments, siz
 
 /* A command as typed after "--": one word with spaces or operators in it is a shell script. */
 char **template_command(const char *const *words, const char *shell);
+
+/* The argv that runs the script in the shell. */
+char **template_shell_command(const char *shell, const char *script);

@@ -1,6 +1,7 @@
 /* A report as a page. All but the charts can be read with scripts off, as in a mail's preview. */
 
 #include "io/report/contents.h"
+#include "io/report/report.h"
 #include "io/report/terminal.h"
 #include "io/report/web.h"
 

@@ -1,6 +1,7 @@
 /* A report on stdout. */
 
 #include "io/report/contents.h"
+#include "io/report/report.h"
 #include "io/report/table.h"
 #include "io/report/terminal.h"
 

@@ -1,10 +1,6 @@
 #include "io/report/report.h"
 
-#include <math.h>
-
-#include "base/units.h"
 #include "io/report/contents.h"
-#include "io/report/terminal.h"
 
 Report *report_new(void)
 {
@@ -53,38 +49,11 @@ void report_warning(Report *report, const char *warning)
     json_array_append_new(json_object_get(report->values, "warnings"), json_of_text(warning));
 }
 
-static char *shown(Style style, const json_t *value)
-{
-    if (json_is_null(value))
-        return g_strdup("-");
-    double number = json_number_value(value);
-    switch (style) {
-    case AS_TEXT:
-        return g_strdup(json_string_value(value));
-    case AS_FLAG:
-        return g_strdup(json_is_true(value) ? "yes" : "no");
-    case AS_COUNT:
-        return g_strdup(units_count(number).text);
-    case AS_NUMBER:
-        return g_strdup_printf(fabs(number) < 10 ? "%.3g" : "%.1f", number);
-    case AS_SCORE:
-        return g_strdup_printf("%.3f", number);
-    case AS_SHARE:
-        return g_strdup(units_share(number).text);
-    case AS_SECONDS:
-        return g_strdup(units_duration(number).text);
-    case AS_BYTES:
-        return g_strdup(units_size(number).text);
-    default:
-        return terminal_time(number, 0);
-    }
-}
-
 static void add_fact(Report *report, const char *key, const char *label, Style style, json_t *value)
 {
     if (label && !json_is_null(value)) {
         g_ptr_array_add(report->facts, g_strdup(label));
-        g_ptr_array_add(report->facts, shown(style, value));
+        g_ptr_array_add(report->facts, sheet_format(style, value));
     }
     if (key)
         json_object_set(report->values, key, value);
@@ -138,34 +107,4 @@ void report_note(Report *report, NoteKind kind, const char *label, const char *f
     g_ptr_array_add(report->notes[kind], g_strdup(label));
     g_ptr_array_add(report->notes[kind], g_strdup_vprintf(format, arguments));
     va_end(arguments);
-}
-
-size_t sheet_rows(const Sheet *sheet)
-{
-    return MIN(json_array_size(sheet->rows), sheet->most_shown);
-}
-
-static bool has_news(const Sheet *sheet, const Column *column)
-{
-    for (size_t i = 0; column->heading && i < sheet_rows(sheet); i++) {
-        const json_t *value = json_object_get(json_array_get(sheet->rows, i), column->key);
-        if (!json_is_null(value) && !json_is_false(value) &&
-            g_strcmp0(json_string_value(value), ""))
-            return true;
-    }
-    return false;
-}
-
-size_t sheet_columns(const Sheet *sheet, const Column *columns[SHEET_MOST_COLUMNS])
-{
-    size_t count = 0;
-    for (const Column *column = sheet->columns; column->key && count < SHEET_MOST_COLUMNS; column++)
-        if (has_news(sheet, column))
-            columns[count++] = column;
-    return count;
-}
-
-char *sheet_cell(const Sheet *sheet, size_t row, const Column *column)
-{
-    return shown(column->style, json_object_get(json_array_get(sheet->rows, row), column->key));
 }

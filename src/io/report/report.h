@@ -8,38 +8,10 @@
 #include <stddef.h>
 #include <stdio.h>
 
+#include "io/report/column.h"
+#include "io/report/note.h"
+
 typedef struct Report Report;
-
-/* How people see a value. JSON has the plain number. */
-typedef enum {
-    AS_TEXT, /* a char *, which may be NULL; all others but AS_FLAG are doubles, and may be NAN */
-    AS_FLAG, /* a bool */
-    AS_COUNT,
-    AS_NUMBER, /* to three digits, or to one decimal */
-    AS_SCORE,  /* to three decimals */
-    AS_SHARE,
-    AS_SECONDS,
-    AS_BYTES,
-    AS_DATE,
-} Style;
-
-typedef struct {
-    const char *key;     /* NULL ends a list of columns */
-    const char *heading; /* NULL for JSON only */
-    Style style;
-    size_t offset;
-} Column;
-
-#define COLUMN(Row, member, heading, style)                                                        \
-    {                                                                                              \
-#member, heading, AS_##style, offsetof(Row, member)                                        \
-    }
-
-/* For a member of the row's score. */
-#define SCORE_COLUMN(Row, key, member, heading, style)                                             \
-    {                                                                                              \
-        key, heading, AS_##style, offsetof(Row, score.member)                                      \
-    }
 
 Report *report_new(void);
 void report_destroy(Report *report);
@@ -59,13 +31,6 @@ void report_table(Report *report, const char *key, const Column *columns, size_t
 void report_row(Report *report, const void *row);
 /* Makes a row's values facts of their own in JSON, for a report about that row alone. */
 void report_single_out(Report *report, const Column *columns, const void *row);
-
-typedef enum {
-    NOTE_TERM, /* what a heading or a row's name means; left out unless a table has it */
-    NOTE_INPUT,
-    NOTE_SETTING,
-    NOTE_KINDS,
-} NoteKind;
 
 void report_note(Report *report, NoteKind kind, const char *label, const char *format, ...)
     G_GNUC_PRINTF(4, 5);

@@ -25,7 +25,7 @@ static bool refuse_newer(Store *store, const ModelFormat *format, int64_t versio
 {
     if (version <= format->version || version > MOST_VERSIONS)
         return false;
-    store_warn(store,
+    store_warn(store->name,
                "has a %s model from a newer brim (version %" G_GINT64_FORMAT
                "; this one reads up to %" G_GINT64_FORMAT
                "), which is neither used nor changed; upgrade brim",
@@ -45,7 +45,8 @@ static bool read_model(Store *store, sqlite3_stmt *row, const ModelFormat *forma
         if (format->is_sound(model))
             return true;
     }
-    store_warn(store, "had a damaged %s model; a new one is learned in its place", format->name);
+    store_warn(store->name, "had a damaged %s model; a new one is learned in its place",
+               format->name);
     return false;
 }
 
@@ -79,5 +80,5 @@ void store_save_model(Store *store, const ModelFormat *format, const void *model
 void store_forget_models(Store *store)
 {
     SQL_CHANGE(store, "DELETE FROM models", "");
-    store_forget_warnings(store);
+    store_forget_warnings(store->name);
 }

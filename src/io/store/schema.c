@@ -1,5 +1,7 @@
 #include "io/store/schema.h"
 
+#include <glib.h>
+
 #define MODELS_TABLE "CREATE TABLE models (name TEXT PRIMARY KEY, weights BLOB) STRICT;"
 #define RUN_COLUMNS                                                                                \
     "batch INTEGER, like_exact INTEGER, like_settings INTEGER, like_shape INTEGER,"                \

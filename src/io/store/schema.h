@@ -1,6 +1,13 @@
 #pragma once
 
-#include "io/store/store.h"
+/* The tables of each store, as a list of migrations. */
+
+typedef enum {
+    STORE_QUEUE,
+    STORE_ACCOUNTING, /* a file of its own, so that a long import never holds up the queue */
+    STORE_WATCHED,    /* likewise; only `brim watch` makes it */
+    STORE_SLURM,      /* the journal of changes */
+} StoreKind;
 
 typedef struct {
     int application_id;

@@ -7,7 +7,8 @@
 
 void sql_warn_of_damage(const Store *store, const char *table)
 {
-    store_warn(store, "has a damaged row in its table `%s`; the other rows are still used", table);
+    store_warn(store->name, "has a damaged row in its table `%s`; the other rows are still used",
+               table);
 }
 
 void sql_fail(Store *store)

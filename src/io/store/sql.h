@@ -5,10 +5,10 @@
 
 #include <sqlite3.h>
 
+#include "base/error.h"
 #include "base/fields.h"
-#include "io/store/store.h"
 
-struct Store {
+typedef struct Store {
     sqlite3 *db;
     char *name;
     bool shared;
@@ -16,7 +16,7 @@ struct Store {
     GHashTable *statements;
     GError *error;
     bool is_busy; /* the latest failure was only that another process held a lock */
-};
+} Store;
 
 #define SQL_DAMAGE_ADVICE                                                                          \
     "restore it from a backup, or move it and its -wal file aside to start afresh"

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/signature.h"
-#include "io/store/schema.h"
 #include "io/store/sql.h"
 #include "io/store/warnings.h"
 

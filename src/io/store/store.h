@@ -8,15 +8,9 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "io/store/schema.h"
 
 typedef struct Store Store;
-
-typedef enum {
-    STORE_QUEUE,
-    STORE_ACCOUNTING, /* a file of its own, so that a long import never holds up the queue */
-    STORE_WATCHED,    /* likewise; only `brim watch` makes it */
-    STORE_SLURM,      /* the journal of changes */
-} StoreKind;
 
 typedef enum {
     STORE_WRITER, /* makes the store if there is none, and checks it first */

@@ -1,7 +1,5 @@
 #include "io/store/warnings.h"
 
-#include "io/store/sql.h"
-
 static GMutex lock;
 static GSList *warnings;
 
@@ -15,13 +13,13 @@ static void add(const char *text)
     g_mutex_unlock(&lock);
 }
 
-void store_warn(const Store *store, const char *format, ...)
+void store_warn(const char *store_name, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
     g_autofree char *rest = g_strdup_vprintf(format, values);
     va_end(values);
-    g_autofree char *text = g_strconcat(store->name, " ", rest, NULL);
+    g_autofree char *text = g_strconcat(store_name, " ", rest, NULL);
     add(text);
 }
 
@@ -40,12 +38,12 @@ char **store_warnings(void)
     return g_strv_builder_end(copy);
 }
 
-void store_forget_warnings(const Store *store)
+void store_forget_warnings(const char *store_name)
 {
     g_mutex_lock(&lock);
     for (GSList *each = warnings, *next; each; each = next) {
         next = each->next;
-        if (g_str_has_prefix(each->data, store->name)) {
+        if (g_str_has_prefix(each->data, store_name)) {
             g_free(each->data);
             warnings = g_slist_delete_link(warnings, each);
         }

@@ -1,0 +1,36 @@
+#pragma once
+
+/* The state that the daemon's parts share. */
+
+#include "drivers/queue/queue.h"
+#include "io/formats/settings.h"
+#include "io/net/server.h"
+
+typedef struct {
+    Home *home;
+    Settings *settings;
+    GMainLoop *loop;
+    Queue *queue;
+    Watch *watch;
+    Server *server;
+    struct Callers *callers;
+    struct Followers *followers;
+    struct Waiters *waiters;
+    void (*forget)(void *data); /* may be NULL; is called when the user erases what was learned */
+    void *forget_data;
+    bool stays; /* even when idle */
+    double busy_at;
+    bool is_leaving;
+    double collect_at;
+    guint collector;
+    int64_t collected_to; /* the cursor of the collection that goes on */
+    bool has_collected;   /* all that was due when it last looked */
+} Daemon;
+
+typedef enum {
+    LEAVE_FOR_GOOD,    /* queued jobs wait for the next command */
+    LEAVE_FOR_ANOTHER, /* a spawner starts one if nobody else does */
+} Leave;
+
+/* Makes daemon_serve return. It takes no further request. */
+void daemon_leave(Daemon *daemon, Leave leave);

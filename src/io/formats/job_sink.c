@@ -1,0 +1,38 @@
+#include "io/formats/job_sink.h"
+
+#include <math.h>
+
+/* Past these a value is damage, and would swamp every mean. */
+#define LONGEST_RUN (10 * 365 * 86400.0)
+#define LATEST_TIME 1e11
+#define MOST_CPUS 1e9
+
+static const char *why_unusable(const JobSink *sink, const LoggedJob *job)
+{
+    if (!(job->submit >= 0))
+        return "no submit time";
+    if (!(job->run > 0))
+        return job->run == 0 ? "a run time of 0" : "no run time";
+    if (job->run > LONGEST_RUN || fmax(job->submit, job->start) > LATEST_TIME)
+        return "a run of over 10 years, or a time that cannot be in seconds";
+    if (job->cpus <= 0)
+        return "no processors";
+    if (job->cpus > fmin(sink->processors, MOST_CPUS))
+        return "more processors than the machine has";
+    return NULL;
+}
+
+void job_sink_offer(JobSink *sink, LoggedJob *job, size_t line)
+{
+    const char *reason = why_unusable(sink, job);
+    if (reason) {
+        reading_skip(sink->reading, reason, sink->file, line);
+        return;
+    }
+    job->limit = job->limit > 0 && job->limit <= LONGEST_RUN ? job->limit : NAN;
+    job->start = job->start >= 0 ? job->start : NAN;
+    job->cpu_time = job->cpu_time >= 0 ? job->cpu_time : NAN;
+    job->memory = job->memory > 0 ? job->memory : NAN;
+    job->memory_request = job->memory_request > 0 ? job->memory_request : NAN;
+    sink->take(sink, job);
+}
