@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "core/runtime/cps.h"
+#include "core/published/yu.h"
 
 #define NODES 6
 #define SERVERS 2
@@ -76,7 +76,7 @@ static void experiment(bool is_local, size_t replicas)
         QueueingNode rates[NODES];
         for (size_t r = 0; r < replicas; r++)
             rates[r] = node_history_rates(&grid.nodes[(grid.turn + r) % NODES].history, SERVERS);
-        CpsAnswer answer =
+        CpsResult answer =
             cps_predict(&series[i % KINDS], is_local, STRATEGIES_ALL, rates, replicas);
         double actual = run(&grid, 3 << i % KINDS, is_local, replicas);
         run_series_add(&series[i % KINDS], actual);

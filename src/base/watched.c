@@ -55,10 +55,10 @@ bool watched_is_sound(const Watched *watched)
            watched->memory.count <= MEMORY_CURVE_POINTS;
 }
 
-void underway_sample(Underway *underway, MemoryPoint point)
+void running_process_sample(RunningProcess *running, MemoryPoint point)
 {
-    memory_curve_add(&underway->so_far.memory, point);
-    memmove(underway->latest + 1, underway->latest, (UNDERWAY_SAMPLES - 1) * sizeof point);
-    underway->latest[0] = point;
-    underway->samples += underway->samples < UNDERWAY_SAMPLES;
+    memory_curve_add(&running->so_far.memory, point);
+    memmove(running->latest + 1, running->latest, (RUNNING_PROCESS_SAMPLES - 1) * sizeof point);
+    running->latest[0] = point;
+    running->samples += running->samples < RUNNING_PROCESS_SAMPLES;
 }

@@ -6,7 +6,7 @@
 
 #define MEMORY_CURVE_POINTS 96
 #define WATCHED_NAME_BYTES 16
-#define UNDERWAY_SAMPLES 5
+#define RUNNING_PROCESS_SAMPLES 5
 
 typedef struct {
     float cpu_time;
@@ -49,8 +49,8 @@ typedef struct {
 /* One that has not ended. */
 typedef struct {
     Watched so_far;
-    MemoryPoint latest[UNDERWAY_SAMPLES]; /* newest first */
+    MemoryPoint latest[RUNNING_PROCESS_SAMPLES]; /* newest first */
     size_t samples;
-} Underway;
+} RunningProcess;
 
-void underway_sample(Underway *underway, MemoryPoint point);
+void running_process_sample(RunningProcess *running, MemoryPoint point);

@@ -159,6 +159,40 @@ steady() {
     [ "$(http /healthz)" = 200 ]
 }
 
+@test "brim predict and the API answer as eval runtime does, from imported or reported jobs" {
+    # Jobs wait and overlap, so some are open at each submission. Each user has over 512.
+    seq 1500 | awk 'BEGIN { srand(1); print "job,user,name,submit,start,run,limit,cpus" }
+        { submit = 1e9 + 50 * $1; kind = int(5 * rand())
+          print $1 ",u" $1 % 2 ",sim" kind "," submit "," submit + int(400 * rand()) "," \
+              int(60 * (kind + 1) * (1 + 2 * rand())) "," 1800 * (kind % 2 + 1) "," kind + 1 }' >log.csv
+    brim eval runtime log.csv --predictor brim --out eval.csv
+    # ended_between JOB JOB: the log's jobs that ended between the submissions of two.
+    ended_between() {
+        awk -F, -v from="$1" -v to="$2" \
+            'NR == 1 || ($5 + $6 > 1e9 + 50 * from && $5 + $6 <= 1e9 + 50 * to)' log.csv
+    }
+    agrees() {
+        local user name submit limit cpus same
+        IFS=, read -r _ user name submit _ _ limit cpus < <(grep "^$1," log.csv)
+        same="[[.seconds, .low, .high], [$(grep "^$1," eval.csv | cut -d, -f2-)]] | transpose
+            | all(.[0] / .[1] - 1 | fabs < 1e-5)"
+        gives "$same" predict --json --user "$user" --name "$name" --limit "$limit" --cpus "$cpus" \
+            --submitted "$submit"
+        answers "$same" /v1/run-time "{\"user\": \"$user\", \"name\": \"$name\", \"limit\": $limit,
+            \"cpus\": $cpus, \"submitted\": $submit}"
+    }
+    serve
+    ended_between 0 1200 | brim import -
+    agrees 1200
+    for job in 1301 1402; do
+        ended_between $((job - 101)) "$job" | jq -Rn '{jobs: [inputs / ","][1:] | map({id: .[0],
+            user: .[1], name: .[2]} + (.[3:] | map(tonumber) |
+            {submitted: .[0], started: .[1], seconds: .[2], limit: .[3], cpus: .[4]}))}' >ended
+        answers '.jobs > 50' /v1/ended @ended
+        agrees "$job"
+    done
+}
+
 @test "run times are those of brim predict, and follow imports and reports" {
     serve
     answers '.seconds == null' /v1/run-time '{"user": "ada"}'

@@ -1,5 +1,6 @@
 #include "check.h"
-#include "core/runtime/strategy.h"
+#include "core/published/predictors.h"
+#include "core/published/yu.h"
 #include "drivers/learn/timeline.h"
 #include "drivers/replay/backfilling.h"
 #include "drivers/replay/workload.h"
@@ -7,7 +8,7 @@
 #define JOBS 1500
 #define PROCESSORS 32
 
-static const PredictorSetup setup = {PROCESSORS, STRATEGIES_ALL, NULL};
+static const PredictorSetup setup = {PROCESSORS, STRATEGIES_ALL};
 
 static JobLog *random_log(void)
 {

@@ -1,5 +1,5 @@
 #include "check.h"
-#include "core/runtime/cps.h"
+#include "core/published/yu.h"
 
 static const QueueingNode node = {2, 1, 1};
 

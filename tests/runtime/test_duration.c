@@ -28,16 +28,14 @@ static void add_run(Timings *like, Timing timing)
         timings_add(&like[level], &timing);
 }
 
-static Duration predict(const Signature *signature, const Timings *like, Candidates *lesson,
-                        const Learner *learner)
-{
-    CommandEvidence gathered;
-    commands_gather(&gathered, signature, like, 1000);
-    return learner_predict(learner, &gathered.ask, &gathered.evidence, lesson, NULL);
-}
-
 static Learner learner;
-static Candidates lesson;
+static CommandEvidence evidence;
+
+static Duration predict(const Signature *signature, const Timings *like)
+{
+    memcpy(evidence.like, like, sizeof evidence.like);
+    return commands_predict(&learner, signature, 1000, &evidence);
+}
 
 static void the_range_holds_about_nine_runs_in_ten(void)
 {
@@ -49,12 +47,11 @@ static void the_range_holds_about_nine_runs_in_ten(void)
         Timings like[MATCH_LEVELS] = {0};
         for (int i = 0; i < 10; i++)
             add_run(like, (Timing){signature, i, draw_seconds(random), false});
-        Duration duration = predict(&signature, like, &lesson, &learner);
+        Duration duration = predict(&signature, like);
         Range range = learner_range(&learner, &duration);
         double next = draw_seconds(random);
         held += next > range.low && next < range.high;
-        learner_calibrate(&learner, range, next);
-        learner_learn(&learner, &lesson, next);
+        learner_learn(&learner, &evidence.candidates, &duration, next);
     }
     assert_between(held, 1720, 1880);
 }
@@ -66,7 +63,7 @@ static void a_file_ten_times_larger_takes_ten_times_as_long(void)
     for (int size = 1; size <= 4; size++)
         add_run(like, (Timing){kind_of_file(size), size, 2.0 * size, false});
     Signature large = kind_of_file(40);
-    Duration duration = predict(&large, like, &lesson, &learner);
+    Duration duration = predict(&large, like);
     assert_between(duration_best(&duration), 64, 100);
 }
 
@@ -76,7 +73,7 @@ static void a_cut_run_says_nothing(void)
     Signature signature = kind_of_file(1);
     Timings like[MATCH_LEVELS] = {0};
     add_run(like, (Timing){signature, 1, 5, true});
-    Duration duration = predict(&signature, like, &lesson, &learner);
+    Duration duration = predict(&signature, like);
     g_assert_true(isnan(duration_left(&duration, 0, 0.5)));
 }
 
@@ -121,18 +118,19 @@ static void the_scorers_gradient_matches_finite_differences(void)
     for (int i = 1; i <= 20; i++)
         add_run(like, (Timing){kind_of_file(i), i, draw_seconds(random), false});
     Signature signature = kind_of_file(7);
-    predict(&signature, like, &lesson, &learner);
+    predict(&signature, like);
     static ScorerWeights weights, gradient, unused;
     for (size_t i = 0; i < SCORER_WEIGHTS; i++)
         weights.all[i] = (float)g_rand_double_range(random, -0.1, 0.1);
-    scorer_differentiate(&weights, &lesson, 80, &gradient);
+    scorer_differentiate(&weights, &evidence.candidates, 80, &gradient);
     double error = 0, size = 0;
     for (size_t i = 0; i < SCORER_WEIGHTS; i++) {
         float kept = weights.all[i];
         weights.all[i] = kept + 0.002F;
-        double above = scorer_differentiate(&weights, &lesson, 80, &unused);
+        double above = scorer_differentiate(&weights, &evidence.candidates, 80, &unused);
         weights.all[i] = kept - 0.002F;
-        double slope = (above - scorer_differentiate(&weights, &lesson, 80, &unused)) / 0.004;
+        double slope =
+            (above - scorer_differentiate(&weights, &evidence.candidates, 80, &unused)) / 0.004;
         weights.all[i] = kept;
         error += pow(slope - gradient.all[i], 2);
         size += pow(slope, 2);

@@ -2,22 +2,22 @@
 
 #include <gsl/gsl_statistics_double.h>
 
+#include "core/published/tanno.h"
 #include "core/runtime/offset.h"
 #include "core/runtime/remaining.h"
-#include "core/runtime/similar.h"
-#include "core/runtime/stretch.h"
+#include "core/runtime/sharing.h"
 
 #define PERIOD 0.2
 #define NOW 1e9
 
 static void similar_confidence_matches_the_worked_example(void)
 {
-    SimilarAnswer answer = similar_judge((double[]){100, 110, 90, 105}, 4);
+    SimilarEstimate answer = similar_estimate((double[]){100, 110, 90, 105}, 4);
     g_assert_cmpfloat_with_epsilon(answer.confidence, 0.901624, 1e-6);
     g_assert_cmpfloat(answer.cpu_time, ==, 101.25);
-    g_assert_cmpfloat(similar_judge((double[]){7}, 1).confidence, ==, 0);
-    g_assert_cmpfloat(similar_judge((double[]){7, 7}, 2).confidence, ==, 1);
-    g_assert_true(isnan(similar_judge(NULL, 0).cpu_time));
+    g_assert_cmpfloat(similar_estimate((double[]){7}, 1).confidence, ==, 0);
+    g_assert_cmpfloat(similar_estimate((double[]){7, 7}, 2).confidence, ==, 1);
+    g_assert_true(isnan(similar_estimate(NULL, 0).cpu_time));
 }
 
 static void the_cut_parts_new_runs_from_old_ones(void)
@@ -59,16 +59,16 @@ static double no_file(const char *directory G_GNUC_UNUSED, const char *path G_GN
     return NAN;
 }
 
-static Underway run_until(const TraceTask *task, double time, double phase)
+static RunningProcess run_until(const TraceTask *task, double time, double phase)
 {
     char number[] = {(char)('0' + task->argument), 0};
-    Underway process = {
+    RunningProcess process = {
         .so_far = {.run.signature = signature_of_command(WORDS("task", number), "/", no_file),
                    .arguments = task->argument,
                    .offset_miss = NAN}};
     for (int i = 0; PERIOD * (i + phase) < time; i++)
-        underway_sample(&process, (MemoryPoint){(float)(PERIOD * (i + phase)),
-                                                memory_of(task, PERIOD * (i + phase))});
+        running_process_sample(&process, (MemoryPoint){(float)(PERIOD * (i + phase)),
+                                                       memory_of(task, PERIOD * (i + phase))});
     process.so_far.run.cpu_time = time;
     profile_add(&process.so_far.run.profile, time, 1);
     return process;
@@ -94,7 +94,7 @@ static void each_method_picks_its_own_candidates(void)
                                  {1, 1, 2.2}, {1, 2, 2}, {1, 2, 2}};
     for (size_t i = 0; i < G_N_ELEMENTS(history); i++)
         remember(runs, &history[i], random);
-    Underway process = run_until(&history[0], 1, 0.5);
+    RunningProcess process = run_until(&history[0], 1, 0.5);
     const double expected[] = {[ETA_NORMAL] = 6.2 / 3,
                                [ETA_ARGS] = 2.2,
                                [ETA_MEM] = 4.4,
@@ -127,12 +127,15 @@ static void brim_beats_each_method_and_holds_its_range(void)
         learner_init(&learner);
         for (int run = 0; run < 16; run++) {
             TraceTask task = draw_task(random, series % 4);
-            for (int ask = 0; ask < task.seconds && run; ask++) {
+            for (int request = 0; request < task.seconds && run; request++) {
                 double used = g_rand_double_range(random, PERIOD, task.seconds),
                        left = task.seconds - used;
-                Underway process = run_until(&task, used, g_rand_double(random));
+                RunningProcess process = run_until(&task, used, g_rand_double(random));
                 Spread own =
-                    remaining_predict(&learner, &process, runs_of(runs), NAN, NOW).cpu_time;
+                    remaining_predict(&learner, &process, runs_of(runs),
+                                      similar_predict(ETA_SIMILAR, &process, runs_of(runs), NOW),
+                                      NAN, NOW)
+                        .cpu_time;
                 g_assert_true(own.low >= 0 && own.low <= own.middle && own.middle <= own.high);
                 held += own.low <= left && left <= own.high;
                 for (EtaPredictor method = ETA_NORMAL; method < ETA_ALL; method++) {
@@ -157,10 +160,13 @@ static void brim_beats_each_method_and_holds_its_range(void)
 
 static void without_history_only_a_file_gives_an_answer(void)
 {
-    Underway process = run_until(&(TraceTask){0, 1, 10}, 2, 0.5);
-    g_assert_true(
-        isnan(remaining_predict(NULL, &process, (WatchedRuns){0}, NAN, NOW).cpu_time.middle));
-    Spread left = remaining_predict(NULL, &process, (WatchedRuns){0}, 8, NOW).cpu_time;
+    RunningProcess process = run_until(&(TraceTask){0, 1, 10}, 2, 0.5);
+    g_assert_true(isnan(
+        remaining_predict(NULL, &process, (WatchedRuns){0}, similar_estimate(NULL, 0), NAN, NOW)
+            .cpu_time.middle));
+    Spread left =
+        remaining_predict(NULL, &process, (WatchedRuns){0}, similar_estimate(NULL, 0), 8, NOW)
+            .cpu_time;
     g_assert_true(left.low < 6 && left.middle == 8 && left.high > 10);
 }
 
@@ -186,18 +192,18 @@ static void time_stretches_until_competitors_end(void)
         {10, 1, 1, 0.5, 0}, {20, 1, 1, 0.5, 0}, {30, 1, 1, 0.5, 0}, {40, 1, 1, 0.5, 0}};
     const double expected[] = {20, 35, 45, 55};
     for (int way = 0; way < 2; way++) {
-        way ? stretch_published(four, 4, 2) : stretch_shared(four, 4, 2, 0);
+        way ? similar_share_cores(four, 4, 2) : sharing_simulate(four, 4, 2, 0);
         for (size_t i = 0; i < 4; i++)
             g_assert_cmpfloat_with_epsilon(four[i].seconds, expected[i], 1e-9);
-        g_assert_cmpfloat_with_epsilon(stretch_free_core(four, 4, 2), 45, 1e-9);
+        g_assert_cmpfloat_with_epsilon(sharing_free_core(four, 4, 2), 45, 1e-9);
     }
-    stretch_shared(four, 4, 2, 1);
+    sharing_simulate(four, 4, 2, 1);
     g_assert_cmpfloat_with_epsilon(four[3].seconds, 80, 1e-9);
 
     /* Three threads beside one, and a light process that goes by its own use. */
     Competitor mixed[] = {
         {30, 3, 3, 1.4, 0}, {5, 1, 1, 0.5, 0}, {1, 0.1, 0.1, 0.1, 0}, {NAN, 0.01, 1, 0.01, 0}};
-    stretch_published(mixed, 4, 2);
+    similar_share_cores(mixed, 4, 2);
     g_assert_cmpfloat_with_epsilon(mixed[1].seconds, 10, 1e-9);
     g_assert_cmpfloat_with_epsilon(mixed[0].seconds, 17.5, 1e-9);
     g_assert_cmpfloat_with_epsilon(mixed[2].seconds, 10, 1e-9);
@@ -217,7 +223,7 @@ static void shared_cores_do_no_more_work_than_they_can(void)
                                   g_rand_double_range(random, 0.01, 4), 0, 0};
             work += all[i].cpu_time;
         }
-        stretch_shared(all, count, cores, 0);
+        sharing_simulate(all, count, cores, 0);
         for (size_t i = 0; i < count; i++) {
             g_assert_cmpfloat(all[i].seconds, >=, all[i].cpu_time / all[i].demand - 1e-6);
             last = fmax(last, all[i].seconds);

@@ -4,6 +4,7 @@
 
 #include "check.h"
 
+#include "drivers/slurm/advisor.h"
 #include "drivers/slurm/state.h"
 #include "io/host/clock.h"
 
@@ -17,6 +18,8 @@ typedef struct {
     int weight;
     int like_jobs; /* that have ended */
     double their_start;
+    const JobLog *log; /* more jobs, shown as they stand at now; may be NULL */
+    double now;
     bool obeys;
     bool has_started;
     int updates;
@@ -60,6 +63,25 @@ static inline void controller_show(const Controller *slurm, const char *line, GS
             slurm->their_start, slurm->their_start, slurm->their_start + 10);
 }
 
+static inline void controller_show_log(const Controller *slurm, const char *line, GString *out)
+{
+    for (guint i = 0; slurm->log && i < slurm->log->jobs->len; i++) {
+        const LoggedJob *job = job_log_at(slurm->log, i);
+        bool has_ended = logged_end(job) <= slurm->now;
+        if (has_ended && g_str_has_prefix(line, "sacct"))
+            g_string_append_printf(
+                out, "%s|%s|main|COMPLETED|0:0|%.0f|%.0f|%.0f|%.0f|30|1|1|||||0:01|%s|\n", job->id,
+                job->user, job->submit, job->start, logged_end(job), job->run, job->name);
+        if (!has_ended && job->submit <= slurm->now && g_str_has_prefix(line, "squeue"))
+            g_string_append_printf(
+                out,
+                "%s|%s|N/A|%s|0|%s|main||1|1|cpu=1|30:00|0:00|None|1|%.0f|%.0f|OK|N/A|N/A|N/A|N/A|"
+                "|(null)|(null)|(null)|N/A|N/A||%s|\n",
+                job->id, job->id, job->start <= slurm->now ? "RUNNING" : "PENDING", job->user,
+                job->submit, job->start, job->name);
+    }
+}
+
 static inline GString *controller_answer(const char *const *argv, void *data,
                                          GError **error G_GNUC_UNUSED)
 {
@@ -67,6 +89,7 @@ static inline GString *controller_answer(const char *const *argv, void *data,
     g_autofree char *line = g_strjoinv(" ", (char **)argv);
     GString *out = g_string_new("");
     controller_show(slurm, line, out);
+    controller_show_log(slurm, line, out);
     const char *start = strchr(line, '\x1f');
     g_autofree char *mark = start ? g_strndup(start, strcspn(start, ", ")) : g_strdup("|");
     g_string_replace(out, "|", mark, 0);

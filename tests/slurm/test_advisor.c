@@ -3,6 +3,7 @@
 #include "controller.h"
 
 #include "drivers/learn/stores.h"
+#include "drivers/learn/timeline.h"
 #include "drivers/slurm/knowledge.h"
 #include "drivers/slurm/plan.h"
 #include "io/store/journal.h"
@@ -157,6 +158,67 @@ static void the_scoreboard_has_a_risk_only_with_overcommit(void)
     }
 }
 
+/* Jobs of two users that wait and overlap. The second is like the controller's job 7. */
+static JobLog *busy_log(double now)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
+    JobLog *log = job_log_new();
+    for (int i = 0; i < 300; i++) {
+        g_autofree char *id = g_strdup_printf("%d", 100 + i);
+        LoggedJob job = logged_blank();
+        job.id = id;
+        job.user = i % 4 ? "root" : "ada";
+        job.name = i % 3 ? "x" : "y";
+        job.queue = "main";
+        job.submit = now - 60 * (300 - i);
+        job.start = job.submit + 60 * g_rand_int_range(random, 0, 10);
+        job.run =
+            60 * g_rand_int_range(random, 1, i % 3 ? 5 : 25) + g_rand_int_range(random, 0, 30);
+        job.limit = 1800;
+        job.cpus = 1;
+        job_log_add(log, &job);
+    }
+    return log;
+}
+
+static void slurm_predicts_as_eval_runtime_does(void)
+{
+    g_autoptr(Home) home = scratch_home();
+    double now = floor(clock_unix());
+    g_autoptr(JobLog) log = busy_log(now);
+    Controller slurm = controller();
+    slurm.log = log;
+    Range served[2];
+    double times[2];
+    /* The second advisor starts from what the first has stored, and learns the rest. */
+    for (int i = 0; i < 2; i++) {
+        g_autoptr(Advisor) advisor = advisor_for(home, &slurm, run_times);
+        slurm.now = now - 3030 + 3000 * i;
+        /* No job ends in the rest of this minute, while the cycle's own time passes. */
+        g_assert_true(advisor_cycle(advisor, slurm.now, NULL));
+        g_assert_cmpuint(advisor->state->jobs->len, >, 3);
+        times[i] = advisor->state->time;
+        served[i] = knowledge_job(advisor, slurm_job(advisor->state, "7"))->range;
+    }
+    for (int i = 0; i < 2; i++) {
+        g_autoptr(JobLog) whole = busy_log(now);
+        LoggedJob seventh = *job_log_at(log, 1);
+        seventh.id = "7";
+        seventh.submit = times[i];
+        job_log_add(whole, &seventh);
+        timeline_sort(whole);
+        g_autofree Range *ranges = g_new(Range, whole->jobs->len);
+        timeline_play(whole, &predictor_brim, &(PredictorSetup){.processors = NAN}, ranges);
+        size_t place = 0;
+        while (!g_str_equal(job_log_at(whole, place)->id, "7"))
+            place++;
+        g_assert_cmpfloat(served[i].seconds, ==, ranges[place].seconds);
+        g_assert_cmpfloat(served[i].low, ==, ranges[place].low);
+        g_assert_cmpfloat(served[i].high, ==, ranges[place].high);
+    }
+    g_assert_cmpfloat(served[0].high, !=, served[1].high);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -169,5 +231,6 @@ int main(int argc, char **argv)
     ADD_TEST(a_job_with_no_limit_needs_like_jobs_too);
     ADD_TEST(a_weight_is_set_again_after_each_reset_but_not_after_each_refusal);
     ADD_TEST(the_scoreboard_has_a_risk_only_with_overcommit);
+    ADD_TEST(slurm_predicts_as_eval_runtime_does);
     return g_test_run();
 }

@@ -1,6 +1,6 @@
 #include "apps/cli/predictor_options.h"
 
-#include "core/runtime/strategy.h"
+#include "core/published/yu.h"
 
 bool predictor_choose(const char *text, const Predictor **predictor, GError **error)
 {

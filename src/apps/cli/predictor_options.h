@@ -3,7 +3,7 @@
 /* Choosing a run-time predictor. */
 
 #include "apps/cli/options.h"
-#include "core/runtime/predictor.h"
+#include "core/published/predictors.h"
 
 #define OPTION_PREDICTOR(target)                                                                   \
     OPTION_VALUE("predictor", target, "NAME",                                                      \

@@ -1,7 +1,7 @@
 #pragma once
 
 /* The times that a job might take, each described for the scorer. Most are the times of earlier
- * jobs; the rest are guesses from its limit, from like jobs that still run, and round times. */
+ * jobs; the rest are guesses from its limit and round times. */
 
 #include "core/runtime/duration.h"
 #include "core/runtime/finished_job.h"
@@ -17,15 +17,11 @@ typedef struct {
     /* Log weights that are set by hand, and that learning corrects. */
     float prior[DURATION_KERNELS][DURATION_TIMES];
     float times[DURATION_TIMES];
+    /* The first times are those of this many earlier jobs, newest first. */
+    size_t jobs;
+    size_t places[CANDIDATE_FINISHED_JOBS]; /* of those jobs in the evidence */
 } Candidates;
 
-/* The earlier jobs that the first candidates come from, newest first. */
-typedef struct {
-    const FinishedJob *at[CANDIDATE_FINISHED_JOBS];
-    size_t count;
-} Chosen;
-
-Chosen candidates_choose(const JobRequest *ask, const Evidence *evidence);
-/* Needs a chosen job, unless the evidence allows guesses. */
-void candidates_describe(Candidates *candidates, const JobRequest *ask, const Evidence *evidence,
-                         const Chosen *chosen);
+/* The evidence must have a job, or allow guesses. */
+void candidates_describe(Candidates *candidates, const JobRequest *request,
+                         const Evidence *evidence);

@@ -4,8 +4,11 @@
 
 #include "core/runtime/scaling.h"
 
-/* The standard deviation of log time to expect before runs show it. */
-static const double doubt_at[MATCH_LEVELS] = {0.1, 0.25, 0.4, 1.0};
+/* The standard deviation of log time to expect before runs show it. A judgement: the same command
+ * repeats within about 10%, and other uses of one program differ by a factor of about e. */
+static const double deviation_at[MATCH_LEVELS] = {0.1, 0.25, 0.4, 1.0};
+/* Well past the widest kernel's, so more would change little. */
+#define MOST_DEVIATION 2
 
 static bool has_whole_run(const Timings *timings)
 {
@@ -35,26 +38,27 @@ static size_t pick_runs(const Timings *timings, const Timing **runs)
     return count;
 }
 
-void commands_gather(CommandEvidence *gathered, const Signature *signature, const Timings *like,
-                     double now)
+Duration commands_predict(const Learner *learner, const Signature *signature, double now,
+                          CommandEvidence *evidence)
 {
-    gathered->ask = job_request_of_kind(signature, now);
-    gathered->evidence = (Evidence){.ended = gathered->finished_jobs};
-    gathered->match_level = choose_level(like);
-    if (gathered->match_level == MATCH_LEVELS)
-        return;
-    size_t count = pick_runs(&like[gathered->match_level], gathered->sources);
-    float stretches[TIMINGS_AT_LEVEL] = {0};
+    MatchLevel level = evidence->match_level = choose_level(evidence->like);
+    evidence->candidates.jobs = 0;
+    if (level == MATCH_LEVELS)
+        return (Duration){.is_known = false};
+    size_t count = pick_runs(&evidence->like[level], evidence->runs);
+    memset(evidence->log_scales, 0, sizeof evidence->log_scales);
     /* Only within one shape do the sizes line up. */
-    double unfitted = gathered->match_level <= MATCH_SHAPE
-                          ? scaling_fit(signature, gathered->sources, count, stretches)
+    double unfitted = level <= MATCH_SHAPE
+                          ? scaling_fit(signature, evidence->runs, count, evidence->log_scales)
                           : 0;
+    FinishedJob jobs[TIMINGS_AT_LEVEL];
     for (size_t i = 0; i < count; i++) {
-        const Timing *run = gathered->sources[i];
-        gathered->finished_jobs[i] =
-            (FinishedJob){job_request_of_kind(&run->signature, run->ended - run->seconds),
-                          run->ended, run->seconds, stretches[i], run->is_cut};
+        const Timing *run = evidence->runs[i];
+        jobs[i] = (FinishedJob){job_request_of_command(&run->signature, run->ended - run->seconds),
+                                run->ended, run->seconds, evidence->log_scales[i], run->is_cut};
     }
-    gathered->evidence.count = count;
-    gathered->evidence.doubt = fmin(hypot(doubt_at[gathered->match_level], unfitted), 2);
+    JobRequest request = job_request_of_command(signature, now);
+    double deviation = fmin(hypot(deviation_at[level], unfitted), MOST_DEVIATION);
+    return learner_predict(learner, &request, &(Evidence){jobs, count, deviation, false},
+                           &evidence->candidates);
 }

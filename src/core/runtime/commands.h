@@ -1,19 +1,18 @@
 #pragma once
 
-/* Evidence about a local command: earlier runs of like commands, each scaled by how its numbers
- * and files compare. */
+/* Predicts a local command from earlier runs of like commands, each scaled by how its numbers and
+ * files compare. The queue and the watcher both predict through this. */
 
 #include "base/timing.h"
-#include "core/runtime/finished_job.h"
+#include "core/runtime/learner.h"
 
 typedef struct {
-    Evidence evidence; /* it points into this struct */
-    JobRequest ask;
-    FinishedJob finished_jobs[TIMINGS_AT_LEVEL];
-    const Timing *sources[TIMINGS_AT_LEVEL];
-    MatchLevel match_level;
+    Timings like[MATCH_LEVELS]; /* the caller fills these, and commands_predict the rest */
+    MatchLevel match_level;     /* the closest that has a whole run; MATCH_LEVELS for none */
+    const Timing *runs[TIMINGS_AT_LEVEL]; /* those that were used, oldest first */
+    float log_scales[TIMINGS_AT_LEVEL];   /* as in FinishedJob */
+    Candidates candidates;                /* its places are in runs */
 } CommandEvidence;
 
-/* like has one entry for each level of likeness. The closest that has a whole run is used. */
-void commands_gather(CommandEvidence *gathered, const Signature *signature, const Timings *like,
-                     double now);
+Duration commands_predict(const Learner *learner, const Signature *signature, double now,
+                          CommandEvidence *evidence);

@@ -45,7 +45,7 @@ Duration duration_around(double seconds, double deviation, size_t like_jobs)
     return duration;
 }
 
-static float weight_of(const Duration *duration, size_t time)
+float duration_weight(const Duration *duration, size_t time)
 {
     float weight = 0;
     for (size_t k = 0; k < DURATION_KERNELS; k++)
@@ -57,7 +57,7 @@ void duration_reweigh(Duration *duration, const float factors[DURATION_TIMES], f
 {
     float scales[DURATION_TIMES], total = 0;
     for (size_t i = 0; i < DURATION_TIMES; i++) {
-        float weight = weight_of(duration, i);
+        float weight = duration_weight(duration, i);
         scales[i] = weight > 0 ? factors[i] * powf(weight, power - 1) : 0;
         total += scales[i] * weight;
     }
@@ -70,10 +70,10 @@ void duration_blend(Duration *duration, double seconds, double deviation, double
 {
     size_t place = 0, kernel = 0;
     for (size_t i = 1; i < DURATION_TIMES; i++)
-        place = weight_of(duration, i) <= weight_of(duration, place) ? i : place;
+        place = duration_weight(duration, i) <= duration_weight(duration, place) ? i : place;
     while (kernel + 1 < DURATION_KERNELS && deviation > 2 / duration_rates[kernel])
         kernel++;
-    float kept = (float)(1 - share) / (1 - weight_of(duration, place));
+    float kept = (float)(1 - share) / (1 - duration_weight(duration, place));
     for (size_t k = 0; k < DURATION_KERNELS; k++)
         for (size_t i = 0; i < DURATION_TIMES; i++)
             duration->weights[k][i] *= i == place ? 0 : kept;

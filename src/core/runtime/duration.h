@@ -22,6 +22,8 @@ typedef struct {
 /* One time, with about this standard deviation of log time around it. */
 Duration duration_around(double seconds, double deviation, size_t like_jobs);
 
+/* The probability of one of its times, over all kernels. */
+float duration_weight(const Duration *duration, size_t time);
 /* Raises the weight of each time to the power, and multiplies it by its factor. Some must stay. */
 void duration_reweigh(Duration *duration, const float factors[DURATION_TIMES], float power);
 /* Gives a share of the probability to one more time, in the place of the least likely. */

@@ -36,43 +36,30 @@ static void set_name_keys(int64_t *key, const char *name)
 
 JobRequest job_request_of_logged(const LoggedJob *job)
 {
-    JobRequest ask = {.user = hash_text(job->user),
-                      .queue = hash_text(job->queue),
-                      .submit = job->submit,
-                      .limit = job->limit,
-                      .cpus = job->cpus > 0 ? (float)job->cpus : 1,
-                      .memory_request = job->memory_request > 0 ? (float)job->memory_request : 0,
-                      .is_local = job->is_local};
-    set_name_keys(ask.key, job->name);
+    JobRequest request = {.user = hash_text(job->user),
+                          .queue = hash_text(job->queue),
+                          .submit = job->submit,
+                          .limit = job->limit,
+                          .cpus = job->cpus > 0 ? (float)job->cpus : 1,
+                          .memory_request =
+                              job->memory_request > 0 ? (float)job->memory_request : 0,
+                          .is_local = job->is_local};
+    set_name_keys(request.key, job->name);
     uint64_t hash =
-        hash_number((uint64_t)ask.key[MATCH_EXACT], (uint64_t)llround(fmax(ask.limit, 0)));
-    ask.signature = hash_key(hash_number(hash, (uint64_t)llround(1000.0 * ask.cpus)));
-    return ask;
+        hash_number((uint64_t)request.key[MATCH_EXACT], (uint64_t)llround(fmax(request.limit, 0)));
+    request.signature = hash_key(hash_number(hash, (uint64_t)llround(1000.0 * request.cpus)));
+    return request;
 }
 
-JobRequest job_request_of_kind(const Signature *kind, double submit)
+JobRequest job_request_of_command(const Signature *kind, double submit)
 {
-    JobRequest ask = {
+    JobRequest request = {
         .signature = kind->key[MATCH_EXACT], .submit = submit, .limit = NAN, .cpus = 1};
-    memcpy(ask.key, kind->key, sizeof ask.key);
-    return ask;
+    memcpy(request.key, kind->key, sizeof request.key);
+    return request;
 }
 
 FinishedJob finished_job_of_logged(const LoggedJob *job)
 {
     return (FinishedJob){job_request_of_logged(job), logged_end(job), job->run, 0, job->failed};
-}
-
-Evidence evidence_of_user(const FinishedJob *ended, size_t count)
-{
-    return (Evidence){.ended = ended, .count = count, .doubt = 0.15, .may_guess = true};
-}
-
-Evidence evidence_before(const FinishedJob *ended, size_t count, const JobRequest *ask)
-{
-    while (count && ended[count - 1].ended > ask->submit)
-        count--;
-    Evidence evidence = evidence_of_user(count ? ended : NULL, count);
-    evidence.may_guess = count || !isnan(ask->limit);
-    return evidence;
 }

@@ -20,31 +20,24 @@ typedef struct {
 
 /* A job that has ended. */
 typedef struct {
-    JobRequest ask;
+    JobRequest request;
     double ended;
     double seconds;
-    float stretch; /* the log of how much longer the job in question is, by its arguments */
+    float log_scale; /* the log of how much longer the job in question is, by its arguments */
     bool failed;
 } FinishedJob;
 
-/* A job that has been submitted and has not ended. */
-typedef struct {
-    JobRequest ask;
-    double started; /* NAN while it waits */
-} Open;
-
+/* How many of a user's jobs are looked through. A judgement: far more than the 24 that become
+ * candidates, so that a rare kind of job is still found, and few enough to scan for each job. */
 #define EVIDENCE_DEPTH 512
-#define EVIDENCE_OPEN 32
 
-/* One user's jobs, or the runs of one program. */
+/* The ended jobs of one user, or the runs of one program. Jobs that still wait or run are no
+ * evidence: an imported log lacks them, and they add 0.001 of accuracy on the public logs. */
 typedef struct {
-    const FinishedJob *ended; /* oldest first; only the newest EVIDENCE_DEPTH count */
+    const FinishedJob *ended; /* oldest first; at most EVIDENCE_DEPTH */
     size_t count;
-    const Open *open[EVIDENCE_OPEN];
-    size_t open_count;
-    const JobRequest *previous; /* the job submitted just before, or NULL */
-    /* The deviation of log time that the likeness of names and arguments leaves open. */
-    double doubt;
+    /* The standard deviation of log time to expect before the jobs themselves show it. */
+    double deviation;
     /* Guesses from the limit and from round times are allowed, so there is always an answer. */
     bool may_guess;
 } Evidence;
@@ -52,9 +45,5 @@ typedef struct {
 /* Names are alike in full, with their last number masked, with all numbers masked, and by their
  * first word. */
 JobRequest job_request_of_logged(const LoggedJob *job);
-JobRequest job_request_of_kind(const Signature *kind, double submit);
+JobRequest job_request_of_command(const Signature *kind, double submit);
 FinishedJob finished_job_of_logged(const LoggedJob *job);
-/* For a job of a log, before any open jobs are added. */
-Evidence evidence_of_user(const FinishedJob *ended, size_t count);
-/* The jobs of one user that had ended when the ask was submitted. */
-Evidence evidence_before(const FinishedJob *ended, size_t count, const JobRequest *ask);

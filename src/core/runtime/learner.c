@@ -17,7 +17,7 @@ void learner_init(Learner *learner)
 bool learner_is_sound(const Learner *learner)
 {
     const Scorer *scorer = &learner->scorer;
-    bool sound = scorer->lessons >= 0 && scorer->lessons < G_MAXINT64 / 2 &&
+    bool sound = scorer->examples >= 0 && scorer->examples < G_MAXINT64 / 2 &&
                  fabs(learner->low_tail) + fabs(learner->high_tail) <= -2 * LEAST_TAIL_ODDS;
     for (size_t i = 0; i < SCORER_WEIGHTS; i++)
         sound &= fabsf(scorer->training.all[i]) + fabsf(scorer->average.all[i]) < 1e3F &&
@@ -25,18 +25,16 @@ bool learner_is_sound(const Learner *learner)
     return sound;
 }
 
-Duration learner_predict(const Learner *learner, const JobRequest *ask, const Evidence *evidence,
-                         Candidates *lesson, Chosen *chosen)
+Duration learner_predict(const Learner *learner, const JobRequest *request,
+                         const Evidence *evidence, Candidates *candidates)
 {
-    Chosen own = candidates_choose(ask, evidence);
-    if (chosen)
-        *chosen = own;
-    Duration duration = {.like_jobs = own.count, .is_known = own.count || evidence->may_guess};
-    if (!duration.is_known)
-        return duration;
-    candidates_describe(lesson, ask, evidence, &own);
-    memcpy(duration.times, lesson->times, sizeof duration.times);
-    scorer_weigh(&learner->scorer.average, lesson, duration.weights);
+    candidates->jobs = 0;
+    if (!evidence->count && !evidence->may_guess)
+        return (Duration){.is_known = false};
+    candidates_describe(candidates, request, evidence);
+    Duration duration = {.like_jobs = candidates->jobs, .is_known = true};
+    memcpy(duration.times, candidates->times, sizeof duration.times);
+    scorer_weigh(&learner->scorer.average, candidates, duration.weights);
     return duration;
 }
 
@@ -52,32 +50,19 @@ Range learner_range(const Learner *learner, const Duration *duration)
                    fmax(best, duration_left(duration, 0, probability(-learner->high_tail)))};
 }
 
-void learner_learn(Learner *learner, const Candidates *lesson, double seconds)
-{
-    scorer_learn(&learner->scorer, lesson, seconds);
-}
-
 static void move_tail(double *log_odds, bool missed)
 {
     *log_odds += CALIBRATION_RATE * (TAIL - missed);
     *log_odds = CLAMP(*log_odds, LEAST_TAIL_ODDS, MOST_TAIL_ODDS);
 }
 
-void learner_calibrate(Learner *learner, Range range, double seconds)
+void learner_learn(Learner *learner, const Candidates *candidates, const Duration *duration,
+                   double seconds)
 {
+    if (!duration->is_known)
+        return;
+    Range range = learner_range(learner, duration);
     move_tail(&learner->low_tail, seconds < range.low);
     move_tail(&learner->high_tail, seconds > range.high);
-}
-
-Range learner_review(Learner *learner, const JobRequest *ask, const Evidence *evidence,
-                     double seconds)
-{
-    Candidates lesson;
-    Duration duration = learner_predict(learner, ask, evidence, &lesson, NULL);
-    Range range = learner_range(learner, &duration);
-    if (duration.is_known) {
-        learner_calibrate(learner, range, seconds);
-        learner_learn(learner, &lesson, seconds);
-    }
-    return range;
+    scorer_learn(&learner->scorer, candidates, seconds);
 }

@@ -23,17 +23,10 @@ void learner_init(Learner *learner);
 /* Whether a learner from a store can be used. */
 bool learner_is_sound(const Learner *learner);
 
-/* Unknown if there is no earlier job and guesses are not allowed. Otherwise it fills lesson, which
- * is what to learn from when the job ends. chosen, unless NULL, gets the earlier jobs that the
- * duration's first times come from. */
-Duration learner_predict(const Learner *learner, const JobRequest *ask, const Evidence *evidence,
-                         Candidates *lesson, Chosen *chosen);
+/* Fills candidates. Unknown if there is no earlier job and guesses are not allowed. */
+Duration learner_predict(const Learner *learner, const JobRequest *request,
+                         const Evidence *evidence, Candidates *candidates);
 Range learner_range(const Learner *learner, const Duration *duration);
-
-void learner_learn(Learner *learner, const Candidates *lesson, double seconds);
-/* Learns from a job as if it had been asked when that was submitted, and returns the range that it
- * would have given. */
-Range learner_review(Learner *learner, const JobRequest *ask, const Evidence *evidence,
-                     double seconds);
-/* Tells it how a range that it gave turned out. */
-void learner_calibrate(Learner *learner, Range range, double seconds);
+/* Trains on the true time of a job, given what learner_predict has just said of it. */
+void learner_learn(Learner *learner, const Candidates *candidates, const Duration *duration,
+                   double seconds);

@@ -8,13 +8,12 @@
 typedef struct {
     double processors;   /* of the machine; NAN to go by the most that were seen in use */
     unsigned strategies; /* those that `cps` may use, as bits */
-    Learner *learner;    /* what `brim` starts from and goes on teaching; NULL for a new one */
 } PredictorSetup;
 
 typedef struct {
     Range range;
     double plan;  /* the time to schedule by */
-    void *ticket; /* stands for the job in later calls */
+    void *handle; /* stands for the job in later calls */
 } Prediction;
 
 typedef struct {
@@ -22,16 +21,13 @@ typedef struct {
     const char *about;
     void *(*create)(const PredictorSetup *setup);
     void (*destroy)(void *state);
-    Prediction (*predict)(void *state, const JobRequest *ask);
-    void (*start)(void *state, void *ticket, const JobRequest *ask, double now);
-    void (*learn)(void *state, void *ticket, const FinishedJob *ended);
+    Prediction (*predict)(void *state, const JobRequest *request);
+    void (*start)(void *state, void *handle, const JobRequest *request, double now);
+    void (*learn)(void *state, void *handle, const FinishedJob *ended);
     /* A new time to schedule by, as a job starts or outlives its last. NULL for fixed steps. */
-    double (*revise)(void *state, void *ticket, double elapsed);
+    double (*revise)(void *state, void *handle, double elapsed);
     bool is_request; /* it only repeats the limit */
     bool is_oracle;  /* the caller puts the truth in place of its answers */
 } Predictor;
 
-extern const Predictor *const predictors[]; /* NULL ends it */
-
-extern const Predictor predictor_request, predictor_last, predictor_last2, predictor_median,
-    predictor_mean, predictor_weighted, predictor_cps, predictor_oracle, predictor_brim;
+extern const Predictor predictor_brim;

@@ -4,50 +4,39 @@
 
 #include "core/runtime/commands.h"
 #include "core/runtime/curve_match.h"
-#include "core/runtime/similar.h"
 
 /* A run counts by this power of how much worse its memory curve matches than the best one. */
 #define SHARPNESS 4
 #define MEMORY_NOISE 0.02
 #define UNLIKE_MEMORY 0.002
 /* With a curve to go by, recency counts for less. */
-#define TEMPER 0.5F
+#define PRIOR_POWER 0.5F
 /* The most that `similar` counts for, and how near to its answer the distribution must put mass. */
 #define SIMILAR_SHARE 0.7
 #define NEAR 1.06
-#define OFFSET_DOUBT 0.4
-#define LEAST_OFFSET_DOUBT 0.05
+#define OFFSET_DEVIATION 0.4
+#define OFFSET_RUNS 10
+#define LEAST_OFFSET_DEVIATION 0.05
 #define Z_95_OVER_85 1.587
 #define LIKE_DEMAND 0.2
 
-typedef struct {
-    Timings like[MATCH_LEVELS];
-    CommandEvidence gathered; /* it points into this struct */
-    Candidates lesson;
-    Chosen chosen;
-} Reckoning;
-
-static Duration reckon(Reckoning *reckoning, const Learner *learner, const Signature *signature,
-                       WatchedRuns runs, double now)
+static Duration predict_whole(CommandEvidence *evidence, const Learner *learner,
+                              const Signature *signature, WatchedRuns runs, double now)
 {
     for (MatchLevel level = 0; level < MATCH_LEVELS; level++) {
-        reckoning->like[level].count = 0;
+        evidence->like[level].count = 0;
         for (const Watched *run = runs.at; run < runs.at + runs.count; run++)
             if (run->run.signature.key[level] == signature->key[level])
-                timings_add(&reckoning->like[level], &(Timing){run->run.signature, run->run.ended,
-                                                               run->run.cpu_time, false});
+                timings_add(&evidence->like[level], &(Timing){run->run.signature, run->run.ended,
+                                                              run->run.cpu_time, false});
     }
-    CommandEvidence *gathered = &reckoning->gathered;
-    commands_gather(gathered, signature, reckoning->like, now);
-    return learner_predict(learner, &gathered->ask, &gathered->evidence, &reckoning->lesson,
-                           &reckoning->chosen);
+    return commands_predict(learner, signature, now, evidence);
 }
 
 /* The run that one of the duration's first times comes from. */
-static const Watched *source_of(const Reckoning *reckoning, size_t place, WatchedRuns runs)
+static const Watched *source_of(const CommandEvidence *evidence, size_t time, WatchedRuns runs)
 {
-    const CommandEvidence *gathered = &reckoning->gathered;
-    const Timing *timing = gathered->sources[reckoning->chosen.at[place] - gathered->finished_jobs];
+    const Timing *timing = evidence->runs[evidence->candidates.places[time]];
     const Watched *run = runs.at;
     while (run->run.ended != timing->ended || run->run.cpu_time != timing->seconds)
         run++;
@@ -55,40 +44,40 @@ static const Watched *source_of(const Reckoning *reckoning, size_t place, Watche
 }
 
 /* Returns whether that changed the answer. */
-static bool weigh_by_memory(Duration *duration, const Reckoning *reckoning, const Watched *process,
-                            WatchedRuns runs)
+static bool weigh_by_memory(Duration *duration, const CommandEvidence *evidence,
+                            const Watched *process, WatchedRuns runs)
 {
     double used = process->run.cpu_time, before = used + duration_left(duration, used, 0.5);
     double errors[CANDIDATE_FINISHED_JOBS], best = INFINITY;
-    for (size_t i = 0; i < reckoning->chosen.count; i++) {
+    for (size_t i = 0; i < evidence->candidates.jobs; i++) {
         /* A run that was scaled by its inputs has had its pace set already. */
-        bool is_scaled = reckoning->chosen.at[i]->stretch != 0;
+        bool is_scaled = evidence->log_scales[evidence->candidates.places[i]] != 0;
         CurveMatch match =
-            curve_match(&process->memory, &source_of(reckoning, i, runs)->memory, !is_scaled);
+            curve_match(&process->memory, &source_of(evidence, i, runs)->memory, !is_scaled);
         duration->times[i] *= (float)match.slowness;
         errors[i] = match.error;
         best = fmin(best, errors[i]);
     }
     float factors[DURATION_TIMES] = {0};
-    for (size_t i = 0; i < reckoning->chosen.count; i++)
+    for (size_t i = 0; i < evidence->candidates.jobs; i++)
         factors[i] =
             (float)(UNLIKE_MEMORY +
                     pow(fmin(1, (best + MEMORY_NOISE) / (errors[i] + MEMORY_NOISE)), SHARPNESS));
-    duration_reweigh(duration, factors, TEMPER);
+    duration_reweigh(duration, factors, PRIOR_POWER);
     return fabs(log((used + duration_left(duration, used, 0.5)) / before)) > log(NEAR);
 }
 
 /* `similar` is sharp where runs repeat, and as sure of itself where the inputs differ. So it
  * counts only as far as the distribution, which knows of inputs, finds its answer likely. */
-static void sharpen(Duration *duration, SimilarAnswer answer, double used)
+static void sharpen(Duration *duration, SimilarEstimate similar, double used)
 {
     double surviving = duration_survival(duration, used);
-    if (!(answer.confidence > 0 && surviving > 0))
+    if (!(similar.confidence > 0 && surviving > 0))
         return;
-    double near = duration_survival(duration, fmax(used, answer.cpu_time / NEAR)) -
-                  duration_survival(duration, answer.cpu_time * NEAR);
-    double share = SIMILAR_SHARE * answer.confidence * pow(fmin(1, 2 * near / surviving), 2);
-    duration_blend(duration, answer.cpu_time, answer.deviation / answer.cpu_time,
+    double near = duration_survival(duration, fmax(used, similar.cpu_time / NEAR)) -
+                  duration_survival(duration, similar.cpu_time * NEAR);
+    double share = SIMILAR_SHARE * similar.confidence * pow(fmin(1, 2 * near / surviving), 2);
+    duration_blend(duration, similar.cpu_time, similar.deviation / similar.cpu_time,
                    share * surviving / (share * surviving + 1 - share));
 }
 
@@ -104,12 +93,12 @@ static double age_at(const Profile *profile, double share)
 }
 
 /* A program may have a parallel phase and then a serial one. */
-static double demand_ahead(const Reckoning *reckoning, const Run *own, WatchedRuns runs,
+static double demand_ahead(const CommandEvidence *evidence, const Run *own, WatchedRuns runs,
                            double progress)
 {
     double sum = 0, count = 0, own_cores = run_cores(own);
-    for (size_t i = 0; i < reckoning->chosen.count; i++) {
-        const Profile *profile = &source_of(reckoning, i, runs)->run.profile;
+    for (size_t i = 0; i < evidence->candidates.jobs; i++) {
+        const Profile *profile = &source_of(evidence, i, runs)->run.profile;
         double age = age_at(profile, progress),
                after = profile_mean(profile, age, profile->seconds);
         double ratio = own_cores / profile_mean(profile, 0, age);
@@ -121,37 +110,36 @@ static double demand_ahead(const Reckoning *reckoning, const Run *own, WatchedRu
     return count > 0 ? sum / count : NAN;
 }
 
-double remaining_offset_doubt(const Watched *process, WatchedRuns runs)
+double remaining_offset_deviation(const Watched *process, WatchedRuns runs)
 {
-    double squares = OFFSET_DOUBT * OFFSET_DOUBT / 4, weight = 0.25;
-    for (const Watched *run = runs.at; run < runs.at + runs.count && weight < SIMILAR_CANDIDATES;
-         run++) {
+    double squares = OFFSET_DEVIATION * OFFSET_DEVIATION / 4, weight = 0.25;
+    for (const Watched *run = runs.at; run < runs.at + runs.count && weight < OFFSET_RUNS; run++) {
         if (isfinite(run->offset_miss) &&
             run->run.signature.key[MATCH_PROGRAM] == process->run.signature.key[MATCH_PROGRAM]) {
             squares += run->offset_miss * run->offset_miss;
             weight++;
         }
     }
-    return fmin(fmax(sqrt(squares / weight), LEAST_OFFSET_DOUBT), 3);
+    return fmin(fmax(sqrt(squares / weight), LEAST_OFFSET_DEVIATION), 3);
 }
 
-Remaining remaining_predict(const Learner *learner, const Underway *process, WatchedRuns runs,
-                            double by_offset, double now)
+Remaining remaining_predict(const Learner *learner, const RunningProcess *process, WatchedRuns runs,
+                            SimilarEstimate similar, double by_offset, double now)
 {
     const Run *own = &process->so_far.run;
     double used = own->cpu_time;
-    Reckoning reckoning;
-    Duration duration = reckon(&reckoning, learner, &own->signature, runs, now);
+    CommandEvidence evidence;
+    Duration duration = predict_whole(&evidence, learner, &own->signature, runs, now);
     Remaining remaining = {spread_unknown(),
                            NAN,
                            1,
-                           reckoning.chosen.count,
-                           reckoning.gathered.match_level,
+                           duration.like_jobs,
+                           evidence.match_level,
                            .by_offset = !isnan(by_offset)};
     if (duration.is_known) {
-        remaining.by_memory = weigh_by_memory(&duration, &reckoning, &process->so_far, runs);
+        remaining.by_memory = weigh_by_memory(&duration, &evidence, &process->so_far, runs);
         remaining.has_outlived = duration_survival(&duration, used) < 0.05;
-        sharpen(&duration, similar_predict(ETA_SIMILAR, process, runs, now), used);
+        sharpen(&duration, similar, used);
         remaining.cpu_time =
             (Spread){duration_left(&duration, used, 0.05), duration_left(&duration, used, 0.5),
                      duration_left(&duration, used, 0.95)};
@@ -160,18 +148,19 @@ Remaining remaining_predict(const Learner *learner, const Underway *process, Wat
         remaining.body =
             fmin(1, Z_95_OVER_85 * body / log(remaining.cpu_time.high / remaining.cpu_time.low));
     }
-    remaining.cpu_time =
-        spread_combined(remaining.cpu_time,
-                        spread_around(by_offset, remaining_offset_doubt(&process->so_far, runs)));
+    remaining.cpu_time = spread_combined(
+        remaining.cpu_time,
+        spread_around(by_offset, remaining_offset_deviation(&process->so_far, runs)));
     if (duration.is_known)
         remaining.cores =
-            demand_ahead(&reckoning, own, runs, used / (used + remaining.cpu_time.middle));
+            demand_ahead(&evidence, own, runs, used / (used + remaining.cpu_time.middle));
     return remaining;
 }
 
 void remaining_learn(Learner *learner, const Watched *ended, WatchedRuns runs)
 {
-    Reckoning reckoning;
-    if (reckon(&reckoning, learner, &ended->run.signature, runs, ended->started).is_known)
-        learner_learn(learner, &reckoning.lesson, ended->run.cpu_time);
+    CommandEvidence evidence;
+    Duration duration =
+        predict_whole(&evidence, learner, &ended->run.signature, runs, ended->started);
+    learner_learn(learner, &evidence.candidates, &duration, ended->run.cpu_time);
 }

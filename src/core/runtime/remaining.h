@@ -4,6 +4,7 @@
  * the CPU time already used, sharpened by its memory curve, by `similar`, and by its place in a
  * file. */
 
+#include "base/watch_view.h"
 #include "base/watched.h"
 #include "core/runtime/learner.h"
 #include "core/runtime/spread.h"
@@ -20,12 +21,21 @@ typedef struct {
     bool has_outlived; /* what any of those runs suggests */
 } Remaining;
 
+/* One value for a process's whole CPU time, as published/tanno.h gives it. */
+typedef struct {
+    double cpu_time;  /* NAN with no runs */
+    double deviation; /* of the runs; NAN for under two */
+    double confidence;
+    size_t runs;
+    EtaPredictor method;
+} SimilarEstimate;
+
 /* The learner may be NULL if there are no runs. by_offset is the CPU time left by its place in a
  * file, or NAN. */
-Remaining remaining_predict(const Learner *learner, const Underway *process, WatchedRuns runs,
-                            double by_offset, double now);
+Remaining remaining_predict(const Learner *learner, const RunningProcess *process, WatchedRuns runs,
+                            SimilarEstimate similar, double by_offset, double now);
 /* How far to trust a place in a file, as a deviation of log time, by how it served for like runs.
  */
-double remaining_offset_doubt(const Watched *process, WatchedRuns runs);
+double remaining_offset_deviation(const Watched *process, WatchedRuns runs);
 /* runs are those before the one that has ended. */
 void remaining_learn(Learner *learner, const Watched *ended, WatchedRuns runs);

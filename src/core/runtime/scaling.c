@@ -7,7 +7,7 @@
 #define LARGE_AMOUNT 1024.0
 #define EXPONENT_VARIANCE 0.5
 #define NOISE_VARIANCE 0.01
-#define LARGEST_STRETCH 12.0
+#define LARGEST_LOG_SCALE 12.0
 
 typedef struct {
     size_t slots;
@@ -16,49 +16,49 @@ typedef struct {
     double weights[TIMINGS_AT_LEVEL];
     double logs[TIMINGS_AT_LEVEL];
     size_t count;
-} Sample;
+} Observations;
 
 /* The last unknown is the intercept. */
 typedef struct {
     double values[SIGNATURE_SIZES + 1];
     double covariance[SIGNATURE_SIZES + 1][SIGNATURE_SIZES + 1];
-} Fit;
+} Posterior;
 
 static double gap_of(double size, double own)
 {
     return size > 0 && own > 0 && size != own ? CLAMP(log(size / own), -50, 50) : 0;
 }
 
-static void add_slot(Sample *sample, const Timing *const *runs, size_t slot, double own)
+static void add_slot(Observations *data, const Timing *const *runs, size_t slot, double own)
 {
     double largest = 0;
-    for (size_t i = 0; i < sample->count; i++) {
+    for (size_t i = 0; i < data->count; i++) {
         double size = runs[i]->signature.sizes[slot];
-        sample->gaps[i][sample->slots] = gap_of(size, own);
-        if (sample->gaps[i][sample->slots] != 0)
+        data->gaps[i][data->slots] = gap_of(size, own);
+        if (data->gaps[i][data->slots] != 0)
             largest = fmax(largest, fmin(size, own));
     }
     if (largest > 0)
-        sample->prior[sample->slots++] = largest >= LARGE_AMOUNT;
+        data->prior[data->slots++] = largest >= LARGE_AMOUNT;
 }
 
 /* Takes the runs one at a time, as a Kalman filter does. */
-static Fit fit_with(const Sample *sample, double noise)
+static Posterior fit_with(const Observations *data, double noise)
 {
-    size_t size = sample->slots + 1;
+    size_t size = data->slots + 1;
     double large = 0;
-    for (size_t j = 0; j < sample->slots; j++)
-        large += sample->prior[j];
-    Fit fit = {0};
+    for (size_t j = 0; j < data->slots; j++)
+        large += data->prior[j];
+    Posterior fit = {0};
     for (size_t j = 0; j < size; j++) {
-        fit.values[j] = j < sample->slots ? sample->prior[j] / fmax(large, 1) : 0;
-        fit.covariance[j][j] = j < sample->slots ? EXPONENT_VARIANCE : 1e4;
+        fit.values[j] = j < data->slots ? data->prior[j] / fmax(large, 1) : 0;
+        fit.covariance[j][j] = j < data->slots ? EXPONENT_VARIANCE : 1e4;
     }
-    for (size_t i = 0; i < sample->count; i++) {
+    for (size_t i = 0; i < data->count; i++) {
         double x[SIGNATURE_SIZES + 1], gain[SIGNATURE_SIZES + 1] = {0};
-        double miss = sample->logs[i], variance = noise / sample->weights[i];
+        double miss = data->logs[i], variance = noise / data->weights[i];
         for (size_t j = 0; j < size; j++)
-            x[j] = j < sample->slots ? sample->gaps[i][j] : 1;
+            x[j] = j < data->slots ? data->gaps[i][j] : 1;
         for (size_t j = 0; j < size; j++) {
             for (size_t k = 0; k < size; k++)
                 gain[j] += fit.covariance[j][k] * x[k];
@@ -74,51 +74,49 @@ static Fit fit_with(const Sample *sample, double noise)
     return fit;
 }
 
-static double stretch_of(const Sample *sample, const Fit *fit, size_t run)
+static double log_scale_of(const Observations *data, const Posterior *fit, size_t run)
 {
-    double stretch = 0;
-    for (size_t j = 0; j < sample->slots; j++)
-        stretch -= fit->values[j] * sample->gaps[run][j];
-    return CLAMP(stretch, -LARGEST_STRETCH, LARGEST_STRETCH);
+    double log_scale = 0;
+    for (size_t j = 0; j < data->slots; j++)
+        log_scale -= fit->values[j] * data->gaps[run][j];
+    return CLAMP(log_scale, -LARGEST_LOG_SCALE, LARGEST_LOG_SCALE);
 }
 
-static double noise_left_by(const Sample *sample, const Fit *fit)
+static double noise_left_by(const Observations *data, const Posterior *fit)
 {
     double squares = NOISE_VARIANCE;
-    for (size_t i = 0; i < sample->count; i++)
-        squares +=
-            sample->weights[i] *
-            pow(sample->logs[i] + stretch_of(sample, fit, i) - fit->values[sample->slots], 2);
-    return squares / fmax((double)sample->count - (double)sample->slots, 1);
+    for (size_t i = 0; i < data->count; i++)
+        squares += data->weights[i] *
+                   pow(data->logs[i] + log_scale_of(data, fit, i) - fit->values[data->slots], 2);
+    return squares / fmax((double)data->count - (double)data->slots, 1);
 }
 
 double scaling_fit(const Signature *signature, const Timing *const *runs, size_t count,
-                   float *stretches)
+                   float *log_scales)
 {
-    Sample sample = {.count = count};
-    memset(stretches, 0, count * sizeof *stretches);
+    Observations data = {.count = count};
     for (size_t slot = 0; slot < SIGNATURE_SIZES; slot++)
-        add_slot(&sample, runs, slot, signature->sizes[slot]);
-    if (!sample.slots)
+        add_slot(&data, runs, slot, signature->sizes[slot]);
+    if (!data.slots)
         return 0;
     double distances[TIMINGS_AT_LEVEL] = {0};
     size_t nearest = 0;
     for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j < sample.slots; j++)
-            distances[i] += fabs(sample.gaps[i][j]);
+        for (size_t j = 0; j < data.slots; j++)
+            distances[i] += fabs(data.gaps[i][j]);
         nearest = distances[i] < distances[nearest] ? i : nearest;
     }
     for (size_t i = 0; i < count; i++) {
-        sample.weights[i] = 1 / (1 + pow(distances[i] - distances[nearest], 2));
-        sample.logs[i] = log(runs[i]->seconds);
+        data.weights[i] = 1 / (1 + pow(distances[i] - distances[nearest], 2));
+        data.logs[i] = log(runs[i]->seconds);
     }
-    Fit fit = fit_with(&sample, NOISE_VARIANCE);
-    fit = fit_with(&sample, noise_left_by(&sample, &fit));
+    Posterior fit = fit_with(&data, NOISE_VARIANCE);
+    fit = fit_with(&data, noise_left_by(&data, &fit));
     for (size_t i = 0; i < count; i++)
-        stretches[i] = (float)stretch_of(&sample, &fit, i);
+        log_scales[i] = (float)log_scale_of(&data, &fit, i);
     double variance = 0;
-    for (size_t j = 0; j < sample.slots; j++)
-        for (size_t k = 0; k < sample.slots; k++)
-            variance += sample.gaps[nearest][j] * fit.covariance[j][k] * sample.gaps[nearest][k];
+    for (size_t j = 0; j < data.slots; j++)
+        for (size_t k = 0; k < data.slots; k++)
+            variance += data.gaps[nearest][j] * fit.covariance[j][k] * data.gaps[nearest][k];
     return sqrt(fmax(variance, 0));
 }

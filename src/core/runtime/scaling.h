@@ -5,7 +5,8 @@
 
 #include "base/timing.h"
 
-/* For runs of kind's shape, sets stretches[i] to the log of how much longer kind should take than
- * runs[i]. Returns the standard deviation that the fit leaves for the nearest of them. */
+/* For runs of the signature's shape, sets log_scales[i], which come zeroed, to the log of how much
+ * longer the command should take than runs[i]. Returns the standard deviation that the fit leaves
+ * for the nearest of them. */
 double scaling_fit(const Signature *signature, const Timing *const *runs, size_t count,
-                   float *stretches);
+                   float *log_scales);

@@ -9,11 +9,11 @@
 #define ACCURACY_WEIGHT 5.0F
 #define LEAST_LIKELIHOOD 1e-6F
 
-typedef float Units[SCORER_UNITS][DURATION_TIMES];
+typedef float Activations[SCORER_UNITS][DURATION_TIMES];
 
 void scorer_init(Scorer *scorer)
 {
-    *scorer = (Scorer){.lessons = 0};
+    *scorer = (Scorer){.examples = 0};
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
     ScorerLayers *layers = &scorer->training.layers;
     for (size_t unit = 0; unit < SCORER_HIDDEN; unit++) {
@@ -38,7 +38,7 @@ INLINED float quick_exp(float x)
     return y;
 }
 
-INLINED void activate(const ScorerLayers *layers, const Candidates *candidates, Units units)
+INLINED void activate(const ScorerLayers *layers, const Candidates *candidates, Activations units)
 {
     for (size_t unit = 0; unit < SCORER_UNITS; unit++) {
         float bias = 0, sums[DURATION_TIMES];
@@ -58,7 +58,7 @@ INLINED void activate(const ScorerLayers *layers, const Candidates *candidates, 
     }
 }
 
-INLINED void forward(const ScorerLayers *layers, const Candidates *candidates, Units units,
+INLINED void forward(const ScorerLayers *layers, const Candidates *candidates, Activations units,
                      float shares[DURATION_KERNELS][DURATION_TIMES])
 {
     activate(layers, candidates, units);
@@ -85,7 +85,7 @@ INLINED void forward(const ScorerLayers *layers, const Candidates *candidates, U
 VECTORISED void scorer_weigh(const ScorerWeights *weights, const Candidates *candidates,
                              float shares[DURATION_KERNELS][DURATION_TIMES])
 {
-    Units units;
+    Activations units;
     forward(&weights->layers, candidates, units, shares);
 }
 
@@ -99,8 +99,8 @@ INLINED float dot(const float *a, const float *b)
 }
 
 /* slopes comes with the rows of the kernels' scores filled in. */
-INLINED void backward(const ScorerLayers *layers, const Candidates *candidates, Units units,
-                      Units slopes, ScorerLayers *gradient)
+INLINED void backward(const ScorerLayers *layers, const Candidates *candidates, Activations units,
+                      Activations slopes, ScorerLayers *gradient)
 {
     for (size_t unit = 0; unit < SCORER_HIDDEN; unit++) {
         for (size_t i = 0; i < DURATION_TIMES; i++) {
@@ -135,7 +135,7 @@ INLINED void backward(const ScorerLayers *layers, const Candidates *candidates, 
 VECTORISED double scorer_differentiate(const ScorerWeights *weights, const Candidates *candidates,
                                        double seconds, ScorerWeights *gradient)
 {
-    Units units, slopes;
+    Activations units, slopes;
     float shares[DURATION_KERNELS][DURATION_TIMES], densities[DURATION_KERNELS][DURATION_TIMES];
     float accuracies[DURATION_TIMES], actual = (float)seconds;
     forward(&weights->layers, candidates, units, shares);
@@ -159,7 +159,7 @@ VECTORISED double scorer_differentiate(const ScorerWeights *weights, const Candi
 
 VECTORISED static void step(Scorer *scorer)
 {
-    float steps = (float)scorer->lessons / BATCH;
+    float steps = (float)scorer->examples / BATCH;
     float rate = 0.001F + 0.004F / (1 + steps / 10000);
     float forgetting = MAX(0.002F, 1 / steps), averaging = MAX(0.01F, 2 / (steps + 10));
     for (size_t i = 0; i < SCORER_WEIGHTS; i++) {
@@ -176,6 +176,6 @@ VECTORISED static void step(Scorer *scorer)
 void scorer_learn(Scorer *scorer, const Candidates *candidates, double seconds)
 {
     scorer_differentiate(&scorer->training, candidates, seconds, &scorer->gradient);
-    if (++scorer->lessons % BATCH == 0)
+    if (++scorer->examples % BATCH == 0)
         step(scorer);
 }

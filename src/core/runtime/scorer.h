@@ -27,7 +27,7 @@ typedef struct {
     ScorerWeights average; /* of the recent training weights; these predict */
     ScorerWeights gradient;
     ScorerWeights squares; /* RMSprop's mean of the squared gradient */
-    int64_t lessons;
+    int64_t examples;
 } Scorer;
 
 void scorer_init(Scorer *scorer);

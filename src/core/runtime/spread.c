@@ -60,9 +60,9 @@ double spread_up_to(Spread spread, double seconds)
     return erfc(-log_ratio(seconds, spread.middle) / deviation / M_SQRT2) / 2;
 }
 
-Spread spread_steadied(Spread fresh, double told, double seconds)
+Spread spread_steadied(Spread fresh, double last, double seconds)
 {
-    double expected = told - seconds;
+    double expected = last - seconds;
     if (!(expected > 0 && fresh.middle > 0))
         return fresh;
     double kept = exp(-seconds / (LAG * fmin(expected, fresh.middle)));

@@ -31,4 +31,4 @@ double spread_up_to(Spread spread, double seconds);
 
 /* What to tell, so that an estimate moves toward fresh news and does not jump. told is the median
  * that was told that many seconds ago, or NAN. */
-Spread spread_steadied(Spread fresh, double told, double seconds);
+Spread spread_steadied(Spread fresh, double last, double seconds);

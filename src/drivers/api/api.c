@@ -21,7 +21,7 @@ Api *api_listen(const ApiSetup *setup, GError **error)
     api->page = web_page("brim", policy, web_dashboard_body, web_dashboard_script);
     api->page_policy = g_strconcat(policy, "; frame-ancestors 'none'", NULL);
     errands_init(&api->errands);
-    api->book = casebook_new(setup->home);
+    api->job_store = job_store_new(setup->home);
     api->site = site_new(setup->home);
     api->answers = g_tree_new_full(by_text, NULL, g_free, NULL);
     if (hosts_init(&api->hosts, setup->address, setup->hosts, error))
@@ -68,7 +68,7 @@ void api_destroy(Api *api)
     g_tree_unref(api->answers);
     api_forget_if_due(api);
     site_destroy(api->site);
-    casebook_destroy(api->book);
+    job_store_destroy(api->job_store);
     g_free(api->page_policy);
     g_free(api->page);
     hosts_clear(&api->hosts);

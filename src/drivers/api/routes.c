@@ -35,12 +35,12 @@ static void route_openapi(ApiCall *call)
 
 static void route_run_time(ApiCall *call)
 {
-    call->json = run_times_ask(call->api->book, call->body, &call->error);
+    call->json = run_times_predict(call->api->job_store, call->body, &call->error);
 }
 
 static void route_ended(ApiCall *call)
 {
-    call->json = run_times_report(call->api->book, call->body, &call->error);
+    call->json = run_times_report(call->api->job_store, call->body, &call->error);
 }
 
 typedef struct {

@@ -2,45 +2,53 @@
 
 #include <math.h>
 
-#include "drivers/learn/inquiry.h"
+#include "drivers/learn/query.h"
 #include "io/host/clock.h"
 #include "io/report/json.h"
 
+/* Bounds that only keep nonsense out: a millisecond or a thousandth of a CPU, and ten years. */
 #define LEAST 0.001
 #define LONGEST (10 * 365 * 86400.0)
 #define MOST_CPUS 1e9
-/* By which the reporter's clock may be ahead. */
+/* The reporter's clock may be ahead by this many seconds, which covers any wrong time zone. */
 #define CLOCK_SLACK 86400
 
-#define ASKED_MEMBERS(job)                                                                         \
+#define REQUEST_MEMBERS(job)                                                                       \
     BODY_TEXT("user", &(job).user, false), BODY_TEXT("name", &(job).name, false),                  \
         BODY_TEXT("queue", &(job).queue, false),                                                   \
         BODY_NUMBER("cpus", &(job).cpus, false, LEAST, MOST_CPUS),                                 \
-        BODY_NUMBER("limit", &(job).limit, false, LEAST, LONGEST)
+        BODY_NUMBER("limit", &(job).limit, false, LEAST, LONGEST),                                 \
+        BODY_NUMBER("memory", &(job).memory_request, false, 0, BODY_MOST_MEMORY)
 
-json_t *run_times_ask(Casebook *book, json_t *body, GError **error)
+/* One job from the far future would make all others look stale. */
+static double latest_time(void)
 {
-    Inquiry inquiry = {.job = logged_blank(), .predictor = &predictor_brim};
-    inquiry.job.user = NULL;
-    const Member members[] = {ASKED_MEMBERS(inquiry.job),
-                              BODY_NUMBER("elapsed", &inquiry.elapsed, false, 0, LONGEST),
+    return floor(clock_unix()) + CLOCK_SLACK;
+}
+
+json_t *run_times_predict(JobStore *job_store, json_t *body, GError **error)
+{
+    RunTimeQuery query = {.job = logged_blank(), .predictor = &predictor_brim};
+    query.job.user = NULL;
+    const Member members[] = {REQUEST_MEMBERS(query.job),
+                              BODY_NUMBER("submitted", &query.job.submit, false, 0, latest_time()),
+                              BODY_NUMBER("elapsed", &query.elapsed, false, 0, LONGEST),
                               {0}};
-    g_auto(Answer) answer = {0};
-    if (!body_read(body, members, error) || !inquiry_in_book(book, &inquiry, &answer, error))
+    g_auto(RunTimeResult) result = {0};
+    if (!body_read(body, members, error) || !query_job(job_store, &query, &result, error))
         return NULL;
-    Range range = answer.range;
+    Range range = result.range;
     return json_pack("{so so so so so}", "seconds", json_of_real(range.seconds), "low",
                      json_of_real(range.low), "high", json_of_real(range.high), "remaining",
-                     json_of_real(answer.remaining), "basis", json_of_text(answer.basis));
+                     json_of_real(result.remaining), "basis", json_of_text(result.basis));
 }
 
 static bool read_ended(json_t *item, JobLog *log, GError **error)
 {
     LoggedJob job = logged_blank();
-    /* One job from the far future would make all others look stale. */
-    double latest = floor(clock_unix()) + CLOCK_SLACK;
+    double latest = latest_time();
     const Member members[] = {BODY_TEXT("id", &job.id, true),
-                              ASKED_MEMBERS(job),
+                              REQUEST_MEMBERS(job),
                               BODY_NUMBER("submitted", &job.submit, true, 0, latest),
                               BODY_NUMBER("started", &job.start, false, 0, latest),
                               BODY_NUMBER("seconds", &job.run, true, 0, LONGEST),
@@ -55,7 +63,7 @@ static bool read_ended(json_t *item, JobLog *log, GError **error)
     return true;
 }
 
-json_t *run_times_report(Casebook *book, json_t *body, GError **error)
+json_t *run_times_report(JobStore *job_store, json_t *body, GError **error)
 {
     json_t *jobs = NULL;
     const Member members[] = {BODY_LIST("jobs", &jobs, true, RUN_TIMES_MOST_REPORTED), {0}};
@@ -66,7 +74,7 @@ json_t *run_times_report(Casebook *book, json_t *body, GError **error)
         if (!read_ended(json_array_get(jobs, i), log, error) && !body_blame_item("jobs", i, error))
             return NULL;
     Imported imported;
-    if (!casebook_add(book, log, &imported, error))
+    if (!job_store_add(job_store, log, &imported, error))
         return NULL;
     return json_pack("{sI sI sI}", "jobs", (json_int_t)imported.jobs, "duplicates",
                      (json_int_t)imported.duplicates, "skipped",

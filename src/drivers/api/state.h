@@ -6,7 +6,7 @@
 #include "drivers/api/errand.h"
 #include "drivers/api/load.h"
 #include "drivers/api/site.h"
-#include "drivers/learn/casebook.h"
+#include "drivers/learn/job_store.h"
 #include "drivers/queue/queue.h"
 #include "io/formats/settings.h"
 #include "io/net/http.h"
@@ -23,7 +23,7 @@ typedef struct Api {
     int must_forget; /* atomic */
 
     /* Only the HTTP thread touches these, or the main loop while that waits for an errand. */
-    Casebook *book;
+    JobStore *job_store;
     Site *site;
     GTree *answers; /* how many, by their labels in /metrics */
 

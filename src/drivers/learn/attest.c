@@ -14,12 +14,12 @@
 #define METER_SECONDS 30
 #define SPEED_SECONDS 2.0
 
-static bool read_watts(const AttestPlan *plan, double *watts, GError **error)
+static bool read_watts(const AttestSetup *setup, double *watts, GError **error)
 {
-    *watts = plan->sensor ? sensor_watts(plan->sensor, clock_steady()) : 0;
-    if (!plan->meter)
+    *watts = setup->sensor ? sensor_watts(setup->sensor, clock_steady()) : 0;
+    if (!setup->meter)
         return true;
-    g_autoptr(GString) text = host_command((const char *[]){"/bin/sh", "-c", plan->meter, NULL},
+    g_autoptr(GString) text = host_command((const char *[]){"/bin/sh", "-c", setup->meter, NULL},
                                            NULL, METER_SECONDS, error);
     if (text && watts_in_text(g_strstrip(text->str), watts, error))
         return true;
@@ -27,33 +27,34 @@ static bool read_watts(const AttestPlan *plan, double *watts, GError **error)
     return false;
 }
 
-static void wait_until(const AttestPlan *plan, size_t level, double load, double began,
+static void wait_until(const AttestSetup *setup, size_t level, double load, double began,
                        double share)
 {
-    for (double done; (done = (clock_steady() - began) / plan->seconds) < share;) {
-        plan->progress(((double)level + done) / (double)plan->levels, load);
-        g_usleep((gulong)(1e6 * fmin(0.25, (share - done) * plan->seconds)));
+    for (double done; (done = (clock_steady() - began) / setup->seconds) < share;) {
+        setup->progress(((double)level + done) / (double)setup->levels, load);
+        g_usleep((gulong)(1e6 * fmin(0.25, (share - done) * setup->seconds)));
     }
 }
 
 /* Returns the load that the machine really had. */
-static double measure(const AttestPlan *plan, const Machine *machine, size_t level,
+static double measure(const AttestSetup *setup, const Machine *machine, size_t level,
                       PowerPoint *point, GError **error)
 {
     double began = clock_steady(), watts = 0, count = 0;
     Counters before, after;
     machine_read_counters(machine, &before);
-    wait_until(plan, level, point->load, began, SETTLING);
-    if (plan->sensor)
-        sensor_watts(plan->sensor, clock_steady());
+    wait_until(setup, level, point->load, began, SETTLING);
+    if (setup->sensor)
+        sensor_watts(setup->sensor, clock_steady());
     for (int reading = 1; reading <= READINGS; reading++) {
-        wait_until(plan, level, point->load, began, SETTLING + (1 - SETTLING) * reading / READINGS);
-        if (!read_watts(plan, &watts, error))
+        wait_until(setup, level, point->load, began,
+                   SETTLING + (1 - SETTLING) * reading / READINGS);
+        if (!read_watts(setup, &watts, error))
             break;
         point->watts += isnan(watts) ? 0 : watts;
         count += !isnan(watts);
         /* A slow meter gets fewer readings, not more time. */
-        if (clock_steady() > began + plan->seconds)
+        if (clock_steady() > began + setup->seconds)
             break;
     }
     point->watts /= count;
@@ -61,12 +62,12 @@ static double measure(const AttestPlan *plan, const Machine *machine, size_t lev
     return machine_load(&before, &after, clock_steady() - began);
 }
 
-bool attest_run(const AttestPlan *plan, Node *node, double *stray, GError **error)
+bool attest_run(const AttestSetup *setup, Node *node, double *stray, GError **error)
 {
-    bool has_watts = plan->sensor || plan->meter;
-    AttestPlan own = *plan;
-    own.levels = has_watts ? plan->levels : 1;
-    own.seconds = has_watts ? plan->seconds : fmin(plan->seconds, SPEED_SECONDS);
+    bool has_watts = setup->sensor || setup->meter;
+    AttestSetup own = *setup;
+    own.levels = has_watts ? setup->levels : 1;
+    own.seconds = has_watts ? setup->seconds : fmin(setup->seconds, SPEED_SECONDS);
     if (has_watts)
         node->curve = (PowerCurve){.points = g_new0(PowerPoint, own.levels), .count = own.levels};
     Machine *machine = machine_open("");
@@ -81,7 +82,7 @@ bool attest_run(const AttestPlan *plan, Node *node, double *stray, GError **erro
         node->gflops = burner_stop(burner);
         if (has_watts && !*error && !(point.watts > 0))
             error_set(error, ERROR_FAILED, "the %s shows no power at %.0f%% load",
-                      plan->meter ? "meter" : "sensor", 100 * point.load);
+                      setup->meter ? "meter" : "sensor", 100 * point.load);
         if (has_watts)
             node->curve.points[level] = point;
     }

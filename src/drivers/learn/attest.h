@@ -11,8 +11,8 @@ typedef struct {
     Sensor *sensor;    /* or NULL */
     const char *meter; /* a shell command that prints watts, or NULL */
     void (*progress)(double share, double load);
-} AttestPlan;
+} AttestSetup;
 
 /* Sets all but the node's name and source. With neither sensor nor meter it only measures the
  * speed, and leaves the curve. stray gets how far the load was from its level, at the worst. */
-bool attest_run(const AttestPlan *plan, Node *node, double *stray, GError **error);
+bool attest_run(const AttestSetup *setup, Node *node, double *stray, GError **error);

@@ -14,14 +14,14 @@
 #define MOST_FORGOTTEN 5000
 #define MOST_UNSAVED_SECONDS 1.0
 /* Briefer runs are mostly the noise of starting a process, and come by the thousand. */
-#define SHORTEST_LESSON 0.05
+#define SHORTEST_EXAMPLE 0.05
 
 typedef struct {
     int64_t key;
     GArray *runs;                  /* newest first */
     GArray *imported;              /* Timing */
     SlowdownStats *slowdown_stats; /* NULL until asked for */
-} Family;
+} RunGroup;
 
 struct History {
     const Home *home;
@@ -29,18 +29,18 @@ struct History {
     Store *accounting;
     bool has_tried_accounting;
     Learner learner;
-    int64_t saved_lessons;
-    GHashTable *families[MATCH_LEVELS];
+    int64_t saved_examples;
+    GHashTable *groups[MATCH_LEVELS];
     GArray *unsaved;
 };
 
-static void family_destroy(void *data)
+static void group_destroy(void *data)
 {
-    Family *family = data;
-    g_array_unref(family->runs);
-    g_clear_pointer(&family->imported, g_array_unref);
-    g_free(family->slowdown_stats);
-    g_free(family);
+    RunGroup *group = data;
+    g_array_unref(group->runs);
+    g_clear_pointer(&group->imported, g_array_unref);
+    g_free(group->slowdown_stats);
+    g_free(group);
 }
 
 History *history_new(const Home *home, Store *store)
@@ -49,10 +49,10 @@ History *history_new(const Home *home, Store *store)
     *history =
         (History){.home = home, .store = store, .unsaved = g_array_new(false, false, sizeof(Run))};
     stores_load_learner(store, &history->learner);
-    history->saved_lessons = history->learner.scorer.lessons;
+    history->saved_examples = history->learner.scorer.examples;
     for (MatchLevel level = 0; level < MATCH_LEVELS; level++)
-        history->families[level] =
-            g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, family_destroy);
+        history->groups[level] =
+            g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, group_destroy);
     return history;
 }
 
@@ -61,7 +61,7 @@ void history_destroy(History *history)
     if (!history)
         return;
     for (MatchLevel level = 0; level < MATCH_LEVELS; level++)
-        g_hash_table_unref(history->families[level]);
+        g_hash_table_unref(history->groups[level]);
     g_array_unref(history->unsaved);
     store_destroy(history->accounting);
     g_free(history);
@@ -76,27 +76,27 @@ static GArray *imported_timings(History *history, MatchLevel level, int64_t key)
     return history->accounting ? store_like_timings(history->accounting, level, key) : NULL;
 }
 
-static Family *family_of(History *history, const Signature *signature, MatchLevel level)
+static RunGroup *group_of(History *history, const Signature *signature, MatchLevel level)
 {
-    Family *family = g_hash_table_lookup(history->families[level], &signature->key[level]);
-    if (!family) {
-        family = g_new0(Family, 1);
-        family->key = signature->key[level];
-        family->runs = history->store ? store_like_runs(history->store, level, family->key)
-                                      : g_array_new(false, false, sizeof(Run));
-        family->imported = imported_timings(history, level, family->key);
-        g_hash_table_insert(history->families[level], &family->key, family);
+    RunGroup *group = g_hash_table_lookup(history->groups[level], &signature->key[level]);
+    if (!group) {
+        group = g_new0(RunGroup, 1);
+        group->key = signature->key[level];
+        group->runs = history->store ? store_like_runs(history->store, level, group->key)
+                                     : g_array_new(false, false, sizeof(Run));
+        group->imported = imported_timings(history, level, group->key);
+        g_hash_table_insert(history->groups[level], &group->key, group);
     }
-    return family;
+    return group;
 }
 
 void history_add_similar_runs(History *history, const Signature *signature,
                               SimilarRuns *similar_runs)
 {
-    if (g_hash_table_size(history->families[MATCH_EXACT]) > MOST_CACHED)
+    if (g_hash_table_size(history->groups[MATCH_EXACT]) > MOST_CACHED)
         history_trim(history);
     for (MatchLevel level = 0; level < MATCH_LEVELS; level++) {
-        const GArray *runs = family_of(history, signature, level)->runs;
+        const GArray *runs = group_of(history, signature, level)->runs;
         for (guint i = 0; i < runs->len && similar_runs[level].count < MOST_SIMILAR_RUNS; i++)
             similar_runs[level].runs[similar_runs[level].count++] = &g_array_index(runs, Run, i);
     }
@@ -105,12 +105,12 @@ void history_add_similar_runs(History *history, const Signature *signature,
 static SlowdownStats *slowdown_stats_of(History *history, const Signature *signature,
                                         MatchLevel level)
 {
-    Family *family = family_of(history, signature, level);
-    if (!family->slowdown_stats) {
-        family->slowdown_stats = g_new(SlowdownStats, 1);
-        *family->slowdown_stats = store_slowdown_stats(history->store, level, family->key);
+    RunGroup *group = group_of(history, signature, level);
+    if (!group->slowdown_stats) {
+        group->slowdown_stats = g_new(SlowdownStats, 1);
+        *group->slowdown_stats = store_slowdown_stats(history->store, level, group->key);
     }
-    return family->slowdown_stats;
+    return group->slowdown_stats;
 }
 
 const SlowdownStats *history_slowdown_stats(History *history, const Signature *signature,
@@ -119,29 +119,26 @@ const SlowdownStats *history_slowdown_stats(History *history, const Signature *s
     return slowdown_stats_of(history, signature, level);
 }
 
-static void gather_timings(const Family *family, Timings *timings)
+static void gather_timings(const RunGroup *group, Timings *timings)
 {
     timings->count = 0;
-    for (guint i = 0; i < family->runs->len; i++) {
-        const Run *run = &g_array_index(family->runs, Run, i);
+    for (guint i = 0; i < group->runs->len; i++) {
+        const Run *run = &g_array_index(group->runs, Run, i);
         timings_add(timings, &(Timing){run->signature, run->ended, run->profile.seconds,
                                        run->outcome != RUN_COMPLETE});
     }
-    for (guint i = 0; family->imported && i < family->imported->len; i++)
-        timings_add(timings, &g_array_index(family->imported, Timing, i));
+    for (guint i = 0; group->imported && i < group->imported->len; i++)
+        timings_add(timings, &g_array_index(group->imported, Timing, i));
 }
 
 Duration history_duration(History *history, const Signature *signature, double now,
-                          Grounds *grounds)
+                          CommandEvidence *evidence)
 {
-    Grounds own;
-    grounds = grounds ? grounds : &own;
+    CommandEvidence own;
+    evidence = evidence ? evidence : &own;
     for (MatchLevel level = 0; level < MATCH_LEVELS; level++)
-        gather_timings(family_of(history, signature, level), &grounds->like[level]);
-    CommandEvidence *gathered = &grounds->gathered;
-    commands_gather(gathered, signature, grounds->like, now);
-    return learner_predict(&history->learner, &gathered->ask, &gathered->evidence, &grounds->lesson,
-                           &grounds->chosen);
+        gather_timings(group_of(history, signature, level), &evidence->like[level]);
+    return commands_predict(&history->learner, signature, now, evidence);
 }
 
 const Learner *history_learner(const History *history)
@@ -149,28 +146,20 @@ const Learner *history_learner(const History *history)
     return &history->learner;
 }
 
-static void teach(History *history, const Run *run)
+void history_learn(History *history, const Run *run, const double concurrency[MATCH_LEVELS])
 {
-    Grounds grounds;
-    Duration duration = history_duration(history, &run->signature, run->ended, &grounds);
-    if (!duration.is_known)
-        return;
-    learner_calibrate(&history->learner, learner_range(&history->learner, &duration),
-                      run->profile.seconds);
-    learner_learn(&history->learner, &grounds.lesson, run->profile.seconds);
-}
-
-void history_learn(History *history, const Run *run, const double crowds[MATCH_LEVELS])
-{
-    if (run->outcome == RUN_COMPLETE && run->profile.seconds >= SHORTEST_LESSON)
-        teach(history, run);
+    if (run->outcome == RUN_COMPLETE && run->profile.seconds >= SHORTEST_EXAMPLE) {
+        CommandEvidence evidence;
+        Duration duration = history_duration(history, &run->signature, run->ended, &evidence);
+        learner_learn(&history->learner, &evidence.candidates, &duration, run->profile.seconds);
+    }
     g_array_append_vals(history->unsaved, run, 1);
     for (MatchLevel level = 0; level < MATCH_LEVELS; level++) {
-        GArray *runs = family_of(history, &run->signature, level)->runs;
+        GArray *runs = group_of(history, &run->signature, level)->runs;
         g_array_prepend_vals(g_array_set_size(runs, MIN(runs->len, MOST_SIMILAR_RUNS - 1)), run, 1);
-        if (!isnan(crowds[level]))
-            slowdown_stats_learn(slowdown_stats_of(history, &run->signature, level), crowds[level],
-                                 run->profile.seconds);
+        if (!isnan(concurrency[level]))
+            slowdown_stats_learn(slowdown_stats_of(history, &run->signature, level),
+                                 concurrency[level], run->profile.seconds);
     }
 }
 
@@ -184,16 +173,16 @@ bool history_is_due(const History *history)
 
 void history_save(History *history)
 {
-    if (history->learner.scorer.lessons != history->saved_lessons)
+    if (history->learner.scorer.examples != history->saved_examples)
         stores_save_learner(history->store, &history->learner);
     for (guint i = 0; i < history->unsaved->len; i++) {
         const Run *run = &g_array_index(history->unsaved, Run, i);
         store_add_run(history->store, run);
         for (MatchLevel level = 0; level < MATCH_LEVELS; level++) {
-            const Family *family = family_of(history, &run->signature, level);
-            if (family->slowdown_stats && family->slowdown_stats->runs)
-                store_save_slowdown_stats(history->store, level, family->key,
-                                          family->slowdown_stats, run->ended);
+            const RunGroup *group = group_of(history, &run->signature, level);
+            if (group->slowdown_stats && group->slowdown_stats->runs)
+                store_save_slowdown_stats(history->store, level, group->key, group->slowdown_stats,
+                                          run->ended);
         }
     }
 }
@@ -201,13 +190,13 @@ void history_save(History *history)
 void history_saved(History *history)
 {
     g_array_set_size(history->unsaved, 0);
-    history->saved_lessons = history->learner.scorer.lessons;
+    history->saved_examples = history->learner.scorer.examples;
 }
 
 void history_trim(History *history)
 {
     for (MatchLevel level = 0; level < MATCH_LEVELS && !history->unsaved->len; level++)
-        g_hash_table_remove_all(history->families[level]);
+        g_hash_table_remove_all(history->groups[level]);
     g_clear_pointer(&history->accounting, store_destroy);
     history->has_tried_accounting = false;
 }

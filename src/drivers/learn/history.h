@@ -21,21 +21,14 @@ void history_add_similar_runs(History *history, const Signature *signature,
 const SlowdownStats *history_slowdown_stats(History *history, const Signature *signature,
                                             MatchLevel level);
 
-typedef struct {
-    Timings like[MATCH_LEVELS];
-    CommandEvidence gathered; /* it points into this struct */
-    Candidates lesson;
-    Chosen chosen;
-} Grounds;
-
-/* How long a job of this kind takes. grounds, unless NULL, gets what that rests on. */
+/* How long a command takes. evidence, unless NULL, gets what that rests on. */
 Duration history_duration(History *history, const Signature *signature, double now,
-                          Grounds *grounds);
+                          CommandEvidence *evidence);
 const Learner *history_learner(const History *history);
 
 /* crowds says how many like jobs ran beside it at each level, itself included; NAN for a level
  * at which to learn nothing. */
-void history_learn(History *history, const Run *run, const double crowds[MATCH_LEVELS]);
+void history_learn(History *history, const Run *run, const double concurrency[MATCH_LEVELS]);
 /* Whether what is unsaved is many runs, or took a while to learn. */
 bool history_is_due(const History *history);
 /* Writes what was learned, within the caller's transaction. Call history_saved if that commits. */

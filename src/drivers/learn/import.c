@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "core/runtime/job_history.h"
 #include "drivers/learn/stores.h"
-#include "drivers/learn/timeline.h"
 #include "io/formats/accounting.h"
 #include "io/host/caller.h"
 #include "io/store/logged.h"
@@ -66,11 +66,14 @@ static void learn_traffic(Store *store, const JobLog *log, double processors)
 static void train(Store *store, double processors)
 {
     g_autoptr(JobLog) log = store_latest_logged(store, IMPORT_TRAINING_JOBS);
-    g_autofree Learner *learner = g_new(Learner, 1);
-    learner_init(learner);
-    timeline_play(log, &predictor_brim, &(PredictorSetup){.learner = learner}, NULL);
-    stores_save_learner(store, learner);
     learn_traffic(store, log, processors);
+    job_history_sort(log);
+    g_autoptr(JobHistory) history = job_history_new();
+    for (guint i = 0; i < log->jobs->len; i++) {
+        FinishedJob job = finished_job_of_logged(job_log_at(log, i));
+        job_history_learn(history, &job);
+    }
+    stores_save_learner(store, &history->learner);
 }
 
 bool import_logs(Store *accounting, char *const *paths, const char *directory, Reading *reading,

@@ -14,7 +14,7 @@ static const Layout learner_layout[] = {
     LAYOUT_STRUCT(Learner, scorer.average, ScorerWeights, weights_layout),
     LAYOUT_STRUCT(Learner, scorer.gradient, ScorerWeights, weights_layout),
     LAYOUT_STRUCT(Learner, scorer.squares, ScorerWeights, weights_layout),
-    LAYOUT_NUMBER(Learner, scorer.lessons, int64_t),
+    LAYOUT_NUMBER(Learner, scorer.examples, int64_t),
     LAYOUT_NUMBER(Learner, low_tail, double),
     LAYOUT_NUMBER(Learner, high_tail, double),
     {0},

@@ -19,15 +19,15 @@ void timeline_sort(JobLog *log)
 }
 
 /* A job is on the agenda as twice its place while it waits, and as one more while it runs. */
-static void catch_up(const JobLog *log, const Predictor *predictor, void *state, void **tickets,
+static void catch_up(const JobLog *log, const Predictor *predictor, void *state, void **handles,
                      Agenda *agenda, double now)
 {
     for (Due due; agenda_take(agenda, now, &due);) {
         FinishedJob job = finished_job_of_logged(job_log_at(log, due.id / 2));
         if (due.id % 2) {
-            predictor->learn(state, tickets[due.id / 2], &job);
+            predictor->learn(state, handles[due.id / 2], &job);
         } else {
-            predictor->start(state, tickets[due.id / 2], &job.ask, due.time);
+            predictor->start(state, handles[due.id / 2], &job.request, due.time);
             agenda_add(agenda, job.ended, due.id + 1);
         }
     }
@@ -37,19 +37,19 @@ void timeline_play(const JobLog *log, const Predictor *predictor, const Predicto
                    Range *ranges)
 {
     void *state = predictor->create(setup);
-    g_autofree void **tickets = g_new(void *, log->jobs->len);
+    g_autofree void **handles = g_new(void *, log->jobs->len);
     g_auto(Agenda) agenda = {0};
     for (size_t i = 0; i < log->jobs->len; i++) {
         const LoggedJob *job = job_log_at(log, i);
-        catch_up(log, predictor, state, tickets, &agenda, job->submit);
-        JobRequest ask = job_request_of_logged(job);
-        Prediction prediction = predictor->predict(state, &ask);
-        tickets[i] = prediction.ticket;
+        catch_up(log, predictor, state, handles, &agenda, job->submit);
+        JobRequest request = job_request_of_logged(job);
+        Prediction prediction = predictor->predict(state, &request);
+        handles[i] = prediction.handle;
         agenda_add(&agenda, logged_start(job), 2 * i);
         if (ranges)
             ranges[i] =
                 predictor->is_oracle ? (Range){job->run, job->run, job->run} : prediction.range;
     }
-    catch_up(log, predictor, state, tickets, &agenda, INFINITY);
+    catch_up(log, predictor, state, handles, &agenda, INFINITY);
     predictor->destroy(state);
 }

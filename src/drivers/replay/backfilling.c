@@ -35,7 +35,7 @@ static void submit(Replay *replay, size_t id)
     JobRequest ask = job_request_of_logged(job);
     Prediction prediction = replay->predictor->predict(replay->state, &ask);
     double estimate = replay->predictor->is_oracle ? job->run : prediction.plan;
-    replay->progress[id] = (Progress){.ticket = prediction.ticket};
+    replay->progress[id] = (Progress){.ticket = prediction.handle};
     easy_submit(replay->easy, (EasyJob){id, logged_cpus(job), fmin(estimate, job->limit)});
 }
 

@@ -124,7 +124,7 @@ static Stay *stay_new(const Simulation *run, const TraceTask *task)
                                  0,
                                  false};
         Prediction prediction = predictor_brim.predict(run->run_times, &stay->ask);
-        stay->ticket = prediction.ticket;
+        stay->ticket = prediction.handle;
         stay->lodger.seconds = prediction.range.seconds;
     }
     return stay;

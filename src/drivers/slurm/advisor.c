@@ -33,7 +33,9 @@ Advisor *advisor_open(Home *home, const AdvisorSetup *setup, GError **error)
                   .complaints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                   .weight_tries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                   .opened = clock_unix(),
-                  .memos = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                  .history = job_history_new(),
+                  .namesakes = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
+                  .job_states = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                   .samples = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                   .steps = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free)};
     g_mutex_init(&advisor->lock);
@@ -46,7 +48,7 @@ Advisor *advisor_open(Home *home, const AdvisorSetup *setup, GError **error)
     if (setup->history >= 0 && !(advisor->accounting = stores_open(
                                      home, STORE_ACCOUNTING, STORE_WRITER, STORES_PATIENCE, error)))
         return NULL;
-    advisor->record = track_record_new(advisor->accounting);
+    knowledge_load(advisor);
     return store_check(advisor->journal, error) ? g_steal_pointer(&advisor) : NULL;
 }
 
@@ -59,17 +61,18 @@ void advisor_destroy(Advisor *advisor)
     g_clear_pointer(&advisor->changes, g_array_unref);
     g_hash_table_unref(advisor->complaints);
     g_hash_table_unref(advisor->weight_tries);
-    g_hash_table_unref(advisor->memos);
+    g_hash_table_unref(advisor->job_states);
     g_hash_table_unref(advisor->samples);
     g_hash_table_unref(advisor->steps);
     slurm_state_destroy(advisor->state);
-    track_record_destroy(advisor->record);
+    job_history_destroy(advisor->history);
+    g_hash_table_unref(advisor->namesakes);
     g_mutex_clear(&advisor->lock);
     g_free(advisor);
 }
 
 /* The store tells which jobs are new, so none is learned before that has it for good. */
-static bool take_in(Advisor *advisor, const JobLog *ended, GError **error)
+static bool store_and_learn(Advisor *advisor, const JobLog *ended, GError **error)
 {
     g_autoptr(GPtrArray) fresh = g_ptr_array_new();
     store_begin(advisor->accounting, false);
@@ -83,7 +86,7 @@ static bool take_in(Advisor *advisor, const JobLog *ended, GError **error)
         knowledge_learn(advisor, fresh->pdata[i]);
     g_mutex_unlock(&advisor->lock);
     if (fresh->len)
-        stores_save_learner(advisor->accounting, track_record_learner(advisor->record));
+        stores_save_learner(advisor->accounting, &advisor->history->learner);
     return store_check(advisor->accounting, error);
 }
 
@@ -98,7 +101,7 @@ static bool learn(Advisor *advisor, double now, GError **error)
         g_autoptr(JobLog) ended =
             control_read_ended(&advisor->setup.control,
                                fmin(scoreboard->read_until, now) - OVERLAP_SECONDS, until, error);
-        if (!ended || !take_in(advisor, ended, error))
+        if (!ended || !store_and_learn(advisor, ended, error))
             return false;
         scoreboard->read_until = until;
     } while (scoreboard->read_until < now && clock_steady() < deadline);
@@ -125,7 +128,7 @@ static bool may(Advisor *advisor, const GArray *findings, Feature feature, bool 
     return is_wanted && !blocker;
 }
 
-static void make_plan(Advisor *advisor, Plan *plan)
+static void make_plan(Advisor *advisor, ChangePlan *plan)
 {
     const AdvisorSetup *setup = &advisor->setup;
     plan->partitions = setup->partitions ? setup->partitions : setup_default_partition(plan->state);
@@ -152,7 +155,7 @@ static void make_plan(Advisor *advisor, Plan *plan)
         g_hash_table_unref(plan->open[kind]);
 }
 
-static bool keep_house(Advisor *advisor, const GArray *nodes, double now, GError **error)
+static bool save_nodes_and_prune(Advisor *advisor, const GArray *nodes, double now, GError **error)
 {
     if (now < advisor->saved_nodes + NODES_SECONDS)
         return true;
@@ -180,13 +183,13 @@ bool advisor_cycle(Advisor *advisor, double now, GError **error)
     g_autoptr(GArray) states = journal_states(advisor), wanted = changes_new(),
                       nodes = g_array_new(false, false, sizeof(NodeView));
     g_mutex_lock(&advisor->lock);
-    make_plan(advisor, &(Plan){advisor, advisor->state, .wanted = wanted, .nodes = nodes});
+    make_plan(advisor, &(ChangePlan){advisor, advisor->state, .wanted = wanted, .nodes = nodes});
     g_mutex_unlock(&advisor->lock);
     advisor->scoreboard.since = advisor->scoreboard.since > 0 ? advisor->scoreboard.since : now;
     advisor->scoreboard.cycled = now;
     bool is_saved = journal_save(advisor, states, wanted, error);
     journal_carry_out(advisor, ADVISOR_MOST_COMMANDS);
-    return is_saved && keep_house(advisor, nodes, now, error);
+    return is_saved && save_nodes_and_prune(advisor, nodes, now, error);
 }
 
 static size_t count_running_moves(const GArray *changes)

@@ -3,30 +3,13 @@
 /* Advises Slurm, one cycle at a time. Each change is in the journal before Slurm hears of it, and
  * counts as made only once Slurm shows it, so a crash at any point leaves nothing unaccounted. */
 
-#include "core/sched/fleet.h"
-#include "drivers/slurm/control.h"
+#include "drivers/slurm/advisor_setup.h"
 #include "io/host/home.h"
 
 #define ADVISOR_MOST_COMMANDS 50
 /* Seconds between cycles, with overcommit: a node's reservation must be renewed within its minute.
  */
 #define ADVISOR_MOST_INTERVAL 30
-
-typedef struct {
-    Control control;
-    /* The switches. What is off is only recorded as advice. */
-    bool sets_run_times;
-    bool overcommits;
-    bool sets_weights;
-    const char *partitions; /* to overcommit, with commas; NULL for the default one */
-    const char *over;
-    const GArray *cluster; /* of Node; NULL for none */
-    PlacementRules rules;
-    double history; /* seconds of sacct to begin with; below 0 for one that will only undo */
-    void (*say)(const char *text);
-} AdvisorSetup;
-
-typedef struct Advisor Advisor;
 
 /* Fails if another has the home. */
 Advisor *advisor_open(Home *home, const AdvisorSetup *setup, GError **error);

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/order.h"
+#include "core/runtime/job_history.h"
 #include "io/formats/accounting.h"
 #include "io/host/command.h"
 #include "io/host/file.h"
@@ -78,11 +78,6 @@ static void take(const JobSink *accounting, const LoggedJob *job)
     job_log_add(accounting->target, job);
 }
 
-static int by_end(const void *a, const void *b)
-{
-    return compare_numbers(logged_end(a), logged_end(b));
-}
-
 JobLog *control_read_ended(const Control *control, double from, double to, GError **error)
 {
     g_autofree char *mark = random_mark();
@@ -112,7 +107,7 @@ JobLog *control_read_ended(const Control *control, double from, double to, GErro
         g_prefix_error(error, "cannot read what sacct printed: ");
         return NULL;
     }
-    g_array_sort(log->jobs, by_end);
+    job_history_sort(log);
     return g_steal_pointer(&log);
 }
 

@@ -69,7 +69,7 @@ static ChangeState state_of_move(Advisor *advisor, const Change *change, const S
                                ? slurm_job(advisor->state, job->array)
                                : NULL;
     if (rest)
-        knowledge_memo(advisor, rest)->tries[CHANGE_MOVE] = 0;
+        knowledge_job(advisor, rest)->tries[CHANGE_MOVE] = 0;
     return CHANGE_APPLIED;
 }
 

@@ -2,9 +2,15 @@
 
 #include <math.h>
 
+#include "drivers/learn/import.h"
+#include "drivers/learn/stores.h"
+#include "io/store/logged.h"
+
 #define MOST_PREDICTIONS 10000
 #define REFRESH_SECONDS 300
-#define MEMO_SECONDS 900
+/* Past this many ended jobs in memory, all are dropped. A judgement: they take some 200 MB. */
+#define MOST_FINISHED_JOBS 2000000
+#define KEEP_SECONDS 900
 #define SAFE_FACTOR 1.2
 /* An extra layer at most halves a job's share. */
 #define WORST_SLOWDOWN 2
@@ -24,22 +30,31 @@ JobRequest knowledge_request(const Advisor *advisor, const SlurmJob *job)
     return job_request_of_logged(&logged);
 }
 
-Memo *knowledge_memo(Advisor *advisor, const SlurmJob *job)
+SlurmJobState *knowledge_job(Advisor *advisor, const SlurmJob *job)
 {
     void *id = GSIZE_TO_POINTER(strtoul(job->id, NULL, 10));
-    Memo *memo = g_hash_table_lookup(advisor->memos, id);
-    if (!memo)
-        g_hash_table_insert(advisor->memos, id,
-                            memo = g_memdup2(&(Memo){.safe_seconds = NAN}, sizeof(Memo)));
-    memo->seen = advisor->state->time;
-    return memo;
+    SlurmJobState *known = g_hash_table_lookup(advisor->job_states, id);
+    if (!known)
+        g_hash_table_insert(
+            advisor->job_states, id,
+            known = g_memdup2(&(SlurmJobState){.safe_seconds = NAN}, sizeof(SlurmJobState)));
+    known->seen = advisor->state->time;
+    return known;
+}
+
+/* Unknown with neither an earlier job nor a limit, since nothing should be done on a mere guess. */
+static Duration predict(const Advisor *advisor, const JobRequest *request)
+{
+    Duration duration = job_history_predict(advisor->history, request, NULL);
+    duration.is_known = duration.like_jobs || !isnan(request->limit);
+    return duration;
 }
 
 Duration knowledge_duration(const Advisor *advisor, const SlurmJob *job, Namesakes *namesakes)
 {
-    JobRequest ask = knowledge_request(advisor, job);
-    *namesakes = track_record_namesakes(advisor->record, &ask);
-    return track_record_predict(advisor->record, &ask);
+    JobRequest request = knowledge_request(advisor, job);
+    *namesakes = namesakes_of(advisor->namesakes, &request);
+    return predict(advisor, &request);
 }
 
 /* The whole of a run that has lasted this long: more than any like job took. A high point of the
@@ -61,20 +76,20 @@ bool knowledge_has_slack(const Advisor *advisor, const SlurmJob *job)
     return elapsed + WORST_SLOWDOWN * left <= (isnan(job->limit) ? INFINITY : job->limit);
 }
 
-static bool is_due(const Advisor *advisor, const SlurmJob *job, const Memo *memo)
+static bool is_due(const Advisor *advisor, const SlurmJob *job, const SlurmJobState *known)
 {
-    if (!job->is_pending || memo->predicted == 0)
-        return memo->predicted == 0;
-    if (advisor->state->time > memo->predicted + REFRESH_SECONDS ||
-        memo->namesakes >= LEAST_NAMESAKES)
-        return advisor->state->time > memo->predicted + REFRESH_SECONDS;
-    JobRequest ask = knowledge_request(advisor, job);
-    return track_record_namesakes(advisor->record, &ask).count > memo->namesakes;
+    if (!job->is_pending || known->predicted == 0)
+        return known->predicted == 0;
+    if (advisor->state->time > known->predicted + REFRESH_SECONDS ||
+        known->namesakes >= LEAST_NAMESAKES)
+        return advisor->state->time > known->predicted + REFRESH_SECONDS;
+    JobRequest request = knowledge_request(advisor, job);
+    return namesakes_of(advisor->namesakes, &request).count > known->namesakes;
 }
 
-static gboolean memo_is_old(void *id G_GNUC_UNUSED, void *memo, void *now)
+static gboolean job_is_gone(void *id G_GNUC_UNUSED, void *known, void *now)
 {
-    return ((const Memo *)memo)->seen + MEMO_SECONDS < *(const double *)now;
+    return ((const SlurmJobState *)known)->seen + KEEP_SECONDS < *(const double *)now;
 }
 
 static gboolean samples_are_old(void *key G_GNUC_UNUSED, void *samples, void *now)
@@ -89,19 +104,19 @@ void knowledge_refresh(Advisor *advisor)
     for (int pass = 0; pass < 2; pass++) {
         for (guint i = 0; i < jobs->len; i++) {
             const SlurmJob *job = &g_array_index(jobs, SlurmJob, i);
-            Memo *memo = job->is_pending == !pass ? knowledge_memo(advisor, job) : NULL;
-            if (!memo || !budget || !is_due(advisor, job, memo))
+            SlurmJobState *known = job->is_pending == !pass ? knowledge_job(advisor, job) : NULL;
+            if (!known || !budget || !is_due(advisor, job, known))
                 continue;
             Namesakes namesakes;
             Duration duration = knowledge_duration(advisor, job, &namesakes);
-            memo->predicted = advisor->state->time;
-            memo->range = learner_range(track_record_learner(advisor->record), &duration);
-            memo->safe_seconds = safe_seconds(&duration, &namesakes, 0);
-            memo->namesakes = namesakes.count;
+            known->predicted = advisor->state->time;
+            known->range = learner_range(&advisor->history->learner, &duration);
+            known->safe_seconds = safe_seconds(&duration, &namesakes, 0);
+            known->namesakes = namesakes.count;
             budget--;
         }
     }
-    g_hash_table_foreach_remove(advisor->memos, memo_is_old, &advisor->state->time);
+    g_hash_table_foreach_remove(advisor->job_states, job_is_gone, &advisor->state->time);
     g_hash_table_foreach_remove(advisor->samples, samples_are_old, &advisor->state->time);
 }
 
@@ -120,12 +135,32 @@ static void score(Scoreboard *scoreboard, const LoggedJob *job, Range range)
 
 void knowledge_learn(Advisor *advisor, const LoggedJob *job)
 {
-    Range range = track_record_learn(advisor->record, job);
-    const Memo *memo =
-        g_hash_table_lookup(advisor->memos, GSIZE_TO_POINTER(strtoul(job->id, NULL, 10)));
-    /* History is not scored: the learner has seen jobs that ended after it was submitted. */
-    if (memo && memo->predicted > 0)
-        score(&advisor->scoreboard, job, memo->range);
-    else if (!memo && job->submit >= floor(advisor->opened))
-        score(&advisor->scoreboard, job, range);
+    FinishedJob finished = finished_job_of_logged(job);
+    const SlurmJobState *known =
+        g_hash_table_lookup(advisor->job_states, GSIZE_TO_POINTER(strtoul(job->id, NULL, 10)));
+    /* A job that came and went between two cycles is scored as it would have been predicted. One
+     * from before the advisor began is not scored. */
+    if (known && known->predicted > 0) {
+        score(&advisor->scoreboard, job, known->range);
+    } else if (!known && job->submit >= floor(advisor->opened)) {
+        Duration duration = predict(advisor, &finished.request);
+        score(&advisor->scoreboard, job, learner_range(&advisor->history->learner, &duration));
+    }
+    job_history_trim(advisor->history, MOST_FINISHED_JOBS);
+    job_history_learn(advisor->history, &finished);
+    namesakes_add(advisor->namesakes, &finished.request, job);
+}
+
+void knowledge_load(Advisor *advisor)
+{
+    if (!advisor->accounting)
+        return;
+    stores_load_learner(advisor->accounting, &advisor->history->learner);
+    g_autoptr(JobLog) log = store_latest_logged(advisor->accounting, IMPORT_TRAINING_JOBS);
+    job_history_sort(log);
+    for (guint i = 0; i < log->jobs->len; i++) {
+        FinishedJob finished = finished_job_of_logged(job_log_at(log, i));
+        job_history_add(advisor->history, &finished);
+        namesakes_add(advisor->namesakes, &finished.request, job_log_at(log, i));
+    }
 }

@@ -4,13 +4,15 @@
 
 #include "drivers/slurm/state.h"
 
+/* Starts from the learner and the latest jobs of the accounting store, if that is open. */
+void knowledge_load(Advisor *advisor);
 /* Keeps the predictions of the most urgent jobs fresh, and drops what has gone. */
 void knowledge_refresh(Advisor *advisor);
 /* Scores and learns a job that has ended. */
 void knowledge_learn(Advisor *advisor, const LoggedJob *job);
 
 JobRequest knowledge_request(const Advisor *advisor, const SlurmJob *job);
-Memo *knowledge_memo(Advisor *advisor, const SlurmJob *job);
+SlurmJobState *knowledge_job(Advisor *advisor, const SlurmJob *job);
 /* With what is known by now. */
 Duration knowledge_duration(const Advisor *advisor, const SlurmJob *job, Namesakes *namesakes);
 /* Whether enough like jobs say that it will end within any limit of its own even at half speed. */

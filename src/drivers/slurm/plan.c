@@ -2,7 +2,7 @@
 
 #include "drivers/slurm/knowledge.h"
 
-void plan_want(Plan *plan, ChangeKind kind, const char *target, char *old, char *new,
+void plan_want(ChangePlan *plan, ChangeKind kind, const char *target, char *old, char *new,
                const char *reason, ...)
 {
     va_list arguments;
@@ -19,9 +19,9 @@ void plan_want(Plan *plan, ChangeKind kind, const char *target, char *old, char 
     g_array_append_val(plan->wanted, change);
 }
 
-bool plan_try(Plan *plan, ChangeKind kind, const SlurmJob *job)
+bool plan_try(ChangePlan *plan, ChangeKind kind, const SlurmJob *job)
 {
-    uint8_t *tries = &knowledge_memo(plan->advisor, job)->tries[kind];
+    uint8_t *tries = &knowledge_job(plan->advisor, job)->tries[kind];
     /* Advice is given once, and leaves tries for when the switch comes on. */
     if (*tries >= (plan->is_on[kind] ? MOST_TRIES : 1))
         return false;

@@ -15,19 +15,19 @@ typedef struct {
     GHashTable *open[CHANGE_KINDS]; /* the open changes, by target */
     GArray *wanted;                 /* Change */
     GArray *nodes;                  /* NodeView, with borrowed text */
-} Plan;
+} ChangePlan;
 
 /* As intended if its switch is on, and else as advice. It takes over old and new. */
-void plan_want(Plan *plan, ChangeKind kind, const char *target, char *old, char *new,
+void plan_want(ChangePlan *plan, ChangeKind kind, const char *target, char *old, char *new,
                const char *reason, ...) G_GNUC_PRINTF(6, 7);
 /* Counts a try for the job. False if it has had all, or was advised on before. */
-bool plan_try(Plan *plan, ChangeKind kind, const SlurmJob *job);
+bool plan_try(ChangePlan *plan, ChangeKind kind, const SlurmJob *job);
 
-void plan_run_times(Plan *plan);
+void plan_run_times(ChangePlan *plan);
 /* Whether a TimeMin on this job would let it past no limit. */
 bool plan_time_min_is_harmless(const SlurmState *state, const SlurmJob *job,
                                double next_reservation);
 double plan_next_reservation(const SlurmState *state);
 
-void plan_overcommit(Plan *plan);
-void plan_weights(Plan *plan);
+void plan_overcommit(ChangePlan *plan);
+void plan_weights(ChangePlan *plan);

@@ -36,7 +36,7 @@ static bool may_share(const SlurmJob *job)
     return job->is_sharable && !job->opts_out;
 }
 
-static bool is_listed(const Plan *plan, const char *job_partitions, const SlurmNode *node)
+static bool is_listed(const ChangePlan *plan, const char *job_partitions, const SlurmNode *node)
 {
     for (guint i = 0; i < plan->state->partitions->len; i++) {
         const char *name = slurm_value(plan->state->partitions->pdata[i], "PartitionName");
@@ -47,7 +47,7 @@ static bool is_listed(const Plan *plan, const char *job_partitions, const SlurmN
     return false;
 }
 
-static void add_job(const Plan *plan, Floor *floor, const SlurmJob *job)
+static void add_job(const ChangePlan *plan, Floor *floor, const SlurmJob *job)
 {
     bool is_extra = g_str_equal(job->partition, plan->advisor->setup.over);
     Samples *samples = knowledge_samples(plan->advisor, job);
@@ -64,7 +64,7 @@ static void add_job(const Plan *plan, Floor *floor, const SlurmJob *job)
     }
 }
 
-static void close_step(Plan *plan, Floor *floor)
+static void close_step(ChangePlan *plan, Floor *floor)
 {
     Advisor *advisor = plan->advisor;
     const SlurmNode *node = floor->node;
@@ -93,7 +93,7 @@ static void floor_clear(void *floor)
     g_ptr_array_unref(((Floor *)floor)->jobs);
 }
 
-static GArray *survey(Plan *plan)
+static GArray *survey(ChangePlan *plan)
 {
     const SlurmState *state = plan->state;
     const SlurmNode *first = (const SlurmNode *)state->nodes->data;
@@ -126,7 +126,8 @@ static void add_use(Tally *tally, Mixture use)
     tally_add(tally, (Mixture[FORECAST_HORIZONS]){use, use, use, use});
 }
 
-static double risk_of(const Plan *plan, const Floor *floor, const SlurmJob *candidate, Mixture use)
+static double risk_of(const ChangePlan *plan, const Floor *floor, const SlurmJob *candidate,
+                      Mixture use)
 {
     const Advisor *advisor = plan->advisor;
     const Mixture own[FORECAST_HORIZONS] = {use, use, use, use};
@@ -150,7 +151,7 @@ static double risk_of(const Plan *plan, const Floor *floor, const SlurmJob *cand
     return fmax(worst, tally_risk(&all, own, 1));
 }
 
-static bool has_room(const Plan *plan, const Floor *floor, const SlurmJob *job, double mean)
+static bool has_room(const ChangePlan *plan, const Floor *floor, const SlurmJob *job, double mean)
 {
     const SlurmNode *node = floor->node;
     /* Where the job fits as it is, it waits by Slurm's choice. */
@@ -160,14 +161,14 @@ static bool has_room(const Plan *plan, const Floor *floor, const SlurmJob *job, 
            is_listed(plan, job->partition, node);
 }
 
-static bool all_have_slack(const Plan *plan, Floor *floor)
+static bool all_have_slack(const ChangePlan *plan, Floor *floor)
 {
     for (guint i = 0; i < floor->jobs->len && !floor->is_closed; i++)
         floor->is_closed = !knowledge_has_slack(plan->advisor, floor->jobs->pdata[i]);
     return !floor->is_closed;
 }
 
-static bool move(Plan *plan, GPtrArray *floors, const SlurmJob *job)
+static bool move(ChangePlan *plan, GPtrArray *floors, const SlurmJob *job)
 {
     const Advisor *advisor = plan->advisor;
     Mixture use = knowledge_use(advisor, job);
@@ -203,14 +204,14 @@ static int emptiest_first(const void *a, const void *b)
     return compare_numbers(first, second);
 }
 
-static bool waits_for_room(const Plan *plan, const SlurmJob *job)
+static bool waits_for_room(const ChangePlan *plan, const SlurmJob *job)
 {
     return job->is_pending && job->priority > 0 &&
            slurm_list_has("Resources,Priority,None", job->reason) &&
            is_listed(plan, job->partition, NULL);
 }
 
-static void plan_moves(Plan *plan, GArray *floors)
+static void plan_moves(ChangePlan *plan, GArray *floors)
 {
     g_autoptr(GPtrArray) open = g_ptr_array_new();
     for (guint i = 0; i < floors->len; i++)
@@ -233,7 +234,7 @@ static void plan_moves(Plan *plan, GArray *floors)
 }
 
 /* The most of their CPUs that the next jobs may use; INFINITY if one must not share a node. */
-static double refill_share(const Plan *plan)
+static double refill_share(const ChangePlan *plan)
 {
     const GArray *jobs = plan->state->jobs;
     double share = 0;
@@ -251,7 +252,7 @@ static double refill_share(const Plan *plan)
 
 /* Slurm refills a node under an extra job without asking. Where that would be unsafe, a reservation
  * keeps new jobs off it. It lasts a minute, so that it goes by itself if brim dies. */
-static void plan_shutting(Plan *plan, const GArray *floors)
+static void plan_shutting(ChangePlan *plan, const GArray *floors)
 {
     double share = refill_share(plan);
     g_autoptr(GString) nodes = g_string_new("");
@@ -281,7 +282,7 @@ static void plan_shutting(Plan *plan, const GArray *floors)
                   "the next jobs should not share a node with a moved one");
 }
 
-void plan_overcommit(Plan *plan)
+void plan_overcommit(ChangePlan *plan)
 {
     g_autoptr(GArray) floors = survey(plan);
     plan_moves(plan, floors);

@@ -50,7 +50,7 @@ static double minutes_for(double seconds)
     return minutes;
 }
 
-void plan_run_times(Plan *plan)
+void plan_run_times(ChangePlan *plan)
 {
     const GArray *jobs = plan->state->jobs;
     /* A change to an array is one to all of its tasks. */
@@ -67,9 +67,9 @@ void plan_run_times(Plan *plan)
         if (!job->is_pending || job->time_min > 0 || !slurm_list_has(WAITS_ITS_TURN, job->reason) ||
             !g_str_equal(job->id, job->array))
             continue;
-        const Memo *memo = knowledge_memo(plan->advisor, job);
-        double minutes = minutes_for(memo->safe_seconds);
-        if (isnan(memo->safe_seconds) || !(60 * minutes <= MOST_OF_LIMIT * job->limit) ||
+        const SlurmJobState *known = knowledge_job(plan->advisor, job);
+        double minutes = minutes_for(known->safe_seconds);
+        if (isnan(known->safe_seconds) || !(60 * minutes <= MOST_OF_LIMIT * job->limit) ||
             g_hash_table_contains(taken, job->id) ||
             g_hash_table_contains(plan->open[CHANGE_TIME_MIN], job->id) ||
             !plan_time_min_is_harmless(plan->state, job, next_reservation) ||
@@ -77,8 +77,8 @@ void plan_run_times(Plan *plan)
             continue;
         plan_want(plan, CHANGE_TIME_MIN, job->id, g_strdup("0"), g_strdup_printf("%.0f", minutes),
                   "%s of %s asked for %s; %zu like jobs suggest %s", job->name, job->user,
-                  units_duration(job->limit).text, memo->namesakes,
-                  units_duration(memo->range.seconds).text);
+                  units_duration(job->limit).text, known->namesakes,
+                  units_duration(known->range.seconds).text);
         count++;
     }
 }

@@ -10,7 +10,7 @@
 #define HEAVIEST 100
 
 /* As plan_try. */
-static bool try_node(Plan *plan, const SlurmNode *node)
+static bool try_node(ChangePlan *plan, const SlurmNode *node)
 {
     guint tries = GPOINTER_TO_UINT(g_hash_table_lookup(plan->advisor->weight_tries, node->name));
     if (tries >= (plan->is_on[CHANGE_WEIGHT] ? MOST_TRIES : 1))
@@ -20,7 +20,7 @@ static bool try_node(Plan *plan, const SlurmNode *node)
     return true;
 }
 
-void plan_weights(Plan *plan)
+void plan_weights(ChangePlan *plan)
 {
     const AdvisorSetup *setup = &plan->advisor->setup;
     const GArray *nodes = plan->state->nodes;

@@ -4,8 +4,10 @@
 
 #include "base/change.h"
 #include "core/cpu/trail.h"
-#include "drivers/learn/track_record.h"
-#include "drivers/slurm/advisor.h"
+#include "core/runtime/job_history.h"
+#include "drivers/slurm/advisor_setup.h"
+#include "drivers/slurm/namesakes.h"
+#include "io/store/store.h"
 
 /* With fewer like jobs, brim changes nothing for a job. */
 #define LEAST_NAMESAKES 3
@@ -19,7 +21,7 @@ typedef struct {
     double safe_seconds; /* that it is unlikely to pass; NAN with too few like jobs */
     size_t namesakes;
     uint8_t tries[CHANGE_MOVE + 1];
-} Memo;
+} SlurmJobState;
 
 /* A running job's latest samples. */
 typedef struct {
@@ -44,8 +46,9 @@ struct Advisor {
     /* The listener's thread uses the rest too, under this lock. */
     GMutex lock;
     SlurmState *state; /* NULL before the first cycle */
-    TrackRecord *record;
-    GHashTable *memos;   /* by job id */
-    GHashTable *samples; /* by NODE/JOB */
-    GHashTable *steps;   /* a Trail of samples for each key of the track record */
+    JobHistory *history;
+    GHashTable *namesakes;
+    GHashTable *job_states; /* by job id */
+    GHashTable *samples;    /* by NODE/JOB */
+    GHashTable *steps;      /* a Trail of samples for each namesakes_key */
 };

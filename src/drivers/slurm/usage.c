@@ -30,8 +30,8 @@ Mixture knowledge_use(const Advisor *advisor, const SlurmJob *job)
     if (!own && !job->is_pending)
         return mixture_constant(job->cpus);
     JobRequest ask = knowledge_request(advisor, job);
-    Namesakes namesakes = track_record_namesakes(advisor->record, &ask);
-    FitPoint points[TRACK_RECORD_RUNS + 2 * TRAIL_STEPS];
+    Namesakes namesakes = namesakes_of(advisor->namesakes, &ask);
+    FitPoint points[MOST_NAMESAKES + 2 * TRAIL_STEPS];
     size_t count = 0;
     for (size_t i = 0; i < namesakes.count; i++)
         if (namesakes.cores[i] >= 0)
@@ -42,14 +42,14 @@ Mixture knowledge_use(const Advisor *advisor, const SlurmJob *job)
         return mixture_constant(job->cpus);
     /* Means hide the bursts that samples show. */
     count = add_trail(points, count,
-                      g_hash_table_lookup(advisor->steps, &(int64_t){track_record_key(&ask)}), 0.5);
+                      g_hash_table_lookup(advisor->steps, &(int64_t){namesakes_key(&ask)}), 0.5);
     return fit_mixture(points, add_trail(points, count, own ? &own->trail : NULL, 1));
 }
 
 void knowledge_share_sample(Advisor *advisor, const SlurmJob *job, double cores)
 {
     JobRequest ask = knowledge_request(advisor, job);
-    int64_t key = track_record_key(&ask);
+    int64_t key = namesakes_key(&ask);
     if (g_hash_table_size(advisor->steps) >= MOST_KINDS)
         g_hash_table_remove_all(advisor->steps);
     Trail *trail = g_hash_table_lookup(advisor->steps, &key);

@@ -6,9 +6,10 @@
 #include "base/order.h"
 #include "base/request.h"
 #include "base/units.h"
-#include "drivers/watch/answers.h"
+#include "drivers/watch/followed.h"
+#include "drivers/watch/process_eta.h"
 #include "drivers/watch/scan.h"
-#include "drivers/watch/subject.h"
+#include "drivers/watch/watch.h"
 #include "io/host/clock.h"
 #include "io/host/inspect.h"
 
@@ -17,10 +18,10 @@
 /* Briefer ones come and go too fast to be worth a row. */
 #define LEAST_CPU_TIME 0.5
 
-static char *basis_of_brim(const Answer *answer)
+static char *basis_of_brim(const ProcessEta *eta)
 {
-    const Remaining *remaining = &answer->remaining;
-    const OffsetSample *place = &answer->subject->offsets.latest;
+    const Remaining *remaining = &eta->remaining;
+    const OffsetSample *place = &eta->followed->offsets.latest;
     GString *text = g_string_new("");
     if (remaining->runs) {
         g_autofree char *runs = signature_describe_runs(remaining->match_level, remaining->runs);
@@ -34,55 +35,56 @@ static char *basis_of_brim(const Answer *answer)
     return g_string_free(text, false);
 }
 
-static char *basis_of(const Answer *answer, EtaPredictor predictor)
+static char *basis_of(const ProcessEta *eta, EtaPredictor predictor)
 {
-    const Subject *subject = answer->subject;
-    if (!isnan(answer->seconds.middle))
-        return predictor == ETA_BRIM ? basis_of_brim(answer)
-                                     : g_strdup_printf("%zu run%s by %s", answer->similar.runs,
-                                                       answer->similar.runs == 1 ? "" : "s",
-                                                       eta_predictor_names[answer->similar.method]);
-    if (answer->pace != PACE_WORKING)
-        return g_strdup(answer->pace == PACE_STOPPED ? "it is stopped" : "it is not using the CPU");
-    if (!isnan(answer->remaining.cpu_time.middle))
+    const FollowedProcess *followed = eta->followed;
+    if (!isnan(eta->seconds.middle))
+        return predictor == ETA_BRIM ? basis_of_brim(eta)
+                                     : g_strdup_printf("%zu run%s by %s", eta->similar.runs,
+                                                       eta->similar.runs == 1 ? "" : "s",
+                                                       eta_predictor_names[eta->similar.method]);
+    if (eta->activity != ACTIVITY_WORKING)
+        return g_strdup(eta->activity == ACTIVITY_STOPPED ? "it is stopped"
+                                                          : "it is not using the CPU");
+    if (!isnan(eta->remaining.cpu_time.middle))
         return g_strdup("it gets no CPU");
-    if (subject->worker && !subject_is_busy(subject))
-        return g_strdup_printf("no history; process %d does its work", subject->worker);
+    if (followed->worker && !followed_is_busy(followed))
+        return g_strdup_printf("no history; process %d does its work", followed->worker);
     return g_strdup("no history of a like process");
 }
 
-static ProcessView view_of(const Answer *answer, EtaPredictor predictor, double now)
+static ProcessView view_of(const ProcessEta *eta, EtaPredictor predictor, double now)
 {
-    const Subject *subject = answer->subject;
-    const Watched *watched = &subject->underway.so_far;
+    const FollowedProcess *followed = eta->followed;
+    const Watched *watched = &followed->running.so_far;
     const struct passwd *user = getpwuid((uid_t)watched->user);
-    double used = watched->run.cpu_time, age = subject->age + now - subject->seen_at;
-    double left = answer->remaining.cpu_time.middle, seconds = answer->seconds.middle;
+    double used = watched->run.cpu_time, age = followed->age + now - followed->seen_at;
+    double left = eta->remaining.cpu_time.middle, seconds = eta->seconds.middle;
     return (ProcessView){
-        .pid = subject->process.pid,
+        .pid = followed->process.pid,
         .user =
             user ? g_strdup(user->pw_name) : g_strdup_printf("%" G_GINT64_FORMAT, watched->user),
-        .name = g_strdup(subject->process.name),
-        .command = g_strdup(subject->command),
-        .job = subject->job ? (double)subject->job : NAN,
+        .name = g_strdup(followed->process.name),
+        .command = g_strdup(followed->command),
+        .job = followed->job ? (double)followed->job : NAN,
         .time = clock_unix() - (clock_steady() - now),
         .started = watched->started,
         .cpu_time = used,
-        .cores = subject->latest.use,
-        .memory = subject->process.memory,
+        .cores = followed->latest.use,
+        .memory = followed->process.memory,
         .predictor = g_strdup(eta_predictor_names[predictor]),
         .progress = isnan(left + seconds) ? age / (age + seconds) : used / (used + left),
         .remaining = seconds,
-        .low = answer->seconds.low,
-        .high = answer->seconds.high,
-        .confidence = answer->confidence,
-        .basis = basis_of(answer, predictor),
+        .low = eta->seconds.low,
+        .high = eta->seconds.high,
+        .confidence = eta->confidence,
+        .basis = basis_of(eta, predictor),
     };
 }
 
-static Subject *find(const Watch *watch, int pid)
+static FollowedProcess *find(const Watch *watch, int pid)
 {
-    return g_hash_table_lookup(watch->subjects, GINT_TO_POINTER(pid));
+    return g_hash_table_lookup(watch->processes, GINT_TO_POINTER(pid));
 }
 
 static bool is_among(const GArray *pids, int pid)
@@ -95,7 +97,7 @@ static bool is_among(const GArray *pids, int pid)
 
 static bool refuse(const Watch *watch, const char *pid, GError **error)
 {
-    if (g_hash_table_size(watch->subjects) >= WATCH_MOST_FOLLOWED)
+    if (g_hash_table_size(watch->processes) >= WATCH_MOST_FOLLOWED)
         return error_set(error, ERROR_FAILED, "brim follows its limit of %d processes",
                          WATCH_MOST_FOLLOWED);
     return error_set(error, ERROR_FAILED,
@@ -139,21 +141,21 @@ static int by_pid(const void *a, const void *b)
 static void add_views(GArray *views, Watch *watch, const EtaQuery *query, const GArray *pids,
                       WatchView *view)
 {
-    g_autoptr(GArray) answers = answers_make(watch, query->predictor, query->now, &view->free_core);
+    g_autoptr(GArray) etas = process_etas(watch, query->predictor, query->now, &view->free_core);
     view->young = 0;
-    for (guint i = 0; i < answers->len; i++) {
-        const Answer *answer = &g_array_index(answers, Answer, i);
-        const Subject *subject = answer->subject;
-        double used = subject->underway.so_far.run.cpu_time;
+    for (guint i = 0; i < etas->len; i++) {
+        const ProcessEta *eta = &g_array_index(etas, ProcessEta, i);
+        const FollowedProcess *followed = eta->followed;
+        double used = followed->running.so_far.run.cpu_time;
         bool is_busy =
-            subject_is_busy(subject) && used >= fmin(LEAST_CPU_TIME, watch->rules.min_cpu);
+            followed_is_busy(followed) && used >= fmin(LEAST_CPU_TIME, watch->rules.min_cpu);
         bool is_young = is_busy && used < watch->rules.min_cpu && !query->young_too;
         view->young += is_young;
-        if (pids->len ? !is_among(pids, subject->process.pid) : !is_busy || is_young)
+        if (pids->len ? !is_among(pids, followed->process.pid) : !is_busy || is_young)
             continue;
-        ProcessView process = view_of(answer, query->predictor, query->now);
+        ProcessView process = view_of(eta, query->predictor, query->now);
         g_array_append_val(views, process);
-        view->is_first_look |= pids->len && subject->looks < 2;
+        view->is_first_look |= pids->len && followed->looks < 2;
     }
 }
 
@@ -167,7 +169,7 @@ GArray *watch_eta(Watch *watch, const EtaQuery *query, WatchView *view, GError *
     *view = (WatchView){.rules = watch->rules,
                         .is_first_look = watch->scans < 2,
                         .visible = watch->census->processes->len,
-                        .learned_runs = archive_count(watch->archive),
+                        .learned_runs = process_history_count(watch->history),
                         .cores = watch->host_load.cores,
                         .busy = watch->host_load.busy};
     EtaQuery each = *query;
@@ -175,6 +177,6 @@ GArray *watch_eta(Watch *watch, const EtaQuery *query, WatchView *view, GError *
         if (query->predictor == ETA_ALL || query->predictor == each.predictor)
             add_views(views, watch, &each, pids, view);
     g_array_sort(views, query->predictor == ETA_ALL ? by_pid : soonest_first);
-    view->trouble = g_strdup(archive_trouble(watch->archive));
+    view->trouble = g_strdup(process_history_trouble(watch->history));
     return views;
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "drivers/watch/subject.h"
+#include "drivers/watch/followed.h"
 
 /* With this many cores idle, nobody waits for want of one. */
 #define IDLE_CORES 0.5
@@ -34,18 +34,18 @@ static void read_machine(const Watch *watch, HostLoad *host_load, double seconds
 }
 
 /* served is the part of all demand that was met. */
-static void read_standing(Subject *subject, const HostLoad *host_load, double served,
-                          double seconds)
+static void learn_share(FollowedProcess *followed, const HostLoad *host_load, double served,
+                        double seconds)
 {
-    if (!subject_is_busy(subject) || !(subject->latest.direct_demand > 0) || subject->looks < 2)
+    if (!followed_is_busy(followed) || !(followed->latest.direct_demand > 0) || followed->looks < 2)
         return;
-    double own = fmax(subject->latest.direct_use / subject->latest.direct_demand, LEAST_RATIO);
+    double own = fmax(followed->latest.direct_use / followed->latest.direct_demand, LEAST_RATIO);
     /* The kernel evens out its cores only slowly, so one interval never says all. */
-    double share = fmin(subject_news_share(subject, seconds), 0.5);
+    double share = fmin(followed_latest_weight(followed, seconds), 0.5);
     if (host_load->cores - host_load->busy >= IDLE_CORES)
-        subject->reach += share * (own - subject->reach);
+        followed->attained += share * (own - followed->attained);
     else if (host_load->is_crowded)
-        subject->favour += share * (own / served - subject->favour);
+        followed->weight_ratio += share * (own / served - followed->weight_ratio);
 }
 
 void host_load_read(Watch *watch, double seconds, double newcomers)
@@ -53,13 +53,13 @@ void host_load_read(Watch *watch, double seconds, double newcomers)
     HostLoad *host_load = &watch->host_load;
     read_machine(watch, host_load, seconds);
     double use = 0, demand = 0, used = host_load->ended_cpu_time, survivors = 0;
-    g_autoptr(GList) subjects = g_hash_table_get_values(watch->subjects);
-    for (const GList *link = subjects; link; link = link->next) {
-        const Subject *subject = link->data;
-        use += subject->latest.direct_use;
-        demand += subject->latest.direct_demand;
-        used += subject->latest.direct_use * fmin(seconds, subject->age);
-        survivors += subject->looks > 1 && subject_is_busy(subject);
+    g_autoptr(GList) processes = g_hash_table_get_values(watch->processes);
+    for (const GList *link = processes; link; link = link->next) {
+        const FollowedProcess *followed = link->data;
+        use += followed->latest.direct_use;
+        demand += followed->latest.direct_demand;
+        used += followed->latest.direct_use * fmin(seconds, followed->age);
+        survivors += followed->looks > 1 && followed_is_busy(followed);
     }
     if (host_load->is_crowded && survivors > 0) {
         double kept = pow(VACANCIES_KEPT, host_load->ended);
@@ -75,8 +75,9 @@ void host_load_read(Watch *watch, double seconds, double newcomers)
         host_load->rest =
             fmax(0, host_load->rest + share * (host_load->busy - used / seconds - host_load->rest));
     }
-    for (const GList *link = subjects; link && host_load->ended + newcomers == 0; link = link->next)
-        read_standing(link->data, host_load, use / demand, seconds);
+    for (const GList *link = processes; link && host_load->ended + newcomers == 0;
+         link = link->next)
+        learn_share(link->data, host_load, use / demand, seconds);
     host_load->ended = host_load->ended_cpu_time = 0;
 }
 

@@ -2,58 +2,58 @@
 
 #include <math.h>
 
-#include "drivers/watch/answers.h"
+#include "drivers/watch/followed.h"
+#include "drivers/watch/process_eta.h"
 #include "drivers/watch/scan.h"
-#include "drivers/watch/subject.h"
+#include "drivers/watch/watch.h"
 
 /* Scanning for the queue waits this many times as long as it took. */
 #define THRIFT 200
 #define LEAST_SECONDS 1.0
 
-static Forecast forecast_of(const Answer *answer, double step)
+static Forecast forecast_of(const ProcessEta *eta, double step)
 {
-    const Subject *subject = answer->subject;
-    const Run *own = &subject->underway.so_far.run;
-    WatchedRuns runs = archive_like(subject->watch->archive, &subject->underway.so_far);
+    const FollowedProcess *followed = eta->followed;
+    const Run *own = &followed->running.so_far.run;
+    WatchedRuns runs = process_history_like(followed->watch->history, &followed->running.so_far);
     SimilarRuns similar_runs[MATCH_LEVELS] = {0};
     for (MatchLevel level = 0; level < MATCH_LEVELS; level++)
         for (size_t i = 0; i < runs.count && similar_runs[level].count < MOST_SIMILAR_RUNS; i++)
             if (runs.at[i].run.signature.key[level] == own->signature.key[level])
                 similar_runs[level].runs[similar_runs[level].count++] = &runs.at[i].run;
     Forecast forecast = forecast_make(&(ForecastInput){.signature = &own->signature,
-                                                       .request = subject->latest.demand,
+                                                       .request = followed->latest.demand,
                                                        .own = own,
-                                                       .trail = &subject->trail,
+                                                       .trail = &followed->trail,
                                                        .similar_runs = similar_runs,
                                                        .step = step,
                                                        .ignores_ends = true});
-    for (size_t horizon = 1; horizon < FORECAST_HORIZONS && !isnan(answer->seconds.middle);
-         horizon++)
+    for (size_t horizon = 1; horizon < FORECAST_HORIZONS && !isnan(eta->seconds.middle); horizon++)
         forecast.cores[horizon] = mixture_or_zero(
-            forecast.cores[horizon], spread_up_to(answer->seconds, (double)horizon * step));
+            forecast.cores[horizon], spread_up_to(eta->seconds, (double)horizon * step));
     return forecast;
 }
 
-static void add_neighbour(GArray *neighbours, const Answer *answer, double step)
+static void add_neighbour(GArray *neighbours, const ProcessEta *eta, double step)
 {
-    const Subject *subject = answer->subject;
+    const FollowedProcess *followed = eta->followed;
     /* A forecast is of a whole tree, so one with followed processes below it would count twice. */
-    if (subject->job || subject->is_plumbing || subject->worker || answer->pace == PACE_STOPPED)
+    if (followed->job || followed->is_brim || followed->worker || eta->activity == ACTIVITY_STOPPED)
         return;
-    Neighbour neighbour = {subject->process.pid, .demand = subject->latest.direct_demand,
-                           .seconds = answer->seconds};
-    g_strlcpy(neighbour.name, subject->process.name, sizeof neighbour.name);
+    Neighbour neighbour = {followed->process.pid, .demand = followed->latest.direct_demand,
+                           .seconds = eta->seconds};
+    g_strlcpy(neighbour.name, followed->process.name, sizeof neighbour.name);
     Load *load = &neighbour.load;
-    *load = (Load){.forecast = forecast_of(answer, step),
-                   .seconds = fmin(answer->seconds.middle, INFINITY),
+    *load = (Load){.forecast = forecast_of(eta, step),
+                   .seconds = fmin(eta->seconds.middle, INFINITY),
                    .foreign = true};
     load->cores = mixture_mean(&load->forecast.cores[0]);
     double most = 0;
     for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++)
         most = fmax(most, mixture_mean(&load->forecast.cores[horizon]));
     /* A shell that has run a few short commands is not about to run more. */
-    bool has_grounds = subject_is_busy(subject) || load->forecast.basis == BASIS_LIKE_JOBS;
-    if (has_grounds && most >= subject->watch->rules.min_use &&
+    bool has_grounds = followed_is_busy(followed) || load->forecast.basis == BASIS_LIKE_JOBS;
+    if (has_grounds && most >= followed->watch->rules.min_use &&
         !sched_getaffinity(neighbour.pid, sizeof neighbour.cpus, &neighbour.cpus))
         g_array_append_val(neighbours, neighbour);
 }
@@ -64,15 +64,15 @@ void watch_update_neighbours(Watch *watch, double step, double now, GArray *neig
         fmin(fmax(fmax(step / 4, LEAST_SECONDS), THRIFT * watch->scan_cost), watch->rules.interval);
     if (watch->rules.watching && (!watch->census || now >= watch->census->time + period))
         scan_take(watch, now, false, NULL, 0);
-    if (!watch->has_news && step == watch->step && now < watch->neighbours_at + LEAST_SECONDS)
+    if (!watch->has_changed && step == watch->step && now < watch->neighbours_at + LEAST_SECONDS)
         return;
-    watch->has_news = false;
+    watch->has_changed = false;
     watch->neighbours_at = now;
     watch->step = step;
     g_array_set_size(neighbours, 0);
     double free_core;
-    g_autoptr(GArray) answers =
-        watch->rules.watching ? answers_make(watch, ETA_BRIM, now, &free_core) : NULL;
-    for (guint i = 0; answers && i < answers->len; i++)
-        add_neighbour(neighbours, &g_array_index(answers, Answer, i), step);
+    g_autoptr(GArray) etas =
+        watch->rules.watching ? process_etas(watch, ETA_BRIM, now, &free_core) : NULL;
+    for (guint i = 0; etas && i < etas->len; i++)
+        add_neighbour(neighbours, &g_array_index(etas, ProcessEta, i), step);
 }

@@ -5,8 +5,8 @@
 #include "base/watched.h"
 #include "core/cpu/trail.h"
 #include "core/runtime/offset.h"
-#include "drivers/watch/archive.h"
-#include "drivers/watch/watch.h"
+#include "drivers/watch/process_history.h"
+#include "drivers/watch/watch_setup.h"
 #include "io/host/census.h"
 #include "io/host/machine.h"
 
@@ -25,11 +25,11 @@ typedef struct {
     Process process; /* as last seen, and not open */
     char *command;   /* NULL for another user's */
     int64_t job;
-    bool is_plumbing; /* one of brim's own programs */
+    bool is_brim; /* one of brim's own programs */
     int end_fd;
     guint end_source;
 
-    Underway underway;
+    RunningProcess running;
     double time_before; /* of its tree, when it last called exec */
     double age;
     double first_seen;
@@ -43,16 +43,17 @@ typedef struct {
 
     Rates latest;
     Rates usual;
-    double favour; /* its share of a full machine, against the share of its demand */
-    double reach;  /* the part of its demand that it gets while cores are idle, as under a quota */
+    double weight_ratio; /* its share of a full machine, against the share of its demand */
+    double
+        attained; /* the part of its demand that it gets while cores are idle, as under a quota */
     Trail trail;
     Offsets offsets;
     double offset_at; /* its CPU time when it was last under halfway through the file */
     double offset_left;
 
-    double told; /* the seconds left */
-    double told_at;
-} Subject;
+    double last_eta; /* the seconds left */
+    double last_eta_at;
+} FollowedProcess;
 
 /* The CPUs that the daemon may use. */
 typedef struct {
@@ -72,18 +73,18 @@ typedef struct {
 struct Watch {
     WatchSetup setup;
     Machine *machine;
-    Archive *archive;
+    ProcessHistory *history;
     WatchRules rules;
     guint timer;
 
     /* All of these are dropped once it is off and nobody asks. */
     Census *census;
     size_t scans;
-    GHashTable *subjects; /* by PID */
+    GHashTable *processes; /* by PID */
     HostLoad host_load;
     double scan_cost; /* CPU time */
     double asked_at;
     double step;
-    bool has_news; /* for the neighbours */
+    bool has_changed; /* for the neighbours */
     double neighbours_at;
 };

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "core/runtime/similar.h"
+#include "core/published/tanno.h"
+#include "drivers/watch/followed.h"
 #include "drivers/watch/scan.h"
-#include "drivers/watch/subject.h"
 #include "io/host/clock.h"
 
 static gboolean on_timer(void *watch)
@@ -25,7 +25,7 @@ static void follow_rules(Watch *watch, const WatchRules *rules)
 {
     watch->rules = *rules;
     watch->step = forecast_step(FORECAST_HORIZONS * rules->interval);
-    watch->has_news = true;
+    watch->has_changed = true;
     g_clear_handle_id(&watch->timer, g_source_remove);
     if (*watch->setup.root)
         return;
@@ -39,9 +39,9 @@ Watch *watch_open(const WatchSetup *setup)
     Watch *watch = g_new0(Watch, 1);
     watch->setup = *setup;
     watch->machine = machine_open(setup->root);
-    watch->archive = archive_open(setup->home);
-    watch->subjects = g_hash_table_new_full(NULL, NULL, NULL, subject_destroy);
-    WatchRules rules = archive_rules(watch->archive);
+    watch->history = process_history_open(setup->home);
+    watch->processes = g_hash_table_new_full(NULL, NULL, NULL, followed_destroy);
+    WatchRules rules = process_history_rules(watch->history);
     follow_rules(watch, &rules);
     return watch;
 }
@@ -52,8 +52,8 @@ void watch_destroy(Watch *watch)
         return;
     g_clear_handle_id(&watch->timer, g_source_remove);
     scan_drop(watch);
-    g_hash_table_unref(watch->subjects);
-    archive_destroy(watch->archive);
+    g_hash_table_unref(watch->processes);
+    process_history_destroy(watch->history);
     machine_destroy(watch->machine);
     g_free(watch);
 }
@@ -71,7 +71,7 @@ bool watch_set_rules(Watch *watch, const WatchRules *rules, GError **error)
     WatchRules next = rules->watching ? *rules : watch->rules;
     next.watching = rules->watching;
     if ((next.watching || watch->rules.watching) &&
-        !archive_save_rules(watch->archive, &next, error))
+        !process_history_save_rules(watch->history, &next, error))
         return false;
     follow_rules(watch, &next);
     return true;
@@ -79,6 +79,6 @@ bool watch_set_rules(Watch *watch, const WatchRules *rules, GError **error)
 
 bool watch_forget(Watch *watch, double seconds, int64_t *count, GError **error)
 {
-    return archive_forget(watch->archive, clock_unix() - fmin(seconds, SIMILAR_HISTORY_SECONDS),
-                          count, error);
+    return process_history_forget(
+        watch->history, clock_unix() - fmin(seconds, SIMILAR_HISTORY_SECONDS), count, error);
 }

@@ -9,19 +9,7 @@
 #include "base/watch_view.h"
 #include "core/runtime/spread.h"
 #include "core/sched/admission.h"
-#include "io/host/home.h"
-
-#define WATCH_MOST_FOLLOWED 4096
-
-typedef struct Watch Watch;
-
-typedef struct {
-    const Home *home;
-    const char *root; /* of /proc; "" for the real machine */
-    /* The job that a process supervises, or 0. May be NULL. */
-    int64_t (*job_of)(int pid, void *data);
-    void *data;
-} WatchSetup;
+#include "drivers/watch/watch_setup.h"
 
 /* Goes on watching if an earlier daemon did. A store that cannot be used only troubles requests. */
 Watch *watch_open(const WatchSetup *setup);

@@ -70,15 +70,15 @@ static void tell(Node *node, const char *path, bool as_json)
     report_print(report, as_json);
 }
 
-static bool measure(AttestPlan *plan, const char *table, Node *node, GError **error)
+static bool measure(AttestSetup *setup, const char *table, Node *node, GError **error)
 {
-    if (table && plan->meter)
+    if (table && setup->meter)
         return error_set(error, ERROR_USAGE, "give only one of --meter and --table");
     if (table && !watts_read_table(table, &node->curve, error))
         return false;
     g_autoptr(GError) lack = NULL;
-    g_autoptr(Sensor) sensor = plan->sensor =
-        table || plan->meter ? NULL : sensor_open(sensor_root(), clock_steady(), &lack);
+    g_autoptr(Sensor) sensor = setup->sensor =
+        table || setup->meter ? NULL : sensor_open(sensor_root(), clock_steady(), &lack);
     if (lack)
         return error_set(
             error, ERROR_FAILED,
@@ -87,7 +87,7 @@ static bool measure(AttestPlan *plan, const char *table, Node *node, GError **er
             lack->message);
     node->source = g_strdup(sensor ? sensor_source(sensor) : table ? "table" : "meter");
     double stray;
-    bool is_measured = attest_run(plan, node, &stray, error);
+    bool is_measured = attest_run(setup, node, &stray, error);
     terminal_status(NULL);
     if (is_measured && stray > MOST_STRAY)
         terminal_say("the load was up to %s of the machine off its level; attest an idle machine, "
@@ -122,15 +122,15 @@ int command_attest(char **argv, GError **error)
         false};
     g_auto(GStrv) none = options_parse_ids(&usage, argv, IDS_NONE, error);
     int64_t count = 5;
-    AttestPlan plan = {.seconds = 20, .meter = meter, .progress = show_progress};
-    if (!none || !options_value("seconds", seconds, units_parse_duration, &plan.seconds, error))
+    AttestSetup setup = {.seconds = 20, .meter = meter, .progress = show_progress};
+    if (!none || !options_value("seconds", seconds, units_parse_duration, &setup.seconds, error))
         return 0;
     if (levels && !units_parse_count(levels, 2, MOST_LEVELS, &count, error)) {
         g_prefix_error(error, "--levels: ");
         return 2;
     }
-    plan.levels = (size_t)count;
-    plan.seconds = CLAMP(plan.seconds, 0.05, 1800);
+    setup.levels = (size_t)count;
+    setup.seconds = CLAMP(setup.seconds, 0.05, 1800);
     node.name =
         node.name ? node.name : g_strndup(g_get_host_name(), strcspn(g_get_host_name(), "."));
     if (!g_regex_match_simple("^[[:alnum:]_][[:alnum:]_.-]*$", node.name, G_REGEX_RAW, 0))
@@ -141,7 +141,7 @@ int command_attest(char **argv, GError **error)
     g_autofree char *own = home ? g_build_filename(home_path(home), HOME_NODE, NULL) : NULL;
     if (!own || !draft_check(own, (char *[]){NULL}, error) ||
         (cluster && !cluster_check_writable(cluster, &node, error)) ||
-        !measure(&plan, table, &node, error))
+        !measure(&setup, table, &node, error))
         return 1;
     if (cluster_write_alone(own, &node, error) &&
         (!cluster || cluster_write_node(cluster, &node, error)))

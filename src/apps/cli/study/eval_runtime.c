@@ -34,9 +34,10 @@ typedef struct {
     AccuracyScore score;
     Pairs pairs;
     Octave octaves[ACCURACY_OCTAVES];
-} Result;
+} RuntimeScores;
 
-static void tell_finding(const LogStudy *own, const Result *main, const Result *limits)
+static void tell_finding(const LogStudy *own, const RuntimeScores *main,
+                         const RuntimeScores *limits)
 {
     g_autofree char *beside =
         limits->pairs.count ? g_strdup_printf(", and by the users' limits for %s",
@@ -77,7 +78,7 @@ int command_eval_runtime(char **argv, GError **error)
         return 0;
     const JobLog *log = own.workload.log;
     g_autofree Range *ranges = g_new0(Range, log->jobs->len);
-    Result main = {0}, limits = {0};
+    RuntimeScores main = {0}, limits = {0};
     report_table(study->report, "predictors", columns, 0);
     charts_begin_bars(study->report, "Accuracy", "The longer the bar, the nearer the truth.",
                       (Axis){"Accuracy", AS_SCORE, false});
@@ -87,7 +88,9 @@ int command_eval_runtime(char **argv, GError **error)
         AccuracyScore score = accuracy_score(log, predictor, ranges);
         study_add_row(study, columns, &score, own.predictors->len == 1);
         charts_add_bar(study->report, predictor->name, score.accuracy);
-        Result *kept = predictor == own.main ? &main : predictor->is_request ? &limits : NULL;
+        RuntimeScores *kept = predictor == own.main   ? &main
+                              : predictor->is_request ? &limits
+                                                      : NULL;
         if (kept) {
             kept->score = score;
             accuracy_details(log, ranges, &kept->pairs, kept->octaves);

@@ -4,7 +4,7 @@
 
 #include "apps/cli/predictor_options.h"
 #include "base/units.h"
-#include "core/runtime/strategy.h"
+#include "core/published/yu.h"
 
 static bool choose(LogStudy *own, const Predictor *named, GError **error)
 {
@@ -35,7 +35,7 @@ bool log_study_begin(LogStudy *own, const char *form, const char *about, const T
         {0},
     };
     const Predictor *named = NULL;
-    own->setup = (PredictorSetup){NAN, STRATEGIES_ALL, NULL};
+    own->setup = (PredictorSetup){NAN, STRATEGIES_ALL};
     if (!study_begin(study, &(Usage){form, about, {entries}, false}, glossary, argv, error) ||
         !predictor_choose(name, &named, error) ||
         !predictor_choose_strategies(strategies, &own->setup.strategies, error) ||

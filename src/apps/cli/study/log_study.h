@@ -3,7 +3,7 @@
 /* What `eval runtime` and `replay backfill` share: their options and the log. */
 
 #include "apps/cli/study/study.h"
-#include "core/runtime/predictor.h"
+#include "core/published/predictors.h"
 #include "drivers/replay/workload.h"
 
 typedef struct {

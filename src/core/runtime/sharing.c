@@ -1,11 +1,10 @@
-#include "core/runtime/stretch.h"
+#include "core/runtime/sharing.h"
 
 #include <glib.h>
 #include <math.h>
 
 #include "base/order.h"
 
-#define FULL_SPEED 0.8
 /* A core that is used this little counts as free. */
 #define SLACK 0.25
 
@@ -16,7 +15,7 @@ typedef struct {
     double rate;
 } Runner;
 
-static int by_thirst(const void *a, const void *b)
+static int by_demand_for_weight(const void *a, const void *b)
 {
     const Competitor *left = ((const Runner *)a)->competitor,
                      *right = ((const Runner *)b)->competitor;
@@ -47,7 +46,7 @@ static Runner *share(Runner *runners, size_t count, double cores)
     return next;
 }
 
-void stretch_shared(Competitor *all, size_t count, double cores, double refill)
+void sharing_simulate(Competitor *all, size_t count, double cores, double refill)
 {
     if (!count)
         return;
@@ -56,7 +55,7 @@ void stretch_shared(Competitor *all, size_t count, double cores, double refill)
         runners[i] = (Runner){&all[i], all[i].cpu_time, 1, 0};
         all[i].seconds = NAN;
     }
-    qsort(runners, count, sizeof *runners, by_thirst);
+    qsort(runners, count, sizeof *runners, by_demand_for_weight);
     double now = 0;
     for (Runner *next; (next = share(runners, count, cores));) {
         double seconds = fmax(0, next->left / next->rate);
@@ -68,33 +67,7 @@ void stretch_shared(Competitor *all, size_t count, double cores, double refill)
     }
 }
 
-static double tasks_of(const Competitor *competitor)
-{
-    return fmax(1, round(competitor->demand));
-}
-
-void stretch_published(Competitor *all, size_t count, double cores)
-{
-    double running = 0;
-    for (size_t i = 0; i < count; i++)
-        running += tasks_of(&all[i]);
-    g_autofree Competitor *full = g_new(Competitor, count + 1);
-    g_autofree size_t *places = g_new(size_t, count + 1);
-    size_t full_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        double tasks = tasks_of(&all[i]);
-        all[i].seconds = all[i].use > 0 ? all[i].cpu_time / all[i].use : NAN;
-        if (running > cores && all[i].use / tasks >= FULL_SPEED * cores / running) {
-            places[full_count] = i;
-            full[full_count++] = (Competitor){all[i].cpu_time, tasks, tasks, all[i].use, NAN};
-        }
-    }
-    stretch_shared(full, full_count, cores, 0);
-    for (size_t i = 0; i < full_count; i++)
-        all[places[i]].seconds = full[i].seconds;
-}
-
-double stretch_free_core(const Competitor *all, size_t count, double cores)
+double sharing_free_core(const Competitor *all, size_t count, double cores)
 {
     double soonest = NAN;
     for (size_t i = 0; i <= count; i++) {

@@ -1,9 +1,13 @@
-#include "core/runtime/similar.h"
+#include "core/published/tanno.h"
 
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
+/* The paper's constants. Confidence is the chance of an error under TOLERANCE. A task runs at full
+ * speed if it gets FULL_SPEED of an even share of the CPUs. */
 #define TOLERANCE 0.1
+#define FULL_SPEED 0.8
+/* Relative differences below this are rounding errors. */
 #define ROUNDING 1e-12
 
 static double mean_of(const double *times, size_t count)
@@ -29,22 +33,22 @@ size_t similar_cut(const double *times, size_t count)
     return best;
 }
 
-SimilarAnswer similar_judge(const double *times, size_t count)
+SimilarEstimate similar_estimate(const double *times, size_t count)
 {
-    SimilarAnswer answer = {.cpu_time = mean_of(times, count), .deviation = NAN, .runs = count};
+    SimilarEstimate estimate = {.cpu_time = mean_of(times, count), .deviation = NAN, .runs = count};
     if (count < 2)
-        return answer;
+        return estimate;
     double n = (double)count, squares = 0;
     for (size_t i = 0; i < count; i++)
-        squares += pow(times[i] - answer.cpu_time, 2);
-    answer.deviation = sqrt(squares / (n - 1));
-    double t = TOLERANCE * answer.cpu_time * sqrt(n) / answer.deviation;
-    answer.confidence = t < 1 / ROUNDING ? 2 * gsl_cdf_tdist_P(t, n - 1) - 1 : 1;
-    return answer;
+        squares += pow(times[i] - estimate.cpu_time, 2);
+    estimate.deviation = sqrt(squares / (n - 1));
+    double t = TOLERANCE * estimate.cpu_time * sqrt(n) / estimate.deviation;
+    estimate.confidence = t < 1 / ROUNDING ? 2 * gsl_cdf_tdist_P(t, n - 1) - 1 : 1;
+    return estimate;
 }
 
 /* Over the process's latest samples, as a share of their memory. NAN if either has none. */
-static double memory_error(const Underway *process, const Watched *run)
+static double memory_error(const RunningProcess *process, const Watched *run)
 {
     double error = 0, sum = 0;
     for (size_t i = 0; i < process->samples; i++) {
@@ -78,8 +82,8 @@ static void shortlist_add(Shortlist *list, double rank, double time)
     list->times[place] = time;
 }
 
-static SimilarAnswer predict_by(EtaPredictor method, const Underway *process, WatchedRuns runs,
-                                double now)
+static SimilarEstimate predict_by(EtaPredictor method, const RunningProcess *process,
+                                  WatchedRuns runs, double now)
 {
     bool by_arguments = method == ETA_ARGS || method == ETA_MEM_ARGS;
     bool by_memory = method == ETA_MEM || method == ETA_MEM_ARGS;
@@ -93,22 +97,48 @@ static SimilarAnswer predict_by(EtaPredictor method, const Underway *process, Wa
         if (error <= SIMILAR_MEMORY_ERROR)
             shortlist_add(&list, error, run->run.cpu_time);
     }
-    SimilarAnswer answer = similar_judge(list.times, similar_cut(list.times, list.count));
-    answer.method = method;
-    return answer;
+    SimilarEstimate estimate = similar_estimate(list.times, similar_cut(list.times, list.count));
+    estimate.method = method;
+    return estimate;
 }
 
-SimilarAnswer similar_predict(EtaPredictor method, const Underway *process, WatchedRuns runs,
-                              double now)
+SimilarEstimate similar_predict(EtaPredictor method, const RunningProcess *process,
+                                WatchedRuns runs, double now)
 {
     if (method != ETA_SIMILAR)
         return predict_by(method, process, runs, now);
-    SimilarAnswer best = predict_by(ETA_NORMAL, process, runs, now);
+    SimilarEstimate best = predict_by(ETA_NORMAL, process, runs, now);
     /* A tie goes to the method that asks more of its runs. */
     for (method = ETA_ARGS; method <= ETA_MEM_ARGS; method++) {
-        SimilarAnswer answer = predict_by(method, process, runs, now);
-        if (answer.runs && answer.confidence >= best.confidence)
-            best = answer;
+        SimilarEstimate estimate = predict_by(method, process, runs, now);
+        if (estimate.runs && estimate.confidence >= best.confidence)
+            best = estimate;
     }
     return best;
+}
+
+static double tasks_of(const Competitor *competitor)
+{
+    return fmax(1, round(competitor->demand));
+}
+
+void similar_share_cores(Competitor *all, size_t count, double cores)
+{
+    double running = 0;
+    for (size_t i = 0; i < count; i++)
+        running += tasks_of(&all[i]);
+    g_autofree Competitor *full = g_new(Competitor, count + 1);
+    g_autofree size_t *places = g_new(size_t, count + 1);
+    size_t full_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        double tasks = tasks_of(&all[i]);
+        all[i].seconds = all[i].use > 0 ? all[i].cpu_time / all[i].use : NAN;
+        if (running > cores && all[i].use / tasks >= FULL_SPEED * cores / running) {
+            places[full_count] = i;
+            full[full_count++] = (Competitor){all[i].cpu_time, tasks, tasks, all[i].use, NAN};
+        }
+    }
+    sharing_simulate(full, full_count, cores, 0);
+    for (size_t i = 0; i < full_count; i++)
+        all[places[i]].seconds = full[i].seconds;
 }

@@ -1,4 +1,4 @@
-#include "core/runtime/cps.h"
+#include "core/published/yu.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_sf_erf.h>
@@ -9,6 +9,55 @@
 #define LARGE_COUNT 1000
 /* GSL's log_erfc overflows far past this. */
 #define LARGEST_DEVIATION 1e6
+
+const char *const strategy_names[STRATEGIES] = {"last", "median", "mean", "weighted"};
+
+void run_series_add(RunSeries *series, double seconds)
+{
+    memmove(series->newest + 1, series->newest, (STRATEGY_LAYERS - 1) * sizeof *series->newest);
+    series->newest[0] = seconds;
+    series->sum += seconds;
+    series->count++;
+}
+
+static double median(const double *values, size_t count)
+{
+    double sorted[STRATEGY_LAYERS] = {0};
+    for (size_t i = 0; i < count; i++) {
+        size_t place = i;
+        for (; place && sorted[place - 1] > values[i]; place--)
+            sorted[place] = sorted[place - 1];
+        sorted[place] = values[i];
+    }
+    return (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
+}
+
+static double weighted(const double *values, size_t count)
+{
+    double sum = 0, weights = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += (double)(STRATEGY_LAYERS - i) * values[i];
+        weights += (double)(STRATEGY_LAYERS - i);
+    }
+    return sum / weights;
+}
+
+double strategy_predict(Strategy strategy, const RunSeries *series)
+{
+    size_t recent = MIN(series->count, STRATEGY_LAYERS);
+    if (!recent)
+        return NAN;
+    switch (strategy) {
+    case STRATEGY_LAST:
+        return series->newest[0];
+    case STRATEGY_MEDIAN:
+        return median(series->newest, recent);
+    case STRATEGY_MEAN:
+        return series->sum / (double)series->count;
+    default:
+        return weighted(series->newest, recent);
+    }
+}
 
 QueueingNode node_history_rates(const NodeHistory *history, double processors)
 {
@@ -67,18 +116,18 @@ static bool is_better(const Assurance *a, const Assurance *b)
     return a->log_paa != b->log_paa ? a->log_paa > b->log_paa : a->log_alpha > b->log_alpha;
 }
 
-CpsAnswer cps_predict(const RunSeries *series, bool is_local, unsigned switches,
+CpsResult cps_predict(const RunSeries *series, bool is_local, unsigned switches,
                       const QueueingNode *nodes, size_t replicas)
 {
-    CpsAnswer answer = {.best = STRATEGIES};
+    CpsResult result = {.best = STRATEGIES};
     switches &= is_local ? STRATEGIES_LOCAL : ~STRATEGIES_LOCAL;
     for (Strategy strategy = 0; strategy < STRATEGIES; strategy++) {
-        answer.of[strategy] = (Assurance){NAN, NAN, NAN, NAN};
+        result.of[strategy] = (Assurance){NAN, NAN, NAN, NAN};
         if (!series->count || !(switches >> strategy & 1))
             continue;
-        answer.of[strategy] = assure(strategy_predict(strategy, series), series, nodes, replicas);
-        if (answer.best == STRATEGIES || is_better(&answer.of[strategy], &answer.of[answer.best]))
-            answer.best = strategy;
+        result.of[strategy] = assure(strategy_predict(strategy, series), series, nodes, replicas);
+        if (result.best == STRATEGIES || is_better(&result.of[strategy], &result.of[result.best]))
+            result.best = strategy;
     }
-    return answer;
+    return result;
 }

@@ -13,13 +13,10 @@ typedef struct {
     double seconds;  /* the result; NAN if it does not end */
 } Competitor;
 
-/* As Tanno, Sugaya and Aso (2007) have it, with a process counting as one task for each core that
- * it demands. It goes by use, and not by weight. */
-void stretch_published(Competitor *all, size_t count, double cores);
-
 /* The cores are shared by weighted max-min fairness. refill is the part of an ended process's
  * demand that newcomers take up. */
-void stretch_shared(Competitor *all, size_t count, double cores, double refill);
+void sharing_simulate(Competitor *all, size_t count, double cores, double refill);
 
-/* After either: the seconds until their demand leaves a whole core; NAN if it never does. */
-double stretch_free_core(const Competitor *all, size_t count, double cores);
+/* Once their seconds are set: the seconds until their demand leaves a whole core; NAN if it never
+ * does. */
+double sharing_free_core(const Competitor *all, size_t count, double cores);

@@ -1,0 +1,22 @@
+#pragma once
+
+/* What an advisor is opened with. */
+
+#include "core/sched/fleet.h"
+#include "drivers/slurm/control.h"
+
+typedef struct {
+    Control control;
+    /* The switches. What is off is only recorded as advice. */
+    bool sets_run_times;
+    bool overcommits;
+    bool sets_weights;
+    const char *partitions; /* to overcommit, with commas; NULL for the default one */
+    const char *over;
+    const GArray *cluster; /* of Node; NULL for none */
+    PlacementRules rules;
+    double history; /* seconds of sacct to begin with; below 0 for one that will only undo */
+    void (*say)(const char *text);
+} AdvisorSetup;
+
+typedef struct Advisor Advisor;
