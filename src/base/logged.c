@@ -91,28 +91,28 @@ void job_log_destroy(JobLog *log)
 typedef struct {
     double time;
     double cpus;
-} Change;
+} CpuChange;
 
 static int by_time_ends_first(const void *first, const void *second)
 {
-    const Change *a = first, *b = second;
+    const CpuChange *a = first, *b = second;
     return a->time != b->time ? compare_numbers(a->time, b->time)
                               : compare_numbers(a->cpus, b->cpus);
 }
 
 double job_log_peak_cpus(const JobLog *log)
 {
-    g_autoptr(GArray) changes = g_array_new(false, false, sizeof(Change));
+    g_autoptr(GArray) changes = g_array_new(false, false, sizeof(CpuChange));
     for (guint i = 0; i < log->jobs->len; i++) {
         const LoggedJob *job = job_log_at(log, i);
         double cpus = logged_cpus(job);
-        Change both[] = {{logged_start(job), cpus}, {logged_end(job), -cpus}};
+        CpuChange both[] = {{logged_start(job), cpus}, {logged_end(job), -cpus}};
         g_array_append_vals(changes, both, 2);
     }
     g_array_sort(changes, by_time_ends_first);
     double held = 0, peak = 0;
     for (guint i = 0; i < changes->len; i++) {
-        held += g_array_index(changes, Change, i).cpus;
+        held += g_array_index(changes, CpuChange, i).cpus;
         peak = fmax(peak, held);
     }
     return peak;

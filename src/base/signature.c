@@ -186,9 +186,9 @@ Signature signature_of_command(const char *const *argv, const char *directory, F
 
 char *signature_describe_runs(MatchLevel match_level, size_t count)
 {
-    static const char *const likenesses[MATCH_LEVELS] = {
+    static const char *const descriptions[MATCH_LEVELS] = {
         "the same command", "the same command on other files",
         "the same command with other numbers or files", "the same program"};
     return g_strdup_printf("%zu run%s of %s", count, count == 1 ? "" : "s",
-                           likenesses[match_level]);
+                           descriptions[match_level]);
 }

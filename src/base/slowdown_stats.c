@@ -5,31 +5,31 @@
 /* Older runs fade, since inputs and services change. */
 #define REMEMBERED_RUNS 8
 
-int slowdown_stats_level(double crowd)
+int slowdown_stats_level(double concurrency)
 {
-    return (int)fmin(round(log2(fmax(crowd, 1))), SLOWDOWN_STATS_LEVELS - 1);
+    return (int)fmin(round(log2(fmax(concurrency, 1))), SLOWDOWN_STATS_LEVELS - 1);
 }
 
-void slowdown_stats_learn(SlowdownStats *slowdown_stats, double crowd, double seconds)
+void slowdown_stats_learn(SlowdownStats *stats, double concurrency, double seconds)
 {
     if (!(seconds > 0))
         return;
-    SlowdownLevel *level = &slowdown_stats->levels[slowdown_stats_level(crowd)];
+    SlowdownLevel *level = &stats->levels[slowdown_stats_level(concurrency)];
     level->count = fmin(++level->runs, REMEMBERED_RUNS);
     double share = 1 / level->count, deviation = log(seconds) - level->mean;
     level->mean += share * deviation;
     level->variance = (1 - share) * (level->variance + share * deviation * deviation);
-    level->serial = ++slowdown_stats->runs;
+    level->serial = ++stats->runs;
 }
 
-bool slowdown_stats_is_sound(const SlowdownStats *slowdown_stats)
+bool slowdown_stats_is_sound(const SlowdownStats *stats)
 {
-    bool sound = slowdown_stats->runs >= 0 && slowdown_stats->runs < INT64_MAX / 2;
+    bool sound = stats->runs >= 0 && stats->runs < INT64_MAX / 2;
     for (int i = 0; i < SLOWDOWN_STATS_LEVELS; i++) {
-        const SlowdownLevel *level = &slowdown_stats->levels[i];
+        const SlowdownLevel *level = &stats->levels[i];
         sound &= level->count >= 0 && level->runs >= level->count && level->variance >= 0 &&
                  isfinite(level->runs + level->mean + level->variance) && level->serial >= 0 &&
-                 level->serial <= slowdown_stats->runs;
+                 level->serial <= stats->runs;
     }
     return sound;
 }

@@ -21,7 +21,7 @@ typedef struct {
 } SlowdownStats;
 
 /* Learns from a run that had, on average, crowd like jobs running, itself included. */
-void slowdown_stats_learn(SlowdownStats *slowdown_stats, double crowd, double seconds);
-int slowdown_stats_level(double crowd);
+void slowdown_stats_learn(SlowdownStats *stats, double concurrency, double seconds);
+int slowdown_stats_level(double concurrency);
 /* Whether what a store holds can be used. */
-bool slowdown_stats_is_sound(const SlowdownStats *slowdown_stats);
+bool slowdown_stats_is_sound(const SlowdownStats *stats);

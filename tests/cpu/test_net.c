@@ -3,8 +3,8 @@
 
 #include "check.h"
 #include "core/cpu/backprop.h"
+#include "core/cpu/fast_math.h"
 #include "core/cpu/features.h"
-#include "core/cpu/quick.h"
 #include "core/cpu/ridge.h"
 #include "core/cpu/trainer.h"
 
@@ -19,9 +19,9 @@ static void quick_functions_are_near_the_exact_ones(void)
 {
     for (int i = -3000; i <= 3000; i++) {
         float x = (float)i / 100;
-        g_assert_cmpfloat_with_epsilon(quick_exp(x) / expf(x), 1, 2e-5);
-        g_assert_cmpfloat_with_epsilon(quick_log(expf(x)), x, 2e-5);
-        g_assert_cmpfloat_with_epsilon(quick_tanh(x), tanhf(x), 2e-4);
+        g_assert_cmpfloat_with_epsilon(fast_exp(x) / expf(x), 1, 2e-5);
+        g_assert_cmpfloat_with_epsilon(fast_log(expf(x)), x, 2e-5);
+        g_assert_cmpfloat_with_epsilon(fast_tanh(x), tanhf(x), 2e-4);
     }
 }
 
@@ -33,19 +33,19 @@ static void products_are_openblas_own(void)
 }
 
 /* Of every kind: atoms, use beyond the quota, endings, and a far one that is not known. */
-static void draw_targets(LossBatch *loss_batch, GRand *random)
+static void draw_targets(LossBatch *batch, GRand *random)
 {
     for (size_t i = 0; i < HEAD_BATCH; i++) {
         bool has_ended = false;
         for (size_t horizon = 0; horizon < MODEL_FORECAST_HORIZONS; horizon++) {
             const float kinds[] = {0, 1, 1.5F, between(random, 0, 1), between(random, 0, 1)};
             has_ended |= g_rand_double(random) < 0.1;
-            loss_batch->targets[horizon][i] =
+            batch->targets[horizon][i] =
                 has_ended ? HEAD_ENDED : kinds[g_rand_int_range(random, 0, 5)];
         }
         if (i % 2)
-            loss_batch->targets[MODEL_FORECAST_FAR][i] = HEAD_UNKNOWN;
-        loss_batch->anchors[i] = between(random, -0.3, 0.3);
+            batch->targets[MODEL_FORECAST_FAR][i] = HEAD_UNKNOWN;
+        batch->anchors[i] = between(random, -0.3, 0.3);
     }
 }
 
@@ -55,14 +55,14 @@ static void fill(float *values, size_t count, double centre, double reach, GRand
         values[i] = between(random, centre - reach, centre + reach);
 }
 
-/* Compares the slopes of some weights with the loss's own change, along their steepest direction
+/* Compares the gradients of some weights with the loss's own change, along their steepest direction
  * and along a random one. */
-static void check_slopes(Pass *pass, Weights *weights, float *values, const float *slopes,
-                         size_t count, GRand *random)
+static void check_direction(NetPass *pass, Weights *weights, float *values, const float *gradients,
+                            size_t count, GRand *random)
 {
     g_autofree float *before = g_memdup2(values, count * sizeof *values);
-    g_autofree float *direction = g_memdup2(slopes, count * sizeof *slopes);
-    double norm = cblas_snrm2((int)count, slopes, 1);
+    g_autofree float *direction = g_memdup2(gradients, count * sizeof *gradients);
+    double norm = cblas_snrm2((int)count, gradients, 1);
     g_assert_cmpfloat(norm, >, 1e-4);
     for (int round = 0; round < 2; round++) {
         double step = 2e-3 / cblas_snrm2((int)count, direction, 1), losses[2];
@@ -71,7 +71,7 @@ static void check_slopes(Pass *pass, Weights *weights, float *values, const floa
                 values[i] = before[i] + (float)((side ? step : -step) * direction[i]);
             losses[side] = backprop_forward(pass, weights);
         }
-        double expected = step * cblas_sdot((int)count, slopes, 1, direction, 1);
+        double expected = step * cblas_sdot((int)count, gradients, 1, direction, 1);
         g_assert_cmpfloat_with_epsilon((losses[1] - losses[0]) / 2, expected,
                                        0.02 * 2e-3 * norm + 1e-5);
         fill(direction, count, 0, 1, random);
@@ -79,20 +79,20 @@ static void check_slopes(Pass *pass, Weights *weights, float *values, const floa
     memcpy(values, before, count * sizeof *values);
 }
 
-static void check_gradients(Head head, bool is_verins, GRand *random)
+static void check_gradients(Head head, bool is_verin, GRand *random)
 {
-    g_autofree Pass *pass = g_new0(Pass, 1);
-    g_autofree Weights *weights = g_new0(Weights, 1), *slopes = g_new0(Weights, 1);
+    g_autofree NetPass *pass = g_new0(NetPass, 1);
+    g_autofree Weights *weights = g_new0(Weights, 1), *gradients = g_new0(Weights, 1);
     static float mask[HEAD_BATCH * NET_WIDTH];
     for (size_t i = 0; i < G_N_ELEMENTS(mask); i++)
         mask[i] = g_rand_double(random) < 0.2 ? 0 : 1.25F;
     pass->head = head;
-    pass->normalises = is_verins;
-    pass->masks[0] = pass->masks[1] = is_verins ? mask : NULL;
+    pass->normalises = is_verin;
+    pass->masks[0] = pass->masks[1] = is_verin ? mask : NULL;
     weights->net.inputs = INPUTS;
     for (size_t i = 0; i < HEAD_BATCH; i++)
         fill(pass->inputs[i], INPUTS, 0, 1, random);
-    draw_targets(&pass->loss_batch, random);
+    draw_targets(&pass->batch, random);
     for (size_t layer = 0; layer < NET_LAYERS; layer++) {
         Layer *own = &weights->net.layers[layer];
         fill((float *)own->weights, (size_t)NET_WIDTH * NET_WIDTH, 0, layer ? 0.15 : 0.6, random);
@@ -103,22 +103,22 @@ static void check_gradients(Head head, bool is_verins, GRand *random)
     for (size_t output = 0; output < head_outputs(head); output++)
         weights->net.layers[HIDDEN_LAYERS].bias[output] -= head_is_scale(head, output) ? 2 : 0;
     backprop_forward(pass, weights);
-    backprop_backward(pass, weights, slopes);
+    backprop_backward(pass, weights, gradients);
     for (size_t layer = 0; layer < NET_LAYERS; layer++) {
         Layer *own = &weights->net.layers[layer];
-        const Layer *slope = &slopes->net.layers[layer];
-        check_slopes(pass, weights, (float *)own->weights, (const float *)slope->weights,
-                     net_layer_inputs(&weights->net, layer) * NET_WIDTH, random);
-        check_slopes(pass, weights, own->bias, slope->bias, NET_WIDTH, random);
+        const Layer *gradient = &gradients->net.layers[layer];
+        check_direction(pass, weights, (float *)own->weights, (const float *)gradient->weights,
+                        net_layer_inputs(&weights->net, layer) * NET_WIDTH, random);
+        check_direction(pass, weights, own->bias, gradient->bias, NET_WIDTH, random);
         if (layer < HIDDEN_LAYERS)
-            check_slopes(pass, weights, weights->gains[layer], slopes->gains[layer], NET_WIDTH,
-                         random);
+            check_direction(pass, weights, weights->gains[layer], gradients->gains[layer],
+                            NET_WIDTH, random);
     }
     for (size_t output = 0; output < head_outputs(head); output++) {
-        const float *slope = &slopes->net.layers[HIDDEN_LAYERS].bias[output];
-        if (fabsf(*slope) > 1e-3F)
-            check_slopes(pass, weights, &weights->net.layers[HIDDEN_LAYERS].bias[output], slope, 1,
-                         random);
+        const float *gradient = &gradients->net.layers[HIDDEN_LAYERS].bias[output];
+        if (fabsf(*gradient) > 1e-3F)
+            check_direction(pass, weights, &weights->net.layers[HIDDEN_LAYERS].bias[output],
+                            gradient, 1, random);
     }
 }
 
@@ -133,31 +133,30 @@ static void gradients_match_finite_differences(void)
 static void verins_loss_is_the_likelihood_of_what_it_forecasts(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
-    g_autofree LossBatch *loss_batch = g_new0(LossBatch, 1);
-    draw_targets(loss_batch, random);
+    g_autofree LossBatch *batch = g_new0(LossBatch, 1);
+    draw_targets(batch, random);
     double expected = 0;
     for (size_t i = 0; i < HEAD_BATCH; i++) {
         float outputs[NET_WIDTH];
         fill(outputs, NET_WIDTH, 0, 2, random);
         for (size_t output = 0; output < NET_WIDTH; output++)
-            loss_batch->outputs[output][i] = outputs[output];
+            batch->outputs[output][i] = outputs[output];
         ModelForecast model_forecast;
         head_read(HEAD_VERIN, outputs, 0, 1, &model_forecast);
         for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++)
             expected -= mixture_log_density(&model_forecast.use[horizon],
-                                            CLAMP(loss_batch->targets[horizon][i], 0, 1));
+                                            CLAMP(batch->targets[horizon][i], 0, 1));
     }
-    g_assert_cmpfloat_with_epsilon(head_mark(HEAD_VERIN, loss_batch) * HEAD_BATCH / expected, 1,
-                                   1e-3);
+    g_assert_cmpfloat_with_epsilon(head_loss(HEAD_VERIN, batch) * HEAD_BATCH / expected, 1, 1e-3);
 }
 
 /* Use is full with probability 0.2, and else on a Laplace hump of scale 0.02 that an input sets. */
 static Examples *made_up_pools(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
-    Examples *pools = g_new(Examples, POOLS);
-    for (Pool pool = 0; pool < POOLS; pool++)
-        examples_init(&pools[pool], INPUTS, 20000, 1);
+    Examples *splits = g_new(Examples, SPLITS);
+    for (Split split = 0; split < SPLITS; split++)
+        examples_init(&splits[split], INPUTS, 20000, 1);
     for (size_t i = 0; i < 12000; i++) {
         float row[MODEL_FORECAST_HORIZONS + INPUTS], *inputs = EXAMPLE_INPUTS(row);
         fill(inputs, INPUTS, 0, 1, random);
@@ -168,21 +167,22 @@ static Examples *made_up_pools(void)
             row[horizon] =
                 g_rand_double(random) < 0.2 ? 1 : 0.4F + 0.02F * (inputs[1] - 100) + noise;
         }
-        examples_add(&pools[i % 6 < 2 ? i % 6 + 1 : POOL_FIT], row);
+        examples_add(&splits[i % 6 < 2 ? i % 6 + 1 : SPLIT_TRAIN], row);
     }
-    return pools;
+    return splits;
 }
 
-static void free_pools(Examples *pools)
+static void free_pools(Examples *splits)
 {
-    for (Pool pool = 0; pool < POOLS; pool++)
-        examples_clear(&pools[pool]);
-    g_free(pools);
+    for (Split split = 0; split < SPLITS; split++)
+        examples_clear(&splits[split]);
+    g_free(splits);
 }
 
-static Net *train(const Examples *pools, uint32_t seed, size_t steps)
+static Net *train(const Examples *splits, uint32_t seed, size_t steps)
 {
-    g_autoptr(Trainer) trainer = trainer_new(&(Recipe){HEAD_VERIN, true, seed, 0}, pools, NULL);
+    g_autoptr(Trainer) trainer =
+        trainer_new(&(TrainerSetup){HEAD_VERIN, true, seed, 0}, splits, NULL);
     for (size_t step = 0; step < steps; step++)
         trainer_step(trainer, false);
     return g_memdup2(trainer_net(trainer), sizeof(Net));
@@ -190,8 +190,8 @@ static Net *train(const Examples *pools, uint32_t seed, size_t steps)
 
 static void it_learns_a_known_distribution(void)
 {
-    Examples *pools = made_up_pools();
-    g_autofree Net *net = train(pools, 1, 600);
+    Examples *splits = made_up_pools();
+    g_autofree Net *net = train(splits, 1, 600);
     for (int level = -5; level <= 5; level += 5) {
         float inputs[INPUTS] = {0, (float)(100 + level)}, outputs[NET_WIDTH];
         net_apply(net, &(const float *){inputs}, 1, &outputs);
@@ -201,69 +201,69 @@ static void it_learns_a_known_distribution(void)
         assert_between(model_forecast.use[2].p_full, 0.15, 0.25);
         assert_between(model_forecast.use[2].alpha, 30, 65);
     }
-    free_pools(pools);
+    free_pools(splits);
 }
 
 static void a_seed_repeats_the_training(void)
 {
-    Examples *pools = made_up_pools();
-    g_autofree Net *first = train(pools, 1, 24), *again = train(pools, 1, 24),
-                   *other = train(pools, 2, 24);
+    Examples *splits = made_up_pools();
+    g_autofree Net *first = train(splits, 1, 24), *again = train(splits, 1, 24),
+                   *other = train(splits, 2, 24);
     g_assert_cmpmem(first, sizeof *first, again, sizeof *again);
     g_assert_cmpfloat(first->layers[1].weights[0][0], !=, other->layers[1].weights[0][0]);
-    free_pools(pools);
+    free_pools(splits);
 }
 
 static void the_scale_learns_only_from_its_own_examples(void)
 {
-    Examples *pools = made_up_pools();
-    examples_clear(&pools[POOL_SCALE]);
-    examples_init(&pools[POOL_SCALE], INPUTS, 4000, 1);
+    Examples *splits = made_up_pools();
+    examples_clear(&splits[SPLIT_SCALE]);
+    examples_init(&splits[SPLIT_SCALE], INPUTS, 4000, 1);
     for (size_t i = 0; i < 4000; i++) {
         float row[MODEL_FORECAST_HORIZONS + INPUTS];
-        memcpy(row, examples_at(&pools[POOL_FIT], i), sizeof row);
+        memcpy(row, examples_at(&splits[SPLIT_TRAIN], i), sizeof row);
         for (size_t horizon = 0; horizon < MODEL_FORECAST_HORIZONS; horizon++)
             row[horizon] = 0.55F + 0.02F * (EXAMPLE_INPUTS(row)[1] - 100);
-        examples_add(&pools[POOL_SCALE], row);
+        examples_add(&splits[SPLIT_SCALE], row);
     }
-    g_autofree Net *net = train(pools, 1, 600);
+    g_autofree Net *net = train(splits, 1, 600);
     float inputs[INPUTS] = {0, 100}, outputs[NET_WIDTH];
     net_apply(net, &(const float *){inputs}, 1, &outputs);
     ModelForecast model_forecast;
     head_read(HEAD_VERIN, outputs, 0, 1, &model_forecast);
     g_assert_cmpfloat_with_epsilon(model_forecast.use[0].mu, 0.4, 0.03);
     assert_between(model_forecast.use[0].alpha, 3, 10);
-    free_pools(pools);
+    free_pools(splits);
 }
 
 static void ridge_finds_a_line(void)
 {
-    Examples *pools = made_up_pools();
+    Examples *splits = made_up_pools();
     Ridge ridge;
-    ridge_fit(&ridge, &pools[POOL_FIT], 1e-6);
+    ridge_fit(&ridge, &splits[SPLIT_TRAIN], 1e-6);
     g_assert_cmpfloat_with_epsilon(ridge_apply(&ridge, (float[INPUTS]){0, 105}, 3), 0.2 + 0.8 * 0.5,
                                    0.01);
-    ridge_fit(&ridge, &pools[POOL_FIT], 1);
+    ridge_fit(&ridge, &splits[SPLIT_TRAIN], 1);
     g_assert_cmpfloat_with_epsilon(ridge.weights[0][1], 0.8 * 0.02 / 2, 0.001);
-    free_pools(pools);
+    free_pools(splits);
 }
 
 static void features_are_as_published(void)
 {
-    UsageWindow track = {.other_count = 1};
+    UsageWindow window = {.other_count = 1};
     const float uses[] = {4, 2, 0};
     for (size_t i = 0; i < G_N_ELEMENTS(uses); i++)
-        usage_window_add(&track, uses[i], 4, &(float){i ? NAN : 7});
+        usage_window_add(&window, uses[i], 4, &(float){i ? NAN : 7});
     float row[NET_MOST_INPUTS];
     double quota;
     const float expected[] = {0, 0.5F, 1, 0, 0, 0.5F, 0.375F, 0.72F, 0.6F};
-    g_assert_cmpuint(verin_all(&track, NULL, row, &quota), ==, 2 * G_N_ELEMENTS(expected) + 2);
+    g_assert_cmpuint(verin_all(&window, NULL, row, &quota), ==, 2 * G_N_ELEMENTS(expected) + 2);
     for (size_t i = 0; i < G_N_ELEMENTS(expected); i++)
         g_assert_cmpfloat_with_epsilon(row[i], expected[i], 1e-6);
-    g_assert_cmpuint(verin_latest(&track, NULL, row, &quota), ==, 2);
+    g_assert_cmpuint(verin_latest(&window, NULL, row, &quota), ==, 2);
     g_assert_cmpfloat(row[1], >, 0);
-    track.other_count = TRACE_SERIES;
-    g_assert_cmpuint(verin_all(&track, NULL, row, &quota), <=, NET_MOST_INPUTS);
+    window.other_count = TRACE_SERIES;
+    g_assert_cmpuint(verin_all(&window, NULL, row, &quota), <=, NET_MOST_INPUTS);
 }
 
 static void features_stay_small_whatever_the_task(void)
@@ -271,19 +271,19 @@ static void features_stay_small_whatever_the_task(void)
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
     g_autofree GroupStats *group_stats = g_new0(GroupStats, 1);
     for (int task = 0; task < 2000; task++) {
-        UsageWindow track = {.name = task % 5,
-                             .request = exp(g_rand_double_range(random, -13, 16))};
+        UsageWindow window = {.name = task % 5,
+                              .request = exp(g_rand_double_range(random, -13, 16))};
         for (int step = g_rand_int_range(random, 0, 30); step >= 0; step--) {
             float row[FEATURES];
             double quota, cores = step % 3 ? exp(g_rand_double_range(random, -30, 16)) : 0;
-            features_describe(&track, group_stats, row, &quota);
+            features_describe(&window, group_stats, row, &quota);
             for (size_t i = 0; i < FEATURES; i++)
                 assert_between(row[i], -3, 3);
-            g_assert_cmpfloat(quota, >=, MAX(track.request, track.peak));
-            group_stats_observe(group_stats, &track, cores, track.request);
-            usage_window_add(&track, cores, track.request, NULL);
+            g_assert_cmpfloat(quota, >=, MAX(window.request, window.peak));
+            group_stats_observe(group_stats, &window, cores, window.request);
+            usage_window_add(&window, cores, window.request, NULL);
         }
-        group_stats_end(group_stats, &track);
+        group_stats_end(group_stats, &window);
     }
 }
 

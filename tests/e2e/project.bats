@@ -57,6 +57,27 @@ END
     [[ $output != *io/net/d* ]]
 }
 
+@test "the constants check refuses a number with no comment, and a comment on more than three" {
+    check=$BATS_TEST_DIRNAME/../../scripts/check-constants
+    source_file core/risk/a.c '/* Three' ' * numbers. */' '#define A 1' '#define B (-2)' '#define C 0.5F' \
+        '#define D 4 /* its own */' '#define TEXT "a 5"' '#define TWICE(x) (2 * (x))' '#define SUM (A + B2)'
+    source_file drivers/queue/a.h '#pragma once'
+    source_file io/net/a.c '#define E 5'
+    "$check" src
+    while IFS='|' read -ra text; do
+        source_file drivers/queue/b.h "${text[@]}"
+        run -1 "$check" src
+        [[ $output == "drivers/queue/b.h:${#text[@]}: BAD needs a comment"* ]]
+    done <<'END'
+#define BAD 1
+#define BAD ((size_t)1 << 20)
+/* About the file. */||#define BAD 1e-3
+int x; /* about x */|#define BAD 1
+#define A 1 /* about A */|#define BAD 2
+/* Three. */|#define A 1|#define B 2|#define C 3|#define BAD 4
+END
+}
+
 @test "the overload probability is within 1.25 of every reference case" {
     needs_data risk
     bench-tail "$DATA/risk" | tee table

@@ -16,12 +16,12 @@ static void a_time_series_keeps_its_sum_and_its_peak_at_any_length(void)
             peak = fmax(peak, one + other);
         }
         double start = 0, high = 0;
-        for (size_t i = 0; i < time_series_legs(&time_series); i++) {
-            Bin leg = time_series_leg(&time_series, i);
-            double width = 2 * (leg.middle - start) + 1;
-            sum -= width * leg.mean;
+        for (size_t i = 0; i < time_series_bins(&time_series); i++) {
+            Bin bin = time_series_bin(&time_series, i);
+            double width = 2 * (bin.middle - start) + 1;
+            sum -= width * bin.mean;
             start += width;
-            high = fmax(high, leg.high);
+            high = fmax(high, bin.high);
         }
         g_assert_cmpfloat(start, ==, steps);
         g_assert_cmpfloat_with_epsilon(sum, 0, 1e-6);

@@ -6,7 +6,7 @@
 
 #define PROGRESS_SECONDS 0.5
 /* An ETA is worked out again only after this many times as long as it took. */
-#define THRIFT 100
+#define ETA_COST_RATIO 100
 
 typedef struct {
     Daemon *daemon;
@@ -66,7 +66,7 @@ static gboolean on_progress_due(void *data)
     if (!peer_is_behind(follower->peer) &&
         queue_view_run(follower->daemon->queue, follower->batch, &view))
         tell(follower, "progress", run_view_fields, &view);
-    double delay = fmax(PROGRESS_SECONDS, THRIFT * (clock_cpu_of(0) - cpu_time));
+    double delay = fmax(PROGRESS_SECONDS, ETA_COST_RATIO * (clock_cpu_of(0) - cpu_time));
     follower->timer = g_timeout_add((guint)(delay * 1e3), on_progress_due, follower);
     return G_SOURCE_REMOVE;
 }

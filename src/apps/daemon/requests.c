@@ -17,9 +17,9 @@ typedef struct {
     Message *reply; /* a handler that answers by other means clears it */
     Page page;      /* goes first in the reply, for the verbs that have pages */
     GError *error;
-} Call;
+} RequestCall;
 
-static void answer_otherwise(Call *call)
+static void answer_otherwise(RequestCall *call)
 {
     g_clear_pointer(&call->reply, message_destroy);
 }
@@ -30,7 +30,7 @@ static Job *take_job(void *message)
     return message_take(message, job_order_fields, job) ? g_steal_pointer(&job) : NULL;
 }
 
-static void follow(Call *call, int64_t batch, Page past)
+static void follow(RequestCall *call, int64_t batch, Page past)
 {
     bool answered = reply_send(call->queue, call->peer, call->reply, NULL);
     answer_otherwise(call);
@@ -41,7 +41,7 @@ static void follow(Call *call, int64_t batch, Page past)
 }
 
 /* The caller's surroundings, once a spawner runs in them. Until then the answer asks for one. */
-static const Surroundings *require_spawner(Call *call)
+static const Surroundings *require_spawner(RequestCall *call)
 {
     const Surroundings *caller = callers_find(call->daemon->callers, call->peer);
     if (!caller) {
@@ -59,12 +59,12 @@ static const Surroundings *require_spawner(Call *call)
     return NULL;
 }
 
-static NewJobs new_jobs(const Call *call)
+static NewJobs new_jobs(const RequestCall *call)
 {
     return (NewJobs){take_job, call->message, call->request.more};
 }
 
-static void handle_add(Call *call)
+static void handle_add(RequestCall *call)
 {
     const Surroundings *caller = require_spawner(call);
     g_autoptr(Batch) batch = batch_new();
@@ -84,7 +84,7 @@ static void handle_add(Call *call)
         follow(call, receipt.id, (Page){0, receipt.repeated});
 }
 
-static void handle_extend(Call *call)
+static void handle_extend(RequestCall *call)
 {
     queue_extend_run(call->queue, followers_batch(call->daemon->followers, call->peer),
                      new_jobs(call));
@@ -93,14 +93,14 @@ static void handle_extend(Call *call)
     call->page.cursor = call->request.cursor;
 }
 
-static void handle_follow(Call *call)
+static void handle_follow(RequestCall *call)
 {
     const Request *request = &call->request;
     if (queue_check_run(call->queue, request->number, request->token, &call->error))
         follow(call, request->number, (Page){request->cursor, true});
 }
 
-static void handle_order(Call *call)
+static void handle_order(RequestCall *call)
 {
     queue_order_run(call->queue, followers_batch(call->daemon->followers, call->peer),
                     (RunOrder)call->request.number);
@@ -112,24 +112,24 @@ static void add_success(const SuccessView *view, void *reply)
     message_add(reply, success_view_fields, view);
 }
 
-static void handle_succeeded(Call *call)
+static void handle_succeeded(RequestCall *call)
 {
     queue_list_succeeded(call->queue, &call->request, add_success, call->reply, &call->page,
                          &call->error);
 }
 
-static void handle_list(Call *call)
+static void handle_list(RequestCall *call)
 {
     queue_list(call->queue, call->request.number, call->request.all, reply_add_job, call->reply);
 }
 
-static void show_each(Call *call, Detail detail)
+static void show_each(RequestCall *call, Detail detail)
 {
     for (char **id = call->request.ids; id && *id && !call->error; id++)
         queue_show(call->queue, request_id(*id), detail, reply_add_job, call->reply, &call->error);
 }
 
-static void handle_show(Call *call)
+static void handle_show(RequestCall *call)
 {
     show_each(call, call->request.all ? DETAIL_PREDICTIONS : DETAIL_FACTS);
 }
@@ -138,7 +138,7 @@ static void check_ids(const JobView *view G_GNUC_UNUSED, void *data G_GNUC_UNUSE
 {
 }
 
-static void wait_for_ends(Call *call, int64_t own, bool reports)
+static void wait_for_ends(RequestCall *call, int64_t own, bool reports)
 {
     for (char **id = call->request.ids; id && *id && !call->error; id++)
         queue_show(call->queue, request_id(*id), DETAIL_FACTS, check_ids, NULL, &call->error);
@@ -148,7 +148,7 @@ static void wait_for_ends(Call *call, int64_t own, bool reports)
     answer_otherwise(call);
 }
 
-static void handle_wait(Call *call)
+static void handle_wait(RequestCall *call)
 {
     int64_t own = queue_job_around(call->queue, peer_pid(call->peer));
     callers_tell_of_stranded(call->daemon->callers, call->peer);
@@ -156,18 +156,18 @@ static void handle_wait(Call *call)
         wait_for_ends(call, own, true);
 }
 
-static void handle_await(Call *call)
+static void handle_await(RequestCall *call)
 {
     wait_for_ends(call, 0, false);
 }
 
-static void handle_cancel(Call *call)
+static void handle_cancel(RequestCall *call)
 {
     queue_cancel(call->queue, &call->request, reply_add_job, call->reply, &call->page,
                  &call->error);
 }
 
-static void handle_retry(Call *call)
+static void handle_retry(RequestCall *call)
 {
     Retried retried = {0};
     if (!queue_retry(call->queue, &call->request, &retried.dependants, &call->error))
@@ -176,24 +176,24 @@ static void handle_retry(Call *call)
     message_add(call->reply, retried_fields, &retried);
 }
 
-static void handle_pause(Call *call)
+static void handle_pause(RequestCall *call)
 {
     queue_pause(call->queue, &call->request, true, &call->page, &call->error);
 }
 
-static void handle_resume(Call *call)
+static void handle_resume(RequestCall *call)
 {
     queue_pause(call->queue, &call->request, false, &call->page, &call->error);
 }
 
-static void handle_move(Call *call)
+static void handle_move(RequestCall *call)
 {
     const Surroundings *caller = require_spawner(call);
     if (caller)
         queue_move(call->queue, &call->request, caller, &call->page, &call->error);
 }
 
-static void handle_collect(Call *call)
+static void handle_collect(RequestCall *call)
 {
     Retention retention = {0};
     Removed removed;
@@ -210,13 +210,13 @@ static void handle_collect(Call *call)
         call->daemon->forget(call->daemon->forget_data);
 }
 
-static void handle_status(Call *call)
+static void handle_status(RequestCall *call)
 {
     g_auto(StatusView) view = queue_status(call->queue);
     message_add(call->reply, status_view_fields, &view);
 }
 
-static void handle_watch(Call *call)
+static void handle_watch(RequestCall *call)
 {
     WatchRules rules;
     if (message_take(call->message, watch_rules_fields, &rules))
@@ -227,7 +227,7 @@ static void handle_watch(Call *call)
 
 /* The number is the predictor. With all, young processes are listed; with progress, the load is
  * forecast. */
-static void handle_eta(Call *call)
+static void handle_eta(RequestCall *call)
 {
     const Request *request = &call->request;
     EtaQuery query = {request->ids, (EtaPredictor)CLAMP(request->number, 0, ETA_ALL), request->all,
@@ -247,12 +247,12 @@ static void handle_eta(Call *call)
         message_add(call->reply, process_view_fields, &g_array_index(processes, ProcessView, i));
 }
 
-static void handle_stop(Call *call)
+static void handle_stop(RequestCall *call)
 {
     daemon_leave(call->daemon, LEAVE_FOR_GOOD);
 }
 
-static void handle_yield(Call *call)
+static void handle_yield(RequestCall *call)
 {
     if (call->daemon->stays)
         error_set(&call->error, ERROR_FAILED, "a daemon is running already; `brim stop` ends it");
@@ -260,7 +260,7 @@ static void handle_yield(Call *call)
         daemon_leave(call->daemon, LEAVE_FOR_ANOTHER);
 }
 
-static void handle_hello(Call *call)
+static void handle_hello(RequestCall *call)
 {
     callers_greet(call->daemon->callers, call->peer, call->message);
     answer_otherwise(call);
@@ -268,7 +268,7 @@ static void handle_hello(Call *call)
 
 static const struct {
     const char *verb;
-    void (*handle)(Call *call);
+    void (*handle)(RequestCall *call);
     bool has_pages;
 } verbs[] = {
     {"hello", handle_hello, false},   {"add", handle_add, false},
@@ -284,7 +284,7 @@ static const struct {
     {"yield", handle_yield, false},
 };
 
-static void handle(Call *call, size_t verb)
+static void handle(RequestCall *call, size_t verb)
 {
     verbs[verb].handle(call);
     if (!call->reply || !verbs[verb].has_pages)
@@ -297,7 +297,7 @@ static void handle(Call *call, size_t verb)
 
 void requests_handle(Daemon *daemon, Peer *peer, Message *message)
 {
-    Call call = {daemon, daemon->queue, peer, message, .reply = message_new("ok")};
+    RequestCall call = {daemon, daemon->queue, peer, message, .reply = message_new("ok")};
     size_t i = 0;
     while (i < G_N_ELEMENTS(verbs) && !g_str_equal(verbs[i].verb, message_verb(message)))
         i++;

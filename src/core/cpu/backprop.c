@@ -3,45 +3,48 @@
 #include <cblas.h>
 #include <math.h>
 
-#include "core/cpu/quick.h"
+#include "core/cpu/fast_math.h"
 
+/* Batch normalisation adds this to a variance, so that it never divides by 0. A judgement: it is
+ * far below the variance of a unit that is in use. */
 #define LEAST_VARIANCE 1e-4F
+/* The weight of one example in a mean over the batch. */
 #define PER_EXAMPLE (1.0F / HEAD_BATCH)
 
 typedef struct {
     const float *values;
     int stride;
-    enum CBLAS_TRANSPOSE turn;
-} Factor;
+    enum CBLAS_TRANSPOSE transpose;
+} Matrix;
 
-static Factor plain(const float *values, int stride)
+static Matrix matrix_of(const float *values, int stride)
 {
-    return (Factor){values, stride, CblasNoTrans};
+    return (Matrix){values, stride, CblasNoTrans};
 }
 
-static Factor turned(Factor factor)
+static Matrix transposed(Matrix matrix)
 {
-    return (Factor){factor.values, factor.stride, CblasTrans};
+    return (Matrix){matrix.values, matrix.stride, CblasTrans};
 }
 
-static void multiply(Factor a, Factor b, size_t rows, size_t inner, size_t columns, float scale,
+static void multiply(Matrix a, Matrix b, size_t rows, size_t inner, size_t columns, float scale,
                      float *product, int stride)
 {
-    cblas_sgemm(CblasRowMajor, a.turn, b.turn, (int)rows, (int)columns, (int)inner, scale, a.values,
-                a.stride, b.values, b.stride, 0, product, stride);
+    cblas_sgemm(CblasRowMajor, a.transpose, b.transpose, (int)rows, (int)columns, (int)inner, scale,
+                a.values, a.stride, b.values, b.stride, 0, product, stride);
 }
 
-static Factor inputs_of(const Pass *pass, size_t layer)
+static Matrix inputs_of(const NetPass *pass, size_t layer)
 {
     if (!layer)
-        return plain(pass->inputs[0], NET_MOST_INPUTS);
-    return plain(pass->masks[layer - 1] ? pass->kept[layer - 1][0] : pass->active[layer - 1][0],
-                 NET_WIDTH);
+        return matrix_of(pass->inputs[0], NET_MOST_INPUTS);
+    return matrix_of(pass->masks[layer - 1] ? pass->kept[layer - 1][0] : pass->active[layer - 1][0],
+                     NET_WIDTH);
 }
 
-static Factor weights_of(const Weights *weights, size_t layer)
+static Matrix weights_of(const Weights *weights, size_t layer)
 {
-    return plain(weights->net.layers[layer].weights[0], NET_WIDTH);
+    return matrix_of(weights->net.layers[layer].weights[0], NET_WIDTH);
 }
 
 INLINED void normalise(Units sums, float *restrict means, float *restrict deviations)
@@ -63,7 +66,7 @@ INLINED void normalise(Units sums, float *restrict means, float *restrict deviat
             sums[i][unit] = (sums[i][unit] - mean[unit]) * spread[unit];
 }
 
-VECTORISED static void activate(Pass *pass, const Weights *weights, size_t layer)
+VECTORISED static void activate(NetPass *pass, const Weights *weights, size_t layer)
 {
     if (pass->normalises)
         normalise(pass->sums[layer], pass->means[layer], pass->deviations[layer]);
@@ -73,14 +76,14 @@ VECTORISED static void activate(Pass *pass, const Weights *weights, size_t layer
 #pragma omp simd
         for (size_t unit = 0; unit < NET_WIDTH; unit++)
             pass->active[layer][i][unit] =
-                quick_tanh(gain[unit] * pass->sums[layer][i][unit] + bias[unit]);
+                fast_tanh(gain[unit] * pass->sums[layer][i][unit] + bias[unit]);
     for (size_t i = 0; mask && i < HEAD_BATCH; i++)
 #pragma omp simd
         for (size_t unit = 0; unit < NET_WIDTH; unit++)
             pass->kept[layer][i][unit] = pass->active[layer][i][unit] * mask[i * NET_WIDTH + unit];
 }
 
-double backprop_forward(Pass *pass, const Weights *weights)
+double backprop_forward(NetPass *pass, const Weights *weights)
 {
     for (size_t layer = 0; layer < HIDDEN_LAYERS; layer++) {
         multiply(inputs_of(pass, layer), weights_of(weights, layer), HEAD_BATCH,
@@ -89,35 +92,37 @@ double backprop_forward(Pass *pass, const Weights *weights)
         activate(pass, weights, layer);
     }
     size_t outputs = head_outputs(pass->head);
-    multiply(turned(weights_of(weights, HIDDEN_LAYERS)), turned(inputs_of(pass, HIDDEN_LAYERS)),
-             outputs, NET_WIDTH, HEAD_BATCH, 1, pass->loss_batch.outputs[0], HEAD_BATCH);
+    multiply(transposed(weights_of(weights, HIDDEN_LAYERS)),
+             transposed(inputs_of(pass, HIDDEN_LAYERS)), outputs, NET_WIDTH, HEAD_BATCH, 1,
+             pass->batch.outputs[0], HEAD_BATCH);
     for (size_t output = 0; output < outputs; output++) {
         float bias = weights->net.layers[HIDDEN_LAYERS].bias[output];
         for (size_t i = 0; i < HEAD_BATCH; i++)
-            pass->loss_batch.outputs[output][i] += bias;
+            pass->batch.outputs[output][i] += bias;
     }
-    return head_mark(pass->head, &pass->loss_batch);
+    return head_loss(pass->head, &pass->batch);
 }
 
-/* Turns the slopes by what a layer passes on into those by its sums. */
-VECTORISED static void deactivate(Pass *pass, const Weights *weights, size_t layer, Weights *slopes)
+/* Turns the gradients by a layer's outputs into the gradients by its sums. */
+VECTORISED static void activate_backward(NetPass *pass, const Weights *weights, size_t layer,
+                                         Weights *gradients)
 {
     float by_bias[NET_WIDTH] = {0}, by_gain[NET_WIDTH] = {0}, factor[NET_WIDTH];
     const float *mask = pass->masks[layer];
     for (size_t i = 0; i < HEAD_BATCH; i++) {
-        float *slope = pass->slopes[layer][i];
+        float *gradient = pass->gradients[layer][i];
         const float *active = pass->active[layer][i], *sum = pass->sums[layer][i];
         for (size_t unit = 0; mask && unit < NET_WIDTH; unit++)
-            slope[unit] *= mask[i * NET_WIDTH + unit];
+            gradient[unit] *= mask[i * NET_WIDTH + unit];
 #pragma omp simd
         for (size_t unit = 0; unit < NET_WIDTH; unit++) {
-            slope[unit] *= 1 - active[unit] * active[unit];
-            by_bias[unit] += PER_EXAMPLE * slope[unit];
-            by_gain[unit] += PER_EXAMPLE * slope[unit] * sum[unit];
+            gradient[unit] *= 1 - active[unit] * active[unit];
+            by_bias[unit] += PER_EXAMPLE * gradient[unit];
+            by_gain[unit] += PER_EXAMPLE * gradient[unit] * sum[unit];
         }
     }
-    memcpy(slopes->net.layers[layer].bias, by_bias, sizeof by_bias);
-    memcpy(slopes->gains[layer], by_gain, sizeof by_gain);
+    memcpy(gradients->net.layers[layer].bias, by_bias, sizeof by_bias);
+    memcpy(gradients->gains[layer], by_gain, sizeof by_gain);
     for (size_t unit = 0; unit < NET_WIDTH; unit++) {
         factor[unit] =
             weights->gains[layer][unit] / (pass->normalises ? pass->deviations[layer][unit] : 1);
@@ -127,30 +132,31 @@ VECTORISED static void deactivate(Pass *pass, const Weights *weights, size_t lay
     for (size_t i = 0; i < HEAD_BATCH; i++)
 #pragma omp simd
         for (size_t unit = 0; unit < NET_WIDTH; unit++)
-            pass->slopes[layer][i][unit] =
-                factor[unit] * (pass->slopes[layer][i][unit] - by_bias[unit] -
+            pass->gradients[layer][i][unit] =
+                factor[unit] * (pass->gradients[layer][i][unit] - by_bias[unit] -
                                 by_gain[unit] * pass->sums[layer][i][unit]);
 }
 
-void backprop_backward(Pass *pass, const Weights *weights, Weights *slopes)
+void backprop_backward(NetPass *pass, const Weights *weights, Weights *gradients)
 {
     size_t units = head_outputs(pass->head);
     for (size_t output = 0; output < units; output++) {
         float sum = 0;
 #pragma omp simd reduction(+ : sum)
         for (size_t i = 0; i < HEAD_BATCH; i++)
-            sum += pass->loss_batch.slopes[output][i];
-        slopes->net.layers[HIDDEN_LAYERS].bias[output] = PER_EXAMPLE * sum;
+            sum += pass->batch.gradients[output][i];
+        gradients->net.layers[HIDDEN_LAYERS].bias[output] = PER_EXAMPLE * sum;
     }
-    Factor by_sums = turned(plain(pass->loss_batch.slopes[0], HEAD_BATCH));
+    Matrix by_sums = transposed(matrix_of(pass->batch.gradients[0], HEAD_BATCH));
     for (size_t layer = NET_LAYERS; layer-- > 0; units = NET_WIDTH) {
-        multiply(turned(inputs_of(pass, layer)), by_sums, net_layer_inputs(&weights->net, layer),
-                 HEAD_BATCH, units, PER_EXAMPLE, slopes->net.layers[layer].weights[0], NET_WIDTH);
+        multiply(transposed(inputs_of(pass, layer)), by_sums,
+                 net_layer_inputs(&weights->net, layer), HEAD_BATCH, units, PER_EXAMPLE,
+                 gradients->net.layers[layer].weights[0], NET_WIDTH);
         if (!layer)
             break;
-        multiply(by_sums, turned(weights_of(weights, layer)), HEAD_BATCH, units, NET_WIDTH, 1,
-                 pass->slopes[layer - 1][0], NET_WIDTH);
-        deactivate(pass, weights, layer - 1, slopes);
-        by_sums = plain(pass->slopes[layer - 1][0], NET_WIDTH);
+        multiply(by_sums, transposed(weights_of(weights, layer)), HEAD_BATCH, units, NET_WIDTH, 1,
+                 pass->gradients[layer - 1][0], NET_WIDTH);
+        activate_backward(pass, weights, layer - 1, gradients);
+        by_sums = matrix_of(pass->gradients[layer - 1][0], NET_WIDTH);
     }
 }

@@ -1,9 +1,11 @@
 #pragma once
 
-/* One batch through a network in training, and the slopes of its loss. The products are BLAS's. */
+/* The forward and backward pass of one batch through a network in training. BLAS does the matrix
+ * products. */
 
 #include "core/cpu/head.h"
 
+/* Every layer but the output layer. */
 #define HIDDEN_LAYERS (NET_LAYERS - 1)
 
 /* All that is learned. With batch normalisation, a hidden layer's bias comes after its gain. */
@@ -19,17 +21,17 @@ typedef struct {
     bool normalises;
     const float *masks[HIDDEN_LAYERS]; /* for dropout, a factor for each of Units; or NULL */
     float inputs[HEAD_BATCH][NET_MOST_INPUTS];
-    LossBatch loss_batch;
-    /* Of each unit's sum over the batch, where it normalises. */
+    LossBatch batch;
+    /* The batch statistics of each unit's sum, if the pass normalises. */
     float means[HIDDEN_LAYERS][NET_WIDTH];
     float deviations[HIDDEN_LAYERS][NET_WIDTH];
     Units sums[HIDDEN_LAYERS];
     Units active[HIDDEN_LAYERS];
     Units kept[HIDDEN_LAYERS];
-    Units slopes[HIDDEN_LAYERS];
-} Pass;
+    Units gradients[HIDDEN_LAYERS];
+} NetPass;
 
-/* From the inputs, anchors and targets to the slopes of the marking. Returns the mean loss. */
-double backprop_forward(Pass *pass, const Weights *weights);
-/* From those to the slopes of the mean loss by every weight. */
-void backprop_backward(Pass *pass, const Weights *weights, Weights *slopes);
+/* Computes the outputs, and the gradients of the loss by them. Returns the mean loss. */
+double backprop_forward(NetPass *pass, const Weights *weights);
+/* Computes the gradient of the mean loss by every weight. Call it after backprop_forward. */
+void backprop_backward(NetPass *pass, const Weights *weights, Weights *gradients);

@@ -18,9 +18,10 @@ void examples_clear(Examples *examples)
     g_clear_pointer(&examples->random, g_rand_free);
 }
 
-static float *row_at(const Examples *examples, size_t index)
+const float *examples_at(const Examples *examples, size_t index)
 {
-    return (float *)examples->rows->data + index * (MODEL_FORECAST_HORIZONS + examples->inputs);
+    return (const float *)examples->rows->data +
+           index * (MODEL_FORECAST_HORIZONS + examples->inputs);
 }
 
 void examples_add(Examples *examples, const float *row)
@@ -30,21 +31,16 @@ void examples_add(Examples *examples, const float *row)
         g_array_set_size(examples->rows, (guint)++examples->count);
     else
         place = g_rand_int(examples->random) % examples->most;
-    memcpy(row_at(examples, place), row,
+    memcpy((float *)examples_at(examples, place), row,
            (MODEL_FORECAST_HORIZONS + examples->inputs) * sizeof *row);
     examples->recent[examples->added++ % EXAMPLES_RECENT] = (uint32_t)place;
-}
-
-const float *examples_at(const Examples *examples, size_t index)
-{
-    return row_at(examples, index);
 }
 
 const float *examples_any(const Examples *examples, uint32_t draw, bool is_recent)
 {
     uint64_t among = is_recent ? MIN(examples->added, EXAMPLES_RECENT) : examples->count;
     size_t place = (draw * among) >> 32;
-    return row_at(examples, is_recent ? examples->recent[place] : place);
+    return examples_at(examples, is_recent ? examples->recent[place] : place);
 }
 
 void examples_moments(const Examples *examples, double *means, double *deviations)
@@ -52,7 +48,7 @@ void examples_moments(const Examples *examples, double *means, double *deviation
     for (size_t i = 0; i < examples->inputs; i++)
         means[i] = deviations[i] = 0;
     for (size_t index = 0; index < examples->count; index++) {
-        const float *inputs = EXAMPLE_INPUTS(row_at(examples, index));
+        const float *inputs = EXAMPLE_INPUTS(examples_at(examples, index));
         double rate = 1 / (double)(index + 1);
         for (size_t i = 0; i < examples->inputs; i++) {
             double step = inputs[i] - means[i];

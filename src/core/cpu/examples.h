@@ -1,10 +1,12 @@
 #pragma once
 
-/* Examples to learn from, in bounded space: once it is full, a new one takes a random place. */
+/* A bounded store of training examples. Once it is full, a new example replaces a random one. */
 
 #include "core/cpu/model_forecast.h"
 #include "core/cpu/verin_features.h"
 
+/* How many of the latest examples count as recent, for a network that adapts. A judgement: that is
+ * 64 batches, enough that the network does not memorise them. */
 #define EXAMPLES_RECENT 16384
 
 /* A row is a target for each horizon, and then the inputs. */
@@ -21,18 +23,18 @@ typedef struct {
 } Examples;
 
 typedef enum {
-    POOL_FIT,
-    POOL_SCALE, /* for the scale of humps: errors on examples that were fitted are too small */
-    POOL_CHECK, /* for stopping early */
-    POOLS,
-} Pool;
+    SPLIT_TRAIN,
+    SPLIT_SCALE, /* trains only the scales, since errors on SPLIT_TRAIN are too small (Verin) */
+    SPLIT_VALIDATION, /* for early stopping */
+    SPLITS,
+} Split;
 
 void examples_init(Examples *examples, size_t inputs, size_t most, uint32_t seed);
 void examples_clear(Examples *examples);
 void examples_add(Examples *examples, const float *row);
 const float *examples_at(const Examples *examples, size_t index);
-/* draw is any random number. There must be an example. */
+/* Picks an example by the random number draw. There must be at least one. */
 const float *examples_any(const Examples *examples, uint32_t draw, bool is_recent);
 
-/* Of each input. */
+/* Fills in the mean and the standard deviation of each input. */
 void examples_moments(const Examples *examples, double *means, double *deviations);

@@ -2,125 +2,131 @@
 
 #include <math.h>
 
+#include "core/cpu/fast_math.h"
 #include "core/cpu/forecast.h"
-#include "core/cpu/quick.h"
 
+/* A row has this many inputs that are scaled as log odds, then this many that are scaled as
+ * logarithms, and then the linear ones. */
 #define ODDS 24
 #define LOGS 16
-/* Use below this share of the quota is all much the same. */
-#define FAINT 1e-3F
+/* Is added to a share before its log odds are taken. A judgement: differences below a thousandth of
+ * the quota do not matter. */
+#define LEAST_SHARE 1e-3F
+/* The weight of the prior in each hazard rate, in cases. A judgement: a weak prior, as in Laplace's
+ * rule of succession. */
 #define PRIOR_CASES 2.0F
 
-/* Grouped by how they are scaled, so that each group takes one vector loop. */
+/* Where the next input of each scaling goes. Inputs are grouped by their scaling, so that each
+ * group takes one vector loop. The factors in the functions below only bring typical values near
+ * 1. */
 typedef struct {
     float *odds;
     float *logs;
     float *plain;
-} Pens;
+} Cursors;
 
 static float deviation(float mean, float square)
 {
     return sqrtf(MAX(0, square - mean * mean));
 }
 
-INLINED void describe_own(Pens *pens, const UsageWindow *track, float unit)
+INLINED void describe_own(Cursors *next, const UsageWindow *window, float unit)
 {
-    const Series *cpu = &track->cpu;
-    float count = (float)MAX(track->age, 1), mean = (float)cpu->sum / count;
+    const Series *cpu = &window->cpu;
+    float count = (float)MAX(window->age, 1), mean = (float)cpu->sum / count;
     float recent_peak = 0, recent_low = cpu->latest[0];
-    for (size_t i = 0; i < MIN(track->age, SERIES_LATEST); i++) {
+    for (size_t i = 0; i < MIN(window->age, SERIES_LATEST); i++) {
         recent_peak = MAX(recent_peak, cpu->latest[i]);
         recent_low = MIN(recent_low, cpu->latest[i]);
     }
     /* Steps before the first read as the mean. Lags 8 to 11 lie 12 steps before each horizon. */
     static const size_t lags[] = {0, 1, 2, 3, 4, 5, 8, 9, 10, 11};
     for (size_t i = 0; i < G_N_ELEMENTS(lags); i++)
-        *pens->plain++ = unit * (lags[i] < track->age ? cpu->latest[lags[i]] : mean);
-    *pens->plain++ = unit * mean;
-    *pens->plain++ = unit * cpu->slow_average;
-    *pens->plain++ = unit * recent_peak;
-    *pens->plain++ = (float)(track->age == 0);
-    *pens->plain++ = 1 / count;
-    *pens->odds++ = unit * cpu->latest[track->age > 1];
-    *pens->odds++ = unit * mean;
-    *pens->odds++ = unit * cpu->quick_average;
-    *pens->odds++ = unit * cpu->slow_average;
-    *pens->odds++ = unit * track->peak;
-    *pens->odds++ = unit * recent_low;
-    *pens->odds++ = unit * recent_peak;
-    *pens->logs++ = 20 * unit * track->swing;
-    *pens->logs++ = 20 * unit * deviation(mean, (float)cpu->squares / count);
-    *pens->logs++ = 20 * unit * fabsf(cpu->latest[0] - cpu->latest[track->age > 1]);
-    *pens->logs++ = 20 * unit * (cpu->latest[0] - track->low);
-    *pens->logs++ = ((float)track->age + 1) / 8;
-    *pens->logs++ = ((float)track->held_for + 1) / 4;
+        *next->plain++ = unit * (lags[i] < window->age ? cpu->latest[lags[i]] : mean);
+    *next->plain++ = unit * mean;
+    *next->plain++ = unit * cpu->slow_average;
+    *next->plain++ = unit * recent_peak;
+    *next->plain++ = (float)(window->age == 0);
+    *next->plain++ = 1 / count;
+    *next->odds++ = unit * cpu->latest[window->age > 1];
+    *next->odds++ = unit * mean;
+    *next->odds++ = unit * cpu->quick_average;
+    *next->odds++ = unit * cpu->slow_average;
+    *next->odds++ = unit * window->peak;
+    *next->odds++ = unit * recent_low;
+    *next->odds++ = unit * recent_peak;
+    *next->logs++ = 20 * unit * window->swing;
+    *next->logs++ = 20 * unit * deviation(mean, (float)cpu->squares / count);
+    *next->logs++ = 20 * unit * fabsf(cpu->latest[0] - cpu->latest[window->age > 1]);
+    *next->logs++ = 20 * unit * (cpu->latest[0] - window->low);
+    *next->logs++ = ((float)window->age + 1) / 8;
+    *next->logs++ = ((float)window->held_for + 1) / 4;
 }
 
-INLINED void describe_name_stats(Pens *pens, const NameStats *name_stats, float unit)
+INLINED void describe_name_stats(Cursors *next, const NameStats *stats, float unit)
 {
-    *pens->plain++ = unit * name_stats->mean;
-    *pens->plain++ = unit * name_stats->recent;
-    *pens->plain++ = unit * name_stats->first;
-    *pens->plain++ = unit * name_stats->peak;
-    *pens->odds++ = unit * name_stats->mean;
-    *pens->odds++ = unit * name_stats->recent;
-    *pens->odds++ = unit * name_stats->peak;
-    *pens->odds++ = name_stats->busy;
-    *pens->logs++ = 20 * unit * name_stats->swing;
-    *pens->logs++ = 20 * unit * deviation(name_stats->mean, name_stats->square);
-    *pens->logs++ = 20 * unit * deviation(name_stats->first, name_stats->first_square);
-    *pens->logs++ = (name_stats->steps + 1) / 100;
+    *next->plain++ = unit * stats->mean;
+    *next->plain++ = unit * stats->recent;
+    *next->plain++ = unit * stats->first;
+    *next->plain++ = unit * stats->peak;
+    *next->odds++ = unit * stats->mean;
+    *next->odds++ = unit * stats->recent;
+    *next->odds++ = unit * stats->peak;
+    *next->odds++ = stats->busy;
+    *next->logs++ = 20 * unit * stats->swing;
+    *next->logs++ = 20 * unit * deviation(stats->mean, stats->square);
+    *next->logs++ = 20 * unit * deviation(stats->first, stats->first_square);
+    *next->logs++ = (stats->steps + 1) / 100;
 }
 
-INLINED void describe_hazards(Pens *pens, const UsageWindow *track, const GroupStats *group_stats,
-                              float unit)
+INLINED void describe_hazards(Cursors *next, const UsageWindow *window,
+                              const GroupStats *group_stats, float unit)
 {
     Hazard hazards[PEER_KINDS][FORECAST_HORIZONS];
     for (Peers peers = 0; peers < PEER_KINDS; peers++)
-        group_stats_hazards(group_stats, track, peers, hazards[peers], FORECAST_HORIZONS);
+        group_stats_hazards(group_stats, window, peers, hazards[peers], FORECAST_HORIZONS);
     for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++) {
         const Hazard *all = &hazards[PEERS_ALL][horizon];
-        float hazard = (all->ends + PRIOR_CASES / (float)(track->age + horizon + 2)) /
+        float hazard = (all->ends + PRIOR_CASES / (float)(window->age + horizon + 2)) /
                        (all->count + PRIOR_CASES);
-        *pens->odds++ = hazard;
+        *next->odds++ = hazard;
         for (Peers peers = PEERS_AT_LEVEL; peers < PEER_KINDS; peers++)
-            *pens->odds++ = (hazards[peers][horizon].ends + PRIOR_CASES * hazard) /
+            *next->odds++ = (hazards[peers][horizon].ends + PRIOR_CASES * hazard) /
                             (hazards[peers][horizon].count + PRIOR_CASES);
-        /* How far from the task's latest use its namesakes went at that age. */
+        /* How far tasks of the same name were, at that age, from this task's latest use. */
         const Hazard *named = &hazards[PEERS_BY_NAME][horizon];
         float lived = named->count - named->ends;
-        float latest = (float)(track->cpu.latest[0] / track->request);
-        *pens->plain++ = unit * (named->use - lived * latest) / (lived + 1);
+        float latest = (float)(window->cpu.latest[0] / window->request);
+        *next->plain++ = unit * (named->use - lived * latest) / (lived + 1);
     }
-    *pens->logs++ = (hazards[PEERS_AT_LEVEL][0].count + 1) / 4;
-    *pens->logs++ = (hazards[PEERS_BY_NAME][0].count + 1) / 4;
+    *next->logs++ = (hazards[PEERS_AT_LEVEL][0].count + 1) / 4;
+    *next->logs++ = (hazards[PEERS_BY_NAME][0].count + 1) / 4;
 }
 
-VECTORISED size_t features_describe(const UsageWindow *track, const GroupStats *group_stats,
+VECTORISED size_t features_describe(const UsageWindow *window, const GroupStats *group_stats,
                                     float *row, double *quota)
 {
-    NameStats name_stats = group_stats_name_stats(group_stats, track);
-    *quota = MAX(track->request * MAX(1, name_stats.peak), track->peak);
-    float per_core = (float)(1 / *quota), per_request = (float)(track->request / *quota);
+    NameStats stats = group_stats_of_name(group_stats, window);
+    *quota = MAX(window->request * MAX(1, stats.peak), window->peak);
+    float per_core = (float)(1 / *quota), per_request = (float)(window->request / *quota);
     memset(row, 0, FEATURES * sizeof *row);
-    Pens pens = {row, row + ODDS, row + ODDS + LOGS};
-    *pens.odds++ = track->age ? per_core * track->cpu.latest[0]
-                   : name_stats.steps > 0
-                       ? per_request * (track->name ? name_stats.last : name_stats.first)
-                       : 0.5F;
-    *pens.plain++ = (float)(track->name != 0);
-    *pens.logs++ = (float)track->request / 4;
-    *pens.logs++ = per_request;
-    describe_own(&pens, track, per_core);
-    describe_name_stats(&pens, &name_stats, per_request);
-    describe_hazards(&pens, track, group_stats, per_request);
+    Cursors next = {row, row + ODDS, row + ODDS + LOGS};
+    *next.odds++ = window->age       ? per_core * window->cpu.latest[0]
+                   : stats.steps > 0 ? per_request * (window->name ? stats.last : stats.first)
+                                     : 0.5F;
+    *next.plain++ = (float)(window->name != 0);
+    *next.logs++ = (float)window->request / 4;
+    *next.logs++ = per_request;
+    describe_own(&next, window, per_core);
+    describe_name_stats(&next, &stats, per_request);
+    describe_hazards(&next, window, group_stats, per_request);
     for (size_t i = 0; i < ODDS; i++) {
-        float share = quick_clamp(row[i], 0, 1);
-        row[i] = FEATURES_ODDS_SCALE * quick_log((share + FAINT) / (1 - share + FAINT));
+        float share = fast_clamp(row[i], 0, 1);
+        row[i] = FEATURES_ODDS_SCALE * fast_log((share + LEAST_SHARE) / (1 - share + LEAST_SHARE));
     }
     for (size_t i = ODDS; i < ODDS + LOGS; i++)
-        row[i] = 0.4F * quick_log(quick_clamp(row[i], 5 * FAINT, 1e3F));
+        row[i] = 0.4F * fast_log(fast_clamp(row[i], 5 * LEAST_SHARE, 1e3F));
     for (size_t i = ODDS + LOGS; i < FEATURES; i++)
-        row[i] = 2 * quick_clamp(row[i], -1, 1);
+        row[i] = 2 * fast_clamp(row[i], -1, 1);
     return FEATURES;
 }

@@ -1,13 +1,15 @@
 #pragma once
 
-/* What earlier tasks say of a task: how those of its name used the CPU, and what became of like
- * ones at each age. It has fixed space, and forgets the least used. Zeroed memory knows nothing.
- * Use is in requests. */
+/* Statistics of earlier tasks: the CPU use of those with each name, and how often similar tasks
+ * ended at each age. The space is fixed, and the least used entries are evicted. Use is measured in
+ * requests. A zeroed struct is empty. */
 
 #include <stdbool.h>
 
 #include "core/cpu/usage_window.h"
 
+/* The sizes of the two hash tables, on which the model file depends. A judgement: they hold
+ * thousands of names in under 2 MB. */
 #define GROUP_STATS_NAMES 16384
 #define GROUP_STATS_HAZARDS 65536
 
@@ -19,7 +21,7 @@ typedef struct {
     float square;
     float busy; /* the share of steps above a half */
     float swing;
-    float peak; /* fading */
+    float peak; /* decays at each step */
     float recent;
     float last;
     float starts; /* seen, up to a limit */
@@ -30,7 +32,7 @@ typedef struct {
 /* What came next for tasks of some age. */
 typedef struct {
     uint32_t tag;
-    float count; /* fading, as are the next two */
+    float count; /* this and the next two decay with each new case */
     float ends;
     float use; /* summed over those that went on */
 } Hazard;
@@ -47,13 +49,13 @@ typedef struct {
     Hazard hazards[GROUP_STATS_HAZARDS];
 } GroupStats;
 
-/* Before the step is added to the track. */
-void group_stats_observe(GroupStats *group_stats, const UsageWindow *track, double cores,
+/* Call it before the step is added to the window. */
+void group_stats_observe(GroupStats *group_stats, const UsageWindow *window, double cores,
                          double request);
-void group_stats_end(GroupStats *group_stats, const UsageWindow *track);
+void group_stats_end(GroupStats *group_stats, const UsageWindow *window);
 
 /* Both give zeros where nothing is known. Tasks with no name go by their request. */
-NameStats group_stats_name_stats(const GroupStats *group_stats, const UsageWindow *track);
-/* Fills fates for the track's age and the count - 1 after it. */
-void group_stats_hazards(const GroupStats *group_stats, const UsageWindow *track, Peers peers,
+NameStats group_stats_of_name(const GroupStats *group_stats, const UsageWindow *window);
+/* Fills hazards for the window's age and the count - 1 ages after it. */
+void group_stats_hazards(const GroupStats *group_stats, const UsageWindow *window, Peers peers,
                          Hazard *hazards, size_t count);

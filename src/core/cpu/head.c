@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "core/cpu/fast_math.h"
 #include "core/cpu/features.h"
-#include "core/cpu/quick.h"
 
 /* Each part has an output for every horizon. Verin's head has the first five. */
 enum {
@@ -22,15 +22,27 @@ enum {
 
 #define AT(part, horizon) ((size_t)(part)*MODEL_FORECAST_HORIZONS + (horizon))
 #define STRIP ((float)MIXTURE_STRIP)
+/* The logarithm of MIXTURE_STRIP. */
 #define LOG_STRIP (-9.2103404F)
+/* A hump's alpha runs from 0.5, which is nearly flat, to just under MIXTURE_MAX_ALPHA. */
 #define LEAST_LOG_ALPHA (-0.7F)
 #define LOG_ALPHA_RANGE 9.9F
+/* The mean of use beyond the quota, which Mixture spreads evenly from 1 to 2 quotas. */
+#define OVER_MEAN 1.5F
+/* Is taken from the logit of ending, so that an untrained network gives it 12%. A judgement: most
+ * tasks outlive a step. */
+#define ENDING_OFFSET 2
+/* Stands for the logarithm of 0. It is finite so that differences of it are not NAN. */
 #define IMPOSSIBLE (-1e6F)
-/* The squared error of the mean, against the likelihood. It turns the network to the busy tasks. */
+/* The weight of the mean's squared error against the log-likelihood. Likelihood alone favours idle
+ * tasks, whose use is easy to hit exactly. A judgement, checked on the traces of
+ * docs/benchmarks.md. */
 #define MEAN_WEIGHT 20.0F
-/* Smaller shares only cost time. */
+/* Components with less probability are dropped. A judgement: they are far below any risk that is
+ * asked for, and would only cost time. */
 #define LEAST_SHARE 1e-7F
-/* Training leaves about this much where no task has ever passed its quota. */
+/* Less probability of use beyond the quota counts as none. Training leaves about this much even
+ * where no task has ever passed its quota. */
 #define LEAST_OVER 3e-5F
 
 size_t head_outputs(Head head)
@@ -44,65 +56,66 @@ bool head_is_scale(Head head, size_t output)
     return head != HEAD_SQUARES && (part == SCALE || part == WIDE_SCALE);
 }
 
-/* A hump's parameters, and their slopes by their outputs. */
+/* A hump's parameters, and their derivatives by the network's outputs. */
 typedef struct {
     float mu;
     float log_alpha;
     float alpha;
-    float mu_slope;
-    float scale_slope;
-} Shape;
+    float mu_gradient;
+    float scale_gradient;
+} HumpShape;
 
-INLINED Shape shape_of(float mu_output, float scale_output)
+INLINED HumpShape shape_of(float mu_output, float scale_output)
 {
-    float mu = quick_sigmoid(mu_output), share = quick_sigmoid(0.5F * scale_output);
+    float mu = fast_sigmoid(mu_output), share = fast_sigmoid(0.5F * scale_output);
     float log_alpha = LEAST_LOG_ALPHA + LOG_ALPHA_RANGE * share;
-    return (Shape){mu, log_alpha, quick_exp(log_alpha), mu * (1 - mu),
-                   0.5F * LOG_ALPHA_RANGE * share * (1 - share)};
+    return (HumpShape){mu, log_alpha, fast_exp(log_alpha), mu * (1 - mu),
+                       0.5F * LOG_ALPHA_RANGE * share * (1 - share)};
 }
 
-/* brim's main hump starts out on the likeliest use, and its second one wide. */
-INLINED Shape main_shape(bool is_rich, float mu_output, float scale_output, float anchor)
+/* brim's main hump is placed relative to the likeliest use, so the network learns only a
+ * correction. Its second hump starts out wide. */
+INLINED HumpShape main_shape(bool is_brim, float mu_output, float scale_output, float anchor)
 {
-    return shape_of(mu_output + (is_rich ? anchor / FEATURES_ODDS_SCALE : 0), scale_output);
+    return shape_of(mu_output + (is_brim ? anchor / FEATURES_ODDS_SCALE : 0), scale_output);
 }
 
-INLINED Shape wide_shape(float mu_output, float scale_output)
+INLINED HumpShape wide_shape(float mu_output, float scale_output)
 {
     return shape_of(mu_output, scale_output - 2);
 }
 
-/* A value, and its slopes by a hump's two outputs. */
+/* A value, and its derivatives by the two outputs of a hump. */
 typedef struct {
     float value;
     float by_mu;
     float by_scale;
-} Sloped;
+} WithGradients;
 
 typedef struct {
-    Sloped log_density;
-    Sloped mean;
-} HumpMarks;
+    WithGradients log_density;
+    WithGradients mean;
+} HumpTerms;
 
-INLINED HumpMarks mark_hump(Shape shape, float x)
+INLINED HumpTerms hump_terms(HumpShape shape, float x)
 {
     float mu = shape.mu, nu = 1 - mu, alpha = shape.alpha, scale = 1 / alpha;
-    float left = quick_exp(-alpha * mu), right = quick_exp(-alpha * nu);
+    float left = fast_exp(-alpha * mu), right = fast_exp(-alpha * nu);
     float area = 2 - left - right, per_area = 1 / area;
     float area_by_mu = alpha * (left - right), area_by_scale = alpha * (mu * left + nu * right);
     float shift = ((mu + scale) * left - (nu + scale) * right) * per_area;
     float moment_by_scale =
         (scale + alpha * nu * (nu + scale)) * right - (scale + alpha * mu * (mu + scale)) * left;
     float distance = alpha * fabsf(x - mu);
-    return (HumpMarks){{shape.log_alpha - distance - quick_log(area),
-                        shape.mu_slope * ((x > mu ? alpha : -alpha) - area_by_mu * per_area),
-                        shape.scale_slope * (1 - distance - area_by_scale * per_area)},
-                       {mu + shift,
-                        shape.mu_slope * (1 - (area_by_scale + shift * area_by_mu) * per_area),
-                        shape.scale_slope * (moment_by_scale - shift * area_by_scale) * per_area}};
+    return (HumpTerms){
+        {shape.log_alpha - distance - fast_log(area),
+         shape.mu_gradient * ((x > mu ? alpha : -alpha) - area_by_mu * per_area),
+         shape.scale_gradient * (1 - distance - area_by_scale * per_area)},
+        {mu + shift, shape.mu_gradient * (1 - (area_by_scale + shift * area_by_mu) * per_area),
+         shape.scale_gradient * (moment_by_scale - shift * area_by_scale) * per_area}};
 }
 
-/* One number for each way that a task can spend a step. */
+/* One number for each component of the mixture. */
 typedef struct {
     float zero;
     float full;
@@ -110,162 +123,169 @@ typedef struct {
     float over;
     float wide;
     float log_sum;
-} Ways;
+} Components;
 
-INLINED Ways softmax(Ways logs)
+INLINED Components softmax(Components logs)
 {
     float top = MAX(MAX(MAX(logs.zero, logs.full), MAX(logs.over, logs.wide)), logs.main);
-    Ways ways = {quick_exp(logs.zero - top), quick_exp(logs.full - top), quick_exp(logs.main - top),
-                 quick_exp(logs.over - top), quick_exp(logs.wide - top), 0};
-    float sum = ways.zero + ways.full + ways.main + ways.over + ways.wide, unit = 1 / sum;
-    return (Ways){unit * ways.zero, unit * ways.full, unit * ways.main,
-                  unit * ways.over, unit * ways.wide, top + quick_log(sum)};
+    Components weights = {fast_exp(logs.zero - top), fast_exp(logs.full - top),
+                          fast_exp(logs.main - top), fast_exp(logs.over - top),
+                          fast_exp(logs.wide - top), 0};
+    float sum = weights.zero + weights.full + weights.main + weights.over + weights.wide,
+          unit = 1 / sum;
+    return (Components){unit * weights.zero, unit * weights.full, unit * weights.main,
+                        unit * weights.over, unit * weights.wide, top + fast_log(sum)};
 }
 
-/* The rare ways start out rare. */
-INLINED Ways logits_of(bool is_rich, float zero, float full, float main, float over, float wide)
+/* The offsets make the rare components rare in an untrained network. They are judgements, and the
+ * model file depends on them. */
+INLINED Components logits_of(bool is_brim, float zero, float full, float main, float over,
+                             float wide)
 {
-    return is_rich ? (Ways){zero - 2, full - 2, main, over - 8, wide - 1, 0}
-                   : (Ways){zero, full, main, IMPOSSIBLE, IMPOSSIBLE, 0};
+    return is_brim ? (Components){zero - 2, full - 2, main, over - 8, wide - 1, 0}
+                   : (Components){zero, full, main, IMPOSSIBLE, IMPOSSIBLE, 0};
 }
 
-/* For each example, as the horizons go by. */
+/* Running values for each example, carried from one horizon to the next. */
 typedef struct {
     float loss[HEAD_BATCH];
     float survival[HEAD_BATCH];
     float ending[MODEL_FORECAST_HORIZONS][HEAD_BATCH];
     float by_log_survival[MODEL_FORECAST_HORIZONS][HEAD_BATCH];
-} Tab;
+} LossTerms;
 
-#define OUTPUT(part) loss_batch->outputs[AT(part, horizon)][i]
-#define SLOPE(part) loss_batch->slopes[AT(part, horizon)][i]
+#define OUTPUT(part) batch->outputs[AT(part, horizon)][i]
+#define GRADIENT(part) batch->gradients[AT(part, horizon)][i]
 
-INLINED void mark_ending(LossBatch *loss_batch, size_t horizon, Tab *tab)
+INLINED void add_ending_loss(LossBatch *batch, size_t horizon, LossTerms *terms)
 {
-    const float *before = loss_batch->targets[horizon ? horizon - 1 : 0];
+    const float *before = batch->targets[horizon ? horizon - 1 : 0];
     const float least_before = horizon ? 0 : HEAD_ENDED;
 #pragma omp simd
     for (size_t i = 0; i < HEAD_BATCH; i++) {
-        float ends = quick_sigmoid(OUTPUT(ENDING) - 2), goes_on = quick_sigmoid(2 - OUTPUT(ENDING));
-        float at_stake = before[i] >= least_before ? 1 : 0;
-        at_stake = loss_batch->targets[horizon][i] > HEAD_UNKNOWN ? at_stake : 0;
-        bool has_ended = loss_batch->targets[horizon][i] < 0;
-        tab->loss[i] -= at_stake * quick_log(has_ended ? ends : goes_on);
-        SLOPE(ENDING) = at_stake * (has_ended ? -goes_on : ends);
-        tab->survival[i] *= goes_on;
-        tab->ending[horizon][i] = ends;
+        float ends = fast_sigmoid(OUTPUT(ENDING) - ENDING_OFFSET),
+              survives = fast_sigmoid(ENDING_OFFSET - OUTPUT(ENDING));
+        float at_risk = before[i] >= least_before ? 1 : 0;
+        at_risk = batch->targets[horizon][i] > HEAD_UNKNOWN ? at_risk : 0;
+        bool has_ended = batch->targets[horizon][i] < 0;
+        terms->loss[i] -= at_risk * fast_log(has_ended ? ends : survives);
+        GRADIENT(ENDING) = at_risk * (has_ended ? -survives : ends);
+        terms->survival[i] *= survives;
+        terms->ending[horizon][i] = ends;
     }
 }
 
-INLINED void mark_use(bool is_rich, LossBatch *loss_batch, size_t horizon, Tab *tab)
+INLINED void add_use_loss(bool is_brim, LossBatch *batch, size_t horizon, LossTerms *terms)
 {
 #pragma omp simd
     for (size_t i = 0; i < HEAD_BATCH; i++) {
-        float target = loss_batch->targets[horizon][i], x = quick_clamp(target, 0, is_rich ? 2 : 1);
-        float counts = !is_rich || target >= 0 ? 1 : 0, inside = x > 1 + STRIP ? IMPOSSIBLE : 0;
-        HumpMarks main =
-            mark_hump(main_shape(is_rich, OUTPUT(MU), OUTPUT(SCALE), loss_batch->anchors[i]), x);
-        HumpMarks wide = mark_hump(wide_shape(OUTPUT(WIDE_MU), OUTPUT(WIDE_SCALE)), x);
-        Ways logits = logits_of(is_rich, OUTPUT(ZERO), OUTPUT(FULL), OUTPUT(MAIN), OUTPUT(OVER),
-                                OUTPUT(WIDE));
-        Ways prior = softmax(logits);
-        Ways blame = softmax((Ways){
+        float target = batch->targets[horizon][i], x = fast_clamp(target, 0, is_brim ? 2 : 1);
+        float counts = !is_brim || target >= 0 ? 1 : 0, inside = x > 1 + STRIP ? IMPOSSIBLE : 0;
+        HumpTerms main =
+            hump_terms(main_shape(is_brim, OUTPUT(MU), OUTPUT(SCALE), batch->anchors[i]), x);
+        HumpTerms wide = hump_terms(wide_shape(OUTPUT(WIDE_MU), OUTPUT(WIDE_SCALE)), x);
+        Components logits = logits_of(is_brim, OUTPUT(ZERO), OUTPUT(FULL), OUTPUT(MAIN),
+                                      OUTPUT(OVER), OUTPUT(WIDE));
+        Components prior = softmax(logits);
+        Components posterior = softmax((Components){
             logits.zero + (x < STRIP ? -LOG_STRIP : IMPOSSIBLE),
             logits.full + inside + (x > 1 - STRIP ? -LOG_STRIP : IMPOSSIBLE),
             logits.main + inside + main.log_density.value, logits.over + (IMPOSSIBLE - inside),
-            is_rich ? logits.wide + inside + wide.log_density.value : IMPOSSIBLE, 0});
-        float mean = prior.full + 1.5F * prior.over + prior.main * main.mean.value +
+            is_brim ? logits.wide + inside + wide.log_density.value : IMPOSSIBLE, 0});
+        float mean = prior.full + OVER_MEAN * prior.over + prior.main * main.mean.value +
                      prior.wide * wide.mean.value;
-        float miss = is_rich && target > HEAD_UNKNOWN ? tab->survival[i] * mean - x : 0;
-        float pull = 2 * MEAN_WEIGHT * miss * tab->survival[i];
-        tab->loss[i] += counts * (prior.log_sum - blame.log_sum) + MEAN_WEIGHT * miss * miss;
-        SLOPE(ZERO) = counts * (prior.zero - blame.zero) - pull * prior.zero * mean;
-        SLOPE(FULL) = counts * (prior.full - blame.full) + pull * prior.full * (1 - mean);
-        SLOPE(MAIN) =
-            counts * (prior.main - blame.main) + pull * prior.main * (main.mean.value - mean);
-        SLOPE(MU) =
-            pull * prior.main * main.mean.by_mu - counts * blame.main * main.log_density.by_mu;
-        SLOPE(SCALE) = pull * prior.main * main.mean.by_scale -
-                       counts * blame.main * main.log_density.by_scale;
-        if (!is_rich)
+        float residual = is_brim && target > HEAD_UNKNOWN ? terms->survival[i] * mean - x : 0;
+        float by_mean = 2 * MEAN_WEIGHT * residual * terms->survival[i];
+        terms->loss[i] +=
+            counts * (prior.log_sum - posterior.log_sum) + MEAN_WEIGHT * residual * residual;
+        GRADIENT(ZERO) = counts * (prior.zero - posterior.zero) - by_mean * prior.zero * mean;
+        GRADIENT(FULL) = counts * (prior.full - posterior.full) + by_mean * prior.full * (1 - mean);
+        GRADIENT(MAIN) = counts * (prior.main - posterior.main) +
+                         by_mean * prior.main * (main.mean.value - mean);
+        GRADIENT(MU) = by_mean * prior.main * main.mean.by_mu -
+                       counts * posterior.main * main.log_density.by_mu;
+        GRADIENT(SCALE) = by_mean * prior.main * main.mean.by_scale -
+                          counts * posterior.main * main.log_density.by_scale;
+        if (!is_brim)
             continue;
-        SLOPE(OVER) = counts * (prior.over - blame.over) + pull * prior.over * (1.5F - mean);
-        SLOPE(WIDE) =
-            counts * (prior.wide - blame.wide) + pull * prior.wide * (wide.mean.value - mean);
-        SLOPE(WIDE_MU) =
-            pull * prior.wide * wide.mean.by_mu - counts * blame.wide * wide.log_density.by_mu;
-        SLOPE(WIDE_SCALE) = pull * prior.wide * wide.mean.by_scale -
-                            counts * blame.wide * wide.log_density.by_scale;
-        tab->by_log_survival[horizon][i] = pull * mean;
+        GRADIENT(OVER) =
+            counts * (prior.over - posterior.over) + by_mean * prior.over * (OVER_MEAN - mean);
+        GRADIENT(WIDE) = counts * (prior.wide - posterior.wide) +
+                         by_mean * prior.wide * (wide.mean.value - mean);
+        GRADIENT(WIDE_MU) = by_mean * prior.wide * wide.mean.by_mu -
+                            counts * posterior.wide * wide.log_density.by_mu;
+        GRADIENT(WIDE_SCALE) = by_mean * prior.wide * wide.mean.by_scale -
+                               counts * posterior.wide * wide.log_density.by_scale;
+        terms->by_log_survival[horizon][i] = by_mean * mean;
     }
 }
 
-INLINED void mark_squares(LossBatch *loss_batch, size_t horizon, Tab *tab)
+INLINED void add_squared_loss(LossBatch *batch, size_t horizon, LossTerms *terms)
 {
     for (size_t i = 0; i < HEAD_BATCH; i++) {
-        SLOPE(0) = OUTPUT(0) - MAX(0, loss_batch->targets[horizon][i]);
-        tab->loss[i] += 0.5F * SLOPE(0) * SLOPE(0);
+        GRADIENT(0) = OUTPUT(0) - MAX(0, batch->targets[horizon][i]);
+        terms->loss[i] += 0.5F * GRADIENT(0) * GRADIENT(0);
     }
 }
 
-VECTORISED double head_mark(Head head, LossBatch *loss_batch)
+VECTORISED double head_loss(Head head, LossBatch *batch)
 {
-    Tab tab = {0};
+    LossTerms terms = {0};
     for (size_t i = 0; i < HEAD_BATCH; i++)
-        tab.survival[i] = 1;
+        terms.survival[i] = 1;
     size_t horizons = head == HEAD_BRIM ? MODEL_FORECAST_HORIZONS : FORECAST_HORIZONS;
     for (size_t horizon = 0; horizon < horizons; horizon++) {
         if (head == HEAD_SQUARES) {
-            mark_squares(loss_batch, horizon, &tab);
+            add_squared_loss(batch, horizon, &terms);
         } else if (head == HEAD_VERIN) {
-            mark_use(false, loss_batch, horizon, &tab);
+            add_use_loss(false, batch, horizon, &terms);
         } else {
-            mark_ending(loss_batch, horizon, &tab);
-            mark_use(true, loss_batch, horizon, &tab);
+            add_ending_loss(batch, horizon, &terms);
+            add_use_loss(true, batch, horizon, &terms);
         }
     }
     /* An ending lowers the mean at its own horizon and at all later ones. */
     for (size_t horizon = 0; horizon < MODEL_FORECAST_HORIZONS && head == HEAD_BRIM; horizon++)
         for (size_t later = horizon; later < MODEL_FORECAST_HORIZONS; later++)
             for (size_t i = 0; i < HEAD_BATCH; i++)
-                SLOPE(ENDING) -= tab.by_log_survival[later][i] * tab.ending[horizon][i];
+                GRADIENT(ENDING) -= terms.by_log_survival[later][i] * terms.ending[horizon][i];
     double loss = 0;
     for (size_t i = 0; i < HEAD_BATCH; i++)
-        loss += tab.loss[i];
+        loss += terms.loss[i];
     return loss / HEAD_BATCH;
 }
 
-INLINED float unless_faint(float share)
+INLINED float drop_if_tiny(float share)
 {
     return share > LEAST_SHARE ? share : 0;
 }
 
-INLINED void read_mixtures(bool is_rich, const float *outputs, float anchor, double quota,
-                           ModelForecast *model_forecast)
+INLINED void read_mixtures(bool is_brim, const float *outputs, float anchor, double quota,
+                           ModelForecast *forecast)
 {
-    /* A whole vector costs no more than a part of one. */
+    /* This computes a whole vector of horizons, which costs no more than a part of one. */
     float parts[PARTS][LANES];
 #pragma omp simd
     for (size_t h = 0; h < LANES; h++) {
-        Ways ways =
-            softmax(logits_of(is_rich, outputs[AT(ZERO, h)], outputs[AT(FULL, h)],
+        Components weights =
+            softmax(logits_of(is_brim, outputs[AT(ZERO, h)], outputs[AT(FULL, h)],
                               outputs[AT(MAIN, h)], outputs[AT(OVER, h)], outputs[AT(WIDE, h)]));
-        Shape main = main_shape(is_rich, outputs[AT(MU, h)], outputs[AT(SCALE, h)], anchor);
-        Shape wide = wide_shape(outputs[AT(WIDE_MU, h)], outputs[AT(WIDE_SCALE, h)]);
-        /* Rounding must leave the main hump, which is the rest, no less than nothing. */
-        parts[ZERO][h] = unless_faint(ways.zero) * (1 - 3 * LEAST_SHARE);
-        parts[FULL][h] = unless_faint(ways.full) * (1 - 3 * LEAST_SHARE);
-        parts[OVER][h] = ways.over > LEAST_OVER ? ways.over * (1 - 3 * LEAST_SHARE) : 0;
-        parts[WIDE][h] = unless_faint(ways.wide) * (1 - 3 * LEAST_SHARE);
+        HumpShape main = main_shape(is_brim, outputs[AT(MU, h)], outputs[AT(SCALE, h)], anchor);
+        HumpShape wide = wide_shape(outputs[AT(WIDE_MU, h)], outputs[AT(WIDE_SCALE, h)]);
+        /* The main hump gets the remaining probability, which rounding must not make negative. */
+        parts[ZERO][h] = drop_if_tiny(weights.zero) * (1 - 3 * LEAST_SHARE);
+        parts[FULL][h] = drop_if_tiny(weights.full) * (1 - 3 * LEAST_SHARE);
+        parts[OVER][h] = weights.over > LEAST_OVER ? weights.over * (1 - 3 * LEAST_SHARE) : 0;
+        parts[WIDE][h] = drop_if_tiny(weights.wide) * (1 - 3 * LEAST_SHARE);
         parts[MU][h] = main.mu;
         parts[SCALE][h] = main.alpha;
         parts[WIDE_MU][h] = wide.mu;
         parts[WIDE_SCALE][h] = wide.alpha;
-        parts[ENDING][h] = is_rich ? quick_sigmoid(outputs[AT(ENDING, h)] - 2) : 0;
+        parts[ENDING][h] = is_brim ? fast_sigmoid(outputs[AT(ENDING, h)] - ENDING_OFFSET) : 0;
     }
     for (size_t h = 0; h < MODEL_FORECAST_HORIZONS; h++) {
-        model_forecast->ending[h] = parts[ENDING][h];
-        model_forecast->use[h] =
+        forecast->ending[h] = parts[ENDING][h];
+        forecast->use[h] =
             (Mixture){quota,           parts[ZERO][h],
                       parts[FULL][h],  parts[MU][h],
                       parts[SCALE][h], {parts[WIDE][h], parts[WIDE_MU][h], parts[WIDE_SCALE][h]},
@@ -274,14 +294,14 @@ INLINED void read_mixtures(bool is_rich, const float *outputs, float anchor, dou
 }
 
 VECTORISED void head_read(Head head, const float *outputs, float anchor, double quota,
-                          ModelForecast *model_forecast)
+                          ModelForecast *forecast)
 {
-    model_forecast->has_distribution = head != HEAD_SQUARES;
+    forecast->has_distribution = head != HEAD_SQUARES;
     if (head == HEAD_BRIM)
-        read_mixtures(true, outputs, anchor, quota, model_forecast);
+        read_mixtures(true, outputs, anchor, quota, forecast);
     else if (head == HEAD_VERIN)
-        read_mixtures(false, outputs, anchor, quota, model_forecast);
+        read_mixtures(false, outputs, anchor, quota, forecast);
     else
         for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++)
-            model_forecast->mean[horizon] = quota * MAX(0, outputs[horizon]);
+            forecast->mean[horizon] = quota * MAX(0, outputs[horizon]);
 }

@@ -2,22 +2,23 @@
 
 #include "core/cpu/features.h"
 
-#define WINDOW 5
+/* The penalty on standardised weights, per example. A judgement: it is small, since there are far
+ * more examples than inputs. */
 #define RIDGE_PENALTY 1e-3
-/* Only so that the equations always have a solution. */
+/* For plain least squares. It is above 0 only so that the equations always have a solution. */
 #define NO_PENALTY 1e-8
 
-static double last_value(const UsageWindow *track)
+static double last_value(const UsageWindow *window)
 {
-    return track->cpu.latest[0];
+    return window->cpu.latest[0];
 }
 
-static double window_mean(const UsageWindow *track)
+static double window_mean(const UsageWindow *window)
 {
     double sum = 0;
-    for (size_t i = 0; i < WINDOW; i++)
-        sum += track->cpu.latest[i];
-    return sum / (double)CLAMP(track->age, 1, WINDOW);
+    for (size_t i = 0; i < VERIN_WINDOW; i++)
+        sum += window->cpu.latest[i];
+    return sum / (double)CLAMP(window->age, 1, VERIN_WINDOW);
 }
 
 const Method methods[] = {

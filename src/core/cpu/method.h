@@ -15,8 +15,8 @@ typedef struct {
     const char *name; /* NULL ends the table */
     const char *inputs;
     Describer *describe; /* NULL if it learns nothing */
-    /* Cores at every horizon: the answer of a method that learns nothing, or has not yet. */
-    double (*rule)(const UsageWindow *track);
+    /* Gives the cores for every horizon, if the method learns nothing or is not trained yet. */
+    double (*rule)(const UsageWindow *window);
     Learning learning;
     Head head;
     double penalty;
@@ -25,5 +25,5 @@ typedef struct {
 
 extern const Method methods[];
 
-/* inputs is NULL for the method itself, rather than a variant. NULL if there is none. */
+/* Finds a method, or with inputs one of its variants. Returns NULL if there is none. */
 const Method *method_named(const char *name, const char *inputs);

@@ -2,9 +2,10 @@
 
 #include <string.h>
 
-#include "core/cpu/quick.h"
+#include "core/cpu/fast_math.h"
 
-/* A tile of examples and units whose sums all fit in registers, so each weight is loaded once. */
+/* A tile is this many examples by this many vectors of units. Its eight sums all fit in registers,
+ * so each weight is loaded once for the tile. */
 #define TILE_EXAMPLES 4
 #define TILE_PARTS 2
 
@@ -49,6 +50,6 @@ VECTORISED void net_apply(const Net *net, const float *const *inputs, size_t cou
         }
         for (size_t i = 0; i < (depth + 1 < NET_LAYERS ? count : 0); i++)
             for (size_t unit = 0; unit < NET_WIDTH; unit++)
-                outputs[i][unit] = quick_tanh(outputs[i][unit]);
+                outputs[i][unit] = fast_tanh(outputs[i][unit]);
     }
 }

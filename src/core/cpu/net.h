@@ -5,6 +5,8 @@
 
 #include "core/cpu/verin_features.h"
 
+/* Verin's network has three layers. The width is a judgement: a layer's weights take 16 KiB, and so
+ * fit in the first-level cache. The model file depends on both. */
 #define NET_LAYERS 3
 #define NET_WIDTH 64
 

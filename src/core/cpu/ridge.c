@@ -3,6 +3,7 @@
 #include <gsl/gsl_blas.h>
 #include <gsl/gsl_linalg.h>
 
+/* The examples in one matrix product. It affects only speed and memory. */
 #define BLOCK 256
 
 /* The mean products of the standardised inputs and the targets, which come last. */

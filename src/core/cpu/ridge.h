@@ -10,6 +10,6 @@ typedef struct {
     double bias[FORECAST_HORIZONS];
 } Ridge;
 
-/* penalty is above 0, and for each example. There must be one. */
+/* The penalty is per example, and must be above 0. There must be at least one example. */
 void ridge_fit(Ridge *ridge, const Examples *examples, double penalty);
 double ridge_apply(const Ridge *ridge, const float *inputs, size_t horizon);

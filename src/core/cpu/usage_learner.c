@@ -6,9 +6,9 @@
 
 #define MOST_EXAMPLES 500000
 #define GROWTH 4
-/* One lesson in so many waits for the far horizon too. */
+/* One example in so many waits for the far horizon too. */
 #define FAR_PERIOD 4
-#define LESSONS (FORECAST_HORIZONS + MODEL_FORECAST_FAR_STEPS / FAR_PERIOD)
+#define OPEN_EXAMPLES (FORECAST_HORIZONS + MODEL_FORECAST_FAR_STEPS / FAR_PERIOD)
 /* An adapting network takes a batch for every so many new examples, and more while it is young. */
 #define EXAMPLES_A_BATCH 256
 #define YOUTH 100000.0
@@ -21,17 +21,17 @@ typedef struct {
     double quota;
     size_t age;
     float row[MODEL_FORECAST_HORIZONS + NET_MOST_INPUTS];
-} Lesson;
+} Example;
 
 struct Followed {
     UsageWindow track;
     uint64_t id;
-    Lesson lessons[LESSONS]; /* the near ones and then the far, each by age */
+    Example open_examples[OPEN_EXAMPLES]; /* the near ones and then the far, each by age */
 };
 
 struct UsageLearner {
     UsageLearnerSetup setup;
-    Examples pools[POOLS];
+    Examples pools[SPLITS];
     size_t examples;
     size_t learned; /* of those */
     bool is_ready;
@@ -57,9 +57,9 @@ UsageLearner *usage_learner_new(const UsageLearnerSetup *setup)
     Describer *describe = setup->method->describe;
     size_t inputs =
         describe ? describe(&blank, &usage_learner->model.group_stats, row, &blank.request) : 0;
-    for (Pool pool = 0; pool < POOLS; pool++)
+    for (Split pool = 0; pool < SPLITS; pool++)
         examples_init(&usage_learner->pools[pool], inputs,
-                      pool == POOL_FIT ? MOST_EXAMPLES : MOST_EXAMPLES / 8, setup->seed);
+                      pool == SPLIT_TRAIN ? MOST_EXAMPLES : MOST_EXAMPLES / 8, setup->seed);
     return usage_learner;
 }
 
@@ -67,7 +67,7 @@ void usage_learner_destroy(UsageLearner *usage_learner)
 {
     if (!usage_learner)
         return;
-    for (Pool pool = 0; pool < POOLS; pool++)
+    for (Split pool = 0; pool < SPLITS; pool++)
         examples_clear(&usage_learner->pools[pool]);
     trainer_destroy(usage_learner->adapter);
     g_free(usage_learner);
@@ -108,42 +108,44 @@ static void forecast_plainly(const UsageLearner *usage_learner, const UsageWindo
     }
 }
 
-static Lesson *lesson_for_now(const UsageLearner *usage_learner, Followed *followed)
+static Example *example_for_now(const UsageLearner *usage_learner, Followed *followed)
 {
     size_t age = followed->track.age;
     bool is_far = is_brims(usage_learner) && (age + (followed->id >> 40)) % FAR_PERIOD == 0;
-    Lesson *lesson =
-        &followed->lessons[is_far ? FORECAST_HORIZONS + age % MODEL_FORECAST_FAR_STEPS / FAR_PERIOD
-                                  : age % FORECAST_HORIZONS];
-    lesson->age = age;
-    return lesson;
+    Example *example =
+        &followed->open_examples[is_far ? FORECAST_HORIZONS +
+                                              age % MODEL_FORECAST_FAR_STEPS / FAR_PERIOD
+                                        : age % FORECAST_HORIZONS];
+    example->age = age;
+    return example;
 }
 
-static void open_lesson(const UsageLearner *usage_learner, const UsageWindow *track, Lesson *lesson)
+static void open_example(const UsageLearner *usage_learner, const UsageWindow *track,
+                         Example *example)
 {
     Describer *describe = usage_learner->setup.method->describe;
-    lesson->is_open = describe && (track->age || is_brims(usage_learner));
-    if (lesson->is_open)
-        describe(track, &usage_learner->model.group_stats, EXAMPLE_INPUTS(lesson->row),
-                 &lesson->quota);
+    example->is_open = describe && (track->age || is_brims(usage_learner));
+    if (example->is_open)
+        describe(track, &usage_learner->model.group_stats, EXAMPLE_INPUTS(example->row),
+                 &example->quota);
 }
 
 static void answer(const UsageLearner *usage_learner, const UsageWindow *track,
-                   const Lesson *lesson, ModelForecast *model_forecast)
+                   const Example *example, ModelForecast *model_forecast)
 {
     const Method *method = usage_learner->setup.method;
-    const float *inputs = EXAMPLE_INPUTS(lesson->row);
-    if (!lesson->is_open || !usage_learner->is_ready) {
+    const float *inputs = EXAMPLE_INPUTS(example->row);
+    if (!example->is_open || !usage_learner->is_ready) {
         forecast_plainly(usage_learner, track, model_forecast);
     } else if (method->learning == LEARNS_NET) {
         float outputs[NET_WIDTH];
         net_apply(&usage_learner->model.net, &inputs, 1, &outputs);
-        head_read(method->head, outputs, *inputs, lesson->quota, model_forecast);
+        head_read(method->head, outputs, *inputs, example->quota, model_forecast);
     } else {
         model_forecast->has_distribution = false;
         for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++) {
             double share = ridge_apply(&usage_learner->ridge, inputs, horizon);
-            model_forecast->mean[horizon] = lesson->quota * MAX(0, share);
+            model_forecast->mean[horizon] = example->quota * MAX(0, share);
         }
     }
 }
@@ -151,48 +153,48 @@ static void answer(const UsageLearner *usage_learner, const UsageWindow *track,
 void usage_learner_forecast(UsageLearner *usage_learner, Followed *followed,
                             ModelForecast *model_forecast)
 {
-    Lesson *lesson = lesson_for_now(usage_learner, followed);
-    open_lesson(usage_learner, &followed->track, lesson);
+    Example *example = example_for_now(usage_learner, followed);
+    open_example(usage_learner, &followed->track, example);
     if (model_forecast)
-        answer(usage_learner, &followed->track, lesson, model_forecast);
+        answer(usage_learner, &followed->track, example, model_forecast);
 }
 
 void usage_learner_foresee(const UsageLearner *usage_learner, const UsageWindow *track,
                            ModelForecast *model_forecast)
 {
-    Lesson lesson = {0};
-    open_lesson(usage_learner, track, &lesson);
-    answer(usage_learner, track, &lesson, model_forecast);
+    Example example = {0};
+    open_example(usage_learner, track, &example);
+    answer(usage_learner, track, &example, model_forecast);
 }
 
 /* Long stretches of a task stay together, since neighbouring steps give each other away. */
-static Pool pool_for(const UsageLearner *usage_learner, const Followed *followed)
+static Split pool_for(const UsageLearner *usage_learner, const Followed *followed)
 {
     uint64_t lot = (hash_number(followed->id, followed->track.age / 256) >> 20) % 10;
     if (usage_learner->setup.method->learning != LEARNS_NET || lot > 1)
-        return POOL_FIT;
-    return lot ? POOL_CHECK : POOL_SCALE;
+        return SPLIT_TRAIN;
+    return lot ? SPLIT_VALIDATION : SPLIT_SCALE;
 }
 
-/* Tells every open lesson what the next step brought. */
+/* Tells every open example what the next step brought. */
 static void settle(UsageLearner *usage_learner, Followed *followed, bool has_ended, double cores)
 {
-    for (size_t i = 0; i < LESSONS; i++) {
-        Lesson *lesson = &followed->lessons[i];
-        if (!lesson->is_open)
+    for (size_t i = 0; i < OPEN_EXAMPLES; i++) {
+        Example *example = &followed->open_examples[i];
+        if (!example->is_open)
             continue;
         bool is_far = i >= FORECAST_HORIZONS;
-        size_t back = followed->track.age - lesson->age;
-        float target = has_ended ? HEAD_ENDED : (float)MIN(cores / lesson->quota, MOST_QUOTAS);
+        size_t back = followed->track.age - example->age;
+        float target = has_ended ? HEAD_ENDED : (float)MIN(cores / example->quota, MOST_QUOTAS);
         for (size_t horizon = back; horizon < FORECAST_HORIZONS; horizon++)
-            lesson->row[horizon] = target;
-        lesson->row[MODEL_FORECAST_FAR] = is_far ? target : HEAD_UNKNOWN;
-        lesson->is_open =
+            example->row[horizon] = target;
+        example->row[MODEL_FORECAST_FAR] = is_far ? target : HEAD_UNKNOWN;
+        example->is_open =
             !has_ended && back + 1 < (is_far ? MODEL_FORECAST_FAR_STEPS : FORECAST_HORIZONS);
         bool is_foreseen =
             has_ended && !back && usage_learner->setup.knows_endings && !is_brims(usage_learner);
-        if (!lesson->is_open && !is_foreseen) {
-            examples_add(&usage_learner->pools[pool_for(usage_learner, followed)], lesson->row);
+        if (!example->is_open && !is_foreseen) {
+            examples_add(&usage_learner->pools[pool_for(usage_learner, followed)], example->row);
             usage_learner->examples++;
         }
     }
@@ -218,9 +220,9 @@ void usage_learner_end(UsageLearner *usage_learner, Followed *followed)
 
 static Trainer *new_trainer(const UsageLearner *usage_learner, const Net *start)
 {
-    Recipe recipe = {usage_learner->setup.method->head, !is_brims(usage_learner),
-                     usage_learner->setup.seed,
-                     MAX(0, usage_learner->model.examples - (double)usage_learner->examples)};
+    TrainerSetup recipe = {usage_learner->setup.method->head, !is_brims(usage_learner),
+                           usage_learner->setup.seed,
+                           MAX(0, usage_learner->model.examples - (double)usage_learner->examples)};
     return trainer_new(&recipe, usage_learner->pools, start);
 }
 
@@ -228,10 +230,10 @@ static bool learn(UsageLearner *usage_learner, const TrainingListener *listener)
 {
     const Method *method = usage_learner->setup.method;
     if (usage_learner->examples < USAGE_LEARNER_LEAST_EXAMPLES ||
-        !usage_learner->pools[POOL_FIT].count)
+        !usage_learner->pools[SPLIT_TRAIN].count)
         return method->learning == LEARNS_NOTHING;
     if (method->learning == LEARNS_LINE) {
-        ridge_fit(&usage_learner->ridge, &usage_learner->pools[POOL_FIT], method->penalty);
+        ridge_fit(&usage_learner->ridge, &usage_learner->pools[SPLIT_TRAIN], method->penalty);
     } else {
         g_autoptr(Trainer) trainer = new_trainer(usage_learner, NULL);
         trainer_fit(trainer, &usage_learner->model.net, listener);
@@ -268,7 +270,7 @@ void usage_learner_keep_up(UsageLearner *usage_learner)
 {
     if (is_brims(usage_learner) && usage_learner->is_ready) {
         if (usage_learner->examples >= USAGE_LEARNER_LEAST_EXAMPLES &&
-            usage_learner->pools[POOL_FIT].count)
+            usage_learner->pools[SPLIT_TRAIN].count)
             adapt(usage_learner);
     } else if (!usage_learner->is_trained &&
                usage_learner->examples >= GROWTH * usage_learner->learned) {

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#define WINDOW 5
-
 static float *add_latest(float *row, const Series *series, size_t count, double unit)
 {
     for (size_t i = 0; i < count; i++)
@@ -14,7 +12,7 @@ static float *add_latest(float *row, const Series *series, size_t count, double 
 static float *add_summary(float *row, const Series *series, size_t age, double unit)
 {
     double count = (double)MAX(age, 1);
-    row = add_latest(row, series, WINDOW, unit);
+    row = add_latest(row, series, VERIN_WINDOW, unit);
     *row++ = (float)(series->sum / count / unit);
     *row++ = (float)(series->quick_average / unit);
     *row++ = (float)(series->slow_average / unit);
@@ -23,38 +21,38 @@ static float *add_summary(float *row, const Series *series, size_t age, double u
     return row;
 }
 
-size_t verin_last_5(const UsageWindow *track, const GroupStats *group_stats G_GNUC_UNUSED,
+size_t verin_last_5(const UsageWindow *window, const GroupStats *group_stats G_GNUC_UNUSED,
                     float *row, double *quota)
 {
-    *quota = track->request;
-    return (size_t)(add_latest(row, &track->cpu, WINDOW, *quota) - row);
+    *quota = window->request;
+    return (size_t)(add_latest(row, &window->cpu, VERIN_WINDOW, *quota) - row);
 }
 
-size_t verin_last_16(const UsageWindow *track, const GroupStats *group_stats G_GNUC_UNUSED,
+size_t verin_last_16(const UsageWindow *window, const GroupStats *group_stats G_GNUC_UNUSED,
                      float *row, double *quota)
 {
-    *quota = track->request;
-    return (size_t)(add_latest(row, &track->cpu, SERIES_LATEST, *quota) - row);
+    *quota = window->request;
+    return (size_t)(add_latest(row, &window->cpu, SERIES_LATEST, *quota) - row);
 }
 
-size_t verin_latest(const UsageWindow *track, const GroupStats *group_stats G_GNUC_UNUSED,
+size_t verin_latest(const UsageWindow *window, const GroupStats *group_stats G_GNUC_UNUSED,
                     float *row, double *quota)
 {
-    *quota = track->request;
-    float *next = add_latest(row, &track->cpu, 1, *quota);
-    for (size_t i = 0; i < track->other_count; i++)
-        next = add_latest(next, &track->others[i], 1, 1);
+    *quota = window->request;
+    float *next = add_latest(row, &window->cpu, 1, *quota);
+    for (size_t i = 0; i < window->other_count; i++)
+        next = add_latest(next, &window->others[i], 1, 1);
     return (size_t)(next - row);
 }
 
-size_t verin_all(const UsageWindow *track, const GroupStats *group_stats G_GNUC_UNUSED, float *row,
+size_t verin_all(const UsageWindow *window, const GroupStats *group_stats G_GNUC_UNUSED, float *row,
                  double *quota)
 {
-    *quota = track->request;
-    float *next = add_summary(row, &track->cpu, track->age, *quota);
-    *next++ = logf((float)track->request);
-    *next++ = log1pf((float)track->age);
-    for (size_t i = 0; i < track->other_count; i++)
-        next = add_summary(next, &track->others[i], track->age, 1);
+    *quota = window->request;
+    float *next = add_summary(row, &window->cpu, window->age, *quota);
+    *next++ = logf((float)window->request);
+    *next++ = log1pf((float)window->age);
+    for (size_t i = 0; i < window->other_count; i++)
+        next = add_summary(next, &window->others[i], window->age, 1);
     return (size_t)(next - row);
 }

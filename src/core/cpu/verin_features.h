@@ -4,11 +4,14 @@
 
 #include "core/cpu/group_stats.h"
 
+/* Room for verin_all, which has 9 inputs for CPU and for each of TRACE_SERIES, and 2 more. */
 #define NET_MOST_INPUTS 128
+/* The latest values that Verin's window predictor and his features use. */
+#define VERIN_WINDOW 5
 
-/* Fills row and returns how much of it, which is the same for all tracks with as many series.
- * quota gets the cores that count as 1. */
-typedef size_t Describer(const UsageWindow *track, const GroupStats *group_stats, float *row,
+/* Fills row with a task's features and returns their number, which depends only on the number of
+ * series. quota gets the cores that count as a use of 1. */
+typedef size_t Describer(const UsageWindow *window, const GroupStats *group_stats, float *row,
                          double *quota);
 
 Describer verin_last_5;

@@ -10,6 +10,6 @@ typedef struct {
     double worst;
 } FitError;
 
-/* Sets the terms by least squares, of a lower degree where there are under four points. The curve
- * must be known. Whether it then goes by them is left to the caller. */
+/* Sets the curve's terms by least squares, with a lower degree if it has under four points. The
+ * curve must be known. It does not set is_cubic. */
 FitError cubic_fit(PowerCurve *curve);

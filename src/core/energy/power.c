@@ -4,7 +4,8 @@
 
 #include "base/order.h"
 
-/* Of a core. With less in use, the meter's noise would be charged to next to nothing. */
+/* The power above idle is shared among at least this many cores. A judgement: on a nearly idle
+ * machine, a tiny job would otherwise be charged for all of the meter's noise. */
 #define LEAST_BUSY 0.25
 
 bool power_is_known(const PowerCurve *curve)
@@ -20,7 +21,7 @@ double power_at(const PowerCurve *curve, double load)
     const double *terms = curve->terms;
     if (curve->is_cubic)
         return MAX(0, terms[0] + load * (terms[1] + load * (terms[2] + load * terms[3])));
-    /* Points are mostly even, so this is mostly right at once. */
+    /* Points are usually evenly spaced, so the first guess is usually right. */
     size_t last = curve->count - 2, i = MIN((size_t)(load * (double)(last + 1)), last);
     while (i > 0 && curve->points[i].load > load)
         i--;

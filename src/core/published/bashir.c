@@ -8,24 +8,28 @@
 PeakRules peak_default_rules(double step)
 {
     size_t history = (size_t)CLAMP(10 * 3600 / step, 1, PEAK_MOST_HISTORY);
-    return (PeakRules){0.9, 99, 5, history, MAX(history / 5, 1)};
+    return (PeakRules){.phi = 0.9,
+                       .percentile = 99,
+                       .sigmas = 5,
+                       .history = history,
+                       .warm_up = MAX(history / 5, 1)};
 }
 
-double peak_requests(UsageHistories tenants, const PeakRules *rules G_GNUC_UNUSED)
+double peak_requests(UsageHistories usages, const PeakRules *rules G_GNUC_UNUSED)
 {
-    return usage_histories_requests(tenants, SIZE_MAX);
+    return usage_histories_requests(usages, SIZE_MAX);
 }
 
-double peak_borg(UsageHistories tenants, const PeakRules *rules)
+double peak_borg(UsageHistories usages, const PeakRules *rules)
 {
-    return rules->phi * peak_requests(tenants, rules);
+    return rules->phi * peak_requests(usages, rules);
 }
 
-static double percentile_of(const UsageHistory *tenant, const PeakRules *rules)
+static double percentile_of(const UsageHistory *usage, const PeakRules *rules)
 {
     float cores[PEAK_MOST_HISTORY];
     size_t count = rules->history;
-    const float *latest = usage_history_latest(tenant, &count);
+    const float *latest = usage_history_latest(usage, &count);
     memcpy(cores, latest, count * sizeof *cores);
     double rank = rules->percentile / 100 * (double)(count - 1);
     size_t below = (size_t)rank, above = count - below - 1;
@@ -34,18 +38,18 @@ static double percentile_of(const UsageHistory *tenant, const PeakRules *rules)
     return low + (rank - (double)below) * (high - low);
 }
 
-double peak_percentile(UsageHistories tenants, const PeakRules *rules)
+double peak_percentile(UsageHistories usages, const PeakRules *rules)
 {
-    double sum = usage_histories_requests(tenants, rules->warm_up);
-    for (size_t i = 0; i < tenants.count; i++)
-        sum += tenants.at[i]->samples < rules->warm_up ? 0 : percentile_of(tenants.at[i], rules);
-    return fmin(sum, peak_requests(tenants, rules));
+    double sum = usage_histories_requests(usages, rules->warm_up);
+    for (size_t i = 0; i < usages.count; i++)
+        sum += usages.at[i]->samples < rules->warm_up ? 0 : percentile_of(usages.at[i], rules);
+    return fmin(sum, peak_requests(usages, rules));
 }
 
-double peak_nsigma(UsageHistories tenants, const PeakRules *rules)
+double peak_nsigma(UsageHistories usages, const PeakRules *rules)
 {
     float sums[PEAK_MOST_HISTORY];
-    size_t count = usage_histories_sum(tenants, rules->warm_up, rules->history, sums);
+    size_t count = usage_histories_sum(usages, rules->warm_up, rules->history, sums);
     double mean = 0, square = 0;
     for (size_t step = rules->history - count; step < rules->history; step++) {
         mean += sums[step];
@@ -53,12 +57,11 @@ double peak_nsigma(UsageHistories tenants, const PeakRules *rules)
     }
     mean /= (double)MAX(count, 1);
     double deviation = sqrt(fmax(0, square / (double)MAX(count, 1) - mean * mean));
-    return fmin(usage_histories_requests(tenants, rules->warm_up) + mean +
-                    rules->sigmas * deviation,
-                peak_requests(tenants, rules));
+    return fmin(usage_histories_requests(usages, rules->warm_up) + mean + rules->sigmas * deviation,
+                peak_requests(usages, rules));
 }
 
-double peak_max(UsageHistories tenants, const PeakRules *rules)
+double peak_max(UsageHistories usages, const PeakRules *rules)
 {
-    return fmax(peak_percentile(tenants, rules), peak_nsigma(tenants, rules));
+    return fmax(peak_percentile(usages, rules), peak_nsigma(usages, rules));
 }

@@ -4,21 +4,24 @@
 
 #include "core/risk/usage_history.h"
 
+/* The longest history in steps, which is the default 10 hours at one step a minute. */
 #define PEAK_MOST_HISTORY 600
 
 typedef struct {
+    /* The share of the requests that borg counts. */
     double phi;
     double percentile; /* from 0 to 100 */
     double sigmas;
-    size_t history; /* in steps, as is the next */
+    size_t history; /* in steps */
     size_t warm_up;
 } PeakRules;
 
-/* With 10 hours of history and 2 of warm-up. */
+/* The defaults, with 10 hours of history and 2 of warm-up. The warm-up follows the authors' public
+ * simulator, and the others are brim's choice (docs/methods.md). */
 PeakRules peak_default_rules(double step);
 
-/* Cores, and no more than the requests. */
-typedef double PeakRule(UsageHistories tenants, const PeakRules *rules);
+/* Returns the predicted peak in cores, which is never above the total request. */
+typedef double PeakRule(UsageHistories usages, const PeakRules *rules);
 
 PeakRule peak_requests;
 PeakRule peak_borg;

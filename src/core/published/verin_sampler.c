@@ -4,8 +4,11 @@
 
 #include "core/risk/kernel.h"
 
-/* Fine enough for a quota, and leaves room for a task as wide as the host. */
+/* The grid's cells over the host's capacity. Two fewer than a kernel has, so that a task as wide as
+ * the host still fits. */
 #define CELLS (KERNEL_CELLS - 2)
+/* The histogram of sums has this many bins to a cell. A judgement: sums fall between grid points,
+ * and rounding them up to a whole cell would waste capacity. */
 #define FINENESS 4
 
 void sampler_init(Sampler *sampler, double capacity)
@@ -14,7 +17,7 @@ void sampler_init(Sampler *sampler, double capacity)
     sampler->cell = capacity / CELLS;
 }
 
-static double favour(const Kernel *kernel, size_t point, double cells)
+static double importance(const Kernel *kernel, size_t point, double cells)
 {
     double x = CLAMP((kernel->origin + (double)point) / cells, 0, 1);
     return (1 + x) * (1 + x);
@@ -35,18 +38,19 @@ void sampler_add(Sampler *sampler, const Mixture *task, GRand *random)
     double cells = task->quota / sampler->cell, total = 0;
     size_t likeliest = kernel.first;
     for (size_t point = kernel.first; point < kernel.length; point++) {
-        total += kernel.mass[point] * favour(&kernel, point, cells);
+        total += kernel.mass[point] * importance(&kernel, point, cells);
         likeliest = kernel.mass[point] > kernel.mass[likeliest] ? point : likeliest;
     }
-    double usual = favour(&kernel, likeliest, cells), owed = g_rand_double(random);
+    double usual = importance(&kernel, likeliest, cells), remainder_draws = g_rand_double(random);
     sampler->common_use += kernel.origin + (double)likeliest;
     sampler->common_log_weight += log(total / usual);
     int draw = g_rand_int_range(random, 0, SAMPLER_DRAWS), stride = random_stride(random);
     for (size_t point = kernel.first; point < kernel.length; point++) {
-        double own = favour(&kernel, point, cells);
-        owed += point == likeliest ? 0 : SAMPLER_DRAWS * kernel.mass[point] * own / total;
-        int count = (int)owed;
-        owed -= count;
+        double own = importance(&kernel, point, cells);
+        remainder_draws +=
+            point == likeliest ? 0 : SAMPLER_DRAWS * kernel.mass[point] * own / total;
+        int count = (int)remainder_draws;
+        remainder_draws -= count;
         float use = (float)point - (float)likeliest,
               log_weight = count ? (float)log(usual / own) : 0;
         for (; count > 0; count--) {

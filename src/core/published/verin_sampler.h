@@ -11,11 +11,12 @@
 
 #include "base/mixture.h"
 
+/* The number of importance samples in Verin's thesis. */
 #define SAMPLER_DRAWS 10000
 
 typedef struct {
     double cell;
-    double common_use; /* of all draws, as is the next */
+    double common_use; /* this and the next are the part that all draws share */
     double common_log_weight;
     struct {
         float use;

@@ -6,44 +6,44 @@
 
 UsageHistory *usage_history_new(double request)
 {
-    UsageHistory *tenant = g_new0(UsageHistory, 1);
-    tenant->request = request;
-    return tenant;
+    UsageHistory *usage = g_new0(UsageHistory, 1);
+    usage->request = request;
+    return usage;
 }
 
-UsageHistory *usage_history_add(UsageHistory *tenant, size_t absent, double cores, size_t history)
+UsageHistory *usage_history_add(UsageHistory *usage, size_t absent, double cores, size_t history)
 {
     absent = MIN(absent, history);
-    if (tenant->length > 2 * history) {
-        memmove(tenant->cores, tenant->cores + tenant->length - history, history * sizeof(float));
-        tenant->length = history;
+    if (usage->length > 2 * history) {
+        memmove(usage->cores, usage->cores + usage->length - history, history * sizeof(float));
+        usage->length = history;
     }
-    size_t length = tenant->length + absent + 1;
-    if (length > tenant->room) {
-        tenant = g_realloc(tenant, sizeof *tenant + (length + length / 2) * sizeof(float));
-        tenant->room = length + length / 2;
+    size_t length = usage->length + absent + 1;
+    if (length > usage->room) {
+        usage = g_realloc(usage, sizeof *usage + (length + length / 2) * sizeof(float));
+        usage->room = length + length / 2;
     }
-    memset(tenant->cores + tenant->length, 0, absent * sizeof(float));
-    tenant->cores[length - 1] = (float)cores;
-    tenant->length = length;
-    tenant->samples++;
-    return tenant;
+    memset(usage->cores + usage->length, 0, absent * sizeof(float));
+    usage->cores[length - 1] = (float)cores;
+    usage->length = length;
+    usage->samples++;
+    return usage;
 }
 
-const float *usage_history_latest(const UsageHistory *tenant, size_t *count)
+const float *usage_history_latest(const UsageHistory *usage, size_t *count)
 {
-    *count = MIN(*count, tenant->length);
-    return tenant->cores + tenant->length - *count;
+    *count = MIN(*count, usage->length);
+    return usage->cores + usage->length - *count;
 }
 
-VECTORISED size_t usage_histories_sum(UsageHistories tenants, size_t warm_up, size_t history,
+VECTORISED size_t usage_histories_sum(UsageHistories usages, size_t warm_up, size_t history,
                                       float *sums)
 {
     size_t longest = 0;
     memset(sums, 0, history * sizeof *sums);
-    for (size_t i = 0; i < tenants.count; i++) {
-        size_t count = tenants.at[i]->samples < warm_up ? 0 : history;
-        const float *cores = usage_history_latest(tenants.at[i], &count);
+    for (size_t i = 0; i < usages.count; i++) {
+        size_t count = usages.at[i]->samples < warm_up ? 0 : history;
+        const float *cores = usage_history_latest(usages.at[i], &count);
         float *tail = sums + history - count;
 #pragma omp simd
         for (size_t step = 0; step < count; step++)
@@ -53,10 +53,10 @@ VECTORISED size_t usage_histories_sum(UsageHistories tenants, size_t warm_up, si
     return longest;
 }
 
-double usage_histories_requests(UsageHistories tenants, size_t warm_up)
+double usage_histories_requests(UsageHistories usages, size_t warm_up)
 {
     double sum = 0;
-    for (size_t i = 0; i < tenants.count; i++)
-        sum += tenants.at[i]->samples < warm_up ? tenants.at[i]->request : 0;
+    for (size_t i = 0; i < usages.count; i++)
+        sum += usages.at[i]->samples < warm_up ? usages.at[i]->request : 0;
     return sum;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-/* A task on a machine, with its use in each of the latest steps. Free it with g_free. */
+/* One task's CPU use in each of its latest steps. Free it with g_free. */
 
 #include <stddef.h>
 
@@ -18,13 +18,14 @@ typedef struct {
 } UsageHistories;
 
 UsageHistory *usage_history_new(double request);
-/* Adds a step, after some of absence, and keeps at least the latest history. It may move. */
-UsageHistory *usage_history_add(UsageHistory *tenant, size_t absent, double cores, size_t history);
-/* Its latest steps, oldest first. Lowers count to those that it has. */
-const float *usage_history_latest(const UsageHistory *tenant, size_t *count);
+/* Appends absent steps of no use and then one of cores, and keeps at least the latest history
+ * steps. Returns the struct, which may have moved. */
+UsageHistory *usage_history_add(UsageHistory *usage, size_t absent, double cores, size_t history);
+/* Returns its latest count steps, oldest first. Lowers count if it has fewer. */
+const float *usage_history_latest(const UsageHistory *usage, size_t *count);
 
-/* Fills sums with the summed use, in each of the latest history steps, of the tenants that have
- * warm_up samples. Returns how many of them, at the end, any of those tenants goes back. */
-size_t usage_histories_sum(UsageHistories tenants, size_t warm_up, size_t history, float *sums);
-/* The requests of those with fewer than warm_up samples. */
-double usage_histories_requests(UsageHistories tenants, size_t warm_up);
+/* Fills sums with the total use in each of the latest history steps, over the tasks that have at
+ * least warm_up samples. Returns the length of the longest such history, up to history. */
+size_t usage_histories_sum(UsageHistories usages, size_t warm_up, size_t history, float *sums);
+/* The total request of the tasks with fewer than warm_up samples. */
+double usage_histories_requests(UsageHistories usages, size_t warm_up);

@@ -5,6 +5,7 @@
 
 #include "io/net/address.h"
 
+/* The length of a new token: 192 bits, which nobody can guess. */
 #define RANDOM_BYTES 24
 #define TOKEN_FORM "^[\\w.~+/=-]{16,256}$"
 

@@ -1,18 +1,19 @@
 #pragma once
 
-/* Who may ask: those who know the token, by a name that means this machine. */
+/* Access control. A request needs the token, and a Host header that names this machine. */
 
 #include "io/host/home.h"
 
-/* From the home. It is made if there is none. */
+/* Reads the token from the home, and creates it if there is none. */
 char *access_token(const Home *home, GError **error);
-/* given may be NULL. It takes as long however much of it is right. */
+/* Compares in constant time. given may be NULL. */
 bool access_token_is(const char *token, const char *given);
-/* The token in an Authorization header, which may be NULL; else NULL. */
+/* Returns the token in an Authorization header, or NULL. header may be NULL. */
 const char *access_bearer(const char *header);
 
-/* A page elsewhere can point its own name at this machine, and a browser would then let it read the
- * answers. It cannot do that with a number, or with a name that is ours. */
+/* The host names to answer to, as a defence against DNS rebinding: another site can point its own
+ * name at this machine, and a browser would then let it read the answers. It cannot do that with an
+ * IP address or with one of these names. */
 typedef struct {
     bool is_loopback;
     char **names;

@@ -20,8 +20,8 @@ Api *api_listen(const ApiSetup *setup, GError **error)
     g_autofree char *policy = web_policy(web_dashboard_script, "'self'");
     api->page = web_page("brim", policy, web_dashboard_body, web_dashboard_script);
     api->page_policy = g_strconcat(policy, "; frame-ancestors 'none'", NULL);
-    errands_init(&api->errands);
     api->job_store = job_store_new(setup->home);
+    loop_caller_init(&api->caller);
     api->site = site_new(setup->home);
     api->answers = g_tree_new_full(by_text, NULL, g_free, NULL);
     if (hosts_init(&api->hosts, setup->address, setup->hosts, error))
@@ -61,9 +61,9 @@ void api_destroy(Api *api)
 {
     if (!api)
         return;
-    errands_close(&api->errands);
+    loop_caller_close(&api->caller);
     http_destroy(api->server);
-    errands_clear(&api->errands);
+    loop_caller_clear(&api->caller);
     load_log_destroy(api->load);
     g_tree_unref(api->answers);
     api_forget_if_due(api);

@@ -15,7 +15,7 @@ json_t *body_parse(const char *text, size_t length, GError **error)
     return body;
 }
 
-/* Until it has a place, a message begins with a space. */
+/* A message begins with a space until a path has been put in front of it. */
 bool body_refuse(GError **error, const char *format, ...)
 {
     va_list arguments;

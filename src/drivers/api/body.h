@@ -6,7 +6,9 @@
 
 #include "base/error.h"
 
+/* The longest string in a request. A judgement: far above any id or job name. */
 #define BODY_MOST_CHARACTERS 1024
+/* The most bytes in a request: an exabyte, which no machine has. */
 #define BODY_MOST_MEMORY 1e18
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
@@ -50,13 +52,13 @@ typedef struct {
     }
 
 json_t *body_parse(const char *text, size_t length, GError **error);
-/* Once for each object. Any other member is an error, since a misspelt one would else change the
- * answer unseen. */
+/* Reads an object's members, and must be called only once for it. A member that is not in the table
+ * is an error, since a misspelt one would otherwise change the answer unnoticed. */
 bool body_read(json_t *object, const Member *members, GError **error);
 bool body_read_number(const json_t *number, double least, double most, double *value,
                       GError **error);
 
-/* Each puts a step before the place of the error, and returns false. */
+/* Each puts a member or an index in front of the error's path, and returns false. */
 bool body_blame(const char *member, GError **error);
 bool body_blame_item(const char *list, size_t index, GError **error);
 /* Sets an error about the value at hand: "is required". */

@@ -8,7 +8,8 @@
 #include "io/host/machine.h"
 #include "io/report/json.h"
 
-/* The latest misses that set the least width of the band. */
+/* The latest forecast errors that set the least width of the band. With 39, the second lowest and
+ * the second highest are the 5% and 95% points. */
 #define MISSES 39
 
 typedef struct {
@@ -39,8 +40,8 @@ struct LoadLog {
     size_t count; /* ever */
 };
 
-/* The queue takes other work to stay as it is. The band also allows for how that has turned out: a
- * new miss lies between the second lowest and the second highest of 39 in 9 cases of 10. */
+/* The queue's forecast assumes that other work stays constant. This widens its band to cover nine
+ * in ten of the recent errors. */
 static void widen_band(LoadLog *log)
 {
     double misses[MISSES];

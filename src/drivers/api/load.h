@@ -6,6 +6,8 @@
 
 #include "drivers/queue/queue.h"
 
+/* The seconds between samples, and the samples that are kept. A judgement: the dashboard then shows
+ * ten minutes, and sampling costs next to nothing. */
 #define LOAD_SECONDS 2
 #define LOAD_SAMPLES 300
 

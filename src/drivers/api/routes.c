@@ -12,7 +12,8 @@
 
 #define JSON "application/json"
 #define OPERAND "{id}"
-/* Parsed, a body can take 80 times its size, which then goes back to the system. */
+/* After a body of this size, free memory is returned to the system. Parsed JSON can take 80 times
+ * the size of its text, so that is 20 MiB. */
 #define LARGE_BODY_BYTES (256 << 10)
 
 static void route_page(ApiCall *call)
@@ -47,7 +48,7 @@ typedef struct {
     const char *method;
     const char *path;
     RouteHandler *handle;
-    Decision *decide; /* in its place */
+    Decision *decide; /* for a route with no handler */
     bool needs_loop;
 } Route;
 
@@ -65,7 +66,7 @@ static const Route routes[] = {
     {"GET", "/v1/slurm", .handle = route_slurm},
     {"GET", "/v1/openapi.json", .handle = route_openapi},
     {"GET", "/metrics", route_metrics, .needs_loop = true},
-    /* It goes by the main loop so that it fails if that is stuck. */
+    /* It runs on the main loop, so that it fails if that loop is stuck. */
     {"GET", "/healthz", route_health, .needs_loop = true},
     {"GET", "/", .handle = route_page},
 };
@@ -134,7 +135,7 @@ void routes_handle(const HttpRequest *request, HttpResponse *response, void *dat
     api_forget_if_due(call.api);
     if (g_str_equal(route->method, "POST"))
         call.body = body_parse(request->body, request->length, &call.error);
-    if (route->needs_loop && !errands_run(&call.api->errands, take_route, &call))
+    if (route->needs_loop && !loop_caller_run(&call.api->caller, take_route, &call))
         error_set(&call.error, ERROR_FAILED, "the daemon is stopping");
     else if (!route->needs_loop && !call.error)
         take_route(&call);

@@ -3,8 +3,8 @@
 /* What the routes share. */
 
 #include "drivers/api/access.h"
-#include "drivers/api/errand.h"
 #include "drivers/api/load.h"
+#include "drivers/api/loop_caller.h"
 #include "drivers/api/site.h"
 #include "drivers/learn/job_store.h"
 #include "drivers/queue/queue.h"
@@ -18,11 +18,11 @@ typedef struct Api {
     Hosts hosts;
     char *page;
     char *page_policy;
-    Errands errands;
+    LoopCaller caller;
     HttpServer *server;
     int must_forget; /* atomic */
 
-    /* Only the HTTP thread touches these, or the main loop while that waits for an errand. */
+    /* Only the HTTP thread touches these, or the main loop while that thread waits for it. */
     JobStore *job_store;
     Site *site;
     GTree *answers; /* how many, by their labels in /metrics */

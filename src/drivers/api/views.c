@@ -10,6 +10,8 @@
 #include "io/report/json.h"
 #include "io/store/journal.h"
 
+/* The default and the largest number of rows in an answer. A judgement: an answer is built in one
+ * go, so it must stay short. */
 #define USUAL_LIMIT 100
 #define MOST_LIMIT 1000
 

@@ -3,7 +3,7 @@
 /* One host and a queue of a trace's tasks, in their order and all waiting from the start. */
 
 #include "drivers/replay/host.h"
-#include "drivers/replay/promise.h"
+#include "drivers/replay/risk_test.h"
 #include "drivers/replay/time_series.h"
 
 #define ADMITTING_MOST_STEPS 1e8

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-/* So that one outcome that was held impossible does not make the mean infinite. */
+/* A floor, so that one outcome with a forecast density of 0 does not make the mean infinite. A
+ * judgement: it is far below the log density of any ordinary miss. */
 #define LEAST_LOG_DENSITY (-30.0)
 
 const double forecasting_levels[FORECASTING_LEVELS] = {0.5, 0.1, 0.01, 0.001};
@@ -38,7 +39,7 @@ static void judge_distribution(Sums *sums, const Mixture *use, double cores, dou
     sums->distributions++;
 }
 
-static void take(void *data, Moment moment, const ModelForecast *model_forecast)
+static void take(void *data, Moment moment, const ModelForecast *forecast)
 {
     Sums *sums = data;
     const Trace *trace = sums->trace;
@@ -49,7 +50,7 @@ static void take(void *data, Moment moment, const ModelForecast *model_forecast)
     for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++) {
         size_t row = moment.row + horizon + 1;
         double cores = row < task->first + task->rows ? trace->cpu[row] : 0;
-        double mean = model_forecast_mean(model_forecast, horizon), truth = cores / request;
+        double mean = model_forecast_mean(forecast, horizon), truth = cores / request;
         sums->sums[horizon] += truth;
         sums->squares[horizon] += truth * truth;
         sums->errors[horizon] += (mean / request - truth) * (mean / request - truth);
@@ -59,19 +60,19 @@ static void take(void *data, Moment moment, const ModelForecast *model_forecast)
         }
         if (sums->means)
             sums->means[moment.row][horizon] = (float)mean;
-        if (model_forecast->has_distribution) {
-            Mixture use = model_forecast_use(model_forecast, horizon, false);
+        if (forecast->has_distribution) {
+            Mixture use = model_forecast_use(forecast, horizon, false);
             judge_distribution(sums, &use, cores, request);
         }
     }
 }
 
-UsageScore forecasting_score(const Trace *trace, const SeriesSet *series,
-                             UsageLearner *usage_learner, float (*means)[FORECAST_HORIZONS])
+UsageScore forecasting_score(const Trace *trace, const SeriesSet *series, UsageLearner *learner,
+                             float (*means)[FORECAST_HORIZONS])
 {
     UsageScore score = {0};
     Sums sums = {trace, &score, .means = means};
-    playback_run(trace, series, usage_learner, &(ForecastTaker){take, &sums});
+    playback_run(trace, series, learner, &(ForecastTaker){take, &sums});
     double judged = sums.distributions > 0 ? sums.distributions : NAN;
     score.log_likelihood = sums.log_likelihood / judged;
     for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++) {

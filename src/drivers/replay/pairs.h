@@ -1,9 +1,10 @@
 #pragma once
 
-/* A fair and repeatable sample of predictions with their outcomes. Zeroed memory has none. */
+/* A uniform and repeatable sample of predictions with their outcomes. A zeroed struct is empty. */
 
 #include <stddef.h>
 
+/* A judgement: enough points for a scatter plot, and few enough to keep a page small. */
 #define PAIRS_KEPT 1000
 
 typedef struct {

@@ -3,8 +3,9 @@
 #include <math.h>
 
 #include "base/order.h"
-#include "core/risk/ceiling.h"
+#include "core/risk/peak_model.h"
 
+/* A shortfall below this many cores is a rounding error, and no violation. */
 #define ROUNDING 1e-9
 
 const PeakPredictor peak_predictors[] = {
@@ -20,7 +21,7 @@ const PeakPredictor peak_predictors[] = {
 /* An outcome that the predictor may learn once its horizon has passed. */
 typedef struct {
     size_t step;
-    Footing footing;
+    PeakBasis basis;
     double peak;
 } Outcome;
 
@@ -32,19 +33,19 @@ typedef struct {
     PeakScore *scores;
     size_t count;
     GArray *decisions;
-    double *units;          /* by score */
-    UsageHistory **tenants; /* by task */
-    double *future;         /* the summed use in each step of the horizon */
+    double *units;         /* by score */
+    UsageHistory **usages; /* by task */
+    double *future;        /* the summed use in each step of the horizon */
     GQueue outcomes;
     bool learns;
-    Ceiling ceiling;
+    PeakModel model;
     double scored_steps;
     double warming_cores;  /* summed over the scored steps */
     GPtrArray *violations; /* a RunCounter for each score */
 } Scoring;
 
-/* Of a task's rows in one step, the first stands for it. */
-static bool stands(const Trace *trace, const TraceTask *task, size_t row)
+/* If a task has several rows in one step, only the first counts. */
+static bool is_first_in_step(const Trace *trace, const TraceTask *task, size_t row)
 {
     return row == task->first || trace_step_of(trace, row) > trace_step_of(trace, row - 1);
 }
@@ -63,14 +64,15 @@ static int compare_presences(const void *a, const void *b)
     return compare_numbers((double)first->machine, (double)second->machine);
 }
 
-/* By step and then machine. steps, unless NULL, gets each row's, or 0 if another stands for it. */
+/* Lists the rows that count, by step and then by machine. If steps is not NULL, it gets the step of
+ * each such row, and keeps 0 for the others. */
 static GArray *list_presences(const Trace *trace, size_t *steps)
 {
     g_autofree Moment *moments = trace_moments(trace);
     GArray *presences = g_array_sized_new(false, false, sizeof(Presence), (guint)trace->row_count);
     for (const Moment *moment = moments; moment < moments + trace->row_count; moment++) {
         const TraceTask *task = &trace->tasks[moment->task];
-        if (!stands(trace, task, moment->row))
+        if (!is_first_in_step(trace, task, moment->row))
             continue;
         Presence presence = {*moment, (uint32_t)task->machine, trace_step_of(trace, moment->row)};
         g_array_append_val(presences, presence);
@@ -89,9 +91,9 @@ static const Presence *end_of_group(const Presence *from, const Presence *end)
     return to;
 }
 
-/* Returns the place of the peak in the future. */
-static size_t foresee(const Scoring *scoring, const size_t *steps, const Presence *from,
-                      const Presence *to)
+/* Sums the future use of these tasks in each step of the horizon. Returns the peak's index. */
+static size_t sum_future(const Scoring *scoring, const size_t *steps, const Presence *from,
+                         const Presence *to)
 {
     const Trace *trace = scoring->trace;
     memset(scoring->future, 0, scoring->horizon * sizeof *scoring->future);
@@ -147,26 +149,26 @@ static void open_step(Scoring *scoring, size_t step)
 {
     for (const Outcome *outcome; (outcome = g_queue_peek_head(&scoring->outcomes)) &&
                                  outcome->step + scoring->horizon < step;) {
-        ceiling_learn(&scoring->ceiling, outcome->footing, outcome->peak,
-                      1 / (double)scoring->horizon);
+        peak_model_learn(&scoring->model, outcome->basis, outcome->peak,
+                         1 / (double)scoring->horizon);
         g_free(g_queue_pop_head(&scoring->outcomes));
     }
     for (size_t i = 0; i < scoring->count; i++)
         if (scoring->scores[i].predictor->takes_risk)
-            scoring->units[i] = ceiling_units(&scoring->ceiling, scoring->scores[i].risk);
+            scoring->units[i] = peak_model_units(&scoring->model, scoring->scores[i].risk);
     scoring->scored_steps += is_scored(scoring, step);
 }
 
-static const UsageHistory *seat(const Scoring *scoring, const Presence *presence)
+static const UsageHistory *record_use(const Scoring *scoring, const Presence *presence)
 {
     const Trace *trace = scoring->trace;
-    UsageHistory **tenant = &scoring->tenants[presence->moment.task];
+    UsageHistory **usage = &scoring->usages[presence->moment.task];
     size_t row = presence->moment.row;
-    size_t absent = *tenant ? presence->step - trace_step_of(trace, row - 1) - 1 : 0;
-    *tenant = usage_history_add(*tenant ? *tenant : usage_history_new(0), absent, trace->cpu[row],
-                                scoring->history);
-    (*tenant)->request = trace->request[row];
-    return *tenant;
+    size_t absent = *usage ? presence->step - trace_step_of(trace, row - 1) - 1 : 0;
+    *usage = usage_history_add(*usage ? *usage : usage_history_new(0), absent, trace->cpu[row],
+                               scoring->history);
+    (*usage)->request = trace->request[row];
+    return *usage;
 }
 
 static void score_machine(Scoring *scoring, const size_t *steps, const Presence *from,
@@ -174,22 +176,22 @@ static void score_machine(Scoring *scoring, const size_t *steps, const Presence 
 {
     const Trace *trace = scoring->trace;
     g_autofree const UsageHistory **present = g_new(const UsageHistory *, (size_t)(to - from));
-    UsageHistories tenants = {present, 0};
+    UsageHistories usages = {present, 0};
     double used = 0;
     for (const Presence *at = from; at < to; at++) {
-        present[tenants.count++] = seat(scoring, at);
+        present[usages.count++] = record_use(scoring, at);
         used += trace->cpu[at->moment.row];
-        ceiling_observe(&scoring->ceiling, trace->cpu[at->moment.row],
-                        trace->request[at->moment.row]);
+        peak_model_observe(&scoring->model, trace->cpu[at->moment.row],
+                           trace->request[at->moment.row]);
     }
-    double requests = peak_requests(tenants, scoring->rules);
+    double requests = peak_requests(usages, scoring->rules);
     if (is_scored(scoring, from->step))
-        scoring->warming_cores += usage_histories_requests(tenants, scoring->rules->warm_up);
-    size_t top = foresee(scoring, steps, from, to);
+        scoring->warming_cores += usage_histories_requests(usages, scoring->rules->warm_up);
+    size_t top = sum_future(scoring, steps, from, to);
     Outcome outcome = {.step = from->step, .peak = scoring->future[top]};
     if (scoring->learns)
-        outcome.footing = ceiling_footing(tenants, scoring->rules->warm_up, scoring->history);
-    /* A machine's first day of history is unlike all later ones, and would teach too much. */
+        outcome.basis = peak_model_basis(usages, scoring->rules->warm_up, scoring->history);
+    /* The first horizon has too little history to be typical, so it is not learned from. */
     if (scoring->learns && from->step >= scoring->horizon)
         g_queue_push_tail(&scoring->outcomes, g_memdup2(&outcome, sizeof outcome));
     for (size_t i = 0; i < scoring->count; i++) {
@@ -197,9 +199,9 @@ static void score_machine(Scoring *scoring, const size_t *steps, const Presence 
         const PeakPredictor *predictor = score->predictor;
         PeakDecision decision = {
             trace->machines->pdata[from->machine], trace->time[to[-1].moment.row],
-            predictor->rule ? predictor->rule(tenants, scoring->rules)
+            predictor->rule ? predictor->rule(usages, scoring->rules)
             : predictor->takes_risk
-                ? ceiling_predict(&scoring->ceiling, outcome.footing, scoring->units[i])
+                ? peak_model_predict(&scoring->model, outcome.basis, scoring->units[i])
                 : outcome.peak};
         if (!i && scoring->decisions)
             g_array_append_val(scoring->decisions, decision);
@@ -212,7 +214,7 @@ static void score_machine(Scoring *scoring, const size_t *steps, const Presence 
     for (const Presence *at = from; at < to; at++) {
         const TraceTask *task = &trace->tasks[at->moment.task];
         if (trace_step_of(trace, task->first + task->rows - 1) == at->step)
-            g_clear_pointer(&scoring->tenants[at->moment.task], g_free);
+            g_clear_pointer(&scoring->usages[at->moment.task], g_free);
     }
 }
 
@@ -221,19 +223,19 @@ void peaks_score(const Trace *trace, const PeakRules *rules, size_t horizon, Pea
 {
     g_autofree size_t *steps = g_new0(size_t, trace->row_count);
     g_autofree double *units = g_new0(double, count), *future = g_new0(double, horizon);
-    g_autofree UsageHistory **tenants = g_new0(UsageHistory *, trace->task_count);
+    g_autofree UsageHistory **usages = g_new0(UsageHistory *, trace->task_count);
     g_autoptr(GArray) presences = list_presences(trace, steps);
     g_autoptr(GPtrArray) violations =
         g_ptr_array_new_with_free_func((GDestroyNotify)run_counter_destroy);
     Scoring scoring = {
-        trace, rules,   horizon,          rules->history,          scores, count, decisions,
-        units, tenants, .future = future, .violations = violations};
+        trace, rules,  horizon,          rules->history,          scores, count, decisions,
+        units, usages, .future = future, .violations = violations};
     for (size_t i = 0; i < count; i++) {
         scoring.learns |= scores[i].predictor->takes_risk;
         g_ptr_array_add(violations, run_counter_new(trace->machines->len, scores[i].risk));
     }
     if (scoring.learns)
-        scoring.history = MAX(rules->history, (size_t)(CEILING_HISTORY_SECONDS / trace->step));
+        scoring.history = MAX(rules->history, (size_t)(PEAK_MODEL_HISTORY_SECONDS / trace->step));
     const Presence *first = (const Presence *)presences->data, *end = first + presences->len;
     for (const Presence *from = first, *to; from < end; from = to) {
         if (from == first || from->step > from[-1].step)

@@ -8,7 +8,7 @@
 #include "base/trace.h"
 #include "core/published/bashir.h"
 #include "drivers/replay/pairs.h"
-#include "drivers/replay/promise.h"
+#include "drivers/replay/risk_test.h"
 #include "drivers/replay/time_series.h"
 
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
     double time;
     double cores;
     double share;   /* of the prediction */
-    double seconds; /* that use stayed above it, around the peak */
+    double seconds; /* for which use stayed above the prediction, around the peak */
 } Shortfall;
 
 /* The means are over the machines' steps outside the first and last horizon; NAN with none. */
@@ -39,9 +39,9 @@ typedef struct {
     double machines; /* that have tasks */
     double severity;
     double savings;
-    double requested_cores; /* on all machines together, as is the next */
+    double requested_cores; /* this and the next are for all machines together */
     double freed_cores;
-    double warming_share; /* of the requests, those of tasks that still count at them */
+    double warming_share; /* the share of the requests that belongs to tasks still warming up */
     Shortfall worst;
     Pairs pairs;
     TimeSeries used; /* these three are of all machines together, and in all steps */
@@ -55,10 +55,10 @@ typedef struct {
     double peak;
 } PeakDecision;
 
-/* Each score comes zeroed but for its predictor and risk. decisions, unless NULL, gets the first
- * one's PeakDecision for every machine and step. horizon is in steps. */
+/* Each score must be zeroed except for its predictor and risk. If decisions is not NULL, it gets
+ * the first predictor's PeakDecision for every machine and step. horizon is in steps. */
 void peaks_score(const Trace *trace, const PeakRules *rules, size_t horizon, PeakScore *scores,
                  size_t count, GArray *decisions);
 
-/* The sum over machines of the highest that this series sums to on each; NAN if there is none. */
+/* Adds up each machine's highest total of the named series. Returns NAN if there is none. */
 double peaks_of_series(const Trace *trace, const char *name);

@@ -5,7 +5,7 @@
 
 #include "core/sched/placer.h"
 #include "drivers/learn/playback.h"
-#include "drivers/replay/promise.h"
+#include "drivers/replay/risk_test.h"
 #include "drivers/replay/time_series.h"
 
 /* Of nodes times steps. */

@@ -2,39 +2,38 @@
 
 #include <glib.h>
 
-static void double_bins(TimeSeries *time_series)
+static void double_bins(TimeSeries *series)
 {
     for (size_t bin = 0; bin < TIME_SERIES_BINS; bin++) {
         size_t pair = 2 * bin;
-        time_series->sums[bin] =
-            pair < TIME_SERIES_BINS ? time_series->sums[pair] + time_series->sums[pair + 1] : 0;
-        time_series->highs[bin] = pair < TIME_SERIES_BINS
-                                      ? MAX(time_series->highs[pair], time_series->highs[pair + 1])
-                                      : 0;
+        series->sums[bin] =
+            pair < TIME_SERIES_BINS ? series->sums[pair] + series->sums[pair + 1] : 0;
+        series->highs[bin] =
+            pair < TIME_SERIES_BINS ? MAX(series->highs[pair], series->highs[pair + 1]) : 0;
     }
-    time_series->doublings++;
+    series->doublings++;
 }
 
-void time_series_add(TimeSeries *time_series, size_t step, double value)
+void time_series_add(TimeSeries *series, size_t step, double value)
 {
-    while (step >> time_series->doublings >= TIME_SERIES_BINS)
-        double_bins(time_series);
-    size_t bin = step >> time_series->doublings;
-    time_series->latest = value + (step < time_series->steps ? time_series->latest : 0);
-    time_series->steps = step + 1;
-    time_series->sums[bin] += value;
-    time_series->highs[bin] = MAX(time_series->highs[bin], time_series->latest);
+    while (step >> series->doublings >= TIME_SERIES_BINS)
+        double_bins(series);
+    size_t bin = step >> series->doublings;
+    series->latest = value + (step < series->steps ? series->latest : 0);
+    series->steps = step + 1;
+    series->sums[bin] += value;
+    series->highs[bin] = MAX(series->highs[bin], series->latest);
 }
 
-size_t time_series_legs(const TimeSeries *time_series)
+size_t time_series_bins(const TimeSeries *series)
 {
-    return time_series->steps ? ((time_series->steps - 1) >> time_series->doublings) + 1 : 0;
+    return series->steps ? ((series->steps - 1) >> series->doublings) + 1 : 0;
 }
 
-Bin time_series_leg(const TimeSeries *time_series, size_t place)
+Bin time_series_bin(const TimeSeries *series, size_t place)
 {
-    size_t first = place << time_series->doublings;
-    double steps = (double)(MIN((place + 1) << time_series->doublings, time_series->steps) - first);
-    return (Bin){(double)first + (steps - 1) / 2, time_series->sums[place] / steps,
-                 time_series->highs[place]};
+    size_t first = place << series->doublings;
+    double steps = (double)(MIN((place + 1) << series->doublings, series->steps) - first);
+    return (Bin){(double)first + (steps - 1) / 2, series->sums[place] / steps,
+                 series->highs[place]};
 }

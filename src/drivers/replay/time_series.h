@@ -1,10 +1,11 @@
 #pragma once
 
-/* A total over the steps of a replay, in fixed space: the bins double in width when they run out.
- * Zeroed memory has no step yet. */
+/* A total for each step of a replay, in fixed space: the bins double in width when they run out. A
+ * zeroed struct is empty. */
 
 #include <stddef.h>
 
+/* A judgement: about one point for every two pixels of a report's chart. */
 #define TIME_SERIES_BINS 400
 
 typedef struct {
@@ -16,7 +17,7 @@ typedef struct {
 } TimeSeries;
 
 /* Adds to the total of a step, which is no earlier than the latest. value is 0 or more. */
-void time_series_add(TimeSeries *time_series, size_t step, double value);
+void time_series_add(TimeSeries *series, size_t step, double value);
 
 typedef struct {
     double middle; /* in steps */
@@ -24,5 +25,5 @@ typedef struct {
     double high;
 } Bin;
 
-size_t time_series_legs(const TimeSeries *time_series);
-Bin time_series_leg(const TimeSeries *time_series, size_t place);
+size_t time_series_bins(const TimeSeries *series);
+Bin time_series_bin(const TimeSeries *series, size_t place);

@@ -15,7 +15,7 @@ static void take(const JobSink *sink, const LoggedJob *job)
         job_log_add(workload->log, job);
 }
 
-/* By id, run time and start, of which an unknown one comes first. It finds no two jobs equal, so
+/* Orders jobs by id, run time and start, with an unknown start first. No two jobs compare equal, so
  * that a tree keeps them all. */
 static int by_identity(const void *first, const void *second)
 {
@@ -25,8 +25,8 @@ static int by_identity(const void *first, const void *second)
     return order ? order : fmax(a->start, -1) > fmax(b->start, -1) ? 1 : -1;
 }
 
-/* Whether one of the jobs that start then is this one. NAN stands for those with no start, or for
- * all if this has none. */
+/* Whether the tree has this job among those with that start. A start of NAN searches the jobs with
+ * no start, or all jobs if this one has none. */
 static bool is_among(GTree *jobs, const LoggedJob *job, double start)
 {
     LoggedJob first = {.id = job->id, .run = job->run, .start = start};
@@ -65,7 +65,7 @@ static void drop_unscored(Workload *workload, Reading *reading)
 }
 
 typedef struct {
-    guint end;    /* of its jobs */
+    guint end;    /* the index after this file's last job */
     double epoch; /* NAN if it does not say */
 } Part;
 

@@ -5,6 +5,7 @@
 #include "base/logged.h"
 #include "io/formats/reading.h"
 
+/* A judgement: this many jobs take several gigabytes, so more is refused with a message. */
 #define WORKLOAD_MOST_JOBS 50000000
 
 typedef struct {

@@ -6,18 +6,18 @@
 /* These print what is in a file, but not its name. */
 #define PRINT_CONTENTS " cat tac zcat bzcat xzcat zstdcat gzip gunzip curl wget "
 
-const Word *call_word(const Call *call, size_t at)
+const Word *call_word(const CommandCall *call, size_t at)
 {
     return call->command->words->pdata[at];
 }
 
-void call_restrict_from(const Call *call, size_t at, const Restriction *restriction)
+void call_restrict_from(const CommandCall *call, size_t at, const Restriction *restriction)
 {
     for (; at < call->count && !g_str_equal(call->names[at], ":::"); at++)
         flow_restrict_word(call_word(call, at), restriction);
 }
 
-Word *call_join_from(const Call *call, size_t first)
+Word *call_join_from(const CommandCall *call, size_t first)
 {
     Word *joined = word_new(call->flow);
     for (size_t at = first; at < call->count; at++) {
@@ -28,7 +28,7 @@ Word *call_join_from(const Call *call, size_t first)
     return joined;
 }
 
-void call_restrict_likely_code(const Call *call, size_t at)
+void call_restrict_likely_code(const CommandCall *call, size_t at)
 {
     for (at++; at < call->count; at++) {
         const char *before = call->names[at - 1];
@@ -49,7 +49,7 @@ static bool starts_with_program(const char *text)
            command_word_in(name, " cd eval exec export .shell .system ");
 }
 
-void call_restrict_likely_command(const Call *call, size_t at)
+void call_restrict_likely_command(const CommandCall *call, size_t at)
 {
     static const Restriction likely_command = {
         .allowed = ALLOW_PLAIN,
@@ -67,7 +67,7 @@ void call_restrict_likely_command(const Call *call, size_t at)
     }
 }
 
-void call_start_replacing(Call *call, size_t at, const char *replaced, Value *replacement)
+void call_start_replacing(CommandCall *call, size_t at, const char *replaced, Value *replacement)
 {
     call->replacement = replacement;
     if (!replaced || !*replaced || strchr(replaced, WORD_VALUE))
@@ -81,7 +81,7 @@ void call_start_replacing(Call *call, size_t at, const char *replaced, Value *re
                        flow_keep(call->flow, g_memdup2(&restriction, sizeof restriction)));
 }
 
-size_t call_read_xargs(Call *call, size_t at)
+size_t call_read_xargs(CommandCall *call, size_t at)
 {
     const char *const *names = call->names, *replaced = NULL;
     call->is_certain = true;
@@ -100,7 +100,7 @@ size_t call_read_xargs(Call *call, size_t at)
     return at;
 }
 
-void call_restrict_options(const Call *call, size_t at)
+void call_restrict_options(const CommandCall *call, size_t at)
 {
     static const Restriction sudo_shell = {.allowed = ALLOW_ALL,
                                            .place = "in a command for sudo -s or -i",
@@ -139,7 +139,7 @@ static bool is_evaluating_prefix(const char *text)
     return false;
 }
 
-void call_trace_chosen_program(const Call *call, size_t at)
+void call_trace_chosen_program(const CommandCall *call, size_t at)
 {
     const Word *word = call_word(call, at);
     const char *text = word->text->str;
@@ -169,7 +169,7 @@ const char *call_name_of(Flow *flow, const Word *word)
     return flow_keep(flow, g_string_free(name, false));
 }
 
-void call_connect_streams(const Call *call)
+void call_connect_streams(const CommandCall *call)
 {
     const ShellCommand *command = call->command;
     const char *name = call->count ? command_base_name(call->names[0]) : "";

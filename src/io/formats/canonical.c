@@ -18,7 +18,7 @@ typedef struct {
     bool has_special;  /* an unquoted expansion or pattern */
     bool needs_strict; /* even plain characters can mean something in it */
     bool is_after_tilde;
-} Spelling;
+} WordForms;
 
 typedef struct {
     const char *at;
@@ -30,7 +30,7 @@ typedef struct {
     int depth;
 } Scanner;
 
-static void add_both(Spelling *word, const char *text, size_t length)
+static void add_both(WordForms *word, const char *text, size_t length)
 {
     g_string_append_len(word->strict, text, (gssize)length);
     g_string_append_len(word->loose, text, (gssize)length);
@@ -41,7 +41,7 @@ static bool is_plain(char c)
     return g_ascii_isalnum(c) || c & 0x80 || strchr(PLAIN_PUNCTUATION, c);
 }
 
-static void add_quoted(Spelling *word, char c)
+static void add_quoted(WordForms *word, char c)
 {
     word->has_quotes = word->has_text = true;
     word->needs_strict |= word->is_after_tilde;
@@ -49,7 +49,7 @@ static void add_quoted(Spelling *word, char c)
     g_string_append_c(g_string_append(word->loose, is_plain(c) ? "" : "\\"), c);
 }
 
-static void add_unquoted(Spelling *word, char c)
+static void add_unquoted(WordForms *word, char c)
 {
     word->has_text = true;
     word->has_special |= !is_plain(c);
@@ -60,7 +60,7 @@ static void add_unquoted(Spelling *word, char c)
 
 /* All of these return false at anything whose meaning they cannot be sure of. */
 
-static bool scan_variable(Scanner *scanner, Spelling *word)
+static bool scan_variable(Scanner *scanner, WordForms *word)
 {
     char name[40];
     g_snprintf(name, sizeof name, "${" SHELL_VARIABLE_PREFIX "%zu}", scanner->used + 1);
@@ -73,7 +73,7 @@ static bool scan_variable(Scanner *scanner, Spelling *word)
 }
 
 /* Copies $name, ${...} or $((...)), where that has no quotes in it. */
-static bool scan_simple_expansion(Scanner *scanner, Spelling *word)
+static bool scan_simple_expansion(Scanner *scanner, WordForms *word)
 {
     const char *at = scanner->at + 1;
     size_t length = word_name_length(at);
@@ -102,7 +102,7 @@ static bool scan_simple_expansion(Scanner *scanner, Spelling *word)
 
 static bool scan_commands(Scanner *scanner, GString *out, char closer);
 
-static bool scan_expansion(Scanner *scanner, Spelling *word, bool is_quoted)
+static bool scan_expansion(Scanner *scanner, WordForms *word, bool is_quoted)
 {
     if (is_quoted && scan_variable(scanner, word))
         return true;
@@ -125,7 +125,7 @@ static bool scan_expansion(Scanner *scanner, Spelling *word, bool is_quoted)
     return is_sound && (!end || scanner->at == end + 1);
 }
 
-static bool scan_double_quotes(Scanner *scanner, Spelling *word)
+static bool scan_double_quotes(Scanner *scanner, WordForms *word)
 {
     word->has_quotes = true;
     for (scanner->at++; *scanner->at != '"';) {
@@ -145,7 +145,7 @@ static bool scan_double_quotes(Scanner *scanner, Spelling *word)
     return true;
 }
 
-static bool scan_part(Scanner *scanner, Spelling *word)
+static bool scan_part(Scanner *scanner, WordForms *word)
 {
     const char *at = scanner->at;
     if (*at == '"')
@@ -179,7 +179,7 @@ static bool is_assignment(const char *text)
 }
 
 /* Whether quoting its plain characters changes what the word is. */
-static bool is_sensitive(const Scanner *scanner, const Spelling *word, bool has_program)
+static bool is_sensitive(const Scanner *scanner, const WordForms *word, bool has_program)
 {
     const char *text = word->loose->str;
     bool hides_assignment = is_assignment(text) && !is_assignment(word->strict->str);
@@ -195,7 +195,7 @@ static bool scan_word(Scanner *scanner, GString *out, char closer, bool *has_pro
 {
     g_autoptr(GString) strict = g_string_new("");
     g_autoptr(GString) loose = g_string_new("");
-    Spelling word = {.strict = strict, .loose = loose};
+    WordForms word = {.strict = strict, .loose = loose};
     while (!strchr(" \t\n;&|<>()", *scanner->at) && *scanner->at != closer) {
         size_t before = strict->len;
         if (!scan_part(scanner, &word))

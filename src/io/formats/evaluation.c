@@ -47,9 +47,10 @@ static bool names_other_interpreter(const char *script)
 
 static void trace_command(Flow *flow, const ShellCommand *command, int depth, const char **flaw);
 
-static void trace_words(Call *call, size_t at);
+static void trace_words(CommandCall *call, size_t at);
 
-static void trace_script(const Call *call, const Word *script, bool has_variables, Value *input)
+static void trace_script(const CommandCall *call, const Word *script, bool has_variables,
+                         Value *input)
 {
     if (call->depth >= DEEPEST_SCRIPT) {
         *call->flaw = "is nested too deeply";
@@ -68,7 +69,8 @@ static void trace_script(const Call *call, const Word *script, bool has_variable
         trace_command(call->flow, parse.commands->pdata[i], call->depth + 1, call->flaw);
 }
 
-static void trace_code(const Call *call, const Evaluator *evaluator, const Word *code, Value *input)
+static void trace_code(const CommandCall *call, const Evaluator *evaluator, const Word *code,
+                       Value *input)
 {
     Language language = evaluator->language;
     if (call->replaced && strstr(code->text->str, call->replaced))
@@ -91,7 +93,7 @@ static void trace_code(const Call *call, const Evaluator *evaluator, const Word 
 }
 
 /* The evaluator runs the file at that word, or its standard input. */
-static void trace_code_file(const Call *call, const Evaluator *evaluator, size_t at)
+static void trace_code_file(const CommandCall *call, const Evaluator *evaluator, size_t at)
 {
     const ShellCommand *command = call->command;
     if (at < call->count && !command_word_in(call->names[at], " - /dev/stdin /dev/fd/0 ")) {
@@ -106,7 +108,7 @@ static void trace_code_file(const Call *call, const Evaluator *evaluator, size_t
     }
 }
 
-static size_t trace_shell(const Call *call, const Evaluator *shell, size_t at)
+static size_t trace_shell(const CommandCall *call, const Evaluator *shell, size_t at)
 {
     bool is_script = false, reads_input = false;
     size_t operand = command_shell_operand(call->names, at, &is_script);
@@ -144,7 +146,7 @@ static size_t trace_shell(const Call *call, const Evaluator *shell, size_t at)
 }
 
 /* Returns the next word that may be a program. */
-static size_t trace_evaluator(Call *call, const Evaluator *evaluator, size_t at)
+static size_t trace_evaluator(CommandCall *call, const Evaluator *evaluator, size_t at)
 {
     EvaluatorCall read = evaluator_read_call(evaluator, call->names, at);
     Value *input = call->command->input;
@@ -182,7 +184,7 @@ static size_t trace_evaluator(Call *call, const Evaluator *evaluator, size_t at)
 }
 
 /* Returns whether it is one of the builtins that run text. */
-static bool trace_running_builtin(const Call *call, size_t at)
+static bool trace_running_builtin(const CommandCall *call, size_t at)
 {
     const char *name = call->names[at++];
     at += !g_strcmp0(call->names[at], "--");
@@ -197,7 +199,7 @@ static bool trace_running_builtin(const Call *call, size_t at)
     return true;
 }
 
-static void trace_find(const Call *call, size_t at)
+static void trace_find(const CommandCall *call, size_t at)
 {
     Value *paths = flow_value(call->flow);
     for (at++; at < call->count && *call->names[at] != '-'; at++)
@@ -205,7 +207,7 @@ static void trace_find(const Call *call, size_t at)
     for (; at < call->count; at++) {
         if (!command_word_in(call->names[at], " -exec -execdir -ok -okdir "))
             continue;
-        Call action = *call;
+        CommandCall action = *call;
         size_t start = ++at;
         while (at < call->count && !command_word_in(call->names[at], " ; + "))
             at++;
@@ -221,7 +223,7 @@ static void trace_find(const Call *call, size_t at)
 
 /* Follows a word that is certainly the program, and is no evaluator. Returns the next to look at.
  */
-static size_t trace_program(Call *call, size_t at)
+static size_t trace_program(CommandCall *call, size_t at)
 {
     const Word *word = call_word(call, at);
     const char *name = command_base_name(call->names[at]);
@@ -255,7 +257,7 @@ static size_t trace_program(Call *call, size_t at)
     return at + 1;
 }
 
-static void trace_words(Call *call, size_t at)
+static void trace_words(CommandCall *call, size_t at)
 {
     bool expects_program = false;
     for (call->is_certain = true; at < call->count;) {
@@ -291,7 +293,7 @@ static void trace_command(Flow *flow, const ShellCommand *command, int depth, co
     g_autofree const char **names = g_new0(const char *, total + 1);
     for (size_t at = 0; at < total; at++)
         names[at] = call_name_of(flow, command->words->pdata[at]);
-    Call call = {flow, flaw, depth, command, names, total, true, NULL, NULL, false};
+    CommandCall call = {flow, flaw, depth, command, names, total, true, NULL, NULL, false};
     call_connect_streams(&call);
     trace_words(&call, 0);
 }

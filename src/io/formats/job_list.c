@@ -10,7 +10,7 @@
 typedef struct {
     guint32 offset; /* in the text */
     guint32 line;
-} Value;
+} Item;
 
 /* A group's arguments, or a job file's commands. */
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
     Source *source; /* NULL for arguments that were given as words */
     bool is_open;   /* the source has more */
     bool keeps_blanks;
-} Values;
+} Items;
 
 struct JobList {
     GArray *groups;     /* Values. Only the first may be open, since it is the slowest to change */
@@ -34,7 +34,7 @@ struct JobList {
 
 static void values_clear(void *data)
 {
-    Values *values = data;
+    Items *values = data;
     g_string_free(values->text, true);
     g_array_unref(values->values);
     source_destroy(values->source);
@@ -43,7 +43,7 @@ static void values_clear(void *data)
 static JobList *job_list_new(const char *shell)
 {
     JobList *list = g_new(JobList, 1);
-    *list = (JobList){.groups = g_array_new(false, false, sizeof(Values)),
+    *list = (JobList){.groups = g_array_new(false, false, sizeof(Items)),
                       .shell = g_strdup(shell),
                       .shortcuts = shortcuts_new(),
                       .continued = g_string_new("")};
@@ -63,23 +63,23 @@ void job_list_destroy(JobList *list)
     g_free(list);
 }
 
-static Values *group_at(const JobList *list, size_t place)
+static Items *group_at(const JobList *list, size_t place)
 {
-    return &g_array_index(list->groups, Values, place);
+    return &g_array_index(list->groups, Items, place);
 }
 
-static Values *add_group(JobList *list, Source *source)
+static Items *add_group(JobList *list, Source *source)
 {
-    Values values = {g_string_new(""), g_array_new(false, false, sizeof(Value)), source,
-                     .is_open = source != NULL};
+    Items values = {g_string_new(""), g_array_new(false, false, sizeof(Item)), source,
+                    .is_open = source != NULL};
     g_array_append_val(list->groups, values);
     return group_at(list, list->groups->len - 1);
 }
 
-static void add_value(Values *values, const char *text)
+static void add_value(Items *values, const char *text)
 {
-    Value value = {(guint32)values->text->len,
-                   values->source ? (guint32)source_line_number(values->source) : 0};
+    Item value = {(guint32)values->text->len,
+                  values->source ? (guint32)source_line_number(values->source) : 0};
     g_array_append_val(values->values, value);
     g_string_append_len(values->text, text, (gssize)strlen(text) + 1);
 }
@@ -92,7 +92,7 @@ static bool is_continued(const GString *command)
     return backslashes % 2;
 }
 
-static void end_command(GString *command, Values *values)
+static void end_command(GString *command, Items *values)
 {
     while (command->len && g_ascii_isspace(command->str[command->len - 1])) {
         char space = command->str[command->len - 1];
@@ -107,7 +107,7 @@ static void end_command(GString *command, Values *values)
 }
 
 /* Joins the lines that a shell would join. It stops once the command is too long to run. */
-static void add_line(GString *command, Values *values, char *line)
+static void add_line(GString *command, Items *values, char *line)
 {
     if (command->len)
         g_string_truncate(command, command->len - 1);
@@ -123,7 +123,7 @@ static bool refuse_size(GError **error)
                      JOB_LIST_MAX_JOBS, units_size(JOB_LIST_MAX_BYTES).text);
 }
 
-static bool read_line(JobList *list, Values *values, GError **error)
+static bool read_line(JobList *list, Items *values, GError **error)
 {
     g_autoptr(GError) failure = NULL;
     char *line = source_line(values->source, &failure);
@@ -144,7 +144,7 @@ static bool read_line(JobList *list, Values *values, GError **error)
     return false;
 }
 
-static bool read_rest(JobList *list, Values *values, GError **error)
+static bool read_rest(JobList *list, Items *values, GError **error)
 {
     while (values->is_open)
         if (!read_line(list, values, error))
@@ -186,8 +186,8 @@ static char **take(JobList *list, GError **error)
     g_autofree const char **arguments = g_new0(const char *, list->groups->len + 1);
     g_autofree guint32 *lines = g_new0(guint32, list->groups->len + 1);
     for (size_t i = list->groups->len, rest = list->taken++; i-- > 0;) {
-        const Values *group = group_at(list, i);
-        Value value = g_array_index(group->values, Value, rest % group->values->len);
+        const Items *group = group_at(list, i);
+        Item value = g_array_index(group->values, Item, rest % group->values->len);
         arguments[i] = group->text->str + value.offset;
         lines[i] = value.line;
         rest /= group->values->len;
@@ -247,7 +247,7 @@ JobList *job_list_of_template(const char *const *words, const ArgumentGroup *gro
         Source *source = path ? (separator ? source_open : source_open_records)(path, error) : NULL;
         if (path && !source)
             return NULL;
-        Values *values = add_group(list, source);
+        Items *values = add_group(list, source);
         values->keeps_blanks = !separator;
         for (size_t word = 0; word < groups[i].count; word++)
             add_value(values, groups[i].words[word]);
@@ -257,7 +257,7 @@ JobList *job_list_of_template(const char *const *words, const ArgumentGroup *gro
 
 char **job_list_next(JobList *list, GError **error)
 {
-    Values *first = group_at(list, 0);
+    Items *first = group_at(list, 0);
     while (list->taken == job_list_count(list) && first->is_open && source_is_ready(first->source))
         if (!read_line(list, first, error) || !check_count(list, error))
             return NULL;
@@ -277,6 +277,6 @@ size_t job_list_count(const JobList *list)
 
 int job_list_descriptor(const JobList *list)
 {
-    const Values *first = group_at(list, 0);
+    const Items *first = group_at(list, 0);
     return first->is_open ? source_descriptor(first->source) : -1;
 }

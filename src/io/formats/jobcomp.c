@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "io/formats/pairs.h"
+#include "io/formats/key_values.h"
 #include "io/formats/sacct.h"
 #include "io/formats/text.h"
 
@@ -30,7 +30,7 @@ enum {
     KEYS
 };
 
-G_STATIC_ASSERT(KEYS <= PAIRS_MOST_KEYS);
+G_STATIC_ASSERT(KEYS <= KEY_VALUES_MOST_KEYS);
 
 static const char *const keys[KEYS + 1] = {
     [ID] = "JobId",
@@ -98,23 +98,23 @@ static char *user_of(const char *text)
     return g_strndup(text, bracket ? (size_t)(bracket - text) : strlen(text));
 }
 
-static double number(Pairs *pairs, int key)
+static double number(KeyValues *pairs, int key)
 {
-    return pairs_value(pairs, key, cell_number);
+    return key_values_value(pairs, key, cell_number);
 }
 
-static LoggedJob job_of(Pairs *pairs)
+static LoggedJob job_of(KeyValues *pairs)
 {
     LoggedJob job = logged_blank();
-    job.queue = pairs_text(pairs, PARTITION);
-    job.start = pairs_value(pairs, START, cell_time);
-    job.submit = pairs_value(pairs, SUBMIT, cell_time);
-    job.run = pairs_value(pairs, END, cell_time) - job.start;
+    job.queue = key_values_text(pairs, PARTITION);
+    job.start = key_values_value(pairs, START, cell_time);
+    job.submit = key_values_value(pairs, SUBMIT, cell_time);
+    job.run = key_values_value(pairs, END, cell_time) - job.start;
     job.limit = 60 * number(pairs, LIMIT_MINUTES);
     job.cpus = number(pairs, CPUS);
-    job.memory_request = pairs_value(pairs, RESOURCES, sacct_tres_memory);
+    job.memory_request = key_values_value(pairs, RESOURCES, sacct_tres_memory);
     /* An attempt that was requeued is logged as PENDING. */
-    job.failed = !sacct_is_completed(pairs_text(pairs, STATE));
+    job.failed = !sacct_is_completed(key_values_text(pairs, STATE));
     return job;
 }
 
@@ -122,14 +122,14 @@ static bool read_record(char *record, size_t line, JobSink *sink, GError **error
 {
     bool has_another = find_record(record + 1) != NULL;
     g_autofree char *name = take_name(record);
-    Pairs pairs = {.keys = keys, .spelling.dates = sink->reading->dates};
-    pairs_split(&pairs, record);
+    KeyValues pairs = {.keys = keys, .spelling.dates = sink->reading->dates};
+    key_values_split(&pairs, record);
     /* The releases that log reservations also log the submission, after them. */
     if (!name || has_another || !pairs.values[END] || !pairs.values[CPUS] ||
         (pairs.values[RESERVATION] && !pairs.values[SUBMIT]))
         return error_set(error, ERROR_USAGE, "is a record that is cut short");
     LoggedJob job = job_of(&pairs);
-    g_autofree char *user = user_of(pairs_text(&pairs, USER));
+    g_autofree char *user = user_of(key_values_text(&pairs, USER));
     g_autofree char *id =
         sacct_job_id(number(&pairs, ID), number(&pairs, ARRAY_ID), number(&pairs, ARRAY_TASK),
                      number(&pairs, HET_ID), number(&pairs, HET_OFFSET));

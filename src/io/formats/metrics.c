@@ -27,7 +27,7 @@ static GHashTable *find_parents(const GPtrArray *all)
 {
     GHashTable *parents = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < all->len; i++) {
-        const Meaning *meaning = &((const Series *)all->pdata[i])->meaning;
+        const Meaning *meaning = &((const MetricSeries *)all->pdata[i])->meaning;
         if (meaning->kind.role != METRIC_CPU)
             continue;
         if (meaning->pod)
@@ -50,7 +50,7 @@ static Whole *whole_named(GHashTable *wholes, char *task)
     return whole;
 }
 
-static void skip_series(const Series *series, const char *reason, Intake *intake)
+static void skip_series(const MetricSeries *series, const char *reason, Intake *intake)
 {
     for (guint point = 0; point < series->points->len; point++)
         reading_skip(intake->reading, reason, NULL, 0);
@@ -66,12 +66,12 @@ static int compare_measures(const Meaning *first, const Meaning *second)
 }
 
 /* Keeps only the best measure, since the others count the same thing again. */
-static void add_part(GPtrArray *parts, Series *series, Intake *intake)
+static void add_part(GPtrArray *parts, MetricSeries *series, Intake *intake)
 {
     static const char reason[] = "counted in another series of the same task";
-    int order =
-        parts->len ? compare_measures(&series->meaning, &((const Series *)parts->pdata[0])->meaning)
-                   : 0;
+    int order = parts->len ? compare_measures(&series->meaning,
+                                              &((const MetricSeries *)parts->pdata[0])->meaning)
+                           : 0;
     while (order < 0 && parts->len)
         skip_series(g_ptr_array_steal_index_fast(parts, 0), reason, intake);
     if (order > 0)
@@ -85,7 +85,7 @@ static GHashTable *gather_wholes(const GPtrArray *all, Intake *intake)
     g_autoptr(GHashTable) parents = find_parents(all);
     GHashTable *wholes = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, whole_destroy);
     for (guint i = 0; i < all->len; i++) {
-        Series *part = all->pdata[i];
+        MetricSeries *part = all->pdata[i];
         const Meaning *meaning = &part->meaning;
         if (meaning->kind.role == METRIC_CPU &&
             (g_hash_table_contains(parents, meaning->task) ||
@@ -96,12 +96,12 @@ static GHashTable *gather_wholes(const GPtrArray *all, Intake *intake)
     }
     /* A pod that has no figure of its own has the sum of its containers'. */
     for (guint i = 0; i < all->len; i++) {
-        Series *part = all->pdata[i];
+        MetricSeries *part = all->pdata[i];
         const Meaning *meaning = &part->meaning;
         Whole *pod = meaning->pod ? g_hash_table_lookup(wholes, meaning->pod) : NULL;
         GPtrArray *own =
             pod && meaning->kind.role != METRIC_CPU ? pod->parts[meaning->kind.role] : NULL;
-        if (own && (!own->len || ((const Series *)own->pdata[0])->meaning.pod) &&
+        if (own && (!own->len || ((const MetricSeries *)own->pdata[0])->meaning.pod) &&
             g_ptr_array_find(whole_named(wholes, meaning->task)->parts[meaning->kind.role], part,
                              NULL))
             g_ptr_array_add(own, part);
@@ -114,7 +114,7 @@ static GArray *sum_cpu(const Whole *whole, const char *machine)
 {
     g_autoptr(GArray) all = curve_new();
     for (guint i = 0; i < whole->parts[METRIC_CPU]->len; i++) {
-        const Series *part = whole->parts[METRIC_CPU]->pdata[i];
+        const MetricSeries *part = whole->parts[METRIC_CPU]->pdata[i];
         if (machine && !g_str_equal(part->meaning.machine, machine))
             continue;
         const CurvePoint *points = (const CurvePoint *)part->points->data;
@@ -145,7 +145,7 @@ static double sum_at(const GPtrArray *parts, double time, double stale_seconds)
 {
     double sum = NAN;
     for (guint i = 0; i < parts->len; i++) {
-        const CurvePoint *point = curve_at(((const Series *)parts->pdata[i])->points, time);
+        const CurvePoint *point = curve_at(((const MetricSeries *)parts->pdata[i])->points, time);
         if (point && fabs(time - point->time) <= stale_seconds)
             sum = point->value + (isnan(sum) ? 0 : sum);
     }
@@ -154,7 +154,7 @@ static double sum_at(const GPtrArray *parts, double time, double stale_seconds)
 
 static const Meaning *meaning_of(const Whole *whole)
 {
-    return &((const Series *)whole->parts[METRIC_CPU]->pdata[0])->meaning;
+    return &((const MetricSeries *)whole->parts[METRIC_CPU]->pdata[0])->meaning;
 }
 
 static void offer_cpu(const Whole *whole, const GArray *cpu, const char *machine, Intake *intake)
@@ -189,7 +189,7 @@ static void offer_whole(const Whole *whole, Intake *intake)
     }
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < whole->parts[METRIC_CPU]->len; i++) {
-        char *machine = ((const Series *)whole->parts[METRIC_CPU]->pdata[i])->meaning.machine;
+        char *machine = ((const MetricSeries *)whole->parts[METRIC_CPU]->pdata[i])->meaning.machine;
         g_autoptr(GArray) cpu = g_hash_table_add(seen, machine) ? sum_cpu(whole, machine) : NULL;
         if (cpu)
             offer_cpu(whole, cpu, machine, intake);
@@ -204,7 +204,7 @@ static int compare_arrivals(const void *a, const void *b)
 }
 
 /* For when no task has a request. given is a series of requests, or NULL if no reply has one. */
-static bool do_without_requests(const Whole *task, const Series *given, Intake *intake,
+static bool do_without_requests(const Whole *task, const MetricSeries *given, Intake *intake,
                                 GError **error)
 {
     if (!given)
@@ -224,10 +224,10 @@ static bool do_without_requests(const Whole *task, const Series *given, Intake *
     return true;
 }
 
-static const Series *any_request(const GPtrArray *all)
+static const MetricSeries *any_request(const GPtrArray *all)
 {
     for (guint i = 0; i < all->len; i++)
-        if (((const Series *)all->pdata[i])->meaning.kind.role == METRIC_REQUEST)
+        if (((const MetricSeries *)all->pdata[i])->meaning.kind.role == METRIC_REQUEST)
             return all->pdata[i];
     return NULL;
 }
@@ -253,7 +253,7 @@ bool metrics_finish(GPtrArray *all, Intake *intake, GError **error)
                          "no Prometheus reply has CPU use over time; give one of query_range for "
                          "container_cpu_usage_seconds_total or cgroup_cpu_total_seconds");
     g_ptr_array_sort(tasks, compare_arrivals);
-    const Series *request = any_request(all);
+    const MetricSeries *request = any_request(all);
     if (!has_requests && (request || isnan(intake->request)) &&
         !do_without_requests(tasks->pdata[0], request, intake, error))
         return false;

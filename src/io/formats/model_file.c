@@ -21,12 +21,12 @@ typedef struct {
     double step;
     double examples;
     uint64_t inputs;
-} Heading;
+} ModelHeader;
 
 static const Layout heading_layout[] = {
-    LAYOUT_NUMBER(Heading, step, double),
-    LAYOUT_NUMBER(Heading, examples, double),
-    LAYOUT_NUMBER(Heading, inputs, uint64_t),
+    LAYOUT_NUMBER(ModelHeader, step, double),
+    LAYOUT_NUMBER(ModelHeader, examples, double),
+    LAYOUT_NUMBER(ModelHeader, inputs, uint64_t),
     {0},
 };
 
@@ -84,7 +84,7 @@ void model_file_write(FILE *file, const UsageModel *model)
 {
     size_t size = content_size() + DIGEST_BYTES;
     g_autofree char *bytes = g_malloc(size);
-    Heading heading = {model->step, model->examples, model->net.inputs};
+    ModelHeader heading = {model->step, model->examples, model->net.inputs};
     void *body = layout_pack(heading_layout, &heading, g_stpcpy(bytes, FIRST_LINE));
     digest_of(bytes, layout_pack(body_layout, model, body));
     fwrite(bytes, size, 1, file);
@@ -133,7 +133,7 @@ static UsageModel *unpack(const char *bytes, size_t length)
     digest_of(bytes, digest);
     if (memcmp(digest, bytes + length - DIGEST_BYTES, DIGEST_BYTES) != 0)
         return NULL;
-    Heading heading;
+    ModelHeader heading;
     g_autofree UsageModel *model = g_new0(UsageModel, 1);
     layout_unpack(body_layout, model,
                   layout_unpack(heading_layout, &heading, bytes + strlen(FIRST_LINE)));

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "io/formats/pairs.h"
+#include "io/formats/key_values.h"
 #include "io/formats/text.h"
 
 #define WORD_BYTES 8
@@ -31,7 +31,7 @@ enum {
     KEYS
 };
 
-G_STATIC_ASSERT(KEYS <= PAIRS_MOST_KEYS);
+G_STATIC_ASSERT(KEYS <= KEY_VALUES_MOST_KEYS);
 
 static const char *const keys[KEYS + 1] = {
     [USER] = "user",
@@ -144,39 +144,39 @@ static double cpus_of_nodes(const char *request)
 }
 
 /* Torque may give ncpus as 1 beside a larger allocation, or one slot beside a larger ncpus. */
-static double cpus_of(Pairs *pairs)
+static double cpus_of(KeyValues *pairs)
 {
-    double cpus = fmax(pairs_value(pairs, SLOTS, cell_number),
+    double cpus = fmax(key_values_value(pairs, SLOTS, cell_number),
                        pairs->values[HOSTS] ? cpus_on_hosts(pairs->values[HOSTS])
-                                            : cpus_of_nodes(pairs_text(pairs, ASKED_NODES)));
-    cpus = fmax(cpus, pairs_value(pairs, ASKED_CPUS, cell_number));
-    cpus = fmax(cpus, pairs_value(pairs, ASKED_PROCESSES, cell_number));
-    cpus = cpus > 0 ? cpus : pairs_value(pairs, USED_CPUS, cell_number);
+                                            : cpus_of_nodes(key_values_text(pairs, ASKED_NODES)));
+    cpus = fmax(cpus, key_values_value(pairs, ASKED_CPUS, cell_number));
+    cpus = fmax(cpus, key_values_value(pairs, ASKED_PROCESSES, cell_number));
+    cpus = cpus > 0 ? cpus : key_values_value(pairs, USED_CPUS, cell_number);
     return cpus > 0 ? cpus : NAN;
 }
 
-static LoggedJob job_of(Pairs *pairs, const char *id, bool is_rerun)
+static LoggedJob job_of(KeyValues *pairs, const char *id, bool is_rerun)
 {
     LoggedJob job = logged_blank();
     job.id = id;
-    job.user = pairs_text(pairs, USER);
-    job.name = pairs_text(pairs, NAME);
-    job.queue = pairs_text(pairs, QUEUE);
-    job.submit = pairs_value(pairs, pairs->values[CREATED] ? CREATED : QUEUED, cell_number);
-    job.start = pairs_value(pairs, START, cell_number);
+    job.user = key_values_text(pairs, USER);
+    job.name = key_values_text(pairs, NAME);
+    job.queue = key_values_text(pairs, QUEUE);
+    job.submit = key_values_value(pairs, pairs->values[CREATED] ? CREATED : QUEUED, cell_number);
+    job.start = key_values_value(pairs, START, cell_number);
     /* The wall time leaves out staging and suspensions, but may include earlier attempts. */
-    double span = pairs_value(pairs, END, cell_number) - job.start;
-    double used = pairs_value(pairs, USED_TIME, parse_clock);
+    double span = key_values_value(pairs, END, cell_number) - job.start;
+    double used = key_values_value(pairs, USED_TIME, parse_clock);
     job.run = job.start == 0 ? NAN : span > 0 && !(used <= span + 60) ? span : fmax(used, 0);
-    job.limit = pairs_value(pairs, LIMIT, parse_clock);
+    job.limit = key_values_value(pairs, LIMIT, parse_clock);
     job.cpus = cpus_of(pairs);
-    job.cpu_time = pairs_value(pairs, USED_CPU_TIME, parse_clock);
-    job.memory = pairs_value(pairs, USED_MEMORY, parse_size);
+    job.cpu_time = key_values_value(pairs, USED_CPU_TIME, parse_clock);
+    job.memory = key_values_value(pairs, USED_MEMORY, parse_size);
     job.memory_request =
         pairs->values[ASKED_MEMORY]
-            ? pairs_value(pairs, ASKED_MEMORY, parse_size)
-            : pairs_value(pairs, ASKED_MEMORY_EACH, parse_size) * logged_cpus(&job);
-    job.failed = fabs(pairs_value(pairs, EXIT, cell_number)) > 0 || is_rerun;
+            ? key_values_value(pairs, ASKED_MEMORY, parse_size)
+            : key_values_value(pairs, ASKED_MEMORY_EACH, parse_size) * logged_cpus(&job);
+    job.failed = fabs(key_values_value(pairs, EXIT, cell_number)) > 0 || is_rerun;
     return job;
 }
 
@@ -187,9 +187,9 @@ static bool read_record(char *type, size_t line, JobSink *sink, GError **error)
     if (!text || find_type(text))
         return error_set(error, ERROR_USAGE, "is a record that is cut short");
     *text++ = '\0';
-    Pairs pairs = {.keys = keys};
+    KeyValues pairs = {.keys = keys};
     if (*type == 'E' || *type == 'R')
-        pairs_split(&pairs, text);
+        key_values_split(&pairs, text);
     bool has_end = pairs.values[END] || pairs.values[USED_TIME];
     if (!has_end && *type == 'E')
         return error_set(error, ERROR_USAGE, "is an E record with no end; is it cut?");

@@ -75,7 +75,7 @@ static void convert(GArray *curve, const MetricKind *kind)
 
 static void close_series(Reply *reply, size_t line)
 {
-    Series *series = series_new(labels_meaning(reply->labels, reply->given), reply->points);
+    MetricSeries *series = series_new(labels_meaning(reply->labels, reply->given), reply->points);
     reply->points = curve_new();
     g_hash_table_remove_all(reply->labels);
     bool is_useless = series->meaning.kind.role == METRIC_ROLES;
@@ -102,7 +102,7 @@ static void take_close(void *data, const char *path, size_t line)
 }
 
 /* A function drops the metric's name, and a recording rule's does not say what it holds. */
-static bool is_expression(const Series *series)
+static bool is_expression(const MetricSeries *series)
 {
     const char *metric = series->meaning.metric;
     return series->meaning.kind.role == METRIC_CPU &&
@@ -114,7 +114,7 @@ static bool expressions_are_counters(const GPtrArray *all)
 {
     size_t rises = 0, falls = 0;
     for (guint i = 0; i < all->len; i++) {
-        const Series *series = all->pdata[i];
+        const MetricSeries *series = all->pdata[i];
         const CurvePoint *points = (const CurvePoint *)series->points->data;
         for (guint at = 1; is_expression(series) && at < series->points->len; at++) {
             rises += points[at].value > points[at - 1].value;
@@ -172,7 +172,7 @@ bool prometheus_read(Source *source, MetricRole given, GPtrArray *all, Intake *i
                 check_reply(&reply, source, error);
     bool are_counters = expressions_are_counters(reply.series);
     for (guint i = 0; i < reply.series->len; i++) {
-        Series *series = reply.series->pdata[i];
+        MetricSeries *series = reply.series->pdata[i];
         series->meaning.kind.is_counter |= is_expression(series) && are_counters;
     }
     g_ptr_array_extend_and_steal(all, reply.series);

@@ -5,6 +5,6 @@
 #include "io/formats/intake.h"
 #include "io/formats/series.h"
 
-/* Adds to all each Series that is of use. given is as for metric_kind. */
+/* Adds to all each MetricSeries that is of use. given is as for metric_kind. */
 bool prometheus_read(Source *source, MetricRole given, GPtrArray *all, Intake *intake,
                      GError **error);

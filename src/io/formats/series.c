@@ -8,14 +8,14 @@
 /* After a pod has moved, Prometheus repeats its old series for up to 5 minutes. */
 #define LINGER_SECONDS 600
 
-Series *series_new(Meaning meaning, GArray *points)
+MetricSeries *series_new(Meaning meaning, GArray *points)
 {
-    return g_memdup2(&(Series){meaning, points}, sizeof(Series));
+    return g_memdup2(&(MetricSeries){meaning, points}, sizeof(MetricSeries));
 }
 
 void series_destroy(void *data)
 {
-    Series *series = data;
+    MetricSeries *series = data;
     if (!series)
         return;
     meaning_clear(&series->meaning);
@@ -37,31 +37,32 @@ static void separate_clusters(const GPtrArray *all)
     const char *first = "";
     bool are_several = false;
     for (guint i = 0; i < all->len; i++) {
-        const char *cluster = ((const Series *)all->pdata[i])->meaning.cluster;
+        const char *cluster = ((const MetricSeries *)all->pdata[i])->meaning.cluster;
         first = *first ? first : cluster;
         are_several |= *cluster && !g_str_equal(cluster, first);
     }
     for (guint i = 0; are_several && i < all->len; i++) {
-        Meaning *meaning = &((Series *)all->pdata[i])->meaning;
+        Meaning *meaning = &((MetricSeries *)all->pdata[i])->meaning;
         char **const names[] = {&meaning->task, &meaning->pod, &meaning->machine, &meaning->cgroup};
         for (size_t j = 0; j < G_N_ELEMENTS(names); j++)
             qualify(names[j], meaning->cluster, "/");
     }
 }
 
-static double start_of(const Series *series)
+static double start_of(const MetricSeries *series)
 {
     return g_array_index(series->points, CurvePoint, 0).time;
 }
 
-static double end_of(const Series *series)
+static double end_of(const MetricSeries *series)
 {
     return g_array_index(series->points, CurvePoint, series->points->len - 1).time;
 }
 
 static int compare_starts(const void *a, const void *b)
 {
-    return compare_numbers(start_of(*(Series *const *)a), start_of(*(Series *const *)b));
+    return compare_numbers(start_of(*(MetricSeries *const *)a),
+                           start_of(*(MetricSeries *const *)b));
 }
 
 static char *pod_or_task(const Meaning *meaning)
@@ -74,7 +75,7 @@ static GHashTable *find_spread(const GPtrArray *all)
 {
     g_autoptr(GPtrArray) uses = g_ptr_array_new();
     for (guint i = 0; i < all->len; i++) {
-        Series *series = all->pdata[i];
+        MetricSeries *series = all->pdata[i];
         if (series->meaning.kind.role == METRIC_CPU && *series->meaning.machine)
             g_ptr_array_add(uses, series);
     }
@@ -82,12 +83,12 @@ static GHashTable *find_spread(const GPtrArray *all)
     g_autoptr(GHashTable) longest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     GHashTable *spread = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < uses->len; i++) {
-        Series *series = uses->pdata[i];
+        MetricSeries *series = uses->pdata[i];
         const Meaning *own = &series->meaning;
         /* Two exporters may name one machine differently. */
         g_autofree char *key =
             g_strdup_printf("%s %d %s", own->metric, own->distance, pod_or_task(own));
-        const Series *other = g_hash_table_lookup(longest, key);
+        const MetricSeries *other = g_hash_table_lookup(longest, key);
         if (other && !g_str_equal(other->meaning.machine, own->machine) &&
             !g_str_equal(other->meaning.part, own->part) &&
             (start_of(other) == start_of(series) ||
@@ -104,7 +105,7 @@ static void separate_machines(const GPtrArray *all)
 {
     g_autoptr(GHashTable) spread = find_spread(all);
     for (guint i = 0; i < all->len; i++) {
-        Meaning *meaning = &((Series *)all->pdata[i])->meaning;
+        Meaning *meaning = &((MetricSeries *)all->pdata[i])->meaning;
         if (!g_hash_table_contains(spread, pod_or_task(meaning)))
             continue;
         qualify(&meaning->task, meaning->machine, ":");
@@ -117,11 +118,11 @@ static void merge_pieces(GPtrArray *all)
     g_autoptr(GHashTable) firsts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     guint kept = 0;
     for (guint i = 0; i < all->len; i++) {
-        Series *series = g_steal_pointer(&all->pdata[i]);
+        MetricSeries *series = g_steal_pointer(&all->pdata[i]);
         const Meaning *own = &series->meaning;
         g_autofree char *key = g_strdup_printf("%d %d %d %s %s %s", own->kind.role, own->kind.rank,
                                                own->distance, own->metric, own->task, own->part);
-        Series *first = g_hash_table_lookup(firsts, key);
+        MetricSeries *first = g_hash_table_lookup(firsts, key);
         if (first) {
             g_array_append_vals(first->points, series->points->data, series->points->len);
             series_destroy(series);
@@ -136,7 +137,7 @@ static void merge_pieces(GPtrArray *all)
 static void settle_all(const GPtrArray *all)
 {
     for (guint i = 0; i < all->len; i++)
-        curve_settle(((Series *)all->pdata[i])->points);
+        curve_settle(((MetricSeries *)all->pdata[i])->points);
 }
 
 void series_resolve(GPtrArray *all)

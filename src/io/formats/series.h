@@ -7,10 +7,10 @@
 typedef struct {
     Meaning meaning;
     GArray *points; /* a curve, in cores, CPU seconds or bytes */
-} Series;
+} MetricSeries;
 
 /* Takes both. */
-Series *series_new(Meaning meaning, GArray *points);
+MetricSeries *series_new(Meaning meaning, GArray *points);
 void series_destroy(void *data);
 
 /* Each series must have a point. Gives tasks that only share a name, in two clusters or on two

@@ -36,7 +36,7 @@ struct Template {
 typedef struct {
     const char *const *arguments;
     size_t number;
-} Job;
+} JobArguments;
 
 static Place place_at(const char *word, const char *at, size_t groups)
 {
@@ -63,7 +63,7 @@ static char *edited(const char *argument, const char *edit)
 }
 
 /* The next value for a place, which takes one, or one from each group. NULL after the last. */
-static char *next_value(const Template *template, Place place, Job job, size_t index)
+static char *next_value(const Template *template, Place place, JobArguments job, size_t index)
 {
     if (*place.edit == '#')
         return index ? NULL : g_strdup_printf("%zu", job.number);
@@ -93,7 +93,8 @@ static void template_clear(Template *template)
 
 /* Finds the places, and what each is in. For one job, is_program marks the slots whose values it
  * may go by; otherwise both are NULL. */
-static bool analyse(Template *template, const Job *job, const bool *is_program, GError **error)
+static bool analyse(Template *template, const JobArguments *job, const bool *is_program,
+                    GError **error)
 {
     Flow *flow = template->flow = flow_new();
     template->slots = g_array_new(false, false, sizeof(Slot));
@@ -220,8 +221,8 @@ static bool put_value(GString *word, const Value *place, const char *text,
 }
 
 /* Adds the word at that index to argv, and moves next past its slots. */
-static bool fill_word(const Template *template, size_t index, guint *next, Job job, GPtrArray *argv,
-                      GError **error)
+static bool fill_word(const Template *template, size_t index, guint *next, JobArguments job,
+                      GPtrArray *argv, GError **error)
 {
     const char *text = template->command[index];
     g_autoptr(GString) word = g_string_new("");
@@ -255,7 +256,7 @@ static bool fill_word(const Template *template, size_t index, guint *next, Job j
     return true;
 }
 
-static char **fill(const Template *template, Job job, GError **error)
+static char **fill(const Template *template, JobArguments job, GError **error)
 {
     g_autoptr(GPtrArray) argv = g_ptr_array_new_with_free_func(g_free);
     guint next = 0;
@@ -267,7 +268,7 @@ static char **fill(const Template *template, Job job, GError **error)
 }
 
 /* In "{1} -c 'echo {2}'", the first argument decides how the second must be quoted. */
-static const Template *variant_for(const Template *template, Job job, GError **error)
+static const Template *variant_for(const Template *template, JobArguments job, GError **error)
 {
     g_autofree bool *is_program = g_new(bool, template->slots->len);
     g_autoptr(GString) key = g_string_new("");
@@ -294,7 +295,7 @@ static const Template *variant_for(const Template *template, Job job, GError **e
 char **template_fill(const Template *template, const char *const *arguments, size_t number,
                      GError **error)
 {
-    Job job = {arguments, number};
+    JobArguments job = {arguments, number};
     bool are_plain = true;
     for (size_t i = 0; template->chooses_program && i < template->groups; i++)
         are_plain &= command_word_is_plain(arguments[i]);

@@ -18,13 +18,13 @@ typedef struct {
     double phase;
     double operations;
     double seconds;
-} Flame;
+} Worker;
 
 struct Burner {
     double load;
     atomic_bool is_over;
     int count;
-    Flame flames[];
+    Worker workers[];
 };
 
 int burner_cpus(void)
@@ -49,17 +49,17 @@ static double compute(double seed)
 
 static void *burn(void *data)
 {
-    Flame *flame = data;
+    Worker *worker = data;
     volatile double result = 0;
-    while (!flame->burner->is_over) {
-        double began = clock_steady(), part = fmod(began / PERIOD + flame->phase, 1);
-        if (part >= flame->burner->load) {
+    while (!worker->burner->is_over) {
+        double began = clock_steady(), part = fmod(began / PERIOD + worker->phase, 1);
+        if (part >= worker->burner->load) {
             g_usleep((gulong)((1 - part) * PERIOD * 1e6));
             continue;
         }
         result = compute(result);
-        flame->operations += 2.0 * CHAINS * ROUNDS;
-        flame->seconds += clock_steady() - began;
+        worker->operations += 2.0 * CHAINS * ROUNDS;
+        worker->seconds += clock_steady() - began;
     }
     return NULL;
 }
@@ -67,13 +67,13 @@ static void *burn(void *data)
 Burner *burner_start(double load)
 {
     int count = burner_cpus();
-    Burner *burner = g_malloc0(sizeof(Burner) + (size_t)count * sizeof(Flame));
+    Burner *burner = g_malloc0(sizeof(Burner) + (size_t)count * sizeof(Worker));
     burner->load = load;
     burner->count = count;
     for (int i = 0; i < count; i++) {
         /* Out of step, so that a meter that looks at one instant sees the mean. */
-        burner->flames[i] = (Flame){burner, .phase = (double)i / count};
-        burner->flames[i].thread = g_thread_new("burner", burn, &burner->flames[i]);
+        burner->workers[i] = (Worker){burner, .phase = (double)i / count};
+        burner->workers[i].thread = g_thread_new("burner", burn, &burner->workers[i]);
     }
     return burner;
 }
@@ -83,9 +83,9 @@ double burner_stop(Burner *burner)
     burner->is_over = true;
     double operations = 0, seconds = 0;
     for (int i = 0; i < burner->count; i++) {
-        g_thread_join(burner->flames[i].thread);
-        operations += burner->flames[i].operations;
-        seconds += burner->flames[i].seconds;
+        g_thread_join(burner->workers[i].thread);
+        operations += burner->workers[i].operations;
+        seconds += burner->workers[i].seconds;
     }
     g_free(burner);
     return seconds > 0 ? operations / seconds / 1e9 : NAN;

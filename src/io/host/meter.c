@@ -30,7 +30,7 @@ typedef struct {
     double run;
     double wait;
     double demand;
-} Tally;
+} ThreadSums;
 
 Meter *meter_new(int proc, int cgroup_parent, double now)
 {
@@ -90,15 +90,15 @@ static Scan scan_tree(const Meter *meter, int root)
     return scan;
 }
 
-static void tally_add(Tally *tally, double run, double wait, double wall)
+static void add_thread_time(ThreadSums *sums, double run, double wait, double wall)
 {
-    tally->run += run;
-    tally->wait += wait;
-    tally->demand += demand_of_thread(run, wait, wall);
+    sums->run += run;
+    sums->wait += wait;
+    sums->demand += demand_of_thread(run, wait, wall);
 }
 
 /* The demand of threads that were born in the interval, and of CPU time that no thread shows. */
-static double demand_of_rest(Tally born, double unseen, double wall, double wait_ratio)
+static double demand_of_rest(ThreadSums born, double unseen, double wall, double wait_ratio)
 {
     if (unseen <= born.run / 4)
         return born.demand + unseen / wall;
@@ -110,15 +110,15 @@ Sample meter_sample(Meter *meter, int supervisor, double now, double wait_ratio)
 {
     double wall = fmax(now - meter->sampled_at, 1e-6);
     Scan scan = scan_tree(meter, supervisor);
-    Tally known = {0}, born = {0};
+    ThreadSums known = {0}, born = {0};
     for (guint i = 0, at; i < scan.threads->len; i++) {
         const Thread *thread = &g_array_index(scan.threads, Thread, i), *before = NULL;
         if (g_array_binary_search(meter->threads, thread, by_id, &at))
             before = &g_array_index(meter->threads, Thread, at);
         if (before && before->run <= thread->run && before->wait <= thread->wait)
-            tally_add(&known, thread->run - before->run, thread->wait - before->wait, wall);
+            add_thread_time(&known, thread->run - before->run, thread->wait - before->wait, wall);
         else
-            tally_add(&born, thread->run, thread->wait, wall);
+            add_thread_time(&born, thread->run, thread->wait, wall);
     }
     Sample sample = {.seconds = wall,
                      .memory = scan.memory,
@@ -153,9 +153,9 @@ Sample meter_finish(const Meter *meter, const Record *record, double sampled_sec
                      .memory = record->peak_memory,
                      .disk_bytes = record->disk_bytes};
     if (isnan(meter->wait_ratio)) {
-        Tally first = {0};
-        tally_add(&first, fmin(record->main_run, sample.cpu_time), record->main_wait,
-                  sample.seconds);
+        ThreadSums first = {0};
+        add_thread_time(&first, fmin(record->main_run, sample.cpu_time), record->main_wait,
+                        sample.seconds);
         sample.run = first.run;
         sample.wait = first.wait;
         sample.demand =

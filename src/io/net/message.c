@@ -12,7 +12,7 @@ typedef struct {
     uint32_t protocol;
     uint64_t length; /* with the header */
     char verb[16];
-} Header;
+} FrameHeader;
 
 struct Message {
     GByteArray *frame;
@@ -30,21 +30,21 @@ static const Field failure_fields[] = {
     {0},
 };
 
-static Header *header_of(const GByteArray *frame)
+static FrameHeader *header_of(const GByteArray *frame)
 {
-    return (Header *)frame->data;
+    return (FrameHeader *)frame->data;
 }
 
 static Message *message_of(GByteArray *frame)
 {
     Message *message = g_new(Message, 1);
-    *message = (Message){frame, sizeof(Header)};
+    *message = (Message){frame, sizeof(FrameHeader)};
     return message;
 }
 
 Message *message_new(const char *verb)
 {
-    Header header = {MAGIC, PROTOCOL, sizeof header, ""};
+    FrameHeader header = {MAGIC, PROTOCOL, sizeof header, ""};
     g_strlcpy(header.verb, verb, sizeof header.verb);
     return message_of(g_byte_array_append(g_byte_array_new(), (void *)&header, sizeof header));
 }
@@ -95,8 +95,8 @@ void message_add(Message *message, const Field *fields, const void *object)
 void message_append(Message *message, const Message *other)
 {
     GByteArray *frame = message->frame;
-    g_byte_array_append(frame, other->frame->data + sizeof(Header),
-                        other->frame->len - (guint)sizeof(Header));
+    g_byte_array_append(frame, other->frame->data + sizeof(FrameHeader),
+                        other->frame->len - (guint)sizeof(FrameHeader));
     header_of(frame)->length = frame->len;
 }
 
@@ -165,11 +165,11 @@ const GByteArray *message_frame(const Message *message)
 Message *message_cut(GByteArray **received, bool *junk)
 {
     GByteArray *bytes = *received;
-    const Header *header = header_of(bytes);
+    const FrameHeader *header = header_of(bytes);
     *junk = bytes->len && memcmp(bytes->data, MAGIC, MIN(bytes->len, strlen(MAGIC))) != 0;
-    if (*junk || bytes->len < sizeof(Header))
+    if (*junk || bytes->len < sizeof(FrameHeader))
         return NULL;
-    *junk = header->length < sizeof(Header) || header->length > MESSAGE_MAX_BYTES ||
+    *junk = header->length < sizeof(FrameHeader) || header->length > MESSAGE_MAX_BYTES ||
             header->verb[sizeof header->verb - 1];
     if (*junk || bytes->len < header->length)
         return NULL;

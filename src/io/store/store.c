@@ -64,18 +64,19 @@ static bool inspect(Store *store, const StoreAccess *access, int64_t *version, G
 
 static void round_sizes(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_value **values)
 {
-    Signature kind;
+    Signature signature;
     size_t size = layout_size(signature_sizes_layout);
     if ((size_t)sqlite3_value_bytes(*values) != size) {
         /* It is reported when the row is read. */
         sqlite3_result_value(context, *values);
         return;
     }
-    layout_unpack(signature_sizes_layout, &kind, sqlite3_value_blob(*values));
+    layout_unpack(signature_sizes_layout, &signature, sqlite3_value_blob(*values));
     for (size_t i = 0; i < SIGNATURE_SIZES; i++)
-        kind.sizes[i] = isnan(kind.sizes[i]) ? NAN : signature_round_size(kind.sizes[i]);
+        signature.sizes[i] =
+            isnan(signature.sizes[i]) ? NAN : signature_round_size(signature.sizes[i]);
     void *bytes = g_malloc(size);
-    layout_pack(signature_sizes_layout, &kind, bytes);
+    layout_pack(signature_sizes_layout, &signature, bytes);
     sqlite3_result_blob64(context, bytes, size, g_free);
 }
 

@@ -30,7 +30,7 @@ typedef struct {
 
 typedef struct {
     RunFeed feed;
-    RunSummary tally;
+    RunSummary summary;
     int64_t batch; /* 0 until the daemon has said */
     double stood_at;
 } Following;
@@ -65,18 +65,18 @@ static void take_receipt(Following *following, Message *message)
 static bool take_message(Following *following, Message *message)
 {
     const char *verb = message_verb(message);
-    RunSummary *tally = &following->tally;
+    RunSummary *summary = &following->summary;
     g_auto(JobView) job = {0};
     if (g_str_equal(verb, "ok")) {
         take_receipt(following, message);
     } else if (g_str_equal(verb, "extended")) {
         run_feed_take_answer(&following->feed, message);
     } else if (!g_str_equal(verb, "job")) {
-        message_take(message, run_view_fields, &tally->view);
-        tally->viewed_at = clock_steady();
+        message_take(message, run_view_fields, &summary->view);
+        summary->viewed_at = clock_steady();
     } else if (message_take(message, job_view_fields, &job) &&
                run_output_add(following->feed.output, &job)) {
-        run_summary_add(tally, &job);
+        run_summary_add(summary, &job);
     }
     if (following->batch && clock_steady() > following->stood_at + STAND_SECONDS)
         stand(following);
@@ -87,15 +87,15 @@ static bool take_message(Following *following, Message *message)
 static bool feed_jobs(Following *following)
 {
     RunFeed *feed = &following->feed;
-    RunSummary *tally = &following->tally;
+    RunSummary *summary = &following->summary;
     bool was_closed = feed->is_closed;
     feed->is_closed |= run_signals_interruption() != 0;
     bool is_busy = run_feed_step(feed);
     if (!was_closed && feed->bad_input && feed->has_begun)
         terminal_say("%s", feed->bad_input->message);
-    tally->skipped = (int64_t)feed->skipped;
-    tally->jobs = (int64_t)(job_list_count(feed->list) - feed->skipped);
-    tally->may_grow = job_list_descriptor(feed->list) >= 0;
+    summary->skipped = (int64_t)feed->skipped;
+    summary->jobs = (int64_t)(job_list_count(feed->list) - feed->skipped);
+    summary->may_grow = job_list_descriptor(feed->list) >= 0;
     return is_busy;
 }
 
@@ -113,7 +113,7 @@ static bool follow(Following *following, GError **error)
             continue;
         }
         if (feed->wants_progress && clock_steady() >= draw_at) {
-            run_summary_draw(&following->tally);
+            run_summary_draw(&following->summary);
             draw_at = clock_steady() + DRAW_SECONDS;
         }
         client_wake_for(feed->client, run_feed_descriptor(feed));
@@ -137,20 +137,20 @@ static int run(const Batch *batch, JobList *list, Resume *resume, const Flags *f
     Following following = {
         .feed = {client, batch, list, resume, output,
                  .wants_progress = !flags->quiet && terminal_width(STDERR_FILENO)},
-        .tally = {.began = clock_steady(), .risk = batch->risk, .failures = json_array()}};
+        .summary = {.began = clock_steady(), .risk = batch->risk, .failures = json_array()}};
     RunFeed *feed = &following.feed;
-    RunSummary *tally = &following.tally;
-    fields_set_unknown(run_view_fields, &tally->view);
-    bool went_well = follow(&following, error) && tally->succeeded == tally->jobs &&
-                     !tally->may_grow && !feed->bad_input;
+    RunSummary *summary = &following.summary;
+    fields_set_unknown(run_view_fields, &summary->view);
+    bool went_well = follow(&following, error) && summary->succeeded == summary->jobs &&
+                     !summary->may_grow && !feed->bad_input;
     if (feed->bad_input && !feed->has_begun)
         g_propagate_error(error, g_steal_pointer(&feed->bad_input));
     bool is_heard = !*error && run_signals_interruption() != SIGPIPE;
     if (is_heard && flags->as_json)
-        run_summary_print_json(tally);
+        run_summary_print_json(summary);
     else if (is_heard && (!flags->quiet || !went_well))
-        run_summary_summarize(tally);
-    run_summary_clear(tally);
+        run_summary_print(summary);
+    run_summary_clear(summary);
     run_feed_clear(feed);
     return !went_well;
 }

@@ -31,7 +31,7 @@ typedef struct {
     char *halted;
     double energy;
     const char *energy_basis;
-} Summary;
+} Totals;
 
 typedef struct {
     int64_t id;
@@ -49,69 +49,69 @@ static const Field job_energy_fields[] = {
 };
 
 static const Field summary_fields[] = {
-    NAMED_FIELD(Summary, INTEGER, jobs),
-    NAMED_FIELD(Summary, INTEGER, succeeded),
-    NAMED_FIELD(Summary, INTEGER, failed),
-    NAMED_FIELD(Summary, INTEGER, cancelled),
-    NAMED_FIELD(Summary, INTEGER, not_run),
-    NAMED_FIELD(Summary, INTEGER, skipped),
-    NAMED_FIELD(Summary, REAL, seconds),
-    NAMED_FIELD(Summary, REAL, cpu_time),
-    NAMED_FIELD(Summary, REAL, cores),
-    NAMED_FIELD(Summary, REAL, utilization),
-    NAMED_FIELD(Summary, INTEGER, most_running),
-    NAMED_FIELD(Summary, INTEGER, steps),
-    NAMED_FIELD(Summary, INTEGER, overloaded_steps),
-    NAMED_FIELD(Summary, REAL, overload),
-    NAMED_FIELD(Summary, REAL, risk),
-    NAMED_FIELD(Summary, BYTES, halted),
-    NAMED_FIELD(Summary, REAL, energy),
-    NAMED_FIELD(Summary, BYTES, energy_basis),
+    NAMED_FIELD(Totals, INTEGER, jobs),
+    NAMED_FIELD(Totals, INTEGER, succeeded),
+    NAMED_FIELD(Totals, INTEGER, failed),
+    NAMED_FIELD(Totals, INTEGER, cancelled),
+    NAMED_FIELD(Totals, INTEGER, not_run),
+    NAMED_FIELD(Totals, INTEGER, skipped),
+    NAMED_FIELD(Totals, REAL, seconds),
+    NAMED_FIELD(Totals, REAL, cpu_time),
+    NAMED_FIELD(Totals, REAL, cores),
+    NAMED_FIELD(Totals, REAL, utilization),
+    NAMED_FIELD(Totals, INTEGER, most_running),
+    NAMED_FIELD(Totals, INTEGER, steps),
+    NAMED_FIELD(Totals, INTEGER, overloaded_steps),
+    NAMED_FIELD(Totals, REAL, overload),
+    NAMED_FIELD(Totals, REAL, risk),
+    NAMED_FIELD(Totals, BYTES, halted),
+    NAMED_FIELD(Totals, REAL, energy),
+    NAMED_FIELD(Totals, BYTES, energy_basis),
     {0},
 };
 
-void run_summary_clear(RunSummary *tally)
+void run_summary_clear(RunSummary *summary)
 {
-    json_decref(tally->failures);
-    g_clear_pointer(&tally->energies, g_array_unref);
-    run_view_clear(&tally->view);
+    json_decref(summary->failures);
+    g_clear_pointer(&summary->energies, g_array_unref);
+    run_view_clear(&summary->view);
 }
 
-void run_summary_add(RunSummary *tally, const JobView *job)
+void run_summary_add(RunSummary *summary, const JobView *job)
 {
-    tally->cpu_time += fmax(job->cpu_time, 0);
+    summary->cpu_time += fmax(job->cpu_time, 0);
     if (!isnan(job->energy)) {
-        tally->energies =
-            tally->energies ? tally->energies : g_array_new(false, false, sizeof(JobEnergy));
+        summary->energies =
+            summary->energies ? summary->energies : g_array_new(false, false, sizeof(JobEnergy));
         g_array_append_vals(
-            tally->energies,
+            summary->energies,
             &(JobEnergy){job->id, job->number, job->energy, g_intern_string(job->energy_basis)}, 1);
     }
     if (g_str_equal(job->state, "done")) {
-        tally->succeeded++;
+        summary->succeeded++;
     } else if (g_str_equal(job->state, "cancelled")) {
-        tally->cancelled++;
-    } else if (tally->failed++ < MOST_FAILURES_KEPT) {
-        json_array_append_new(tally->failures, json_of_fields(job_view_fields, job));
+        summary->cancelled++;
+    } else if (summary->failed++ < MOST_FAILURES_KEPT) {
+        json_array_append_new(summary->failures, json_of_fields(job_view_fields, job));
     }
 }
 
-static int64_t ended(const RunSummary *tally)
+static int64_t ended(const RunSummary *summary)
 {
-    return tally->succeeded + tally->failed + tally->cancelled;
+    return summary->succeeded + summary->failed + summary->cancelled;
 }
 
-static void append_eta(GString *line, const RunSummary *tally)
+static void append_eta(GString *line, const RunSummary *summary)
 {
-    const RunView *view = &tally->view;
-    double since = clock_steady() - tally->viewed_at;
+    const RunView *view = &summary->view;
+    double since = clock_steady() - summary->viewed_at;
     double low = fmax(0, floor(view->left_low - since)),
            high = fmax(1, ceil(view->left_high - since));
     if (view->halted)
         g_string_append_printf(line, "%s; ending", view->halted);
     else if (view->waiting)
         g_string_append_printf(line, "waiting: %s", view->waiting);
-    else if (tally->may_grow)
+    else if (summary->may_grow)
         g_string_append(line, "more input may come");
     else if (isnan(view->left_low + view->left_high))
         g_string_append(line, "ETA not known yet");
@@ -120,53 +120,53 @@ static void append_eta(GString *line, const RunSummary *tally)
                                units_duration(high).text);
 }
 
-void run_summary_draw(const RunSummary *tally)
+void run_summary_draw(const RunSummary *summary)
 {
     g_autoptr(GString) text = g_string_new("");
-    g_string_printf(text, "%" G_GINT64_FORMAT "/%" G_GINT64_FORMAT "%s", ended(tally), tally->jobs,
-                    tally->may_grow ? "+" : "");
-    if (tally->failed)
-        g_string_append_printf(text, " (%" G_GINT64_FORMAT " failed)", tally->failed);
-    if (tally->view.running)
+    g_string_printf(text, "%" G_GINT64_FORMAT "/%" G_GINT64_FORMAT "%s", ended(summary),
+                    summary->jobs, summary->may_grow ? "+" : "");
+    if (summary->failed)
+        g_string_append_printf(text, " (%" G_GINT64_FORMAT " failed)", summary->failed);
+    if (summary->view.running)
         g_string_append_printf(text, "  %" G_GINT64_FORMAT " running on %.1f cores",
-                               tally->view.running, tally->view.demand);
-    append_eta(g_string_append(text, "  "), tally);
+                               summary->view.running, summary->view.demand);
+    append_eta(g_string_append(text, "  "), summary);
     size_t width = CLAMP(terminal_width(STDERR_FILENO), 68, 100) - 64;
-    g_autofree char *bar = terminal_bar((double)ended(tally) / (double)tally->jobs, width);
+    g_autofree char *bar = terminal_bar((double)ended(summary) / (double)summary->jobs, width);
     g_autofree char *line = g_strconcat(bar, " ", text->str, NULL);
     terminal_status(line);
 }
 
-static Summary summary_of(const RunSummary *tally)
+static Totals totals_of(const RunSummary *summary)
 {
-    const RunView *view = &tally->view;
-    double seconds = clock_steady() - tally->began;
-    double energy = tally->energies ? 0 : NAN;
+    const RunView *view = &summary->view;
+    double seconds = clock_steady() - summary->began;
+    double energy = summary->energies ? 0 : NAN;
     const char *basis = NULL;
-    for (guint i = 0; tally->energies && i < tally->energies->len; i++) {
-        const JobEnergy *job = &g_array_index(tally->energies, JobEnergy, i);
+    for (guint i = 0; summary->energies && i < summary->energies->len; i++) {
+        const JobEnergy *job = &g_array_index(summary->energies, JobEnergy, i);
         energy += job->energy;
         basis = !basis || basis == job->energy_basis ? job->energy_basis : "partly measured";
     }
-    return (Summary){.energy = energy,
-                     .energy_basis = basis,
-                     .jobs = tally->jobs + tally->skipped,
-                     .succeeded = tally->succeeded,
-                     .failed = tally->failed,
-                     .cancelled = tally->cancelled,
-                     .not_run = tally->jobs - ended(tally),
-                     .skipped = tally->skipped,
-                     .seconds = seconds,
-                     .cpu_time = tally->cpu_time,
-                     .cores = view->cores,
-                     .utilization = tally->cpu_time / seconds / view->cores,
-                     .most_running = view->most_running,
-                     .steps = view->steps,
-                     .overloaded_steps = view->overloaded_steps,
-                     .overload =
-                         view->steps ? (double)view->overloaded_steps / (double)view->steps : NAN,
-                     .risk = tally->risk,
-                     .halted = view->halted};
+    return (Totals){.energy = energy,
+                    .energy_basis = basis,
+                    .jobs = summary->jobs + summary->skipped,
+                    .succeeded = summary->succeeded,
+                    .failed = summary->failed,
+                    .cancelled = summary->cancelled,
+                    .not_run = summary->jobs - ended(summary),
+                    .skipped = summary->skipped,
+                    .seconds = seconds,
+                    .cpu_time = summary->cpu_time,
+                    .cores = view->cores,
+                    .utilization = summary->cpu_time / seconds / view->cores,
+                    .most_running = view->most_running,
+                    .steps = view->steps,
+                    .overloaded_steps = view->overloaded_steps,
+                    .overload =
+                        view->steps ? (double)view->overloaded_steps / (double)view->steps : NAN,
+                    .risk = summary->risk,
+                    .halted = view->halted};
 }
 
 static void append_count(GString *line, int64_t count, const char *what)
@@ -175,15 +175,15 @@ static void append_count(GString *line, int64_t count, const char *what)
         g_string_append_printf(line, ", %" G_GINT64_FORMAT " %s", count, what);
 }
 
-static void append_failures(GString *line, const RunSummary *tally)
+static void append_failures(GString *line, const RunSummary *summary)
 {
-    append_count(line, tally->failed, tally->failed == 1 ? "failed (job" : "failed (jobs");
-    for (size_t i = 0; i < MIN(json_array_size(tally->failures), MOST_FAILURES_NAMED); i++) {
-        json_t *number = json_object_get(json_array_get(tally->failures, i), "number");
+    append_count(line, summary->failed, summary->failed == 1 ? "failed (job" : "failed (jobs");
+    for (size_t i = 0; i < MIN(json_array_size(summary->failures), MOST_FAILURES_NAMED); i++) {
+        json_t *number = json_object_get(json_array_get(summary->failures, i), "number");
         g_string_append_printf(line, " %" JSON_INTEGER_FORMAT, json_integer_value(number));
     }
-    if (tally->failed)
-        g_string_append(line, tally->failed > MOST_FAILURES_NAMED ? " ...)" : ")");
+    if (summary->failed)
+        g_string_append(line, summary->failed > MOST_FAILURES_NAMED ? " ...)" : ")");
 }
 
 static int costliest_first(const void *a, const void *b)
@@ -192,9 +192,9 @@ static int costliest_first(const void *a, const void *b)
     return (left < right) - (left > right);
 }
 
-static void tell_energy(const RunSummary *tally, const Summary *summary)
+static void tell_energy(const RunSummary *summary, const Totals *totals)
 {
-    g_autoptr(GArray) jobs = g_array_copy(tally->energies);
+    g_autoptr(GArray) jobs = g_array_copy(summary->energies);
     g_array_sort(jobs, costliest_first);
     g_autoptr(GString) line = g_string_new("");
     for (guint i = 0; i < MIN(jobs->len, MOST_ENERGIES_NAMED); i++)
@@ -203,48 +203,48 @@ static void tell_energy(const RunSummary *tally, const Summary *summary)
                                units_energy(g_array_index(jobs, JobEnergy, i).energy).text);
     if (jobs->len > MOST_ENERGIES_NAMED)
         g_string_append_printf(line, ", ... (%s on average)",
-                               units_energy(summary->energy / jobs->len).text);
-    terminal_say("energy %s, %s: %s", units_energy(summary->energy).text, summary->energy_basis,
+                               units_energy(totals->energy / jobs->len).text);
+    terminal_say("energy %s, %s: %s", units_energy(totals->energy).text, totals->energy_basis,
                  line->str);
 }
 
-void run_summary_summarize(const RunSummary *tally)
+void run_summary_print(const RunSummary *summary)
 {
-    Summary summary = summary_of(tally);
+    Totals totals = totals_of(summary);
     g_autoptr(GString) line = g_string_new("");
     g_string_printf(line, "%" G_GINT64_FORMAT " job%s in %s: %" G_GINT64_FORMAT " succeeded",
-                    summary.jobs, summary.jobs == 1 ? "" : "s",
-                    units_duration(summary.seconds).text, summary.succeeded);
-    append_failures(line, tally);
-    append_count(line, summary.cancelled, "cancelled");
-    append_count(line, summary.not_run, "not run");
-    append_count(line, summary.skipped, "done before");
-    if (summary.halted)
-        g_string_append_printf(line, "; %s", summary.halted);
+                    totals.jobs, totals.jobs == 1 ? "" : "s", units_duration(totals.seconds).text,
+                    totals.succeeded);
+    append_failures(line, summary);
+    append_count(line, totals.cancelled, "cancelled");
+    append_count(line, totals.not_run, "not run");
+    append_count(line, totals.skipped, "done before");
+    if (totals.halted)
+        g_string_append_printf(line, "; %s", totals.halted);
     terminal_say("%s", line->str);
-    if (!summary.most_running)
+    if (!totals.most_running)
         return;
     g_string_printf(line, "up to %" G_GINT64_FORMAT " at once, utilization %s of %s, ",
-                    summary.most_running, units_share(summary.utilization).text,
-                    units_named_cores(summary.cores).text);
-    if (summary.steps)
+                    totals.most_running, units_share(totals.utilization).text,
+                    units_named_cores(totals.cores).text);
+    if (totals.steps)
         g_string_append_printf(
             line, "overload in %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " step%s (risk %s)",
-            summary.overloaded_steps, summary.steps, summary.steps == 1 ? "" : "s",
-            units_share(summary.risk).text);
+            totals.overloaded_steps, totals.steps, totals.steps == 1 ? "" : "s",
+            units_share(totals.risk).text);
     else
         g_string_append(line, "too short to measure overload");
     terminal_say("%s", line->str);
-    if (tally->energies)
-        tell_energy(tally, &summary);
+    if (summary->energies)
+        tell_energy(summary, &totals);
 }
 
-void run_summary_print_json(const RunSummary *tally)
+void run_summary_print_json(const RunSummary *summary)
 {
-    Summary summary = summary_of(tally);
-    json_t *object = json_of_fields(summary_fields, &summary);
-    json_object_set(object, "failures", tally->failures);
-    const GArray *energies = tally->energies;
+    Totals totals = totals_of(summary);
+    json_t *object = json_of_fields(summary_fields, &totals);
+    json_object_set(object, "failures", summary->failures);
+    const GArray *energies = summary->energies;
     json_object_set_new(object, "energies",
                         json_of_rows(job_energy_fields, energies ? energies->data : NULL,
                                      energies ? energies->len : 0, sizeof(JobEnergy)));

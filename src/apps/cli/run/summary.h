@@ -22,8 +22,8 @@ typedef struct {
     double viewed_at;
 } RunSummary;
 
-void run_summary_clear(RunSummary *tally);
-void run_summary_add(RunSummary *tally, const JobView *job);
-void run_summary_draw(const RunSummary *tally);
-void run_summary_summarize(const RunSummary *tally);
-void run_summary_print_json(const RunSummary *tally);
+void run_summary_clear(RunSummary *summary);
+void run_summary_add(RunSummary *summary, const JobView *job);
+void run_summary_draw(const RunSummary *summary);
+void run_summary_print(const RunSummary *summary);
+void run_summary_print_json(const RunSummary *summary);

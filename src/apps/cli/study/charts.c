@@ -19,9 +19,9 @@ void charts_add_time_series(Report *report, const char *name, const TimeSeries *
                             double step, bool is_shaded)
 {
     chart_series(report, name, MARK_LINE);
-    for (size_t i = 0; i < time_series_legs(time_series); i++) {
-        Bin leg = time_series_leg(time_series, i);
-        chart_point(report, (Point){leg.middle * step, leg.mean, NULL, is_shaded ? leg.high : NAN});
+    for (size_t i = 0; i < time_series_bins(time_series); i++) {
+        Bin bin = time_series_bin(time_series, i);
+        chart_point(report, (Point){bin.middle * step, bin.mean, NULL, is_shaded ? bin.high : NAN});
     }
 }
 

@@ -93,7 +93,7 @@ static RiskVerdict verdict_on(const PeakScore *score, const Trace *trace, size_t
     return risk_verdict(score->risk, score->violations,
                         (Exposure){trace->end - trace->start + trace->step, trace->step / machines,
                                    2 * (double)horizon * trace->step,
-                                   fmax((double)horizon, PROMISE_USUAL_RUN)});
+                                   fmax((double)horizon, RISK_TEST_USUAL_RUN)});
 }
 
 /* False if the trace is too short for any savings. Both lengths are in seconds. */

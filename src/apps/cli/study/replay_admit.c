@@ -134,7 +134,7 @@ static void replay(Own *own, const Policy *policy, PolicySetup setup)
     Overloads overloads = row->score.steps > 1 ? row->score.overloads : (Overloads){.trials = 1};
     double step = own->trace->step;
     row->verdict = risk_verdict(policy->knob == KNOB_RISK ? setup.risk : NAN, overloads,
-                                (Exposure){row->score.steps * step, step, 0, PROMISE_USUAL_RUN});
+                                (Exposure){row->score.steps * step, step, 0, RISK_TEST_USUAL_RUN});
     g_ptr_array_add(own->rows, row);
 }
 
@@ -182,7 +182,7 @@ static const Row *tell_finding(const Own *own)
             rival = row;
     }
     Report *report = own->study.report;
-    bool is_broken = main->verdict.promise.verdict == PROMISE_BROKEN;
+    bool is_broken = main->verdict.test.outcome == RISK_BROKEN;
     /* Overloads count for a day past the last start, which here outweighs all before it. */
     bool is_tiny = main->score.steps == 1 || main->score.overload > 1;
     if (is_broken || !is_tiny)

@@ -147,7 +147,7 @@ static void try_placer(Own *own, const Placer *placer, Placing *placings)
         own->setup.usage_learner = usage_learner;
         PlaceScore score = placing_replay(&own->setup, placer, placings);
         double seconds = (double)score.steps * own->trace->step;
-        Exposure exposure = {seconds, seconds / score.overloads.trials, 0, PROMISE_USUAL_RUN};
+        Exposure exposure = {seconds, seconds / score.overloads.trials, 0, RISK_TEST_USUAL_RUN};
         Row row = {placer->name, risk_verdict(schooled ? risk : NAN, score.overloads, exposure),
                    score, .last_end = seconds};
         g_array_append_val(own->rows, row);

@@ -8,14 +8,13 @@ RiskVerdict risk_verdict(double risk, Overloads overloads, Exposure exposure)
 {
     if (isnan(risk))
         return (RiskVerdict){NAN, {.runs = NAN}, .needed_seconds = NAN};
-    Promise promise = promise_judge(risk, overloads, exposure.usual_run);
+    RiskTest test = risk_test(risk, overloads, exposure.usual_run);
     return (RiskVerdict){risk,
                          overloads,
-                         promise,
-                         promise_name(promise.verdict),
+                         test,
+                         risk_outcome_name(test.outcome),
                          exposure.seconds,
-                         exposure.unscored_seconds +
-                             promise.needed_trials * exposure.trial_seconds};
+                         exposure.unscored_seconds + test.needed_trials * exposure.trial_seconds};
 }
 
 /* To two digits, upward, since it is an estimate. */
@@ -31,14 +30,14 @@ static char *rough_duration(double seconds)
 
 void risk_verdict_tell_doubt(const RiskVerdict *verdict, const char *trials, Report *report)
 {
-    if (!verdict->name || verdict->promise.verdict == PROMISE_KEPT)
+    if (!verdict->name || verdict->test.outcome == RISK_KEPT)
         return;
     const Overloads *seen = &verdict->overloads;
     Shown risk = units_share(verdict->risk);
     g_autofree char *overload = g_strdup_printf(
         "overload came in %s of %s, in %s run%s", units_share(seen->overloaded / seen->trials).text,
         trials, units_count(seen->runs).text, seen->runs > 1 ? "s" : "");
-    if (verdict->promise.verdict == PROMISE_BROKEN) {
+    if (verdict->test.outcome == RISK_BROKEN) {
         report_finding(report, "The risk of %s was broken: %s.", risk.text, overload);
         return;
     }
@@ -52,6 +51,6 @@ void risk_verdict_tell_doubt(const RiskVerdict *verdict, const char *trials, Rep
 
 void risk_verdict_tell_kept(const RiskVerdict *verdict, Report *report)
 {
-    if (verdict->name && verdict->promise.verdict == PROMISE_KEPT)
+    if (verdict->name && verdict->test.outcome == RISK_KEPT)
         report_finding(report, "The risk of %s was kept.", units_share(verdict->risk).text);
 }

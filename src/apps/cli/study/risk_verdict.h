@@ -2,13 +2,13 @@
 
 /* What every report says of a risk that was stated. */
 
-#include "drivers/replay/promise.h"
+#include "drivers/replay/risk_test.h"
 #include "io/report/report.h"
 
 typedef struct {
     double risk; /* NAN for a method that states none */
     Overloads overloads;
-    Promise promise;
+    RiskTest test;
     const char *name;      /* of the verdict; NULL with no risk */
     double seconds;        /* of data that there are */
     double needed_seconds; /* of data that would give a verdict; NAN if there is one */

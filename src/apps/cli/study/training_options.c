@@ -9,25 +9,25 @@
 
 #define ROUNDS_A_LINE 5
 
-void training_options_init(TrainingOptions *training_options)
+void training_options_init(TrainingOptions *training)
 {
-    *training_options =
+    *training =
         (TrainingOptions){.entries = {
-                              OPTION_LIST("train", &training_options->paths, "TRACE",
+                              OPTION_LIST("train", &training->paths, "TRACE",
                                           "learn from this first, not only along the way"),
-                              OPTION_VALUE("model", &training_options->model_path, "FILE",
+                              OPTION_VALUE("model", &training->model_path, "FILE",
                                            "start brim's forecaster from what `brim train` wrote"),
-                              OPTION_SEED(&training_options->seed_text),
+                              OPTION_SEED(&training->seed_text),
                           }};
 }
 
-void training_options_clear(TrainingOptions *training_options)
+void training_options_clear(TrainingOptions *training)
 {
-    g_strfreev(training_options->paths);
-    g_free(training_options->model_path);
-    g_free(training_options->seed_text);
-    trace_destroy(training_options->train);
-    g_free(training_options->model);
+    g_strfreev(training->paths);
+    g_free(training->model_path);
+    g_free(training->seed_text);
+    trace_destroy(training->train);
+    g_free(training->model);
 }
 
 bool training_options_parse_seed(const char *text, uint32_t *seed, GError **error)
@@ -49,35 +49,33 @@ static void compare_steps(const Trace *trace, const char *other, double step)
                      other, units_duration(step).text, units_duration(trace->step).text);
 }
 
-bool training_options_read(TrainingOptions *training_options, const Trace *trace,
+bool training_options_read(TrainingOptions *training, const Trace *trace,
                            const TraceOptions *options, Study *study, GError **error)
 {
-    training_options->trace = trace;
-    if (!training_options_parse_seed(training_options->seed_text, &training_options->seed, error))
+    training->trace = trace;
+    if (!training_options_parse_seed(training->seed_text, &training->seed, error))
         return false;
-    if (!study_add_inputs(study, "Model", (char *[]){training_options->model_path, NULL}, error) ||
-        !study_add_inputs(study, "Trained on", training_options->paths, error))
+    if (!study_add_inputs(study, "Model", (char *[]){training->model_path, NULL}, error) ||
+        !study_add_inputs(study, "Trained on", training->paths, error))
         return false;
     report_note(study->report, NOTE_SETTING, "Learning", "%s",
-                training_options->paths || training_options->model_path
+                training->paths || training->model_path
                     ? "before the trace, from the files above"
                     : "only along the way, with no training before");
-    report_note(study->report, NOTE_SETTING, "Seed", "%" G_GUINT32_FORMAT, training_options->seed);
-    if (training_options->model_path) {
-        training_options->model = model_file_read(training_options->model_path, error);
-        if (!training_options->model)
+    report_note(study->report, NOTE_SETTING, "Seed", "%" G_GUINT32_FORMAT, training->seed);
+    if (training->model_path) {
+        training->model = model_file_read(training->model_path, error);
+        if (!training->model)
             return false;
-        compare_steps(trace, training_options->model_path, training_options->model->step);
+        compare_steps(trace, training->model_path, training->model->step);
     }
-    if (training_options->paths) {
-        training_options->train =
-            trace_options_read(options, training_options->paths, trace->step, study, error);
-        if (!training_options->train)
+    if (training->paths) {
+        training->train = trace_options_read(options, training->paths, trace->step, study, error);
+        if (!training->train)
             return false;
-        compare_steps(trace, *training_options->paths, training_options->train->step);
+        compare_steps(trace, *training->paths, training->train->step);
     }
-    training_options->series =
-        playback_series(trace, training_options->train ? training_options->train : trace, trace);
+    training->series = playback_series(trace, training->train ? training->train : trace, trace);
     return true;
 }
 
@@ -101,31 +99,30 @@ static void tell(const TrainingState *state, void *data)
         terminal_say("%s", text);
 }
 
-bool training_options_train(UsageLearner *usage_learner, const char *name, const Trace *trace,
+bool training_options_train(UsageLearner *learner, const char *name, const Trace *trace,
                             const SeriesSet *series, bool is_loud)
 {
-    playback_run(trace, series, usage_learner, NULL);
-    bool trained = usage_learner_train(usage_learner,
-                                       &(TrainingListener){tell, &(Onlooker){name, is_loud, 0}});
+    playback_run(trace, series, learner, NULL);
+    bool trained =
+        usage_learner_train(learner, &(TrainingListener){tell, &(Onlooker){name, is_loud, 0}});
     terminal_status(NULL);
     return trained;
 }
 
-UsageLearner *training_options_usage_learner(const TrainingOptions *training_options,
-                                             const Method *method, bool knows_endings)
+UsageLearner *training_options_usage_learner(const TrainingOptions *training, const Method *method,
+                                             bool knows_endings)
 {
-    UsageLearner *usage_learner = usage_learner_new(&(UsageLearnerSetup){
-        method, training_options->series.count, training_options->seed, knows_endings});
-    const Trace *train = training_options->train;
-    if (training_options->model && method->head == HEAD_BRIM) {
-        usage_learner_load(usage_learner, training_options->model);
+    UsageLearner *learner = usage_learner_new(
+        &(UsageLearnerSetup){method, training->series.count, training->seed, knows_endings});
+    const Trace *train = training->train;
+    if (training->model && method->head == HEAD_BRIM) {
+        usage_learner_load(learner, training->model);
     } else if (train && method->learning != LEARNS_NOTHING) {
-        SeriesSet series = playback_series(train, training_options->trace, training_options->trace);
-        if (!training_options_train(usage_learner, method->name, train, &series, false))
+        SeriesSet series = playback_series(train, training->trace, training->trace);
+        if (!training_options_train(learner, method->name, train, &series, false))
             terminal_say("%s has %s examples, too few for %s, which will learn along the way",
-                         *training_options->paths,
-                         units_count((double)usage_learner_examples(usage_learner)).text,
-                         method->name);
+                         *training->paths,
+                         units_count((double)usage_learner_examples(learner)).text, method->name);
     }
-    return usage_learner;
+    return learner;
 }

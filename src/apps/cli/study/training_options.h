@@ -21,18 +21,18 @@ typedef struct {
 } TrainingOptions;
 
 /* The entries point into the struct. */
-void training_options_init(TrainingOptions *training_options);
-void training_options_clear(TrainingOptions *training_options);
+void training_options_init(TrainingOptions *training);
+void training_options_clear(TrainingOptions *training);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TrainingOptions, training_options_clear)
 
 /* Reads what the options name, for a study of trace. */
-bool training_options_read(TrainingOptions *training_options, const Trace *trace,
+bool training_options_read(TrainingOptions *training, const Trace *trace,
                            const TraceOptions *options, Study *study, GError **error);
-UsageLearner *training_options_usage_learner(const TrainingOptions *training_options,
-                                             const Method *method, bool knows_endings);
+UsageLearner *training_options_usage_learner(const TrainingOptions *training, const Method *method,
+                                             bool knows_endings);
 
 bool training_options_parse_seed(const char *text, uint32_t *seed, GError **error);
 /* Shows the trace to the forecaster and trains it, with progress on a terminal or, if is_loud,
  * anywhere. False if the trace has too few examples. */
-bool training_options_train(UsageLearner *usage_learner, const char *name, const Trace *trace,
+bool training_options_train(UsageLearner *learner, const char *name, const Trace *trace,
                             const SeriesSet *series, bool is_loud);

@@ -1,13 +1,14 @@
 #pragma once
 
-/* Whether a stated risk was kept. Overloads come in runs, so the evidence is the number of runs
- * and not the number of steps. */
+/* A statistical test of whether a stated risk was kept. Overloads come in runs, so the evidence is
+ * the number of runs and not the number of steps. */
 
 #include <glib.h>
 #include <stdbool.h>
 
-/* Until a replay has shown its own runs, they are taken to be this many steps long. */
-#define PROMISE_USUAL_RUN 10
+/* The length in steps that is assumed for runs until a replay has shown its own. A judgement, which
+ * the tests check on autoregressive loads (docs/methods.md). */
+#define RISK_TEST_USUAL_RUN 10
 
 /* A trial is one step of one machine. */
 typedef struct {
@@ -31,18 +32,18 @@ void run_counter_add(RunCounter *counter, size_t machine, size_t step);
 Overloads run_counter_totals(const RunCounter *counter, double trials);
 
 typedef enum {
-    PROMISE_KEPT,      /* within the risk, which allowed at least three runs */
-    PROMISE_CLOSE,     /* above the risk, by no more than chance could explain */
-    PROMISE_BROKEN,    /* above it by more, at the 5% level */
-    PROMISE_TOO_SHORT, /* not broken, and the risk allowed fewer than three runs */
-} PromiseVerdict;
+    RISK_KEPT,      /* within the risk, which allowed at least three runs */
+    RISK_CLOSE,     /* above the risk, by no more than chance could explain */
+    RISK_BROKEN,    /* above it by more, at the 5% level */
+    RISK_TOO_SHORT, /* not broken, and the risk allowed fewer than three runs */
+} RiskOutcome;
 
 typedef struct {
-    PromiseVerdict verdict;
-    double needed_trials; /* for kept or broken, if overloads went on as they did; else NAN */
-} Promise;
+    RiskOutcome outcome;
+    double needed_trials; /* to reach kept or broken at the same rate of overload; else NAN */
+} RiskTest;
 
 /* usual_run is in steps. */
-Promise promise_judge(double risk, Overloads overloads, double usual_run);
+RiskTest risk_test(double risk, Overloads overloads, double usual_run);
 /* "kept", "close", "broken" or "too short". */
-const char *promise_name(PromiseVerdict verdict);
+const char *risk_outcome_name(RiskOutcome outcome);

@@ -1,15 +1,16 @@
-#include "drivers/replay/promise.h"
+#include "drivers/replay/risk_test.h"
 
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
-/* Seeing no run, where this many were allowed, has a chance of 5%. */
+/* The rule of three: if three runs are expected, the chance of seeing none is 5%. */
 #define LEAST_ALLOWED_RUNS 3
-#define CHANCE 0.05
-/* The pauses in a run may add up to this many steps, or to 1 / risk if that is less. Without a
- * bound, overloads that recur every hour would be a single run. */
+/* The conventional level of a one-sided test. */
+#define SIGNIFICANCE 0.05
+/* The pauses within a run may add up to this many steps, or to 1 / risk if that is less. A
+ * judgement: without a bound, overloads that recur every hour would be a single run. */
 #define LONGEST_PAUSES 50
-/* The needed data is found to within this factor. */
+/* The amount of data that a verdict would need is found to within this factor. */
 #define GROWTH 1.05
 
 typedef struct {
@@ -70,34 +71,34 @@ Overloads run_counter_totals(const RunCounter *counter, double trials)
 /* Runs are taken to begin at random, which makes the overloaded trials a weighted sum of Poisson
  * counts. That is close to one Poisson count, in units of the run in which the average overloaded
  * trial lies. scale multiplies the data. */
-static bool is_beyond_chance(double risk, Overloads seen, double scale)
+static bool is_significant(double risk, Overloads seen, double scale)
 {
     double run = seen.squares / seen.overloaded, allowed = risk * seen.trials;
-    return gsl_cdf_gamma_P(scale * allowed / run, scale * seen.overloaded / run, 1) < CHANCE;
+    return gsl_cdf_gamma_P(scale * allowed / run, scale * seen.overloaded / run, 1) < SIGNIFICANCE;
 }
 
-Promise promise_judge(double risk, Overloads overloads, double usual_run)
+RiskTest risk_test(double risk, Overloads overloads, double usual_run)
 {
     bool is_above = overloads.trials > 0 && overloads.overloaded > risk * overloads.trials;
-    if (is_above && is_beyond_chance(risk, overloads, 1))
-        return (Promise){PROMISE_BROKEN, NAN};
+    if (is_above && is_significant(risk, overloads, 1))
+        return (RiskTest){RISK_BROKEN, NAN};
     /* Few runs, or none, say little about their length, so a usual one is counted with them. */
     double run = (overloads.squares + usual_run * usual_run) / (overloads.overloaded + usual_run);
     double least = ceil(LEAST_ALLOWED_RUNS * run / risk);
     bool is_short = overloads.trials < least;
     if (!is_above)
-        return is_short ? (Promise){PROMISE_TOO_SHORT, least} : (Promise){PROMISE_KEPT, NAN};
+        return is_short ? (RiskTest){RISK_TOO_SHORT, least} : (RiskTest){RISK_KEPT, NAN};
     double scale = GROWTH;
-    while (scale < 1e9 && !is_beyond_chance(risk, overloads, scale))
+    while (scale < 1e9 && !is_significant(risk, overloads, scale))
         scale *= GROWTH;
-    return (Promise){is_short ? PROMISE_TOO_SHORT : PROMISE_CLOSE, ceil(scale * overloads.trials)};
+    return (RiskTest){is_short ? RISK_TOO_SHORT : RISK_CLOSE, ceil(scale * overloads.trials)};
 }
 
-const char *promise_name(PromiseVerdict verdict)
+const char *risk_outcome_name(RiskOutcome outcome)
 {
-    static const char *const names[] = {[PROMISE_KEPT] = "kept",
-                                        [PROMISE_CLOSE] = "close",
-                                        [PROMISE_BROKEN] = "broken",
-                                        [PROMISE_TOO_SHORT] = "too short"};
-    return names[verdict];
+    static const char *const names[] = {[RISK_KEPT] = "kept",
+                                        [RISK_CLOSE] = "close",
+                                        [RISK_BROKEN] = "broken",
+                                        [RISK_TOO_SHORT] = "too short"};
+    return names[outcome];
 }

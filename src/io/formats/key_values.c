@@ -1,4 +1,4 @@
-#include "io/formats/pairs.h"
+#include "io/formats/key_values.h"
 
 #include <math.h>
 
@@ -32,7 +32,7 @@ static char *closing_quote(char *value)
     return end;
 }
 
-void pairs_split(Pairs *pairs, char *text)
+void key_values_split(KeyValues *pairs, char *text)
 {
     memset(pairs->values, 0, sizeof pairs->values);
     /* After one quote that is never closed, looking for more would take quadratic time. */
@@ -51,12 +51,12 @@ void pairs_split(Pairs *pairs, char *text)
     }
 }
 
-const char *pairs_text(const Pairs *pairs, int key)
+const char *key_values_text(const KeyValues *pairs, int key)
 {
     return pairs->values[key] ? pairs->values[key] : "";
 }
 
-double pairs_value(Pairs *pairs, int key, CellParser *parse)
+double key_values_value(KeyValues *pairs, int key, CellParser *parse)
 {
     double value = NAN;
     if (!pairs->values[key] || pairs->flaw ||
