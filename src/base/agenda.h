@@ -1,6 +1,6 @@
 #pragma once
 
-/* Things that are due at a time, earliest first and then by id: a binary heap. */
+/* A priority queue of events, earliest first and then by id. It is a binary heap. */
 
 #include <glib.h>
 #include <stdbool.h>
@@ -10,7 +10,7 @@ typedef struct {
     size_t id;
 } Due;
 
-/* Zeroed memory is an empty agenda. */
+/* A zeroed struct is an empty agenda. */
 typedef struct {
     Due *heap;
     size_t count;

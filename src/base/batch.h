@@ -10,7 +10,8 @@
  * have one or two, and every task carries a count for each kind. */
 #define RESOURCE_KINDS 16
 
-/* The environment of an open run. Only its client and the daemon's memory have it. */
+/* Marks the environment of an open run, which is not stored. Only the run's client and the daemon's
+ * memory have it. */
 #define BATCH_IN_CLIENT (-1)
 
 /* What one `brim run` or `brim submit` asked for, and the surroundings it was asked in. */
@@ -29,7 +30,7 @@ typedef struct {
     bool resumed;
 
     int64_t environment;  /* its place in the store, or BATCH_IN_CLIENT; 0 once erased */
-    int64_t surroundings; /* their key; 0 for a batch from before they were kept */
+    int64_t surroundings; /* their key; 0 for a batch that is older than this member */
     char *directory;
     int64_t umask;
     int64_t nice;
@@ -51,9 +52,9 @@ typedef struct {
     char **after;     /* ids of jobs that must succeed first */
     int64_t priority;
     bool background;
-    bool has_input; /* which `submit --stdin` stored */
+    bool has_input; /* `submit --stdin` stored its standard input */
     int64_t retries;
-    int64_t halt_after; /* failures; 0 for never */
+    int64_t halt_after; /* the failures after which it halts; 0 for never */
     bool halt_now;      /* halting also ends the running jobs */
 } Batch;
 

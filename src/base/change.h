@@ -16,7 +16,7 @@ typedef enum {
 } ChangeKind;
 
 typedef enum {
-    CHANGE_INTENDED, /* these three are open: Slurm may hold them */
+    CHANGE_INTENDED, /* this state and the next two are open: the change may be in force */
     CHANGE_APPLIED,
     CHANGE_UNDOING,
     CHANGE_ADVISED,
@@ -51,8 +51,8 @@ GArray *changes_new(void);
 /* Sums over the jobs that have ended since brim began to serve, and over the steps of nodes. */
 typedef struct {
     double since;
-    double cycled;     /* when it last looked */
-    double read_until; /* in sacct */
+    double cycled;     /* the time of the latest cycle */
+    double read_until; /* the time up to which sacct has been read */
     double jobs;
     double accuracy;
     double in_range;
@@ -60,7 +60,7 @@ typedef struct {
     double limit_accuracy;
     double shared_steps;
     double overloaded_steps;
-    double risk; /* that it was given; NAN while it does not overcommit */
+    double risk; /* the stated risk; NAN while it does not overcommit */
 } Scoreboard;
 
 extern const Field scoreboard_fields[];

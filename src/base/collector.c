@@ -6,8 +6,11 @@
 #include "base/hash.h"
 #include "base/order.h"
 
+/* The step is the median of at most this many intervals. A judgement: more would not change it. */
 #define MOST_INTERVALS 100000
+/* Samples that are closer than this many seconds count as simultaneous. */
 #define SHORTEST_STEP 1e-3
+/* Three series are kept for memory, its request and the deadline. */
 #define MOST_EXTRA_SERIES (TRACE_SERIES - 3)
 
 typedef struct {
@@ -25,7 +28,7 @@ typedef struct {
 
 struct Collector {
     Trace *trace;
-    GHashTable *task_places; /* each one more than the place, as are the machines' */
+    GHashTable *task_places; /* this and the machines' map to an index plus one */
     GHashTable *machine_places;
     GArray *tasks;                /* Known */
     GArray *samples;              /* Kept */
@@ -149,7 +152,7 @@ static int compare_samples(const void *a, const void *b, void *samples)
     return compare_numbers(first->time, second->time);
 }
 
-/* The lower median, so that gaps do not count. Jitter of a clock is rounded away. */
+/* The lower median of the intervals, so that gaps do not count. Clock jitter is rounded away. */
 static double usual_interval(const Kept *samples, const uint32_t *order, size_t count)
 {
     g_autoptr(GArray) intervals = g_array_new(false, false, sizeof(double));
@@ -170,7 +173,7 @@ static double usual_interval(const Kept *samples, const uint32_t *order, size_t 
     return median;
 }
 
-/* Adds a row that is the mean of these samples, and is seen when the last of them is. */
+/* Adds a row with the mean of these samples, at the time of the last one. */
 static void add_row(Collector *collector, const uint32_t *order, size_t count)
 {
     Trace *trace = collector->trace;

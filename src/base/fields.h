@@ -4,7 +4,8 @@
 
 #include "base/layout.h"
 
-/* A struct described member by member, so that the store and the socket need no code for each. */
+/* Describes a struct member by member, so that the store and the socket need no code for each
+ * struct. */
 typedef enum {
     FIELD_FLAG,    /* bool */
     FIELD_INTEGER, /* int64_t */
@@ -50,13 +51,13 @@ void fields_clear(const Field *fields, void *object);
 /* Makes a shallow copy own its members. */
 void fields_own(const Field *fields, void *object);
 
-/* The bytes that stand for a member that is no number; NULL for a NULL one. Words are each ended
- * by NUL. */
+/* Serialises a member that is not a number. Returns NULL for a NULL member. Each word ends with
+ * NUL. */
 GBytes *field_get_bytes(const Field *field, const void *object);
-/* The reverse, for any bytes at all: false if they do not fit, and then words are NULL and
- * any other member is left as it was. */
+/* Sets a member from untrusted bytes. Returns false if they do not fit. A list of words is then
+ * NULL, and any other member is left as it was. */
 bool field_set_bytes(const Field *field, void *object, const char *bytes, size_t length);
 
 GBytes *words_to_bytes(const char *const *words);
-/* NULL unless the last word is ended. */
+/* Returns NULL unless the last word ends with NUL. */
 char **words_from_bytes(const char *bytes, size_t length);

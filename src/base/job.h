@@ -39,7 +39,7 @@ typedef struct {
 
     int64_t state;   /* a JobState */
     bool blocked;    /* a job that it runs after has not succeeded yet */
-    bool reported;   /* `brim wait` has told of its end */
+    bool reported;   /* `brim wait` has reported its end */
     bool logged;     /* it has ended and its log is kept */
     bool paused;     /* by the user, whether queued or running */
     bool cancelling; /* the user has told it to end */
@@ -59,11 +59,11 @@ typedef struct {
     double energy; /* joules */
     char *energy_basis;
     int64_t output_bytes;
-    int64_t log_bytes; /* of those, what its log still has */
+    int64_t log_bytes; /* the bytes of that output that its log still has */
 } Job;
 
 extern const Field job_fields[];
-/* What a client says of a new job. */
+/* The members that a client sends for a new job. */
 extern const Field job_order_fields[];
 
 Job *job_new(void);
@@ -75,5 +75,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_unref)
 void job_reset(Job *job);
 bool job_has_ended(const Job *job);
 const char *job_state_name(JobState state);
-/* What completes "job 3 ...": "failed", "was cancelled". */
+/* Returns the words that follow "job 3" in a message, such as "failed" or "was cancelled". */
 const char *job_state_verb(JobState state);

@@ -26,7 +26,7 @@ static bool is_flat(const Layout *row)
     return end == row->size && G_BYTE_ORDER == G_LITTLE_ENDIAN;
 }
 
-/* Between this machine's byte order and little-endian, either way. */
+/* Converts between this machine's byte order and little-endian, in either direction. */
 static size_t copy_numbers(const Layout *row, char *to, const char *from)
 {
     size_t length = row->count * row->size;

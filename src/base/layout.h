@@ -28,8 +28,8 @@ typedef struct Layout {
 #define LAYOUT_NUMBER(Struct, member, type) LAYOUT_ARRAY(Struct, member, type, , NULL)
 #define LAYOUT_STRUCT(Struct, member, type, parts) LAYOUT_ARRAY(Struct, member, type, , parts)
 
-/* In bytes, as stored. */
+/* Returns the stored size in bytes. */
 size_t layout_size(const Layout *layout);
-/* Each goes through layout_size bytes, which need no alignment, and returns their end. */
+/* Each writes or reads layout_size bytes, which need no alignment, and returns their end. */
 void *layout_pack(const Layout *layout, const void *object, void *bytes);
 const void *layout_unpack(const Layout *layout, void *object, const void *bytes);

@@ -32,8 +32,9 @@ double logged_end(const LoggedJob *job);
 /* Whole processors, and one where the log does not say. */
 double logged_cpus(const LoggedJob *job);
 
-/* Whether two rows tell of one job: they have the same id, submit time and run time, and differ in
- * no start, user or name that both know. The tasks of an array may share the first three. */
+/* Whether two rows describe the same job. They must have the same id, submit time and run time, and
+ * agree on the start, user and name where both have them. The tasks of an array can share the first
+ * three. */
 bool logged_is_same(const LoggedJob *a, const LoggedJob *b);
 
 /* Jobs that own their text. */
@@ -55,7 +56,8 @@ static inline const LoggedJob *job_log_at(const JobLog *log, size_t index)
 /* The most processors that its jobs held at once. */
 double job_log_peak_cpus(const JobLog *log);
 
-/* What a node's rates are learned from. Zeroed memory has seen nothing. */
+/* The totals from which a node's arrival and service rates are estimated. A zeroed struct is
+ * empty. */
 typedef struct {
     double first_arrival;
     double last_arrival;

@@ -2,7 +2,8 @@
 
 #include <stddef.h>
 
-/* A share of the probability, with the density exp(-alpha * |x - mu|) renormalised to [0, 1]. */
+/* A component of a mixture: a Laplace density exp(-alpha * |x - mu|), renormalised to [0, 1], with
+ * its share of the probability. */
 typedef struct {
     double mass;
     double mu;    /* in [0, 1] */
@@ -22,27 +23,30 @@ typedef struct {
     double p_over; /* spread evenly from 1 to 2 */
 } Mixture;
 
+/* The range of a hump's alpha, from flat to as narrow as MIXTURE_STRIP. A judgement: outside it the
+ * shape no longer changes in a way that matters. */
 #define MIXTURE_MIN_ALPHA 1e-3
 #define MIXTURE_MAX_ALPHA 1e4
-/* For a likelihood, each atom is a strip of x this wide. */
+/* For a likelihood, each atom counts as a uniform strip of x this wide, as in Verin's thesis. */
 #define MIXTURE_STRIP 1e-4
 
-/* Exactly this many cores. */
+/* A distribution that is always exactly this many cores. */
 Mixture mixture_constant(double cores);
-/* 0 with this probability, and otherwise as before. */
+/* A distribution that is 0 with this probability, and otherwise follows mixture. */
 Mixture mixture_or_zero(Mixture mixture, double probability);
 
 double mixture_mean(const Mixture *mixture);
 double mixture_variance(const Mixture *mixture);
-/* Of the density at x, which is in quotas. */
+/* The logarithm of the density at x, which is in quotas. */
 double mixture_log_density(const Mixture *mixture, double x);
 /* The probability of x or less; 0 below 0. */
 double mixture_up_to(const Mixture *mixture, double x);
 
-/* The least cores that it stays within with this probability. */
+/* The quantile in cores: use is at most that with this probability. */
 double mixture_quantile(const Mixture *mixture, double probability);
 
-/* A stretch of the density, in quotas: it falls at rate from its value at peak, until end. */
+/* One exponential piece of the density, in quotas. It falls at rate from its value at peak, until
+ * end. */
 typedef struct {
     double peak;
     double end;
@@ -50,9 +54,10 @@ typedef struct {
     double rate;
 } Side;
 
+/* Two for each hump, and one for use beyond the quota. */
 #define MIXTURE_SIDES 5
 
-/* All but the atoms. Returns how many. */
+/* Fills sides with all of the distribution except its atoms, and returns their number. */
 size_t mixture_sides(const Mixture *mixture, Side sides[MIXTURE_SIDES]);
 
 /* The function exp(-rate * u) on [0, length], rate 0 or more. */

@@ -16,8 +16,8 @@ typedef struct {
 typedef struct {
     PowerPoint *points; /* by rising load */
     size_t count;
-    bool is_cubic;             /* it goes by the terms, and not from point to point */
-    double terms[CUBIC_TERMS]; /* from the constant one up */
+    bool is_cubic;             /* power follows the terms instead of the lines between points */
+    double terms[CUBIC_TERMS]; /* the coefficients, lowest power first */
 } PowerCurve;
 
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
     char *source; /* of its watts; "" if not stated */
     double cores;
     double memory; /* bytes; NAN if unknown */
-    double speed;  /* of a core, against the cluster's usual one */
+    double speed;  /* of a core, relative to the cluster's usual one */
     double gflops; /* of a core; NAN if unknown */
     PowerCurve curve;
 } Node;

@@ -1,6 +1,6 @@
 #pragma once
 
-/* For sorting. */
+/* Comparison functions for sorting. */
 
 static inline int compare_numbers(double a, double b)
 {

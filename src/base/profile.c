@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stddef.h>
 
+/* The width that bins start with. A judgement: a job of up to 16 seconds keeps this detail. */
 #define FIRST_BIN_SECONDS 0.25
 
 const Layout profile_bins_layout[] = {LAYOUT_NUMBERS(Profile, core_seconds, float, [64]), {0}};

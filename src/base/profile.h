@@ -2,10 +2,12 @@
 
 #include "base/layout.h"
 
+/* Part of the stored format. A judgement: enough to show a job's phases, in 256 bytes for each
+ * run. */
 #define PROFILE_BINS 64
 
 /* A job's CPU demand over its life, in fixed space: the bins double in width when they run out.
- * Zeroed memory is an empty profile. */
+ * A zeroed struct is an empty profile. */
 typedef struct {
     double seconds;
     double bin_seconds;

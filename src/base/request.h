@@ -7,12 +7,13 @@
 
 #include "base/fields.h"
 
-/* Goes up with any change to a struct that crosses the socket. A daemon makes way for a client
- * with a higher one. */
+/* Raise it with any change to a struct that crosses the socket. A daemon exits when a client has a
+ * higher one, so that a newer daemon can start. */
 #define PROTOCOL 2
 
 /* The most jobs that one request names or adds, or one reply lists. Longer work goes page by page,
- * so that other clients are served in between, and it stops when its own client has gone. */
+ * so that other clients are served in between, and it stops when its own client has gone. The size
+ * is a judgement: a page should hold the daemon up only briefly. */
 #define PAGE_JOBS 1000
 /* A page ends early once its commands take this much. */
 #define PAGE_BYTES ((size_t)1 << 20)
@@ -24,7 +25,7 @@ typedef struct {
     int64_t cursor; /* from the Page before; at first 0 */
     bool more;      /* further pages of ids or jobs will follow */
     bool all;
-    bool progress; /* a run's client wants it reported */
+    bool progress; /* a run's client wants progress reports */
     char *token;   /* of the run to follow */
     char **environment;
 } Request;

@@ -37,6 +37,7 @@ bool run_waits_for_disk(const Run *run)
 {
     /* Half of what a spinning disk moves when every 4 KiB needs a seek. */
     const double slowest_disk = 200e3;
+    /* Judgements: loading a program can read this much, and above 0.8 cores a job hardly waits. */
     const double trivial_bytes = 256e3;
     return run->disk_bytes > trivial_bytes + slowest_disk * run->profile.seconds &&
            run_cores(run) < 0.8;

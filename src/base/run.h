@@ -30,7 +30,7 @@ typedef struct {
     Profile profile;
 } Run;
 
-/* Also for a struct that begins with a Run. */
+/* The fields of a Run. They also suit a struct that begins with one. */
 #define RUN_FIELDS                                                                                 \
     NAMED_FIELD(Run, INTEGER, batch), SIGNATURE_FIELDS(Run), NAMED_FIELD(Run, INTEGER, outcome),   \
         NAMED_FIELD(Run, REAL, ended), NAMED_FIELD(Run, REAL, request),                            \
@@ -41,17 +41,18 @@ typedef struct {
 
 extern const Field run_fields[];
 
-/* Whether what a store holds can be used. */
+/* Whether a run that was read from a store has valid values. */
 bool run_is_sound(const Run *run);
 
 double run_cores(const Run *run);
-/* What it counts as while nothing is known. */
+/* The cores that a job counts as before it is measured: its request, or else 1. */
 double run_request(const Run *run);
-/* What traces call it and its like. */
+/* The name of this run in an exported trace, which similar runs share. */
 char *run_name(const Run *run);
 /* Whether it moves data to or from a disk while it leaves the CPU idle. */
 bool run_waits_for_disk(const Run *run);
 
+/* A judgement: enough runs to show their spread, and few enough to follow a change in the job. */
 #define MOST_SIMILAR_RUNS 32
 
 /* The runs that are like one job at one level, running ones first and then the newest. */

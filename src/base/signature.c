@@ -6,7 +6,10 @@
 #include "base/hash.h"
 #include "base/program.h"
 
+/* Shells inside shells are followed to this depth. A judgement: real commands have one or two. */
 #define DEEPEST_SHELL 4
+/* The most files of one command whose size is read. A judgement: each costs a system call, which
+ * can be slow on a network file system. */
 #define MOST_FILES_SIZED 64
 
 const Layout signature_sizes_layout[] = {LAYOUT_NUMBERS(Signature, sizes, double, [8]), {0}};
@@ -62,8 +65,8 @@ static double take_prefix(const char **cursor)
     return ldexp(1, 10 * (int)(prefix - prefixes + 1));
 }
 
-/* An amount counts only by its first digits, also in the keys: trying every PIN against a hash
- * would take no time. */
+/* An amount is rounded before it is hashed, since it may be a secret, and trying every PIN against
+ * a hash would take no time. */
 static void add_number(Builder *builder, const char **cursor, bool is_amount)
 {
     const char *start = *cursor;
@@ -90,7 +93,7 @@ static void mask_numbers(Builder *builder, const char *word, bool are_sizes)
         at += text;
         if (!*at)
             break;
-        /* The 12 of sample12 names something. That of -j12 is an amount. */
+        /* The 12 in sample12 is part of a name, but the 12 in -j12 is an amount. */
         bool names = *word != '-' && at > word && (g_ascii_isalpha(at[-1]) || at[-1] == '_');
         add_number(builder, &at, are_sizes && !names);
     }
@@ -141,7 +144,8 @@ static void add_program(Builder *builder, const char *name)
 static void add_command(Builder *builder, const char *const *words, int depth)
 {
     size_t program = program_find(words), script = command_script_index(words);
-    /* Wrappers are seen through, but a variable such as OMP_NUM_THREADS changes the work. */
+    /* Wrappers are ignored, but a variable such as OMP_NUM_THREADS changes the work and so
+     * counts. */
     for (size_t i = 0; i < program; i++)
         if (program_is_variable(words[i]))
             add_argument(builder, words[i], "");

@@ -15,10 +15,13 @@ typedef enum {
     MATCH_LEVELS,
 } MatchLevel;
 
+/* The sizes and the bytes of the program's name that a signature keeps. Both are part of the stored
+ * format. A judgement: few commands have more numbers and files, or a longer name. */
 #define SIGNATURE_SIZES 8
 #define SIGNATURE_PROGRAM_BYTES 48
 
-/* What makes a job like another. Keys are stored, so they are the same on every machine. */
+/* The hashes and sizes by which similar jobs are found. Keys are stored, so they must be the same
+ * on every machine. */
 typedef struct {
     int64_t key[MATCH_LEVELS];
     /* How big the arguments are: the value of each masked number and the bytes of each masked
@@ -34,7 +37,7 @@ extern const Layout signature_sizes_layout[];
 typedef double (*FileSize)(const char *directory, const char *path);
 
 Signature signature_of_command(const char *const *argv, const char *directory, FileSize file_size);
-/* To two significant digits. Scaling needs no more, and a number may be a secret. */
+/* Rounds to two significant digits. Scaling needs no more, and a number may be a secret. */
 double signature_round_size(double size);
 /* "3 runs of the same program" */
 char *signature_describe_runs(MatchLevel match_level, size_t count);

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-/* Older runs fade, since inputs and services change. */
+/* The statistics span about this many runs. A judgement: inputs and services change, so older runs
+ * must fade. */
 #define REMEMBERED_RUNS 8
 
 int slowdown_stats_level(double concurrency)

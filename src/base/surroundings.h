@@ -1,7 +1,7 @@
 #pragma once
 
-/* What a process passes on to its children and cannot freely change. A job gets its caller's by
- * being started from a spawner that has them. */
+/* The attributes that a process passes on to its children and cannot freely change. A job gets
+ * those of its caller by being started from a spawner that has them. */
 
 #include <stdbool.h>
 #include <stdint.h>

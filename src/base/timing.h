@@ -15,13 +15,15 @@ typedef struct {
 
 extern const Field timing_fields[];
 
+/* The timings that are kept for each match level. The run-time predictor looks at up to 24 earlier
+ * jobs (docs/methods.md). */
 #define TIMINGS_AT_LEVEL 24
 
-/* Zeroed memory has none. */
+/* A zeroed struct is empty. */
 typedef struct {
     Timing at[TIMINGS_AT_LEVEL]; /* newest first */
     size_t count;
 } Timings;
 
-/* Keeps the newest. */
+/* Adds a timing, and drops the oldest if there is no room. */
 void timings_add(Timings *timings, const Timing *timing);

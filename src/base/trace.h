@@ -5,7 +5,7 @@
 #include <glib.h>
 #include <stdint.h>
 
-/* Series beside CPU. */
+/* The most series beside CPU. With more, Verin's features would not fit the network's inputs. */
 #define TRACE_SERIES 12
 #define TRACE_DEADLINE "deadline"
 #define TRACE_MEMORY "memory"
@@ -19,7 +19,7 @@ typedef struct {
     size_t rows;
 } TraceTask;
 
-/* How the samples differed from one a step. */
+/* Counts of the samples that did not come exactly once a step. */
 typedef struct {
     size_t merged; /* averaged into another sample of the same step */
     size_t uneven; /* rows that came over a tenth of a step early or late */
@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
     double step;     /* seconds */
-    double interval; /* the usual one between a task's samples, which is no longer */
+    double interval; /* the usual time between a task's samples; at most step */
     double start;
     double end;
     TraceTask *tasks; /* in order of first appearance */
@@ -43,7 +43,7 @@ typedef struct {
     const char *series_names[TRACE_SERIES];
     float *series[TRACE_SERIES]; /* NAN where unknown */
     Repairs repairs;
-    GPtrArray *warnings; /* whole sentences on why it may not be what the user meant */
+    GPtrArray *warnings; /* sentences on why the trace may not be what the user meant */
     GStringChunk *text;
 } Trace;
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+/* Larger values are taken for typing errors. They are far beyond any machine or job. */
 #define MOST_CORES 1e6
 #define MOST_SECONDS (100 * 365 * 86400.0)
 #define MOST_BYTES 0x1p60

@@ -12,8 +12,8 @@ bool units_parse_duration(const char *text, double *seconds, GError **error); /*
 bool units_parse_size(const char *text, double *bytes, GError **error);       /* 512M, 2GiB */
 bool units_parse_share(const char *text, double *share, GError **error);      /* 0.01, 1% */
 
-/* Short text by value, to use within one statement: printf("%s", units_size(n).text).
- * NAN gives "?". */
+/* Short text that is returned by value, for use within one statement: printf("%s",
+ * units_size(n).text). NAN gives "?". */
 typedef struct {
     char text[32];
 } Shown;

@@ -50,7 +50,7 @@ typedef struct {
     double predicted_end_high;
     double predicted_cores;
     double predicted_memory;
-    char *basis; /* what the predictions rest on */
+    char *basis; /* the evidence for the predictions, in words */
     char *why;
 } JobView;
 
@@ -95,7 +95,7 @@ typedef struct {
     double memory_available;
     int64_t steps; /* in which jobs ran, since the daemon started */
     int64_t overloaded_steps;
-    double risk; /* that jobs stated, as a mean over those steps */
+    double risk; /* the risk that jobs stated, as a mean over those steps */
     char *measured_by;
     int64_t learned_runs;
     bool watching;

@@ -14,7 +14,10 @@ typedef struct {
     double min_use; /* cores that make it busy */
 } WatchRules;
 
+/* Tanno et al. sample every 60 seconds, and count processes from 60 seconds of CPU time and 10%
+ * use. The shorter times here are a judgement, so that shorter processes get an estimate too. */
 #define WATCH_DEFAULT_RULES ((WatchRules){false, 30, 10, 0.1})
+/* The allowed seconds between samples: from the clock tick of /proc to an hour. */
 #define WATCH_LEAST_INTERVAL 0.01
 #define WATCH_MOST_INTERVAL 3600.0
 
@@ -54,7 +57,7 @@ typedef struct {
 
 typedef struct {
     WatchRules rules;
-    bool is_first_look; /* so rates are only means over whole lives */
+    bool is_first_look; /* rates are then only means over whole lives */
     int64_t visible;
     int64_t young; /* busy, and under min_cpu */
     int64_t learned_runs;

@@ -4,7 +4,9 @@
 
 #include "base/run.h"
 
+/* Part of the stored format. A judgement: enough to show a run's phases, in under 1 KiB. */
 #define MEMORY_CURVE_POINTS 96
+/* The kernel's TASK_COMM_LEN. */
 #define WATCHED_NAME_BYTES 16
 #define RUNNING_PROCESS_SAMPLES 5
 
@@ -32,7 +34,8 @@ typedef struct {
     int64_t arguments; /* a hash */
     double started;
     MemoryCurve memory;
-    /* The log of the CPU time that it still took, over what its place in a file had suggested. */
+    /* The error of the estimate from its offset in a file: the log of the CPU time that it really
+     * still took, over that estimate. */
     double offset_miss;
 } Watched;
 
@@ -46,7 +49,7 @@ typedef struct {
     size_t count;
 } WatchedRuns;
 
-/* One that has not ended. */
+/* A watched process that has not ended. */
 typedef struct {
     Watched so_far;
     MemoryPoint latest[RUNNING_PROCESS_SAMPLES]; /* newest first */

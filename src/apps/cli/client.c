@@ -13,10 +13,15 @@
 #include "io/net/link.h"
 #include "io/report/terminal.h"
 
+/* How long to wait for a daemon. A judgement: one that takes longer is stuck. */
 #define PATIENCE_SECONDS 60
+/* The client gives up after this many daemons in a row have exited without an answer. One that
+ * lasted for the given seconds resets the count. Both are judgements: they stop a crash loop, and
+ * allow for many takeovers. */
 #define MOST_SILENT_DAEMONS 50
 #define STEADY_SECONDS 0.5
-/* A daemon may have left for the sake of another client, which is to start the next. */
+/* A daemon may have exited so that another client can start its successor. This client waits so
+ * long to let that one go first. */
 #define HEAD_START_SECONDS 0.02
 
 struct Client {
@@ -73,8 +78,8 @@ static bool check_home(const Client *client, GError **error)
            error_set(error, ERROR_FAILED, "%s has been removed", home_path(client->home));
 }
 
-/* Returns at the deadline, and with may_start false on finding no daemon. Either is success, and
- * leaves no link. */
+/* Connects to a daemon. It also returns true, but with no link, at the deadline, or if there is no
+ * daemon and may_start is false. */
 static bool reach_daemon(Client *client, bool may_start, double deadline, GError **error)
 {
     g_autofree char *socket = home_short_path(client->home, HOME_SOCKET);
@@ -147,7 +152,8 @@ static bool count_silence(Client *client, GError **error)
 static bool lose_daemon(Client *client, GError **error)
 {
     g_clear_pointer(&client->link, link_destroy);
-    /* A wait gets no answer for as long as it lasts, however many daemons it sees. */
+    /* `brim wait` can outlast many daemons without an answer, so one that ran for a while does not
+     * count as silent. */
     if (clock_steady() > client->lost_at + STEADY_SECONDS)
         client->silent_daemons = 0;
     client->lost_at = clock_steady();
@@ -169,7 +175,8 @@ static bool start_spawner(Client *client, GError **error)
     return program >= 0 && spawner_start(client->home, own.key, program, error);
 }
 
-/* Acts on a message that is meant for the connection, and is no answer. False for any other. */
+/* Handles a message that concerns the connection and is not a reply. Returns false for any
+ * other. */
 static bool serve_daemon(Client *client, const Message *message, GError **error)
 {
     const char *verb = message_verb(message);
@@ -180,7 +187,7 @@ static bool serve_daemon(Client *client, const Message *message, GError **error)
         if (start_spawner(client, error))
             count_silence(client, error);
     } else if (g_str_equal(verb, "spawn")) {
-        /* It is a favour to other jobs, so this command goes on if it fails. */
+        /* The spawner is for other jobs, so this command goes on if it cannot be started. */
         if (start_spawner(client, NULL))
             greet(client);
     } else if (g_str_equal(verb, "stranded")) {
@@ -252,13 +259,14 @@ Message *client_ask_once(const char *verb, const Request *request, GError **erro
 
 bool client_stop_daemon(Client *client, GError **error)
 {
-    /* First, so that none comes back if it has just been killed. */
+    /* This comes first, so that no spawner restarts a daemon that has just been killed. */
     home_want_daemon(client->home, false);
     if (!reach_daemon(client, false, INFINITY, error))
         return false;
     if (!client->link)
         return true;
-    /* The lock would not do: a waiting client may start the next daemon at once. */
+    /* Wait for the process and not for the lock, since a waiting client may start the next daemon
+     * at once. */
     auto_fd int process = link_open_peer(client->link);
     g_autoptr(Message) stop = client_request("stop", &(Request){0});
     link_send(client->link, stop);

@@ -1,7 +1,7 @@
 #pragma once
 
-/* The way to the daemon. It starts one when there is none, and when one goes away it says its
- * standing request again to the next. Every request is therefore safe to repeat. It also starts a
+/* The connection to the daemon. It starts a daemon if there is none. If one exits, it sends its
+ * standing request again to the next, so every request must be safe to repeat. It also starts a
  * spawner when the daemon asks for one. */
 
 #include "base/request.h"
@@ -16,17 +16,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_destroy)
 const Home *client_home(const Client *client);
 
 Message *client_request(const char *verb, const Request *request);
-/* Takes over the message as the standing request. With is_new false, it is only for a next
- * daemon. */
+/* Makes the message the standing request, and takes ownership of it. If is_new is false, it is sent
+ * only to later daemons. */
 void client_stand(Client *client, Message *message, bool is_new);
-/* Tells the present daemon, if there is one. */
+/* Sends the message to the current daemon, if there is one. */
 void client_tell(Client *client, const Message *message);
 /* Has client_receive return when this descriptor is readable too; -1 for none. */
 void client_wake_for(Client *client, int fd);
-/* NULL with no error after a signal, or after that many milliseconds unless they are -1. */
+/* Returns the next message. It returns NULL with no error after a signal, or after that many
+ * milliseconds unless they are -1. */
 Message *client_receive(Client *client, int milliseconds, GError **error);
 
-/* One request, which it takes over, and its reply. */
+/* Sends one request, which it frees, and returns the reply. */
 Message *client_ask(Client *client, Message *message, GError **error);
 /* The same, for a command that needs the daemon only once. */
 Message *client_ask_once(const char *verb, const Request *request, GError **error);

@@ -8,6 +8,7 @@
 #include "io/formats/settings.h"
 #include "io/report/terminal.h"
 
+/* Further warnings are only counted, since they would not be read. */
 #define MOST_WARNINGS 10
 
 void cluster_options_init(ClusterOptions *options)

@@ -12,7 +12,7 @@ typedef struct {
     GOptionEntry entries[5];
 } ClusterOptions;
 
-/* The entries point into the struct. */
+/* The option entries point into the struct, so it must not move afterwards. */
 void cluster_options_init(ClusterOptions *options);
 void cluster_options_clear(ClusterOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ClusterOptions, cluster_options_clear)

@@ -2,5 +2,5 @@
 
 #include "base/view.h"
 
-/* One line on what went wrong with a job, which it calls by this number. */
+/* Prints one line on why a job failed. The line calls the job by this number. */
 void failure_tell(const JobView *job, int64_t number);

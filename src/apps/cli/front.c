@@ -77,7 +77,8 @@ static int dispatch(const Verb *verbs, char **argv, GError **error)
                      is_group ? pair : argv[0], is_group ? group : "");
 }
 
-/* Else the socket could become standard output. Opened the wrong way, these stay unusable. */
+/* Opens any closed standard stream, or the socket could get its descriptor. Each is opened in the
+ * wrong direction, so that using it still fails. */
 static void fill_closed_streams(void)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)

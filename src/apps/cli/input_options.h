@@ -13,7 +13,7 @@ typedef struct {
     GOptionEntry entries[4];
 } InputOptions;
 
-/* The entries point into the struct. */
+/* The option entries point into the struct, so it must not move afterwards. */
 void input_options_init(InputOptions *options);
 /* Once they have been parsed. */
 bool input_options_apply(InputOptions *options, GError **error);

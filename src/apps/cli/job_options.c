@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "io/host/caller.h"
 
+/* Limits on what users type. They are judgements, far above any real need. */
 #define MOST_PRIORITY 1000000
 #define MOST_RETRIES 1000
 #define MOST_NAME_BYTES 256

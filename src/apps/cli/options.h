@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 
+/* As many as the jobs of the largest run. It keeps a mistyped range from exhausting memory. */
 #define OPTIONS_MAX_IDS 1000000
 
 typedef struct {
@@ -17,7 +18,7 @@ typedef struct {
     {                                                                                              \
         name, letter, 0, G_OPTION_ARG_NONE, target, help, NULL                                     \
     }
-/* As file names, values pass unconverted. */
+/* Values are declared as file names, so that GLib does not convert their encoding. */
 #define OPTION_VALUE(name, target, value, help)                                                    \
     {                                                                                              \
         name, 0, 0, G_OPTION_ARG_FILENAME, target, help, value                                     \

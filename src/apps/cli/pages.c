@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-/* When the daemon has more and has not moved on, it may be waiting for something. */
+/* The pause before asking again when the daemon's cursor has not moved, since it may be waiting for
+ * something. */
 #define PAUSE_MICROSECONDS 2000
 
 static int by_rising_id(const void *a, const void *b)
@@ -26,7 +27,7 @@ static bool ask_until_done(Client *client, const Pages *pages, Request request, 
         if (!reply)
             return false;
         if (!message_take(reply, page_fields, &page))
-            return error_set(error, ERROR_FAILED, "the daemon's answer makes no sense");
+            return error_set(error, ERROR_FAILED, "cannot read the daemon's answer");
         if (pages->take)
             pages->take(reply, request.ids, pages->data);
         if (page.more && page.cursor == request.cursor)

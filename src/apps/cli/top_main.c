@@ -48,7 +48,7 @@ static bool show_for(const Snapshot *snapshot, double seconds)
         draw(snapshot);
         timeout((int)ceil(left * 1e3));
         int key = getch();
-        /* A terminal that has gone answers at once, and for ever. */
+        /* On a terminal that has gone, every read fails at once, so the loop must end. */
         if (key == 'q' || key == 'Q' || (key == ERR && !isatty(STDIN_FILENO)))
             return false;
     }

@@ -4,7 +4,7 @@
 
 typedef struct {
     Surroundings surroundings;
-    bool is_asked; /* for a spawner, and has yet to answer */
+    bool is_asked; /* it was asked for a spawner, and has not answered yet */
 } Caller;
 
 struct Callers {

@@ -10,12 +10,13 @@ typedef struct Callers Callers;
 Callers *callers_new(Daemon *daemon);
 void callers_destroy(Callers *callers);
 
-/* Takes that first message, which a client says again once it has started a spawner. */
+/* Takes a client's first message. The client sends it again once it has started a spawner. */
 void callers_greet(Callers *callers, Peer *peer, Message *message);
 void callers_drop(Callers *callers, const Peer *peer);
-/* NULL if the peer has not said. */
+/* Returns NULL if the peer has not sent its surroundings. */
 const Surroundings *callers_find(const Callers *callers, const Peer *peer);
-/* Asks one client whose spawner could start stranded jobs. */
+/* Asks one suitable client to start a spawner for stranded jobs, which are those that no running
+ * spawner can start. */
 void callers_ask_for_spawner(Callers *callers);
 /* Has the client print a line, if jobs are stranded that it cannot help. */
 void callers_tell_of_stranded(Callers *callers, Peer *peer);

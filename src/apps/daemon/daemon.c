@@ -19,10 +19,15 @@
 #include "io/host/file.h"
 #include "io/host/priority.h"
 
+/* How often the daemon checks whether it is idle and its home is still there. A judgement: cheap,
+ * and prompt enough. */
 #define CHORE_SECONDS 2
+/* When old jobs are first removed, how often after that, and the pause between pages of that work.
+ * These are judgements: removal must not delay a new daemon's first jobs, or hold up requests. */
 #define FIRST_COLLECTION_SECONDS 60
 #define COLLECTION_SECONDS 3600
 #define COLLECTION_PAUSE_MILLISECONDS 20
+/* The daemon's log is emptied at this size. A judgement: only its latest lines are of use. */
 #define MOST_LOG_BYTES (1 << 20)
 
 static void on_received(Peer *peer, Message *message, void *data)
@@ -70,8 +75,8 @@ static int64_t job_of(int pid, void *queue)
     return queue_job_of(queue, pid);
 }
 
-/* One that started by itself gets a signal when its starter's session ends, which is no reason for
- * the jobs of other sessions to wait. */
+/* A daemon that started by itself gets a signal when its starter's session ends. Another then takes
+ * over, so that the jobs of other sessions need not wait. */
 static gboolean on_signal(void *data)
 {
     Daemon *daemon = data;
@@ -132,7 +137,7 @@ static gboolean on_chores(void *data)
     if (!is_gone && !daemon->collector &&
         (now >= daemon->collect_at || (leaves && !daemon->has_collected)))
         collect(daemon);
-    /* Their clients can do nothing without the home. */
+    /* The clients of runs can do nothing without the home. */
     if (is_gone)
         queue_end_runs(daemon->queue);
     if (is_gone || (leaves && daemon->has_collected))
@@ -165,8 +170,8 @@ static void shed_surroundings(void)
         exit(1);
 }
 
-/* Its starter may have been a job, which can run at idle priority and is the first to be killed for
- * memory. */
+/* The daemon's starter may have been a job, which can run at idle priority and is the first to be
+ * killed for memory. The daemon must not inherit that. */
 static void detach(void)
 {
     setsid();

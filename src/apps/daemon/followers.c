@@ -4,8 +4,10 @@
 
 #include "io/host/clock.h"
 
+/* The least time between progress reports. A judgement: often enough for a progress bar. */
 #define PROGRESS_SECONDS 0.5
-/* An ETA is worked out again only after this many times as long as it took. */
+/* The next ETA waits this many times as long as the last one took to compute. A judgement: ETAs may
+ * cost 1% of a core. */
 #define ETA_COST_RATIO 100
 
 typedef struct {
@@ -13,8 +15,8 @@ typedef struct {
     Peer *peer;
     int64_t batch;
     guint timer;
-    /* What a client that is behind has yet to be told. Ids take little room, however long it
-     * stalls. */
+    /* The ended jobs that a slow client has not been told of yet. Only ids are kept, so a long
+     * stall costs little memory. */
     GArray *ended;
     guint told;
     Page past; /* how far the store has been searched for earlier ends */

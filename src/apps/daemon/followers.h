@@ -18,5 +18,5 @@ void followers_drop(Followers *followers, const Peer *peer);
 
 void followers_tell_job(Followers *followers, int64_t batch, const JobView *job);
 void followers_tell_end(Followers *followers, const RunView *run);
-/* Tells what was held back while the peer was behind. */
+/* Sends what was held back while the peer was not reading. */
 void followers_catch_up(Followers *followers, const Peer *peer);

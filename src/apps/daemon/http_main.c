@@ -10,7 +10,7 @@ int main(int argc, char **argv)
         return 2;
     Daemon daemon;
     g_autoptr(GError) error = NULL;
-    /* It listens first, so that a port in use does not cost the running daemon its place. */
+    /* It listens before it takes over, so that a port in use does not stop the running daemon. */
     Api *api =
         daemon_prepare(&daemon, true, &error)
             ? api_listen(&(ApiSetup){daemon.home, daemon.settings, argv[1], argv + 2}, &error)

@@ -301,7 +301,7 @@ void requests_handle(Daemon *daemon, Peer *peer, Message *message)
     size_t i = 0;
     while (i < G_N_ELEMENTS(verbs) && !g_str_equal(verbs[i].verb, message_verb(message)))
         i++;
-    /* The header of an empty reply tells a client of another version what it has met. */
+    /* An empty reply is enough, since its header tells the client this daemon's protocol. */
     if (message_protocol(message) > PROTOCOL)
         daemon_leave(daemon, LEAVE_FOR_ANOTHER);
     else if (message_protocol(message) == PROTOCOL && i < G_N_ELEMENTS(verbs) &&

@@ -18,13 +18,13 @@ typedef struct {
     struct Waiters *waiters;
     void (*forget)(void *data); /* may be NULL; is called when the user erases what was learned */
     void *forget_data;
-    bool stays; /* even when idle */
+    bool stays; /* it keeps running when idle */
     double busy_at;
     bool is_leaving;
     double collect_at;
     guint collector;
     int64_t collected_to; /* the cursor of the collection that goes on */
-    bool has_collected;   /* all that was due when it last looked */
+    bool has_collected;   /* the latest collection removed all that was due */
 } Daemon;
 
 typedef enum {

@@ -6,6 +6,7 @@
 #include "io/host/clock.h"
 #include "io/net/link.h"
 
+/* How long to wait for the other daemon. A judgement: one that takes longer is stuck. */
 #define PATIENCE_SECONDS 60
 /* Short, since a waiting client starts another daemon as soon as this one has left. */
 #define PAUSE_MICROSECONDS 200
@@ -36,8 +37,8 @@ bool takeover_lock(Home *home, GError **error)
         if (*error || !ask_to_yield(home, error))
             return false;
         if (clock_steady() > deadline)
-            return error_set(error, ERROR_FAILED, "the daemon in %s does not make way",
-                             home_path(home));
+            return error_set(error, ERROR_FAILED,
+                             "the daemon in %s does not let this one take over", home_path(home));
         g_usleep(PAUSE_MICROSECONDS);
     }
     return true;

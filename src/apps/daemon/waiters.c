@@ -5,7 +5,7 @@
 typedef struct {
     Peer *peer;
     GArray *ids;
-    guint ended;    /* of the first ids */
+    guint ended;    /* how many of the first ids are known to have ended */
     int64_t cursor; /* above 0 for a further page of failures, which is due at once */
     int64_t own;    /* the job that the client is part of, or 0 */
     bool reports;
@@ -95,8 +95,8 @@ static void answer(Queue *queue, const Waiter *waiter, GArray *reported)
         g_array_append_vals(reported, ids->data, ids->len);
 }
 
-/* When only jobs that wait for all others are left, the youngest goes on: a job that submits
- * another and then waits is older than that one. Returns it, or 0. */
+/* Breaks a deadlock in which all remaining jobs wait for all others. Returns the youngest, which
+ * may go on, or 0. A job that submits another and then waits is older than that one. */
 static int64_t job_to_release(const Waiters *waiters)
 {
     int64_t youngest = 0;

@@ -61,7 +61,8 @@ void route_metrics(ApiCall *call)
         {"reported_nodes", "Nodes that are followed through the API.", (double)site.nodes},
         {"reported_tasks", "Tasks that are followed through the API.", (double)site.tasks},
         {"reported_steps_total", "Reported steps of nodes with tasks.", (double)site.steps},
-        {"reported_full_steps_total", "Those in which the node was full.", (double)site.full_steps},
+        {"reported_full_steps_total", "Reported steps in which the node was full.",
+         (double)site.full_steps},
     };
     GString *text = call->response->body;
     call->response->type = "text/plain; version=0.0.4; charset=utf-8";

@@ -2,15 +2,19 @@
 
 #include "io/formats/cell.h"
 
+/* A row with more surplus cells is refused. A judgement: the search grows with their square. */
 #define MOST_SURPLUS 500
+/* The most words that are remembered for a column, and their length. These only bound memory. */
 #define MOST_WORDS 10000
 #define LONGEST_WORD 100
-/* Any cell that looks odd outweighs all preferences among the columns. */
+/* The cost of a cell that looks odd for its column. It outweighs all preferences among columns. */
 #define ODDITY ((int64_t)1 << 24)
-/* Its writer would not have put such a cell there. */
+/* The cost of a cell that the file's writer would not have put there. It outweighs all oddities. */
 #define FAULT ((int64_t)1 << 36)
+/* The cost of a cell that cannot be in its column. */
 #define IMPOSSIBLE ((int64_t)1 << 48)
-/* A date or a clock counts 2, and another number or a known word 1. */
+/* The evidence from which cells count as part of a row. A date or a clock counts 2, and another
+ * number or a known word 1. A judgement: one cell alone must not be enough. */
 #define EVIDENCE_OF_ROW 3
 
 struct Aligner {
@@ -60,8 +64,8 @@ static int evidence_of(const Aligner *aligner, size_t column, const char *cell)
     return strchr(cell, ':') ? 2 : !strchr(cell, ' ');
 }
 
-/* Of count cells from first on, set against the columns from column on; 0 if one does not fit. The
- * first may have lost its start. */
+/* The evidence that count cells from first on belong to the columns from column on, or 0 if one
+ * does not fit. The first cell may have lost its start. */
 static int evidence_from(const Aligner *aligner, const Cells *cells, size_t first, size_t count,
                          size_t column)
 {
@@ -116,7 +120,7 @@ static int64_t rarity_of_separator(const Header *header, size_t column)
     }
 }
 
-/* Of a cell that is all of a column's text, or its start. */
+/* The cost of a cell as the whole of a column's text, or as its start. */
 static int64_t oddity_of(const Aligner *aligner, size_t column, const char *cell)
 {
     const Header *header = aligner->header;
@@ -198,7 +202,8 @@ bool aligner_is_row(const Aligner *aligner, const Cells *cells)
     return starts != NULL;
 }
 
-/* Every equally good way lies between the one that joins earliest and the one that joins latest. */
+/* Whether the best alignment is certain. All equally good ones lie between the one that joins
+ * earliest and the one that joins latest, so only those two are compared. */
 static bool is_certain(const Aligner *aligner, const Cells *cells)
 {
     g_autofree size_t *early = solve(aligner, cells, JOIN_EARLY, IMPOSSIBLE);
@@ -209,7 +214,7 @@ static bool is_certain(const Aligner *aligner, const Cells *cells)
     return true;
 }
 
-/* Where a line has lost its end, the next row is run into it. */
+/* Whether the cells hold a second row, as happens when a line has lost its end. */
 static bool swallows_row(const Aligner *aligner, const Cells *cells, const size_t *starts)
 {
     size_t columns = aligner->header->count;

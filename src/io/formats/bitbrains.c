@@ -31,7 +31,7 @@ static const Heading headings[FIELDS + 1] = {
 
 const Dialect bitbrains_dialect = {.headings = headings, .is_unquoted = true};
 
-/* Of two columns that differ only in their unit. */
+/* Finds the column in percent, of two whose headings differ only in their unit. */
 static int percent_column(const Header *header)
 {
     for (size_t i = 0; i < header->count; i++)

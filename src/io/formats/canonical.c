@@ -3,6 +3,8 @@
 #include "base/command.h"
 #include "io/formats/flow.h"
 
+/* The deepest nesting that is followed. A judgement: far beyond real commands, and safe for the
+ * stack. */
 #define DEEPEST 16
 #define PLAIN_PUNCTUATION "_-./:=+,@%"
 

@@ -9,6 +9,7 @@
 
 /* Sums and squares of anything up to this stay finite, also in single precision. */
 #define LARGEST_NUMBER 1e19
+/* A longer cell is not tried as a number, since no real one has so many characters. */
 #define LONGEST_CELL 63
 
 bool cell_is_unknown(const char *text)
@@ -51,7 +52,7 @@ static char decimal_mark_of(const char *text, const Spelling *spelling)
                                                       : '?');
 }
 
-/* Of the space or apostrophe that may set thousands apart. */
+/* Returns the length of a space or apostrophe that may separate thousands. */
 static size_t gap_length(const char *text)
 {
     return *text == '\'' ? 1 : g_ascii_isdigit(*text) ? 0 : text_space_length(text);
@@ -205,7 +206,8 @@ static double read_date(const char *text, DateOrder order)
     return rest && !*rest ? (double)timegm(&parts) - offset + fraction : NAN;
 }
 
-/* A spreadsheet counts days from 1900. As seconds, they would put years into a moment. */
+/* A spreadsheet may write dates as days since 1900. Read as seconds, years of them would span only
+ * minutes. */
 static bool check_seconds(const char *text, Spelling *spelling, double value, GError **error)
 {
     const double year_2000 = 36526, year_2050 = 54789;

@@ -11,7 +11,7 @@ typedef enum {
     DATES_MONTH_FIRST,
 } DateOrder;
 
-/* How one file spells things. Zeroed memory assumes nothing. */
+/* How one file spells things. A zeroed struct assumes nothing. */
 typedef struct {
     char separator;    /* of its columns */
     char decimal_mark; /* once a number has shown it */
@@ -24,8 +24,8 @@ bool cell_is_unknown(const char *text);
 
 /* 1234.5, 1,234.5, 1234,5, 1e3. A file may not use one mark in both roles. */
 bool cell_number(const char *text, Spelling *spelling, double *value, GError **error);
-/* Multiplies a bare number by the worth of its heading's unit. Fails if that is NAN, naming some
- * units that are known. The parsers below do this themselves. */
+/* Multiplies a bare number by worth, the factor for its heading's unit. If worth is NAN it fails,
+ * and names some known units. The parsers below call this themselves. */
 bool cell_convert(double *value, double worth, const char *known, GError **error);
 /* Seconds, 1:30:00, 2-01:30:00 or 1h30m. */
 bool cell_duration(const char *text, Spelling *spelling, double *seconds, GError **error);

@@ -6,6 +6,7 @@
 #include "core/energy/power.h"
 #include "io/formats/watts.h"
 
+/* Values outside these limits are taken for errors in the file, since no real node is near them. */
 #define MOST_CORES 1e7
 #define LEAST_SPEED 1e-3
 #define MOST_SPEED 1e3
@@ -101,7 +102,8 @@ static void warn(GPtrArray *warnings, const char *place, Node *node)
 {
     const PowerPoint *fall = power_fall(&node->curve);
     bool is_zero = power_is_known(&node->curve) && !(power_at(&node->curve, 1) > 0);
-    /* Spreadsheets turn blanks into zeros, and no node runs for nothing. */
+    /* Spreadsheets turn blanks into zeros, and no node draws 0 watts, so such a curve is
+     * unknown. */
     node->curve.count = is_zero ? 0 : node->curve.count;
     if (warnings && !power_is_known(&node->curve))
         g_ptr_array_add(
@@ -115,7 +117,8 @@ static void warn(GPtrArray *warnings, const char *place, Node *node)
                                         100 * fall->load));
 }
 
-/* Speed 1 is what the nodes that state both make it, or else the median gflops. */
+/* Derives speeds from gflops. The nodes that state both set the scale; without any, the median
+ * gflops is speed 1. */
 static void derive_speeds(GArray *nodes)
 {
     Node *all = (Node *)nodes->data;

@@ -5,6 +5,7 @@
 #include "base/node.h"
 #include "io/formats/rows.h"
 
+/* A judgement: several times the nodes of the largest clusters. */
 #define CLUSTER_MOST_NODES 1000000
 #define GIGABYTE 0x1p30
 

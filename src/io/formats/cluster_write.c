@@ -13,6 +13,7 @@
 #include "io/formats/split.h"
 #include "io/formats/watts.h"
 
+/* The file is edited in memory. This is room for CLUSTER_MOST_NODES rows. */
 #define MOST_BYTES ((size_t)256 << 20)
 
 typedef struct {
@@ -139,7 +140,8 @@ static void add_columns(Edit *edit)
                               : field == CLUSTER_GFLOPS || (field == CLUSTER_SOURCE &&
                                                             source_is_partial(edit->node->source))))
             add_column(edit, cluster_dialect.headings[field].name, field);
-    /* Columns that are as many as its points serve as they are. */
+    /* If the file has as many columns of watts as the curve has points, they are used as they
+     * are. */
     const PowerCurve *curve = &edit->node->curve;
     for (size_t point = 0; point < curve->count && loads < curve->count; point++) {
         g_autofree char *name =
@@ -160,7 +162,7 @@ static char *number_cell(const Edit *edit, double value, double unit)
     return edit->has_decimal_comma ? g_strdelimit(text, ".", ',') : text;
 }
 
-/* A speed that somebody stated stays: it may rest on more than floating point. */
+/* A speed that somebody stated is kept, since it may measure more than floating point. */
 static char *new_cell(const Edit *edit, guint column, const char *old)
 {
     const Node *node = edit->node;
@@ -241,7 +243,8 @@ static void write_all(FILE *file, const Edit *edit)
     }
 }
 
-/* The file is replaced as a whole, so the lock counts only if it is on the one that is there. */
+/* The file is replaced as a whole, so a lock counts only if the locked file is still at that
+ * path. */
 static int lock(const char *path)
 {
     for (;;) {

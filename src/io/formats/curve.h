@@ -16,5 +16,6 @@ void curve_add(GArray *curve, double time, double value);
 int curve_compare_times(const void *a, const void *b);
 /* Orders the points by time. Of those at one time, the last that was added stays. */
 void curve_settle(GArray *curve);
-/* Of a settled curve: its latest point at or before time, or else its first; NULL if empty. */
+/* Returns a settled curve's latest point at or before time, or else its first. NULL if it is
+ * empty. */
 const CurvePoint *curve_at(const GArray *curve, double time);

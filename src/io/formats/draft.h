@@ -13,7 +13,7 @@ typedef struct Draft Draft;
 int draft_descriptor(const char *path);
 /* Fails if path is one of the inputs, which NULL ends. Among them "-" is standard input. */
 bool draft_spares(const char *path, char *const *inputs, GError **error);
-/* To call before long work: path spares the inputs, and can be written. */
+/* Checks that path is no input and can be written. Call it before long work. */
 bool draft_check(const char *path, char *const *inputs, GError **error);
 /* Whether two outputs, which need not exist, would be one. */
 bool draft_is_same(const char *path, const char *other);
@@ -21,7 +21,7 @@ bool draft_is_same(const char *path, const char *other);
 Draft *draft_open(const char *path, GError **error);
 bool draft_is_stdout(const Draft *draft);
 FILE *draft_file(const Draft *draft);
-/* Puts the file in its place. Without this, nothing of it remains. */
+/* Renames the file into place. If this is not called, the draft is removed. */
 bool draft_finish(Draft *draft, GError **error);
 /* Removes what all unfinished drafts have written, for a program that must end at once. It
  * allocates nothing. */

@@ -7,7 +7,8 @@
 #include "io/formats/program_text.h"
 #include "io/formats/shell_builtin.h"
 
-/* Each level of quoting can triple an argument's quotes. */
+/* The deepest nesting of scripts. A judgement: each level of quoting can triple an argument's
+ * quotes, so the length must be bounded. */
 #define DEEPEST_SCRIPT 8
 
 /* In "grep bash -c {}" no shell runs. Any program that is not known to run none may, as srun does.

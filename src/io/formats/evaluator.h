@@ -31,8 +31,9 @@ typedef struct {
     const char *code_options; /* the long ones */
     size_t skipped;           /* operands before that first one, such as a host */
     bool reads_input;         /* with no code, it runs its standard input */
-    bool is_common_word;      /* so it counts only where a program is expected */
-    const char *advice;       /* for LANGUAGE_OTHER */
+    /* Its name is a common word, so it counts only where a program is expected. */
+    bool is_common_word;
+    const char *advice; /* for LANGUAGE_OTHER */
 } Evaluator;
 
 /* NULL for any other program. */

@@ -4,6 +4,7 @@
 
 #include "io/formats/curve.h"
 
+/* The trace's measurement period, in seconds. */
 #define WINDOW 300.0
 #define MICROSECONDS 1e6
 /* 2^63 - 1 stands for after the trace. */

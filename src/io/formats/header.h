@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "io/formats/dialect.h"
 
+/* The most columns of a table and fields of a dialect. A judgement: sacct's widest output has a
+ * little over 100 columns. */
 #define HEADER_MOST_COLUMNS 1024
 #define HEADER_MOST_FIELDS 48
 

@@ -3,10 +3,13 @@
 #include "io/formats/separator.h"
 #include "io/formats/split.h"
 
+/* The search for a header gives up after this many lines, or at a line of this length. A judgement:
+ * such a file is not a table. */
 #define MOST_TITLE_LINES 100
 #define LONGEST_HEADER (64 << 10)
 
-/* The usual ones, then the long ones, of which first_long is the place. */
+/* Lists the usual separators and then the long ones. first_long gets the index of the first long
+ * one. */
 static char **separators_for(const char *line, size_t *first_long)
 {
     g_auto(GStrv) usual = separator_candidates(line), longer = separator_long_candidates(line);
@@ -92,7 +95,7 @@ static Header *find_written(Source *source, const Dialect *const *dialects, char
     return NULL;
 }
 
-/* Its number of cells; 0 if it has no number in a column that should have one, as with a title. */
+/* Returns the line's number of cells. It is 0 if a numeric column has no number, as in a title. */
 static size_t width_as_row(const Header *header, const char *line, const char *separator)
 {
     g_auto(GStrv) cells = split_names(line, separator);

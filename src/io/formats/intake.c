@@ -2,10 +2,11 @@
 
 #include <math.h>
 
-/* Past these a value is damage, and would swamp every mean. */
+/* A value beyond these limits is taken for damage, since it would swamp every mean. */
 #define MOST_CORES 1e7
 #define LEAST_REQUEST 1e-6
 
+/* A judgement: more warnings would not be read. */
 #define MOST_WARNINGS 10
 
 static const char *why_unusable(const UsageSample *sample)

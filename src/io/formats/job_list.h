@@ -8,6 +8,8 @@
 
 #include "base/error.h"
 
+/* The most jobs of a run, and bytes of their commands. Both are judgements, which keep a mistaken
+ * input from filling the memory and the store. */
 #define JOB_LIST_MAX_JOBS 1000000
 #define JOB_LIST_MAX_BYTES ((size_t)128 << 20)
 

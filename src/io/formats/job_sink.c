@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-/* Past these a value is damage, and would swamp every mean. */
+/* A value beyond these limits is taken for damage, since it would swamp every mean. They are ten
+ * years, a time past the year 5000, and more processors than any machine has. */
 #define LONGEST_RUN (10 * 365 * 86400.0)
 #define LATEST_TIME 1e11
 #define MOST_CPUS 1e9

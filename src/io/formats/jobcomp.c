@@ -9,6 +9,7 @@
 #define RECORD_START "JobId="
 #define BEFORE_NAME " Name="
 #define AFTER_NAME " JobState="
+/* A record whose name has not ended after this many bytes is taken to be cut off. */
 #define LONGEST_NAME 4096
 
 enum {

@@ -2,6 +2,7 @@
 
 #include <yajl/yajl_parse.h>
 
+/* A longer key is cut and a longer value is refused, so that memory stays bounded. */
 #define LONGEST_KEY 200
 #define LONGEST_VALUE (4 * SOURCE_LINE_BYTES)
 

@@ -63,7 +63,7 @@ double key_values_value(KeyValues *pairs, int key, CellParser *parse)
         parse(pairs->values[key], &pairs->spelling, &value, &pairs->flaw))
         return value;
     g_prefix_error(&pairs->flaw, "%s: ", pairs->keys[key]);
-    /* What is left of the next key has joined the value. */
+    /* A space means that the remains of a damaged key have joined this value. */
     if (strchr(pairs->values[key], ' '))
         g_prefix_error(&pairs->flaw, "the record may be cut short; ");
     return NAN;

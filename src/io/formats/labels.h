@@ -16,7 +16,7 @@ typedef struct {
     char *part;   /* tells apart series of one task that add up */
     char *pod;    /* the task that is its whole pod, if it is a container; else NULL */
     char *cgroup; /* machine and path; NULL if it names none */
-    int distance; /* of one metric's series for a task, only the nearest count */
+    int distance; /* of one metric's series for a task, only those with the lowest distance count */
 } Meaning;
 
 /* labels maps names to values. given is as for metric_kind. */

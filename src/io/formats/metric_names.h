@@ -14,12 +14,12 @@ typedef enum {
 
 typedef struct {
     MetricRole role; /* METRIC_ROLES for a metric that brim has no use for */
-    double worth;    /* of 1, in cores, CPU seconds or bytes */
+    double worth;    /* the factor that gives cores, CPU seconds or bytes */
     double none;     /* a value up to this one means that nothing was set */
     bool is_counter;
     int rank; /* where a task has several metrics of one role, only the lowest rank counts */
 } MetricKind;
 
-/* name is "" for an expression, and resource is the label of that name. given is the role that the
- * user gave the file, which for METRIC_CPU leaves it to the name. */
+/* name is "" for an expression, and resource is the value of the label "resource". given is the
+ * role that the user gave the file. With METRIC_CPU, the name decides the role. */
 MetricKind metric_kind(const char *name, const char *resource, MetricRole given);

@@ -4,7 +4,8 @@
 
 #include "io/formats/curve.h"
 
-/* Prometheus itself looks back 5 minutes. */
+/* A sample counts for at most this long. A judgement: twice the 5 minutes that Prometheus itself
+ * looks back. */
 #define STALE_SECONDS 600
 
 /* The series that add up to one task. */

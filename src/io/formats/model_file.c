@@ -11,6 +11,7 @@
 #define FIRST_LINE TITLE G_STRINGIFY(VERSION) "\n"
 #define VERSION_DIGITS 6
 #define DIGEST_BYTES 32
+/* A larger file or number is taken for damage. Both are far above what training produces. */
 #define MOST_BYTES (64 << 20)
 #define LARGEST 1e9F
 

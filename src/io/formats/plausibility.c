@@ -5,11 +5,15 @@
 
 #include "base/units.h"
 
-/* Single tasks do pass their requests, but not all of them this far and all the time. */
+/* A mean use above this many requests suggests a wrong unit. A judgement: single tasks do pass
+ * their requests, but not all of them this far and all the time. */
 #define MOST_USE_OVER_REQUEST 2
-/* A mean request this large that is so little used is more likely in another unit. */
+/* A mean request of this many cores, of which under this share is used, suggests that requests are
+ * in another unit. Both are judgements. */
 #define LARGE_REQUEST 50
 #define LEAST_USE_OVER_REQUEST 0.005
+/* If more than this share of samples repeat a task and a time, the task column is probably wrong. A
+ * judgement. */
 #define MOST_REPEATS 0.25
 
 static void check_cores(Trace *trace)
@@ -64,7 +68,8 @@ static void check_repeats(Trace *trace)
                                         units_share(share).text));
 }
 
-/* They are not joined, since Slurm writes a job's first step that way. */
+/* Ids that look alike are only warned of and not joined, since Slurm writes a job's first step that
+ * way. */
 static void check_ids(Trace *trace)
 {
     g_autoptr(GHashTable) shortened = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

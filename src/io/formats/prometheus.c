@@ -6,6 +6,7 @@
 #include "io/formats/json_stream.h"
 
 #define SERIES ".data.result[]"
+/* The most labels of a series that are kept, and bytes of each. These only bound memory. */
 #define MOST_LABELS 200
 #define LONGEST_LABEL 1000
 
@@ -109,7 +110,8 @@ static bool is_expression(const MetricSeries *series)
            (!*metric || (strchr(metric, ':') && !strstr(strrchr(metric, ':'), "rate")));
 }
 
-/* Cores go up and down, and a sum of counters hardly falls. */
+/* Guesses whether expressions are counters. Use in cores goes up and down, but a sum of counters
+ * hardly ever falls. */
 static bool expressions_are_counters(const GPtrArray *all)
 {
     size_t rises = 0, falls = 0;
@@ -124,7 +126,7 @@ static bool expressions_are_counters(const GPtrArray *all)
     return rises >= 10 * (falls + 1);
 }
 
-/* A file that was given for one role must have it. Any other may be there by the way. */
+/* A file that was given for one role must have a series of that role. Other files need not. */
 static void check_use(const Reply *reply, GError **error)
 {
     static const char *const wanted[METRIC_ROLES] = {[METRIC_REQUEST] = "a CPU request in cores",

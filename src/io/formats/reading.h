@@ -29,7 +29,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reading, reading_clear)
 void reading_skip(Reading *reading, const char *reason, const char *file, size_t line);
 /* The same for a row that is used, though it could mean something else. */
 void reading_doubt(Reading *reading, const char *reason, const char *file, size_t line);
-/* For a malformed row, with error set. Counts it and clears the error if the user allows that,
- * and else puts the place before the error and returns false. */
+/* Handles a malformed row, with error set. With --skip-bad-rows it counts the row and clears the
+ * error. Otherwise it puts the file and line before the error and returns false. */
 bool reading_forgive(Reading *reading, const char *file, size_t line, GError **error);
 int64_t reading_skipped(const Reading *reading);

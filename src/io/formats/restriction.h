@@ -1,6 +1,7 @@
 #pragma once
 
-/* Where text is evaluated and no quoting can protect it, only some arguments stay text. */
+/* Some places evaluate their text however it is quoted. A restriction says which arguments are safe
+ * there. */
 
 #include <stdbool.h>
 
@@ -33,5 +34,5 @@ extern const Restriction restriction_unknown_quoting;
 extern const Restriction restriction_fed_code;
 
 bool restriction_allows(const Restriction *restriction, const char *text);
-/* Why it does not, as "in PLACE, which takes ...; ADVICE". */
+/* Explains why an argument is refused, as "in PLACE, which takes ...; ADVICE". */
 char *restriction_explain(const Restriction *restriction, const char *text);

@@ -4,6 +4,7 @@
 
 #include "io/formats/align.h"
 
+/* A judgement: a row with more lines has a quote that is never closed. */
 #define MOST_LINES_IN_ROW 1000
 
 struct Rows {

@@ -14,8 +14,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rows, rows_destroy)
 
 const Header *rows_header(const Rows *rows);
 bool rows_has(const Rows *rows, int field);
-/* Of fields that say the same, the one that the user mapped, or else the first that the table has,
- * or else the first. -1 ends them. */
+/* Chooses among equivalent fields: the one that the user mapped, or else the first that the table
+ * has, or else the first. -1 ends the list. */
 int rows_first(const Rows *rows, const int *fields);
 /* Fails, naming the flag that helps, unless the table has these fields. -1 ends them. */
 bool rows_require(const Rows *rows, const int *fields, GError **error);
@@ -24,7 +24,8 @@ bool rows_require(const Rows *rows, const int *fields, GError **error);
  * or with error, which must not be NULL. */
 bool rows_next(Rows *rows, GError **error);
 size_t rows_line(const Rows *rows);
-/* Its cells, of which blank ones at the end may be more or fewer than the header's. */
+/* Returns the row's number of cells, which can differ from the header's by blank ones at the
+ * end. */
 size_t rows_width(const Rows *rows);
 /* "" if the table lacks the field. It lasts until the next row. */
 const char *rows_text(const Rows *rows, int field);

@@ -40,7 +40,7 @@ typedef struct {
     double mean_task_cpu_time;
 } StepUsage;
 
-/* The best that is known for all tasks together, or 0. */
+/* Each returns the best available figure for all tasks together, or 0. */
 double sacct_step_memory(const StepUsage *step);
 double sacct_step_cpu_time(const StepUsage *step);
 

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #define ALPHANUMERIC G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS
+/* A judgement: people choose delimiters of a few characters. */
 #define LONGEST_SEPARATOR 16
 
 char **separator_candidates(const char *line)

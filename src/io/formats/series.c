@@ -5,7 +5,8 @@
 #include "base/order.h"
 #include "io/formats/curve.h"
 
-/* After a pod has moved, Prometheus repeats its old series for up to 5 minutes. */
+/* After a pod has moved, Prometheus repeats its old series for up to 5 minutes. An overlap of up to
+ * twice that does not count as running on two machines. */
 #define LINGER_SECONDS 600
 
 MetricSeries *series_new(Meaning meaning, GArray *points)
@@ -100,7 +101,8 @@ static GHashTable *find_spread(const GPtrArray *all)
     return spread;
 }
 
-/* That is a job on several nodes, or pods of two clusters that no label tells apart. */
+/* A task on several machines at once is a job on several nodes, or pods of two clusters that no
+ * label tells apart. */
 static void separate_machines(const GPtrArray *all)
 {
     g_autoptr(GHashTable) spread = find_spread(all);

@@ -217,6 +217,7 @@ Settings *settings_new(void)
     bool shell_fits =
         shell && command_is_shell(shell) && g_file_test(shell, G_FILE_TEST_IS_EXECUTABLE);
     Settings *settings = g_new(Settings, 1);
+    /* The defaults are judgements about what most users want. docs/configuration.md lists them. */
     *settings = (Settings){
         .risk = 0.01,
         .margin = 0.05,

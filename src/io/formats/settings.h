@@ -24,6 +24,8 @@ typedef struct {
     GHashTable *resources; /* name -> count, as GINT_TO_POINTER */
 } Settings;
 
+/* The highest max-jobs, and the most units of a resource. Both are judgements: each running job
+ * takes processes and descriptors, and each unit is tracked by its number. */
 #define SETTINGS_MAX_JOBS 4096
 #define SETTINGS_MAX_RESOURCE 1024
 

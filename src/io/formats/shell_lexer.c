@@ -1,5 +1,7 @@
 #include "io/formats/shell_lexer.h"
 
+/* The deepest nesting that is read. A judgement: far beyond real scripts, and safe for the
+ * stack. */
 #define DEEPEST 100
 
 Lexer lexer_start(ShellScript *script, const Word *source, Value *input)

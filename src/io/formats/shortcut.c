@@ -9,6 +9,7 @@
     " alias bg cd command echo enable fc fg getopts hash help jobs kill printf pwd read select "   \
     "test time times type ulimit umask unalias wait "
 
+/* The most program names to remember. This only bounds memory. */
 #define MOST_VERDICTS 10000
 
 struct Shortcuts {

@@ -9,9 +9,11 @@
 #include "base/units.h"
 #include "io/formats/text.h"
 
+/* The size of one read, which is the default capacity of a Linux pipe. */
 #define BLOCK_BYTES (64U << 10)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define GZIP_MAGIC "\x1f\x8b"
+/* Adding 16 tells zlib to expect a gzip header. */
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16)
 #define GZIP_DAMAGE "its gzip data is cut short or damaged"
 

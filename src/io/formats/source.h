@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 
+/* The longest line. A judgement: a longer one means that the file is not text. */
 #define SOURCE_LINE_BYTES ((size_t)4 << 20)
 
 typedef struct Source Source;

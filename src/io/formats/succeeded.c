@@ -3,7 +3,7 @@
 #include "base/command.h"
 #include "io/formats/canonical.h"
 
-/* So much of a SHA-256 that no two commands share it. */
+/* The start of a SHA-256, long enough that no two commands share it. */
 typedef struct {
     guint8 digest[16];
     int64_t id;

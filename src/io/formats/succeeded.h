@@ -16,6 +16,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Succeeded, succeeded_destroy)
 /* Takes a command as command_line or GNU parallel writes it, and a number to keep with it. Add all
  * before taking any. */
 void succeeded_add(Succeeded *succeeded, const char *line, int64_t id);
-/* Counts the job off, if it is among those that are left, and gives its number unless id is NULL.
- */
+/* Removes one entry for this command, and returns whether there was one. If id is not NULL, it gets
+ * the entry's number. */
 bool succeeded_take(Succeeded *succeeded, const char *const *argv, int64_t *id);

@@ -6,7 +6,10 @@
 #include "io/formats/evaluation.h"
 #include "io/formats/shell_script.h"
 
+/* A message quotes at most this many bytes of an argument. */
 #define LONGEST_SHOWN 60
+/* The most analyses to cache, one for each program that arguments choose. This only bounds
+ * memory. */
 #define MOST_VARIANTS 64
 
 /* {}, {2}, {#}, and the first two with ".", "/", "//" or "/." inside. */

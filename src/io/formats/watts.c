@@ -6,6 +6,7 @@
 #include "core/energy/power.h"
 #include "io/formats/rows.h"
 
+/* More watts or more points are taken for an error in the file. No real node is near either. */
 #define MOST_WATTS 1e7
 #define MOST_POINTS 1000
 #define NUMBER "(-?(?:[0-9]+(?:[.,][0-9]+)*|(?<![\\w.])\\.[0-9]+)(?:e[-+]?[0-9]+)?)"

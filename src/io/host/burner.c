@@ -8,7 +8,10 @@
 
 #include "io/host/clock.h"
 
+/* The seconds of one cycle of work and sleep. A judgement: far shorter than a meter's reading. */
 #define PERIOD 0.05
+/* Independent chains of arithmetic, enough to keep a core's pipelines full, and the rounds between
+ * looks at the clock. */
 #define CHAINS 48
 #define ROUNDS 4000
 
@@ -33,7 +36,7 @@ int burner_cpus(void)
     return sched_getaffinity(0, sizeof cpus, &cpus) ? 1 : CPU_COUNT(&cpus);
 }
 
-/* Without the widest vectors, which few real jobs use and which would overstate their speed. */
+/* It avoids the widest vectors, which few real jobs use and which would overstate their speed. */
 static double compute(double seed)
 {
     double chains[CHAINS], sum = 0;
@@ -71,7 +74,8 @@ Burner *burner_start(double load)
     burner->load = load;
     burner->count = count;
     for (int i = 0; i < count; i++) {
-        /* Out of step, so that a meter that looks at one instant sees the mean. */
+        /* The workers are out of phase, so that a meter that reads one instant sees the mean
+         * load. */
         burner->workers[i] = (Worker){burner, .phase = (double)i / count};
         burner->workers[i].thread = g_thread_new("burner", burn, &burner->workers[i]);
     }

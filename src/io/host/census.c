@@ -5,7 +5,7 @@
 
 #include "io/host/file.h"
 
-/* The least that /proc can tell apart. */
+/* The resolution of CPU times in /proc, in seconds. */
 #define TICK 0.01
 
 static int by_pid(const void *a, const void *b)
@@ -37,7 +37,7 @@ static void sum_trees(Census *census)
     Counted *all = (Counted *)census->processes->data;
     for (guint i = 0; i < census->processes->len; i++) {
         Counted *parent = census_find(census, all[i].process.parent);
-        /* A parent that is younger has only taken over the PID. */
+        /* A parent that is younger than its child is another process that has reused the PID. */
         if (parent && parent != &all[i] && parent->process.start <= all[i].process.start) {
             all[i].parent = parent;
             parent->waiting++;

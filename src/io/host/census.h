@@ -1,6 +1,6 @@
 #pragma once
 
-/* Every visible process at one moment, from one small file each. */
+/* A snapshot of every visible process, read from one small file each. */
 
 #include <glib.h>
 
@@ -11,8 +11,8 @@ typedef struct Counted {
     struct Counted *parent; /* NULL if it is not visible */
     double age;
     double tree_time; /* its CPU time, with that of all that it started; it never falls */
-    double gain;      /* of that, since the census before, or else since its start */
-    double seconds;   /* in which it gained that */
+    double gain;      /* the rise in tree_time since the census before, or else since its start */
+    double seconds;   /* the seconds that gain covers */
     bool is_new;      /* it was not in the census before */
     size_t waiting;   /* for census_take */
 } Counted;

@@ -10,12 +10,12 @@ char *cgroups_membership(const char *root);
 Cgroups *cgroups_open(const char *root, const char *membership);
 void cgroups_destroy(Cgroups *cgroups);
 
-/* Its v2 cgroup if children may be made there, else NULL. */
+/* Returns the process's v2 cgroup if child cgroups may be made there, else NULL. */
 const char *cgroups_writable(const Cgroups *cgroups);
 /* Moves this process (0) or a child of it out of the cgroup of a job, if it is in one. */
 void cgroups_leave_job(int pid);
 
-/* The paths of those that limit memory or CPU. */
+/* Returns the paths of the cgroups that limit memory or CPU. */
 char **cgroups_limiting(const Cgroups *cgroups);
 /* How many more processes and threads pids.max allows; INFINITY for any number. */
 double cgroups_spare_tasks(const Cgroups *cgroups);

@@ -24,11 +24,12 @@ static void prepare_child(void *unused G_GNUC_UNUSED)
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    /* What a caller that has died asked for must not happen after its successor has looked. */
+    /* If the caller dies, so must the command. Otherwise it could change something after the
+     * caller's successor has read the state. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
-/* False if the time or the room ran out. */
+/* Returns false on a time-out, or if the output is too long. */
 static bool drain(const int fds[WATCHED], GString *const texts[END], double deadline)
 {
     struct pollfd polled[WATCHED];

@@ -4,10 +4,11 @@
 
 #include "base/error.h"
 
+/* A judgement: more output than this is a fault, and would exhaust memory. */
 #define HOST_COMMAND_MOST_BYTES ((size_t)1 << 30)
 
-/* Its standard output. Fails, with the first line of its errors, unless it succeeds within the
- * time; it is then killed with all that it started. variables, which may be NULL, has NAME=VALUE
- * to set one and NAME to take one away. */
+/* Runs the command and returns its standard output. If it fails, the error has the first line of
+ * its standard error. If it runs out of time, it is killed with all that it started. variables may
+ * be NULL. In it, NAME=VALUE sets a variable and NAME unsets one. */
 GString *host_command(const char *const *argv, const char *const *variables, double seconds,
                       GError **error);

@@ -56,7 +56,7 @@ static void take_on_priority(const Launch *launch)
     setpriority(PRIO_PROCESS, 0, launch->nice);
     file_write(PROC_FD, "self/oom_score_adj", "1000");
     priority_set(launch->background ? priority_idle() : launch->priority);
-    /* Where sessions are scheduled as groups, priority counts only if the group has it. */
+    /* With autogroup scheduling, a low priority counts only if the session's group has it too. */
     if (launch->background)
         file_write(PROC_FD, "self/autogroup", "19");
 }
@@ -112,7 +112,7 @@ static _Noreturn void become_command(const Command *command, Record *record, int
 static pid_t fork_into(int cgroup)
 {
     if (cgroup >= 0) {
-        /* Being born in the cgroup saves the milliseconds that moving there takes. */
+        /* Starting inside the cgroup saves the milliseconds that moving there takes. */
         struct clone_args arguments = {
             .flags = CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = (unsigned)cgroup};
         long pid = syscall(SYS_clone3, &arguments, sizeof arguments);

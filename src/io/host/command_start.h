@@ -15,6 +15,7 @@ typedef struct {
 
 /* Reads LAUNCH_FD. The command lives as long as the process. */
 bool command_read(Command *command);
-/* Starts it, inside cgroup unless that is -1 or the kernel refuses, and returns its PID or -1. The
- * record stays blank if the command never began. It has the trouble if there was any. */
+/* Starts the command and returns its PID, or -1. It runs inside cgroup, unless that is -1 or the
+ * kernel refuses. The record stays blank if the command never began, and its trouble member tells
+ * of any failure. */
 int command_start(const Command *command, int cgroup, Record *record);

@@ -11,9 +11,10 @@ void file_close(const int *fd);
 
 /* Opens the directory root + path; root is "" for the real machine. -1 on failure. */
 int file_open_directory(const char *root, const char *path);
-/* For a folder whose entries are numbers, such as PIDs. NULL on failure. */
+/* Opens a folder whose entries are numbers, such as PIDs. Returns NULL on failure. */
 DIR *file_list(int directory, const char *path);
-/* The next of them. After the last, or for NULL, it closes the listing and gives -1. */
+/* Returns the next number. After the last one, or for NULL, it closes the listing and returns
+ * -1. */
 int file_next_number(DIR *listing);
 
 /* Whether path, from directory, leads to the open file. */

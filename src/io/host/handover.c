@@ -17,8 +17,10 @@
 /* It stays there when the spawner becomes a newer program. */
 #define DAEMON_FD STDOUT_FILENO
 
-/* Long enough for a daemon that is being replaced to be followed by the next. */
+/* How long to wait for a daemon before starting one. A judgement: long enough for a daemon that is
+ * being replaced to be followed by the next. */
 #define POLL_MILLISECONDS 500
+/* The pause between attempts to start a daemon stops doubling here. A judgement. */
 #define LONGEST_REVIVAL_SECONDS 60
 
 typedef struct {
@@ -119,7 +121,8 @@ static bool await_daemon(const char *name, ino_t socket)
     }
 }
 
-/* Its starter may have been a job, or have had low soft limits. Each job gets its own anew. */
+/* The spawner's starter may have been a job, or have had low soft limits, so these are reset. Each
+ * job gets its own limits when it starts. */
 static bool shed_surroundings(void)
 {
     const unsigned limits[] = {RLIMIT_NOFILE, RLIMIT_FSIZE, RLIMIT_CPU,

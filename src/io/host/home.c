@@ -46,7 +46,7 @@ static bool make_private(const Home *home, GError **error)
         return error_set(error, ERROR_FAILED,
                          "%s belongs to another user; set BRIM_HOME to a folder of your own",
                          home->path);
-    /* A folder with other things in it is not brim's to close. Its files are private anyway. */
+    /* brim changes the mode only of an empty folder. Its own files are private anyway. */
     if ((info.st_mode & 077) && is_empty(home->path))
         return !fchmod(home->directory, 0700) || error_system(error, "cannot chmod %s", home->path);
     if (info.st_mode & S_IWOTH)
@@ -91,7 +91,8 @@ char *home_short_path(const Home *home, const char *name)
 
 bool home_is_remote(const Home *home)
 {
-    /* Only what is known to be local is trusted, since cluster file systems are many. */
+    /* Only file systems that are known to be local count as local, since there are too many network
+     * ones to list. */
     const unsigned zfs = 0x2fc12fc1, bcachefs = 0xca451a4e;
     const unsigned local[] = {EXT4_SUPER_MAGIC,
                               XFS_SUPER_MAGIC,
@@ -171,7 +172,7 @@ bool home_is_locked(const Home *home)
 bool home_want_daemon(const Home *home, bool is_wanted)
 {
     auto_fd int fd = openat(home->directory, HOME_LOCK, O_WRONLY | O_CLOEXEC);
-    /* A hole needs no room on a full disk. */
+    /* The one byte is a hole, which needs no room on a full disk. */
     return fd >= 0 && !ftruncate(fd, is_wanted);
 }
 

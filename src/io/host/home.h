@@ -39,20 +39,21 @@ const char *home_path(const Home *home);
 char *home_short_path(const Home *home, const char *name);
 /* Whether other machines may share its file system. */
 bool home_is_remote(const Home *home);
-/* For a client that has reached a daemon. A later one must have the same home. */
+/* A client calls this once it has reached a daemon, so that home_is_gone can notice an emptied
+ * home. */
 void home_note_daemon(Home *home);
-/* For a client: whether it has been moved or removed, or emptied since that call. */
+/* For a client: whether the home has been moved or removed, or emptied since home_note_daemon. */
 bool home_is_gone(const Home *home);
-/* For the daemon, which can go on in a home that was only moved. */
+/* For the daemon: whether the home's files are gone. A home that was only moved still works. */
 bool home_is_emptied(const Home *home);
 /* The variables of this process that a daemon needs. The rest may hold secrets, which would outlive
  * their job in the daemon's own environment. */
 char **home_daemon_environment(const Home *home);
 
-/* Takes the right to be the daemon, until the process ends. If another has it, returns false
- * with no error. */
+/* Takes the daemon's lock until the process ends. If another process has it, returns false with no
+ * error. */
 bool home_lock(Home *home, GError **error);
-/* The same for the right to change Slurm. A Home takes only one of the two. */
+/* The same for the lock that allows changing Slurm. A Home can hold only one of the two. */
 bool home_lock_slurm(Home *home, GError **error);
 bool home_is_locked(const Home *home);
 /* Says whether spawners and supervisors are to start a daemon when they find none. */

@@ -5,11 +5,13 @@
 
 #include "io/host/home.h"
 
+/* A judgement: the input is copied into the home, so a larger one should be a file that the job
+ * reads. */
 #define INPUT_MAX_BYTES ((int64_t)1 << 30)
 
 /* Copies fd to its end, and syncs the copy. On failure it leaves nothing. */
 bool input_store(const Home *home, const char *token, int fd, GError **error);
-/* For reading. With NULL for the token it gives /dev/null. */
+/* Opens the input for reading. With NULL for the token it opens /dev/null. */
 int input_open(const Home *home, const char *token);
 void input_remove(const Home *home, const char *token);
 /* The tokens of the files that have not been written to since that Unix time. */

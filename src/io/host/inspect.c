@@ -13,7 +13,10 @@
 #include "base/hash.h"
 #include "io/host/file.h"
 
+/* The most open files of a process to look at. A judgement: each costs system calls, and a server
+ * may have thousands. */
 #define MOST_FILES 256
+/* A judgement: a smaller file is read at once, so the offset in it says nothing about progress. */
 #define LEAST_FILE_BYTES (1 << 20)
 
 int64_t inspect_user(const Process *process)
@@ -35,7 +38,7 @@ char **inspect_arguments(const Process *process)
     g_autofree char *bytes = g_malloc(INSPECT_MOST_ARGUMENT_BYTES + 1);
     auto_fd int fd = openat(process->directory, "cmdline", O_RDONLY | O_CLOEXEC);
     ssize_t length = fd < 0 ? 0 : read(fd, bytes, INSPECT_MOST_ARGUMENT_BYTES);
-    /* A process that has rewritten them leaves padding, or no end. */
+    /* A process that has rewritten its arguments leaves padding, or no final NUL. */
     while (length > 0 && !bytes[length - 1])
         length--;
     if (length <= 0)
@@ -54,7 +57,8 @@ char *inspect_directory(const Process *process)
 double inspect_file_size(const char *directory, const char *path)
 {
     g_autofree char *whole = g_build_filename(*path == '/' ? "/" : directory, path, NULL);
-    /* Looking a name up can wait for a server too. Kernels before 5.12 cannot be told not to. */
+    /* A path lookup can also block on a file server. Kernels before 5.12 cannot be told to use only
+     * their cache. */
     struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_CACHED};
     auto_fd int fd = (int)syscall(SYS_openat2, AT_FDCWD, whole, &how, sizeof how);
     if (fd < 0 && errno == EAGAIN)
@@ -92,7 +96,7 @@ static OffsetSample offset_in(const Process *process, int fd)
         return (OffsetSample){0};
     snprintf(path, sizeof path, "fd/%d", fd);
     struct statx info;
-    /* What the kernel knows will do, and a server that is down must not hold the daemon up. */
+    /* Cached attributes will do, and a file server that is down must not block the daemon. */
     if (statx(process->directory, path, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_SIZE | STATX_INO,
               &info) ||
         !S_ISREG(info.stx_mode) || info.stx_size < LEAST_FILE_BYTES ||

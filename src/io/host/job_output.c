@@ -7,6 +7,7 @@
 #include "io/host/clock.h"
 #include "io/host/pump.h"
 
+/* How often to try writing again on a full disk. A judgement: cheap, and no visible delay. */
 #define FULL_DISK_SECONDS 0.1
 
 static Pump pumps[2];

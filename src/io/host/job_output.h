@@ -1,13 +1,13 @@
 #pragma once
 
-/* The supervisor's care of its job's output: one pump for each file. Only libc. */
+/* How the supervisor stores its job's output, with one pump for each file. It needs only libc. */
 
 #include "io/host/command_start.h"
 
 /* Makes the pipes. Sets the command's outputs, and notes the pipes in the record. */
 bool job_output_open(Command *command, Record *record);
-/* Moves output until signals, a descriptor, is readable, or for at most that many seconds. It
- * returns sooner if output cannot be stored, or can again. */
+/* Moves output until the descriptor signals is readable, or for at most that many seconds. It also
+ * returns when the disk becomes full or has room again. */
 void job_output_wait(int signals, double seconds);
 /* Moves all that is in the pipes. False if some of it waits for room on the disk. */
 bool job_output_flush(void);

@@ -12,7 +12,7 @@ int64_t log_trim(int fd, int64_t keep)
     if (fstat(fd, &info))
         return -1;
     const int64_t notice = sizeof NOTICE - 1, part = (keep - notice) / 2;
-    /* The end moves to a place that it does not overlap, so it stays whole until the last step. */
+    /* The log's end is copied to a place that it does not overlap, so a crash cannot damage it. */
     if (info.st_size < 2 * keep)
         return info.st_size;
     g_autofree char *bytes = g_malloc((size_t)(notice + part));

@@ -8,7 +8,7 @@
 
 typedef struct Machine Machine;
 
-/* Running totals in seconds, which mean something as differences. */
+/* Running totals in seconds. Only differences between two readings mean anything. */
 typedef struct {
     double idle[CPU_SETSIZE]; /* with I/O waits, and time that a hypervisor took */
     double io_stalled;

@@ -75,7 +75,7 @@ static Scan scan_tree(const Meter *meter, int root)
 {
     Scan scan = {.threads = g_array_new(false, false, sizeof(Thread))};
     Process supervisor;
-    /* The supervisor's figures hold those of the orphans that it has reaped. */
+    /* The supervisor's figures include those of the orphans that it has reaped. */
     if (process_open(meter->proc, root, &supervisor)) {
         scan_process(&supervisor, &scan);
         process_close(&supervisor);

@@ -11,7 +11,8 @@
 #include "io/host/process.h"
 #include "io/host/pump.h"
 
-/* A process can fork between being listed and being stopped. */
+/* A process can fork between being listed and being stopped, so stopping is repeated up to this
+ * many times. A judgement: it ends as soon as a round finds nothing new. */
 #define MOST_ROUNDS 20
 
 struct Orphan {

@@ -1,7 +1,7 @@
 #pragma once
 
-/* This process's standing with the CPU and disk schedulers, beside its nice value. The supervisor
- * uses this too, so it needs only libc. */
+/* This process's CPU scheduling policy and I/O priority. The supervisor uses this too, so it needs
+ * only libc. */
 
 #include <stdint.h>
 
@@ -14,5 +14,5 @@ typedef struct {
 /* A real-time policy reads as the default, since jobs that fill the machine would lock it up. */
 Priority priority_get(void);
 Priority priority_idle(void);
-/* As far as its rights allow. */
+/* Sets as much of it as this process's rights allow. */
 void priority_set(Priority priority);

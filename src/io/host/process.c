@@ -23,6 +23,7 @@ enum {
     STAT_STACK = 28,
 };
 
+/* The kernel's flag for its own threads, from linux/sched.h. */
 #define PF_KTHREAD 0x200000
 
 typedef struct {
@@ -180,8 +181,8 @@ static void visit_threads(const Process *process, const TreeVisitor *visitor, Ch
         visit_thread(process, id, visitor, children);
 }
 
-/* A command in a job may have started the daemon. It then falls to that job's supervisor, as do
- * its own children when it leaves. */
+/* A command in a job may have started the daemon. That job's supervisor then adopts the daemon, and
+ * the daemon's children when it exits. */
 bool process_serves_the_queue(const Process *process)
 {
     return process->session == process->pid &&

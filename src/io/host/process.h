@@ -23,14 +23,14 @@ typedef struct {
 
 /* proc is an open /proc. On success, close with process_close. */
 bool process_open(int proc, int pid, Process *process);
-/* The same with no directory, and so nothing to close. */
+/* Reads a process without opening its directory, so there is nothing to close. */
 bool process_read(int proc, int pid, Process *process);
 void process_close(const Process *process);
 /* This process's PID as proc shows it, which may be that of an outer namespace; 0 for none. */
 int process_self(int proc);
 /* Whether it is a daemon, spawner or supervisor, and so no part of the job that started it. */
 bool process_serves_the_queue(const Process *process);
-/* A zombie whose other threads go on has not. */
+/* Whether it has ended. A zombie whose other threads still run has not. */
 bool process_has_ended(const Process *process);
 /* The start of a process that has not ended, or -1. */
 int64_t process_start(int proc, int pid);

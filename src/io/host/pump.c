@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* With the buffer's size, the 1 MiB to which a job can enlarge its pipe, and one read more. */
+/* Enough reads of a full buffer to empty 1 MiB, to which a job can enlarge its pipe, and one
+ * more. */
 #define MOST_READS 17
 
 int pump_open(Pump *pump, int file, int proc)
@@ -15,8 +16,8 @@ int pump_open(Pump *pump, int file, int proc)
         return -1;
     pump->pipe = ends[0];
     pump->file = file;
-    /* The job's end counts as a reader too. If the supervisor is killed, the job then waits for the
-     * daemon to take its place, where it would die of SIGPIPE. */
+    /* The job's end of the pipe is open for reading too. If the supervisor is killed, the job then
+     * waits for the daemon to take over, instead of dying of SIGPIPE. */
     char path[32];
     snprintf(path, sizeof path, "self/fd/%d", ends[1]);
     int end = openat(proc, path, O_RDWR | O_CLOEXEC);

@@ -48,6 +48,8 @@ typedef enum {
     ORDER_KILL,
 } Order;
 
+/* The time between SIGTERM and SIGKILL. A judgement: enough to clean up, and short enough to wait
+ * for. */
 #define END_GRACE_SECONDS 5
 
 typedef enum {
@@ -88,7 +90,7 @@ typedef struct {
 
     /* The first version ends here, so these read as 0 in its records. */
     int32_t version;
-    int32_t waits_for_room; /* its output does, on a full disk */
+    int32_t waits_for_room; /* its output waits, because the disk is full */
     uint64_t tag;           /* in its environment, to know its processes by */
     uint64_t pipes[2];      /* the inodes that its output goes through */
 } Record;

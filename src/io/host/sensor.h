@@ -9,13 +9,13 @@ typedef struct Sensor Sensor;
 /* "", or $BRIM_SYS_ROOT where the machine's /sys is mounted below another folder. */
 const char *sensor_root(void);
 
-/* The best that can be read: one of the whole machine, else one of its processors. If there is
- * none, the error says why. */
+/* Opens the best readable sensor: one for the whole machine, or else one for its processors. If
+ * there is none, the error says why. */
 Sensor *sensor_open(const char *root, double now, GError **error);
 void sensor_destroy(Sensor *sensor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sensor, sensor_destroy)
 
-/* As a cluster file has it. */
+/* Returns the sensor's name for the source column of a cluster file. */
 const char *sensor_source(const Sensor *sensor);
 /* The mean since the last reading, or for a gauge the present watts; NAN on failure. A counter can
  * wrap twice within a few minutes, so read it more often than that. */

@@ -69,7 +69,7 @@ static GHashTable *read_cgroups(const SlurmMeter *meter)
     return cpu_times;
 }
 
-/* Anyone can take the name, so only root's count. */
+/* Any process can call itself slurmstepd, so only those of root count. */
 static void add_step(const SlurmMeter *meter, const Counted *counted, GHashTable *cores)
 {
     Process process;

@@ -20,7 +20,8 @@
 
 /* How soon to look again at a record that is locked and names no live supervisor. */
 #define LOOK_AGAIN_NANOSECONDS 10000000
-/* Someone waits for a run, so its jobs do not sit out a full disk as submitted ones do. */
+/* A job of `brim run` fails after this long on a full disk, where a submitted job would wait. A
+ * judgement: someone is waiting for the run. */
 #define RUN_DISK_PATIENCE_SECONDS 30
 
 /*  starting --> supervised --> over
@@ -69,7 +70,8 @@ Supervised *supervised_prepare(const Home *home, int64_t job, GError **error)
                                   .began = clock_steady(),
                                   .paused_at = NAN};
     int fd = supervised->record_fd = open_file(supervised, FILE_RECORD, O_RDWR | O_CREAT);
-    /* Writing it now takes the space, so that a full disk cannot lose the exit status. */
+    /* Writing the record now reserves its space, so that a full disk cannot lose the exit
+     * status. */
     if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) || !record_write(&supervised->record, fd)) {
         error_system(error, "cannot write in %s", home_path(home));
         home_remove_job_file(home, job, FILE_RECORD);
@@ -93,7 +95,8 @@ static int write_launch(const Start *start, uint64_t tag)
                      .nice = (int32_t)batch->nice,
                      .priority = {(int32_t)batch->policy, (int32_t)batch->io_priority},
                      .background = batch->background,
-                     /* A run hands the two streams back apart. A log keeps them in order. */
+                     /* `brim run` prints the two streams separately. A log merges them, which keeps
+                      * their order. */
                      .has_two_outputs = batch->attached,
                      .limit = batch->limit,
                      .disk_patience = batch->attached ? RUN_DISK_PATIENCE_SECONDS : INFINITY};
@@ -179,7 +182,7 @@ static void look_again_soon(Supervised *supervised)
     const struct itimerspec soon = {.it_value.tv_nsec = LOOK_AGAIN_NANOSECONDS};
     supervised->fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
     timerfd_settime(supervised->fd, 0, &soon, NULL);
-    /* The job cannot be followed, so it must not pass for one that never began. */
+    /* The job cannot be followed, but it must not be taken for one that never began. */
     if (supervised->fd < 0)
         supervised->record.stage = RECORD_STARTED;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-/* The daemon's hold on one running job. It never waits for a spawner or a supervisor. */
+/* The daemon's handle for one running job. It never waits for a spawner or a supervisor. */
 
 #include "base/batch.h"
 #include "base/surroundings.h"
@@ -29,14 +29,15 @@ bool supervised_start(Supervised *supervised, const Start *start, GError **error
 Supervised *supervised_adopt(const Home *home, int64_t job, bool is_ending);
 /* The same for one of an earlier boot, of which only the record is left. */
 Supervised *supervised_recall(const Home *home, int64_t job);
-/* Lets go, and leaves the job running. */
+/* Frees the handle, and leaves the job running. */
 void supervised_destroy(Supervised *supervised);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Supervised, supervised_destroy)
 
-/* A descriptor that gets readable when there is news, or -1 if nothing runs any more. */
+/* Returns a descriptor that becomes readable when the job's state changes, or -1 if nothing runs
+ * any more. */
 int supervised_fd(const Supervised *supervised);
-/* Call when that is readable. False means that the job goes on, and the descriptor may be another.
- * seen has each Thread that the job had a moment ago. */
+/* Call it when that descriptor is readable. False means that the job still runs, and the descriptor
+ * may have changed. seen has each Thread that the job had a moment ago. */
 bool supervised_collect(Supervised *supervised, const GArray *seen);
 /* The supervisor, or the command itself if its supervisor was killed; 0 while it starts. */
 int supervised_pid(const Supervised *supervised);

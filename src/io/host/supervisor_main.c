@@ -20,6 +20,8 @@
 #include "io/host/process.h"
 #include "io/host/revival.h"
 
+/* How often to look at a job when no signal would tell of a change. A judgement: cheap, and no
+ * visible delay. */
 #define POLL_SECONDS 0.1
 
 typedef struct {
@@ -109,7 +111,7 @@ static void note_main_thread(void)
 static void reap(void)
 {
     for (;;) {
-        /* Looked at before it is reaped, while /proc still has its figures. */
+        /* The child is examined before it is reaped, while /proc still has its figures. */
         siginfo_t child = {0};
         supervisor.childless = waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0;
         if (!child.si_pid)
@@ -184,7 +186,7 @@ static double seconds_to_sleep(void)
     return left > 0 ? left : 0;
 }
 
-/* While the disk is full, the job is held by its pipes. False for as long as that lasts. */
+/* Returns false while the disk is full. The job then blocks on its pipes. */
 static bool store_output(void)
 {
     Record *record = &supervisor.record;

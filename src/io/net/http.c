@@ -6,8 +6,8 @@
 
 #include "io/net/address.h"
 
-/* No answer can be sent in the middle of a body. One that gave no length and is too long is read to
- * its end, up to this many bytes, and then cut off. */
+/* A response cannot be sent in the middle of a request's body. So a body that stated no length and
+ * is too long is read on, up to this many bytes, and then the connection is closed. */
 #define MOST_READ_BYTES (16 * (size_t)HTTP_MOST_BODY_BYTES)
 
 typedef struct {

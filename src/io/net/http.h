@@ -6,9 +6,12 @@
 
 #include "base/error.h"
 
+/* These limits bound the memory that clients can take. They are judgements: a body holds a report
+ * on thousands of tasks, and the connections stay under the usual limit of 1,024 descriptors. */
 #define HTTP_MOST_BODY_BYTES (4 << 20)
 #define HTTP_MOST_HEADER_BYTES (32 << 10)
 #define HTTP_MOST_CONNECTIONS 512
+/* A judgement: an idle client must not keep a connection from others for long. */
 #define HTTP_IDLE_SECONDS 30
 
 typedef struct {
@@ -44,8 +47,8 @@ typedef struct {
 
     HttpHandler *handle;
     void *data;
-    /* These two may be NULL. The first sees a request before its body is read, and stops it by
-     * setting a status. The second has the last word on every response. */
+    /* These two may be NULL. screen sees a request before its body is read, and refuses it by
+     * setting a status. The other is called last on every response, and may change it. */
     HttpHandler *screen;
     HttpHandler *review;
 } HttpSetup;

@@ -3,6 +3,7 @@
 #include "base/request.h"
 
 #define MAGIC "brim"
+/* GVariant needs its data aligned to 8 bytes. */
 #define ALIGNMENT 8
 
 /* Never changes, so that any two versions can tell each other apart. After it, each struct is a

@@ -7,6 +7,8 @@
 #include "base/error.h"
 #include "base/fields.h"
 
+/* A longer frame is taken for junk. A judgement: it is four times the commands of the largest
+ * run. */
 #define MESSAGE_MAX_BYTES ((size_t)512 << 20)
 
 typedef struct Message Message;
@@ -25,11 +27,11 @@ bool message_take(Message *message, const Field *fields, void *object);
 
 const char *message_verb(const Message *message);
 bool message_check(Message *message, GError **error);
-/* Only this much can be read of a message in another protocol. */
+/* The protocol number, which is all that can be read of a message in another protocol. */
 uint32_t message_protocol(const Message *message);
 
 /* The bytes to send. */
 const GByteArray *message_frame(const Message *message);
-/* Takes the first message out of bytes received. NULL if they hold none yet; then junk says
- * whether they never will. */
+/* Removes the first whole message from the received bytes. Returns NULL if there is none yet, and
+ * then junk says whether the bytes are invalid. */
 Message *message_cut(GByteArray **received, bool *junk);

@@ -4,6 +4,8 @@
 
 #include "io/net/message.h"
 
+/* The most clients at once, and the time that each has to send its first message. Both are
+ * judgements, which keep stuck clients from using up the daemon's descriptors. */
 #define SERVER_MAX_PEERS 2048
 #define SERVER_GREETING_SECONDS 60
 
@@ -30,5 +32,5 @@ size_t server_sweep(Server *server);
 /* 0 if it is in a PID namespace that this process cannot see. */
 int peer_pid(const Peer *peer);
 void peer_send(Peer *peer, const Message *message);
-/* Whether it has yet to take what was sent before. */
+/* Whether some of what was sent to the peer is still queued. */
 bool peer_is_behind(const Peer *peer);

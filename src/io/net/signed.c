@@ -6,6 +6,7 @@
 #include "io/net/address.h"
 #include "io/net/http.h"
 
+/* The time-out of a request. A judgement: a server that takes longer is stuck. */
 #define PATIENCE_SECONDS 20L
 
 static munge_ctx_t context_for(const char *socket)

@@ -3,6 +3,7 @@
 #include "io/report/contents.h"
 #include "io/report/terminal.h"
 
+/* A longer name is cut, so that a legend fits its chart. */
 #define MOST_NAME_CHARACTERS 48
 
 static json_t *json_of_axis(Axis axis)

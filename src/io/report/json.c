@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* A Unix time to the millisecond. */
+/* 13 digits hold a Unix time to the millisecond. */
 #define FLAGS (JSON_REAL_PRECISION(13) | JSON_ENCODE_ANY)
 
 json_t *json_of_text(const char *text)

@@ -35,7 +35,7 @@ static void add_charts(GString *page, json_t *charts)
     g_string_append(page, "\"><noscript>The charts need JavaScript.</noscript></section>\n");
 }
 
-/* words gets its headings and its cells. */
+/* Adds the table to the page, and its headings and cells to words. */
 static void add_sheet(GString *page, const Sheet *sheet, GHashTable *words)
 {
     const Column *columns[SHEET_MOST_COLUMNS];
@@ -57,7 +57,7 @@ static void add_sheet(GString *page, const Sheet *sheet, GHashTable *words)
     g_string_append(page, "</table></div>\n");
 }
 
-/* With wanted, only those whose label it has. */
+/* If wanted is not NULL, adds only the pairs whose label is in it. */
 static void add_pairs(GString *page, const GPtrArray *pairs, GHashTable *wanted)
 {
     for (guint i = 0; i < pairs->len; i += 2) {

@@ -5,8 +5,10 @@
 #include "io/report/table.h"
 #include "io/report/terminal.h"
 
+/* Longer cells are cut, so that a table stays readable. The last column has more room. */
 #define MOST_CELL_CHARACTERS 40
 #define MOST_LAST_CHARACTERS 300
+/* The finding is wrapped to the usual width of a terminal. */
 #define LINE_CHARACTERS 80
 
 static void print_sheet(const Sheet *sheet)

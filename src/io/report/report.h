@@ -29,7 +29,7 @@ void report_text(Report *report, const char *key, const char *label, const char 
  * is unknown throughout. The columns must outlive the report. */
 void report_table(Report *report, const char *key, const Column *columns, size_t most_shown);
 void report_row(Report *report, const void *row);
-/* Makes a row's values facts of their own in JSON, for a report about that row alone. */
+/* Copies a row's values to the top level of the JSON, for a report about that row alone. */
 void report_single_out(Report *report, const Column *columns, const void *row);
 
 void report_note(Report *report, NoteKind kind, const char *label, const char *format, ...)

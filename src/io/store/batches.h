@@ -3,8 +3,8 @@
 #include "base/batch.h"
 #include "io/store/store.h"
 
-/* Sets the batch's id and environment. Equal environments are kept once, and that of a run not at
- * all. */
+/* Stores the batch, and sets its id and environment. Equal environments are stored once, and that
+ * of a run is not stored. */
 void store_add_batch(Store *store, Batch *batch, const char *const *environment);
 /* Saves its surroundings, and puts its jobs into that lane. */
 void store_move_batch(Store *store, const Batch *batch, int64_t lane);

@@ -10,17 +10,17 @@ void store_add_dependency(Store *store, int64_t job, int64_t needs);
 void store_remove_dependency(Store *store, int64_t job, int64_t needs);
 /* The jobs that it runs after and that have not succeeded. */
 GArray *store_needs_of(Store *store, int64_t job);
-/* The reverse: the next of those that run after it, above an id. */
+/* Returns the next jobs that run after this one, above an id. */
 GArray *store_dependants_of(Store *store, int64_t job, int64_t above, int64_t most);
-/* The same at any distance, up to about that many. */
+/* Returns its direct and indirect dependants, up to about that many. */
 GArray *store_all_dependants_of(Store *store, int64_t job, int64_t most);
 
-/* A job that has ended or been queued again, and whose dependants have yet to follow. */
+/* A job that has ended or been queued again, and whose dependants have not all been updated yet. */
 typedef struct {
     int64_t job;
     int64_t state; /* a JobState */
     bool has_run;
-    int64_t after; /* the last dependant that has followed */
+    int64_t after; /* the last dependant that has been updated */
 } Unsettled;
 
 /* Does nothing for a job with no dependants. */

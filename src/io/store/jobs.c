@@ -8,7 +8,8 @@
 #define READY "state = 0 AND paused = 0 AND blocked = 0"
 #define IN_LANE "FROM jobs WHERE lane = ? AND " READY " ORDER BY priority DESC, id"
 #define UNFINISHED "FROM jobs INDEXED BY jobs_unfinished WHERE state < 2"
-/* Rows that one step of a search through all jobs reads. */
+/* The rows that one step of a search through all jobs reads. A judgement: a step must be brief,
+ * since the daemon serves nobody meanwhile. */
 #define WINDOW 20000
 
 static GPtrArray *collect(Store *store, sqlite3_stmt *query)
@@ -47,7 +48,7 @@ GArray *store_ids_after(Store *store, int64_t id, bool ended_too, int64_t most)
                        "ii", id, most);
 }
 
-/* The inner query passes over ids, which is much quicker than over whole jobs. */
+/* The inner query skips ids, which is much quicker than skipping whole jobs. */
 #define PAGE_OF(jobs, order)                                                                       \
     "FROM jobs WHERE id IN (SELECT id " jobs " ORDER BY " order " LIMIT ? OFFSET ?) ORDER "        \
     "BY " order
@@ -91,7 +92,7 @@ int64_t store_unpause_jobs(Store *store, int64_t most)
 
 GArray *store_ready_lanes(Store *store)
 {
-    /* Hops from lane to lane, where DISTINCT could read every job. */
+    /* Jumps through the index from one lane to the next. DISTINCT could read every job. */
     return SQL_NUMBERS(store,
                        "WITH RECURSIVE lanes (found) AS (SELECT min(lane) FROM jobs WHERE " READY
                        " UNION ALL SELECT (SELECT min(lane) FROM jobs WHERE lane > found AND " READY

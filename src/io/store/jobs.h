@@ -14,7 +14,7 @@ GPtrArray *store_jobs_at(Store *store, JobStage stage, int64_t offset, int64_t m
 GPtrArray *store_running_jobs(Store *store);
 GPtrArray *store_blocked_jobs(Store *store, int64_t most);
 void store_count_states(Store *store, int64_t counts[JOB_STATES]);
-/* Returns for how many it did. */
+/* Returns how many jobs it changed. */
 int64_t store_unpause_jobs(Store *store, int64_t most);
 
 /* A job is ready if it is queued, and neither paused nor blocked. These lists are in the order
@@ -45,7 +45,7 @@ void store_mark_reported(Store *store, int64_t job);
 /* Ended jobs in a window that are due to go. Those of open runs are never due. */
 GArray *store_jobs_ended_before(Store *store, double time, int64_t above, int64_t last,
                                 int64_t most);
-/* Of the logs that are kept. */
+/* The total size of the logs that are kept. */
 int64_t store_log_bytes(Store *store);
 GArray *store_biggest_logs(Store *store, int64_t least_bytes, int64_t most);
 GArray *store_oldest_logs(Store *store, int64_t most);

@@ -5,14 +5,15 @@
 #include "base/change.h"
 #include "io/store/store.h"
 
-/* Sets its id. Advice replaces earlier advice of its kind for the same target. */
+/* Stores the change and sets its id. Advice replaces earlier advice of its kind for the same
+ * target. */
 void store_add_change(Store *store, Change *change);
 void store_set_change_state(Store *store, const Change *change);
 /* Arrays of Change, which own them: the open ones, oldest first; the latest, newest first. */
 GArray *store_open_changes(Store *store);
 GArray *store_latest_changes(Store *store, int64_t most);
 void store_count_changes(Store *store, int64_t counts[CHANGE_KINDS][CHANGE_STATES]);
-/* Open ones stay. */
+/* Removes old changes, except open ones. */
 void store_forget_changes(Store *store, double before);
 
 /* Zeros if it has none. */

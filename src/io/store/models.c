@@ -3,7 +3,7 @@
 #include "io/store/sql.h"
 #include "io/store/warnings.h"
 
-/* More than there will ever be, so a higher number is damage. */
+/* No format will have this many versions, so a higher number means that the row is damaged. */
 #define MOST_VERSIONS 1000
 
 static sqlite3_stmt *find(Store *store, const ModelFormat *format)

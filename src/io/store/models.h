@@ -16,7 +16,7 @@ typedef struct {
 /* False if the store has none that can be used, and then model may be half overwritten. One that
  * is newer or damaged gives a warning. */
 bool store_model(Store *store, const ModelFormat *format, void *model);
-/* Leaves one of a newer version as it is, with a warning. */
+/* Saves the model. If the store has a newer version, it warns and leaves that as it is. */
 void store_save_model(Store *store, const ModelFormat *format, const void *model);
 /* Also forgets the store's warnings. */
 void store_forget_models(Store *store);

@@ -6,6 +6,7 @@
 #include "base/slowdown_stats.h"
 #include "io/store/store.h"
 
+/* A judgement: this keeps the history to about a hundred megabytes. */
 #define STORE_MOST_RUNS 200000
 
 void store_add_run(Store *store, const Run *run);

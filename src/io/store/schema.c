@@ -9,7 +9,7 @@
     " cpu_time REAL, peak_memory REAL, disk_bytes REAL, seconds REAL, bin_seconds REAL,"           \
     " core_seconds BLOB"
 
-/* Columns are named after the fields in model/. Lists of words are blobs, each word ended by NUL.
+/* Columns are named after the fields in base/. Lists of words are blobs, each word ended by NUL.
  * A job's state is a JobState: 0 queued, 1 running, 2 done, 3 failed, 4 cancelled, 5 lost. */
 static const char queue_1[] =
     "CREATE TABLE switches (name TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;"

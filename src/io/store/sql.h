@@ -43,8 +43,8 @@ GArray *sql_read_all(Store *store, sqlite3_stmt *statement, const Field *fields,
         query("like_exact"), query("like_settings"), query("like_shape"), query("like_program")    \
     }
 
-/* Each runs a statement to its end, and gives: the rows that it changed; the first column of its
- * last row, or 0; that column of all rows. */
+/* Each runs a statement to its end. sql_change returns the number of changed rows, sql_number the
+ * first column of the last row or 0, and sql_numbers the first column of all rows. */
 int64_t sql_change(Store *store, sqlite3_stmt *statement);
 int64_t sql_number(Store *store, sqlite3_stmt *statement);
 GArray *sql_numbers(Store *store, sqlite3_stmt *statement);

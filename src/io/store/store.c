@@ -6,7 +6,8 @@
 #include "io/store/sql.h"
 #include "io/store/warnings.h"
 
-/* A larger store is checked as it is read, so that starting stays quick. */
+/* A store up to this size is checked whole when it is opened, and a larger one only as it is read.
+ * A judgement: starting must stay quick. */
 #define MOST_BYTES_CHECKED (64 << 20)
 
 static int keep_path(sqlite3_vfs *vfs G_GNUC_UNUSED, const char *path, int size, char *whole)
@@ -122,7 +123,7 @@ static bool connect_to(Store *store, const StoreAccess *access, GError **error)
     if (is_reader && version == schema_of(access->kind)->version)
         return true;
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
-    /* Files that stay need no room when the store is next opened on a full disk. */
+    /* Keeping the WAL files means that opening the store on a full disk needs no new space. */
     sqlite3_file_control(store->db, NULL, SQLITE_FCNTL_PERSIST_WAL, &(int){1});
     /* WAL needs shared memory, which a network file system does not give. */
     sql_script(store,

@@ -6,11 +6,13 @@
 #include "base/watched.h"
 #include "io/store/store.h"
 
+/* The watched runs that are kept, and those that one prediction reads by name and by program. They
+ * are judgements, which bound the file's size and the cost of a prediction. */
 #define STORE_MOST_WATCHED 100000
 #define STORE_WATCHED_BY_NAME 200
 #define STORE_WATCHED_BY_PROGRAM 50
 
-/* The defaults unless it has sound ones. */
+/* Returns the stored rules, or the defaults if none are valid. */
 WatchRules store_watch_rules(Store *store);
 void store_save_watch_rules(Store *store, const WatchRules *rules);
 

@@ -8,7 +8,7 @@
 #include "base/view.h"
 #include "io/report/terminal.h"
 
-/* The number lets the next daemon see that it is the same request. */
+/* The request has a number, by which a later daemon recognises a repeat. */
 static Request request_for(char **ids, bool all)
 {
     int64_t number = (int64_t)g_random_int_range(1, INT32_MAX) << 32 | g_random_int();

@@ -11,6 +11,7 @@
 #include "io/host/file.h"
 #include "io/report/terminal.h"
 
+/* How often -f looks for more output. A judgement: cheap, and no visible delay. */
 #define POLL_MILLISECONDS 100
 
 /* One of a job's output files, which may not exist yet. */

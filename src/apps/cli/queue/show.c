@@ -121,6 +121,6 @@ int command_show(char **argv, GError **error)
 
 int command_why(char **argv, GError **error)
 {
-    return report(argv, "why [OPTION...] ID", "Say what holds a job, with the numbers.", tell_why,
-                  error);
+    return report(argv, "why [OPTION...] ID", "Say why a job is waiting, with the numbers.",
+                  tell_why, error);
 }

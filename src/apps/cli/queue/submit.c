@@ -11,6 +11,7 @@
 #include "io/report/json.h"
 #include "io/report/terminal.h"
 
+/* A judgement: all of a job's dependencies are stored in one request, which must stay brief. */
 #define MOST_DEPENDENCIES 10000
 
 static bool submit(const Batch *batch, char **argv, bool as_json, GError **error)

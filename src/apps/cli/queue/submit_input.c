@@ -8,7 +8,8 @@
 #include "io/host/file.h"
 #include "io/report/terminal.h"
 
-/* Whoever started this command has the same standard input, and so did not set it up for it. */
+/* Whether the parent process has the same standard input, and so did not set it up for this
+ * command. */
 static bool is_inherited(void)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/fd/0", getppid());
@@ -23,7 +24,7 @@ static bool has_data_to_come(void)
     return (input.revents & POLLIN) || (!input.revents && !is_inherited());
 }
 
-/* Notes the pipe in the home. */
+/* Whether no warning was given for this pipe yet. It notes the pipe in the home. */
 static bool is_new(const Home *home, const struct stat *pipe)
 {
     g_autofree char *path = home_short_path(home, HOME_WARNED);
@@ -41,7 +42,7 @@ void submit_input_warn(const Home *home)
     struct stat info;
     if (fstat(STDIN_FILENO, &info))
         return;
-    /* A file that has been read from belongs to a loop. */
+    /* A file that is partly read belongs to a loop around this command. */
     bool is_fresh_file = S_ISREG(info.st_mode) && info.st_size && !lseek(STDIN_FILENO, 0, SEEK_CUR);
     if (is_fresh_file || (S_ISFIFO(info.st_mode) && has_data_to_come() && is_new(home, &info)))
         terminal_say("standard input is not passed on to the job; --stdin stores it for the job, "

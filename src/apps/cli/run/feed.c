@@ -2,7 +2,8 @@
 
 #include "apps/cli/job_options.h"
 
-/* Jobs that one step may skip, so that signals and the daemon are soon looked after again. */
+/* The most jobs that one step skips. A judgement: signals and the daemon's messages wait
+ * meanwhile. */
 #define MOST_SKIPPED 20000
 
 void run_feed_clear(RunFeed *feed)

@@ -20,7 +20,7 @@ typedef struct {
     bool has_begun;    /* the first page has gone */
     bool is_answered;  /* the daemon has the latest */
     bool is_closed;    /* nothing more will be read */
-    Message *latest;   /* page after the first, which a new daemon gets again */
+    Message *latest;   /* the latest page after the first, which is sent again to a new daemon */
     GError *bad_input; /* it ended the input */
 } RunFeed;
 

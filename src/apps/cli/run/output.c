@@ -63,7 +63,8 @@ static void tell_failure(RunOutput *output, JobFile file, int cause)
                      g_strerror(cause));
 }
 
-/* True if nothing of it is owed any more. The caller removes a file of errors. */
+/* Returns true if the stream has been delivered in full. The caller removes the file of standard
+ * error. */
 static bool print_stream(RunOutput *output, int64_t id, JobFile file)
 {
     const Home *home = client_home(output->client);
@@ -132,7 +133,7 @@ static void log_job(RunOutput *output, const JobView *job, bool is_delivered)
         write_row(output, job);
 }
 
-/* job is NULL unless it has yet to be logged. */
+/* job is NULL if it has been logged already. */
 static void print_job(RunOutput *output, size_t index, const JobView *job)
 {
     int64_t *id = slot_of(output, index);

@@ -1,8 +1,8 @@
 #pragma once
 
-/* Hands each ended job's output to the user, whole, and writes its row of the joblog. A job's last
- * file is removed only once both are done. Files that are left therefore
- * show `--resume` what is owed, however the client ended. */
+/* Prints each ended job's output in one piece, and writes its row of the joblog. A job's last file
+ * is removed only once both are done. So the files that remain show `--resume` which output is
+ * still owed, however the client ended. */
 
 #include "apps/cli/client.h"
 #include "apps/cli/run/resume.h"
@@ -25,7 +25,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunOutput, run_output_destroy)
 bool run_output_add(RunOutput *output, const JobView *job);
 /* For a job that an earlier run did. Any output that is owed comes in its place. */
 void run_output_skip(RunOutput *output, int64_t number, Earlier earlier);
-/* It has had every job of the run up to this id. */
+/* Returns the id up to which it has received every job of the run. */
 int64_t run_output_cursor(const RunOutput *output);
 /* Prints what still waits for its turn. False if any output was not delivered. */
 bool run_output_finish(RunOutput *output);

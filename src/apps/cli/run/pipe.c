@@ -43,7 +43,8 @@ void run_pipe_add(RunPipe *pipe, int64_t bytes, int64_t id)
     pipe->written += bytes;
     if (!id)
         return;
-    /* Under this name it counts as delivered if the client is killed, as the reader lives on. */
+    /* With this name the file counts as delivered if the client is killed, since the reader can
+     * still read the pipe. */
     home_rename_job_file(pipe->home, id, FILE_OUTPUT, FILE_SENT);
     g_queue_push_tail(&pipe->sent, g_memdup2(&(Sent){id, pipe->written}, sizeof(Sent)));
     remove_read(pipe, count_unread(pipe));

@@ -19,5 +19,6 @@ Resume *resume_new(Batch *batch, const char *joblog, GError **error);
 void resume_destroy(Resume *resume);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Resume, resume_destroy)
 
-/* Counts the job off. resume may be NULL, for a run that skips nothing. */
+/* Looks the job up among those that succeeded, and uses up its entry. resume may be NULL, for a run
+ * that skips nothing. */
 Earlier resume_take(Resume *resume, char *const *argv);

@@ -19,6 +19,8 @@
 #include "io/report/json.h"
 #include "io/report/terminal.h"
 
+/* How often the progress bar is drawn, the standing request is updated, and signals are checked at
+ * the latest. These are judgements: cheap, and with no visible delay. */
 #define DRAW_SECONDS 0.1
 #define STAND_SECONDS 1
 #define WAKE_MILLISECONDS 250
@@ -35,7 +37,7 @@ typedef struct {
     double stood_at;
 } Following;
 
-/* What a next daemon needs in order to go on. */
+/* Updates the standing request with what a later daemon needs to continue the run. */
 static void stand(Following *following)
 {
     const RunFeed *feed = &following->feed;
@@ -249,7 +251,7 @@ int command_run(char **argv, GError **error)
         OPTION_VALUE("halt", &halt, "[WHEN]", "on a failure: soon starts no more, now ends all"),
         OPTION_VALUE("joblog", &joblog, "FILE", "log each job, in GNU parallel's format"),
         OPTION_FLAG("resume", 0, &flags.resume,
-                    "skip what succeeded, and print output that is still owed"),
+                    "skip what succeeded, and print its undelivered output"),
         OPTION_FLAG("dry-run", 'n', &flags.dry_run, "print the commands, and run nothing"),
         OPTION_FLAG("null", '0', &flags.null, "arguments read from input end with NUL"),
         OPTION_FLAG("quiet", 'q', &flags.quiet, "no progress, and no summary unless a job fails"),

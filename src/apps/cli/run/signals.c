@@ -24,12 +24,13 @@ static void on_signal(int signal)
     if (signal == SIGTSTP) {
         wants_suspend = true;
     } else if (signal == SIGALRM) {
-        /* Again and again, so that each write that blocks comes to an end. */
+        /* The alarm repeats, so that every write that blocks is interrupted. */
         first_signal = interruptions ? first_signal : signal;
         interruptions = LEAVE;
         alarm(1);
     } else if (signal == SIGINT || !interruptions) {
-        /* Only a person repeats a signal to insist. timeout(1) and hang-ups send theirs twice. */
+        /* Only a repeated Ctrl-C escalates, since timeout(1) and hang-ups send their signals
+         * twice. */
         first_signal = interruptions ? first_signal : signal;
         interruptions = MIN(interruptions + 1, LEAVE);
         if (signal != SIGINT)

@@ -6,7 +6,8 @@
 #include "apps/cli/client.h"
 
 void run_signals_catch(void);
-/* Acts on signals that have come. False once the user has lost all patience. */
+/* Acts on the signals that have come. Returns false once the client should exit without waiting for
+ * the jobs. */
 bool run_signals_serve(Client *client);
 /* As if the signal had come. */
 void run_signals_raise(int signal);

@@ -8,6 +8,8 @@
 #include "io/report/json.h"
 #include "io/report/terminal.h"
 
+/* The failed jobs that --json lists, and the failures and energies that the summary names. These
+ * are judgements, which keep the output short. */
 #define MOST_FAILURES_KEPT 1000
 #define MOST_FAILURES_NAMED 10
 #define MOST_ENERGIES_NAMED 4

@@ -76,8 +76,8 @@ int command_agent(char **argv, GError **error)
     g_autofree char *flag = NULL, *munge = NULL, *node = NULL, *from = NULL, *interval_text = NULL;
     const GOptionEntry entries[] = {
         OPTION_SERVER(&flag),
-        OPTION_VALUE("node", &node, "NAME", "as Slurm has it (the host's name)"),
-        OPTION_VALUE("from", &from, "ADDRESS", "to send from, where the node has several"),
+        OPTION_VALUE("node", &node, "NAME", "the node's name in Slurm (the host's name)"),
+        OPTION_VALUE("from", &from, "ADDRESS", "the address to send from, if there are several"),
         OPTION_VALUE("interval", &interval_text, "TIME", "between samples (30s)"),
         OPTION_MUNGE(&munge),
         {0}};
@@ -99,7 +99,7 @@ int command_agent(char **argv, GError **error)
     slurm_hold_signals();
     g_autoptr(SlurmMeter) meter = slurm_meter_new("");
     g_autofree char *said = NULL;
-    /* Agents that start together drift apart. */
+    /* The pauses vary, so that agents that start together do not keep reporting at once. */
     do {
         g_autoptr(GArray) uses = slurm_meter_read(meter, clock_steady());
         g_autoptr(GError) trouble = NULL;

@@ -13,6 +13,8 @@
 #include "io/report/json.h"
 #include "io/report/terminal.h"
 
+/* After failed cycles the pause doubles, up to this many seconds. A judgement: a controller that is
+ * back should soon be noticed. */
 #define LONGEST_WAIT 60
 
 static void say(const char *text)
@@ -64,7 +66,7 @@ int command_slurm_serve(char **argv, GError **error)
                      "for agents and `brim slurm eta`, such as 0.0.0.0:6820"),
         OPTION_VALUE("risk", &risk, "R", "the chance of overload to accept (1%)"),
         OPTION_VALUE("interval", &interval_text, "TIME", "between cycles (15s)"),
-        OPTION_VALUE("history", &history, "TIME", "of sacct to begin with (30d)"),
+        OPTION_VALUE("history", &history, "TIME", "the past to learn from first (30d)"),
         OPTION_OVER(&over),
         OPTION_MUNGE(&munge),
         {0}};

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "core/energy/power.h"
 
+/* The power curves in a chart, and the line segments in each. More would only clutter it. */
 #define MOST_CURVES 6
 #define CURVE_STEPS 20
 

@@ -9,7 +9,7 @@
 
 void charts_begin_time(Report *report, const char *title, const char *caption,
                        const char *quantity);
-/* A line of the means; is_shaded up to the highs. step is in seconds. */
+/* Adds a line of the means. With is_shaded, it is shaded up to the highs. step is in seconds. */
 void charts_add_time_series(Report *report, const char *name, const TimeSeries *time_series,
                             double step, bool is_shaded);
 
@@ -26,5 +26,5 @@ void charts_add_point(Report *report, const char *name, double x, double y, cons
 void charts_begin_bars(Report *report, const char *title, const char *caption, Axis axis);
 void charts_add_bar(Report *report, const char *name, double value);
 
-/* A whole chart, of a few nodes from the thriftiest to the hungriest. */
+/* Adds a chart of a few nodes, from the most efficient to the least. */
 void charts_add_power_curves(Report *report, const Node *nodes, size_t count);

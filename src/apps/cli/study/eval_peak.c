@@ -12,8 +12,11 @@
 #include "io/formats/csv_out.h"
 
 #define MOST_PREDICTORS 16
+/* The finding mentions warm-up if this share of the requests is in it. A judgement: the savings are
+ * then clearly lower for it. */
 #define MUCH_WARMING 0.25
 #define DAY 86400.0
+/* brim's predictor looks back a week, so it cannot see further ahead. */
 #define LONGEST_HORIZON (7 * DAY)
 
 typedef struct {
@@ -89,7 +92,8 @@ static void tell_memory(Report *report, const Trace *trace, double cpu_factor)
 static RiskVerdict verdict_on(const PeakScore *score, const Trace *trace, size_t horizon)
 {
     double machines = score->points > 0 ? score->machines : trace->machines->len;
-    /* One surprise breaks a whole horizon of predictions. */
+    /* One unexpected peak violates a whole horizon of predictions, so runs are at least that
+     * long. */
     return risk_verdict(score->risk, score->violations,
                         (Exposure){trace->end - trace->start + trace->step, trace->step / machines,
                                    2 * (double)horizon * trace->step,

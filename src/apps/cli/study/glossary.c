@@ -36,7 +36,7 @@ const Term glossary_usage[] = {
                "past, or features of its own."},
     {"MEAN R2",
      "The share of the variation in use that it explains, over the next four steps. 1 is perfect."},
-    {"LOG-LIKELIHOOD", "How likely it found what happened. Higher is better."},
+    {"LOG-LIKELIHOOD", "The mean log density that it gave to the true use. Higher is better."},
     {"ABOVE P50", "How often use passed its 50%, 90%, 99% and 99.9% points. It should be 50%, 10%, "
                   "1% and 0.1%."},
     {0},
@@ -61,7 +61,7 @@ const Term glossary_admit[] = {
 };
 
 const Term glossary_peak[] = {
-    {"oracle", "The true peak, which nobody can know in time."},
+    {"oracle", "The true peak, known only afterwards."},
     {"borg", "A share, phi, of the requests."},
     {"percentile", "The sum of a percentile of each task's past use."},
     {"nsigma", "The machine's mean use, plus some standard deviations."},

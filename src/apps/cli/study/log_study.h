@@ -17,7 +17,7 @@ typedef struct {
 /* False after --help, or with error. */
 bool log_study_begin(LogStudy *own, const char *form, const char *about, const Term *glossary,
                      char **argv, GError **error);
-/* What a sentence calls it. */
+/* Returns the predictor's name for use in a sentence. */
 const char *log_study_words(const Predictor *predictor);
 void log_study_clear(LogStudy *own);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LogStudy, log_study_clear)

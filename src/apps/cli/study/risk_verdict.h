@@ -10,7 +10,7 @@ typedef struct {
     Overloads overloads;
     RiskTest test;
     const char *name;      /* of the verdict; NULL with no risk */
-    double seconds;        /* of data that there are */
+    double seconds;        /* the length of the data */
     double needed_seconds; /* of data that would give a verdict; NAN if there is one */
 } RiskVerdict;
 
@@ -24,8 +24,9 @@ typedef struct {
 
 /* How trials relate to time. */
 typedef struct {
-    double seconds;       /* of all the data */
-    double trial_seconds; /* that each further trial adds: a step, over the machines */
+    double seconds; /* of all the data */
+    /* The time that one more trial adds: a step, over the number of machines. */
+    double trial_seconds;
     double unscored_seconds;
     double usual_run; /* steps */
 } Exposure;

@@ -19,7 +19,8 @@ void rule_options_init(RuleOptions *options)
     *options = (RuleOptions){
         .entries = {
             OPTION_VALUE("risk", &texts[RISK], "R,...", "the chance of overload to accept (1%)"),
-            OPTION_VALUE("phi", &texts[PHI], "SHARE", "of the requests, for borg (0.9)"),
+            OPTION_VALUE("phi", &texts[PHI], "SHARE",
+                         "the share of requests that borg counts (0.9)"),
             OPTION_VALUE("percentile", &texts[PERCENTILE], "P", "for percentile and max (99)"),
             OPTION_VALUE("sigmas", &texts[SIGMAS], "N", "standard deviations above the mean (5)"),
         }};

@@ -19,7 +19,7 @@ typedef struct {
     double sigmas;
 } RuleOptions;
 
-/* The entries point into the struct. */
+/* The option entries point into the struct, so it must not move afterwards. */
 void rule_options_init(RuleOptions *options);
 void rule_options_clear(RuleOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RuleOptions, rule_options_clear)

@@ -12,7 +12,7 @@ typedef struct {
     GOptionEntry entries[6];
 } TraceOptions;
 
-/* The entries point into the struct. */
+/* The option entries point into the struct, so it must not move afterwards. */
 void trace_options_init(TraceOptions *options);
 void trace_options_clear(TraceOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TraceOptions, trace_options_clear)

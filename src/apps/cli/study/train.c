@@ -48,7 +48,7 @@ int command_train(char **argv, GError **error)
     g_autofree char *seed_text = NULL;
     const GOptionEntry entries[] = {
         OPTION_VALUE("out", &study.out, "FILE",
-                     "write the model there, for --model, not for the queue"),
+                     "write the model to this file, and not for the queue"),
         OPTION_SEED(&seed_text),
         OPTION_JSON(&study.as_json),
         {0},

@@ -11,14 +11,13 @@
 
 void training_options_init(TrainingOptions *training)
 {
-    *training =
-        (TrainingOptions){.entries = {
-                              OPTION_LIST("train", &training->paths, "TRACE",
-                                          "learn from this first, not only along the way"),
-                              OPTION_VALUE("model", &training->model_path, "FILE",
-                                           "start brim's forecaster from what `brim train` wrote"),
-                              OPTION_SEED(&training->seed_text),
-                          }};
+    *training = (TrainingOptions){
+        .entries = {
+            OPTION_LIST("train", &training->paths, "TRACE", "train on this trace first"),
+            OPTION_VALUE("model", &training->model_path, "FILE",
+                         "start brim's forecaster from what `brim train` wrote"),
+            OPTION_SEED(&training->seed_text),
+        }};
 }
 
 void training_options_clear(TrainingOptions *training)
@@ -81,30 +80,30 @@ bool training_options_read(TrainingOptions *training, const Trace *trace,
 
 typedef struct {
     const char *name;
-    bool is_loud;
+    bool is_verbose;
     size_t rounds;
-} Onlooker;
+} ProgressPrinter;
 
 static void tell(const TrainingState *state, void *data)
 {
-    Onlooker *onlooker = data;
+    ProgressPrinter *printer = data;
     g_autofree char *bar = terminal_bar(state->share, 20);
     g_autofree char *text =
-        g_strdup_printf("training %s: %s examples shown, loss %.3f", onlooker->name,
+        g_strdup_printf("training %s: %s examples shown, loss %.3f", printer->name,
                         units_count((double)state->examples).text, state->loss);
     g_autofree char *line = g_strconcat(bar, " ", text, NULL);
     if (terminal_width(STDERR_FILENO))
         terminal_status(line);
-    else if (onlooker->is_loud && onlooker->rounds++ % ROUNDS_A_LINE == 0)
+    else if (printer->is_verbose && printer->rounds++ % ROUNDS_A_LINE == 0)
         terminal_say("%s", text);
 }
 
 bool training_options_train(UsageLearner *learner, const char *name, const Trace *trace,
-                            const SeriesSet *series, bool is_loud)
+                            const SeriesSet *series, bool is_verbose)
 {
     playback_run(trace, series, learner, NULL);
-    bool trained =
-        usage_learner_train(learner, &(TrainingListener){tell, &(Onlooker){name, is_loud, 0}});
+    bool trained = usage_learner_train(
+        learner, &(TrainingListener){tell, &(ProgressPrinter){name, is_verbose, 0}});
     terminal_status(NULL);
     return trained;
 }

@@ -20,7 +20,7 @@ typedef struct {
     SeriesSet series; /* of the studied trace: those that the training trace has too */
 } TrainingOptions;
 
-/* The entries point into the struct. */
+/* The option entries point into the struct, so it must not move afterwards. */
 void training_options_init(TrainingOptions *training);
 void training_options_clear(TrainingOptions *training);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TrainingOptions, training_options_clear)
@@ -32,7 +32,7 @@ UsageLearner *training_options_usage_learner(const TrainingOptions *training, co
                                              bool knows_endings);
 
 bool training_options_parse_seed(const char *text, uint32_t *seed, GError **error);
-/* Shows the trace to the forecaster and trains it, with progress on a terminal or, if is_loud,
- * anywhere. False if the trace has too few examples. */
+/* Trains the forecaster on the trace. Progress is shown on a terminal, or with is_verbose anywhere.
+ * Returns false if the trace has too few examples. */
 bool training_options_train(UsageLearner *learner, const char *name, const Trace *trace,
-                            const SeriesSet *series, bool is_loud);
+                            const SeriesSet *series, bool is_verbose);

@@ -8,6 +8,7 @@
 #include "io/report/table.h"
 #include "io/report/terminal.h"
 
+/* A judgement: the daemon inspects all of them in one request, which must stay brief. */
 #define MOST_PIDS 1000
 #define MOST_COMMAND_CHARACTERS 24
 

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+/* The pause between two samples, from which current rates are found. A judgement: long enough for
+ * the ticks of /proc, and short enough to wait for. */
 #define SECOND_LOOK_MICROSECONDS 550000
 
 Message *etas_ask(Client *client, const Request *request, WatchView *view, GError **error)

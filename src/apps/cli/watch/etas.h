@@ -6,7 +6,8 @@
 #include "base/units.h"
 #include "base/watch_view.h"
 
-/* The rest of the reply, after view. A first look is followed by a second, a moment later. */
+/* Asks the daemon, fills in view, and returns the rest of the reply. If the daemon had only one
+ * sample, it asks again a moment later. */
 Message *etas_ask(Client *client, const Request *request, WatchView *view, GError **error);
 
 /* "40s-1m10s", or "?" */
@@ -15,5 +16,5 @@ char *etas_range(double low, double high);
 Shown etas_percent(double share);
 /* Its command, or its name alone for another user's. */
 const char *etas_command(const ProcessView *process);
-/* A sentence. */
+/* Returns a sentence on when a core will be free. */
 char *etas_free_core(const WatchView *view);

@@ -14,8 +14,8 @@ int command_watch(char **argv, GError **error)
     const GOptionEntry entries[] = {
         OPTION_FLAG("off", 0, &off, "stop watching, and keep what was learned"),
         OPTION_VALUE("interval", &interval, "SECONDS", "between scans (30)"),
-        OPTION_VALUE("min-cpu", &min_cpu, "SECONDS", "of CPU time, for a process to count (10)"),
-        OPTION_VALUE("min-use", &min_use, "SHARE", "of a core, for a process to be busy (10%)"),
+        OPTION_VALUE("min-cpu", &min_cpu, "SECONDS", "CPU time from which a process counts (10)"),
+        OPTION_VALUE("min-use", &min_use, "SHARE", "share of a core from which it is busy (10%)"),
         OPTION_JSON(&as_json),
         {0},
     };
