@@ -8,6 +8,7 @@
 #define MEMORY_CURVE_POINTS 96
 /* The kernel's TASK_COMM_LEN. */
 #define WATCHED_NAME_BYTES 16
+/* Tanno et al. compare memory over the last 5 samples. */
 #define RUNNING_PROCESS_SAMPLES 5
 
 typedef struct {
@@ -15,8 +16,8 @@ typedef struct {
     float bytes;
 } MemoryPoint;
 
-/* Resident memory against CPU time, in fixed space: it thins out when it is full. Zeroed memory is
- * an empty curve. */
+/* Resident memory against CPU time, in fixed space: it drops points when it is full. A zeroed
+ * struct is an empty curve. */
 typedef struct {
     uint32_t count;
     float spacing; /* the least CPU time between points */

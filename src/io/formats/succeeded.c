@@ -8,7 +8,7 @@ typedef struct {
     guint8 digest[16];
     int64_t id;
     bool is_taken;
-} Entry;
+} DigestEntry;
 
 struct Succeeded {
     GArray *entries; /* once sorted, those of one digest that are taken come first */
@@ -18,7 +18,7 @@ struct Succeeded {
 Succeeded *succeeded_new(void)
 {
     Succeeded *succeeded = g_new(Succeeded, 1);
-    *succeeded = (Succeeded){g_array_new(false, false, sizeof(Entry)), true};
+    *succeeded = (Succeeded){g_array_new(false, false, sizeof(DigestEntry)), true};
     return succeeded;
 }
 
@@ -29,28 +29,28 @@ void succeeded_destroy(Succeeded *succeeded)
     g_free(succeeded);
 }
 
-static Entry entry_of(const char *line)
+static DigestEntry entry_of(const char *line)
 {
     g_autoptr(GString) text = canonical_command(line);
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     g_checksum_update(checksum, (const guchar *)text->str, (gssize)text->len);
     guint8 digest[32];
     g_checksum_get_digest(checksum, digest, &(gsize){sizeof digest});
-    Entry entry = {.is_taken = false};
+    DigestEntry entry = {.is_taken = false};
     memcpy(entry.digest, digest, sizeof entry.digest);
     return entry;
 }
 
 static int compare_entries(const void *first, const void *second)
 {
-    const Entry *a = first, *b = second;
+    const DigestEntry *a = first, *b = second;
     int order = memcmp(a->digest, b->digest, sizeof a->digest);
     return order ? order : b->is_taken - a->is_taken;
 }
 
 void succeeded_add(Succeeded *succeeded, const char *line, int64_t id)
 {
-    Entry entry = entry_of(line);
+    DigestEntry entry = entry_of(line);
     entry.id = id;
     g_array_append_val(succeeded->entries, entry);
     succeeded->is_sorted = false;
@@ -58,7 +58,7 @@ void succeeded_add(Succeeded *succeeded, const char *line, int64_t id)
 
 static bool take_line(Succeeded *succeeded, const char *line, int64_t *id)
 {
-    Entry wanted = entry_of(line), *entries = (Entry *)succeeded->entries->data;
+    DigestEntry wanted = entry_of(line), *entries = (DigestEntry *)succeeded->entries->data;
     size_t low = 0;
     for (size_t high = succeeded->entries->len; low < high;) {
         size_t middle = (low + high) / 2;

@@ -26,13 +26,13 @@ typedef struct {
     const char *old;
     const char *new;
     const char *reason;
-} Entry;
+} ChangeRow;
 
 static const Column entry_columns[] = {
-    COLUMN(Entry, time, "TIME", DATE),     COLUMN(Entry, kind, "CHANGE", TEXT),
-    COLUMN(Entry, state, "STATE", TEXT),   COLUMN(Entry, target, "OF", TEXT),
-    COLUMN(Entry, old, "FROM", TEXT),      COLUMN(Entry, new, "TO", TEXT),
-    COLUMN(Entry, reason, "REASON", TEXT), {0}};
+    COLUMN(ChangeRow, time, "TIME", DATE),     COLUMN(ChangeRow, kind, "CHANGE", TEXT),
+    COLUMN(ChangeRow, state, "STATE", TEXT),   COLUMN(ChangeRow, target, "OF", TEXT),
+    COLUMN(ChangeRow, old, "FROM", TEXT),      COLUMN(ChangeRow, new, "TO", TEXT),
+    COLUMN(ChangeRow, reason, "REASON", TEXT), {0}};
 
 static void add_scores(Report *report, const Scoreboard *scores)
 {
@@ -74,9 +74,9 @@ static void add_changes(Report *report, Store *store, int64_t most)
     report_table(report, "changes", entry_columns, 0);
     for (guint i = 0; i < changes->len; i++) {
         const Change *change = &g_array_index(changes, Change, i);
-        report_row(report, &(Entry){change->time, change_kind_names[change->kind],
-                                    change_state_names[change->state], change->target, change->old,
-                                    change->new, change->reason});
+        report_row(report, &(ChangeRow){change->time, change_kind_names[change->kind],
+                                        change_state_names[change->state], change->target,
+                                        change->old, change->new, change->reason});
     }
 }
 
