@@ -59,6 +59,53 @@ static void the_length_of_a_prelude_is_learned_at_any_scale(void)
     }
 }
 
+static void an_age_that_none_has_reached_is_trusted_once_a_wave_rose_younger(void)
+{
+    for (size_t prelude = 5; prelude < 500; prelude *= 3) {
+        RiseTable table = {0};
+        for (int task = 0; task < 100; task++) {
+            run(&table, 0, 2 * prelude);
+            run(&table, SIZE_MAX, 2 * prelude);
+        }
+        run(&table, prelude, 2 * prelude);
+        g_assert_cmpfloat(bound_when_idle_for(&table, 8 * prelude, 0.001), >, 2);
+        for (int task = 0; task < 100; task++)
+            run(&table, prelude, 2 * prelude);
+        g_assert_cmpfloat(bound_when_idle_for(&table, prelude, 0.01), ==, REQUEST);
+        assert_between(bound_when_idle_for(&table, 8 * prelude, 0.01), 1, 1.5);
+    }
+}
+
+static void the_tail_is_heavy_only_where_runs_of_tasks_have_risen(void)
+{
+    RiseTable idle = {0}, in_runs = {0}, mixed = {0};
+    for (size_t task = 0; task < 1000; task++) {
+        run(&idle, SIZE_MAX, 10);
+        run(&in_runs, task < 500 ? 5 : 0, 10);
+        run(&mixed, task % 2 ? 5 : 0, 10);
+    }
+    g_assert_cmpfloat(rise_forecast(&idle).shape, ==, 0);
+    g_assert_cmpfloat(rise_forecast(&mixed).shape, ==, 0);
+    assert_between(rise_forecast(&in_runs).shape, 0.45, 0.5);
+
+    const UsageWindow fresh = {.request = 100};
+    RiseForecast forecast = {.share = {0.01}};
+    g_assert_cmpfloat_with_epsilon(rise_bound(&forecast, &fresh, 0.01), 4.605, 0.001);
+    forecast.shape = 0.5;
+    g_assert_cmpfloat_with_epsilon(rise_bound(&forecast, &fresh, 0.01), 18, 0.001);
+}
+
+static void a_task_counts_at_its_mean_once_a_burst_has_passed(void)
+{
+    const RiseForecast no_rise = {0};
+    UsageWindow track = run(&(RiseTable){0}, 100, 101);
+    g_assert_cmpfloat(rise_bound(&no_rise, &track, 0.01), ==, REQUEST);
+    while (track.age < 120)
+        usage_window_add(&track, 1, REQUEST, NULL);
+    g_assert_cmpfloat(usage_window_recent_peak(&track), ==, REQUEST);
+    assert_between(rise_bound(&no_rise, &track, 0.01), 1.05, 1.1);
+}
+
 static void a_peak_is_forgotten_by_twice_its_age(void)
 {
     for (size_t busy = 2; busy < 300; busy++) {
@@ -99,6 +146,9 @@ int main(int argc, char **argv)
     ADD_TEST(there_are_two_age_classes_for_each_doubling);
     ADD_TEST(an_idle_task_counts_at_its_request_until_others_have_ended_idle);
     ADD_TEST(the_length_of_a_prelude_is_learned_at_any_scale);
+    ADD_TEST(an_age_that_none_has_reached_is_trusted_once_a_wave_rose_younger);
+    ADD_TEST(the_tail_is_heavy_only_where_runs_of_tasks_have_risen);
+    ADD_TEST(a_task_counts_at_its_mean_once_a_burst_has_passed);
     ADD_TEST(a_peak_is_forgotten_by_twice_its_age);
     ADD_TEST(the_correlation_follows_the_order_of_tasks);
     return g_test_run();

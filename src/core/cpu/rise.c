@@ -2,14 +2,13 @@
 
 #include <math.h>
 
-/* The evidence, in independent idle tasks, with which each age class starts. Half of it rises and
- * half ends, so at an age that no task has reached, half the headroom is expected to go. It was
- * chosen on surf-week, as is and at half and twice its length: 0.03 gains 0.02 of
- * utilization, and broke the risk on one size of host. */
-#define PRIOR_TASKS 0.1
-/* The most tasks that count as one observation. Without a limit, identical tasks would never teach
- * anything. With this one, the prior weighs at most as much as one real task. */
-#define LONGEST_RUN (1 / PRIOR_TASKS)
+/* The evidence, in independent idle tasks, with which each age class starts. It was chosen on
+ * surf-week, over lengths of job, sizes of host and starting points: 0.1 broke the risk on some,
+ * and 0.5 cost 0.01 of utilization. */
+#define PRIOR_TASKS 0.3
+/* The most tasks that count as one observation. A judgement: without a limit, identical tasks would
+ * never teach anything, and with this one the prior weighs as much as three of them. */
+#define LONGEST_RUN 10.0
 /* The latest starts that the correlation goes by. Its standard error is then about 0.02. */
 #define START_MEMORY 1000.0
 /* First steps are taken to be alike until their squared deviations sum to well over this. It is
@@ -68,20 +67,33 @@ RiseForecast rise_forecast(const RiseTable *table)
     RiseForecast forecast = {.correlation = correlation_of(table)};
     /* So many tasks in a row say no more than one independent task would. */
     double run = (1 + forecast.correlation) / fmax(1 - forecast.correlation, 2 / LONGEST_RUN);
-    double prior = PRIOR_TASKS * run, later = 0;
+    double prior = PRIOR_TASKS * run, later = 0, younger[RISE_AGE_CLASSES] = {0};
+    for (size_t i = 2; i < RISE_AGE_CLASSES; i++)
+        younger[i] = younger[i - 1] + table->by_age[i - 1].risen;
     for (size_t i = RISE_AGE_CLASSES; i-- > 0;) {
         const RiseCounts *counts = &table->by_age[i];
         double left = fmax(0, counts->entered - counts->gone);
-        later = (prior / 2 + counts->risen + left * later) / (prior + counts->gone + left);
+        /* Half the prior rises, until rises have been seen to come at younger ages, the first step
+         * aside. Squared, so that a few stray rises count for little and a wave for much. */
+        double seen = younger[i] / prior, unseen = prior / 2 / (1 + seen * seen);
+        later = (unseen + counts->risen + left * later) / (prior + counts->gone + left);
         forecast.share[i] = later;
     }
+    /* The shape goes from 0, an exponential tail, to 1/2, where the variance ends. It is high where
+     * tasks come in runs and some have risen, since a run then rises as a whole or not at all. */
+    double risen = younger[RISE_AGE_CLASSES - 1];
+    forecast.shape = forecast.correlation / 2 * risen / (PRIOR_TASKS + risen);
     return forecast;
 }
 
 double rise_bound(const RiseForecast *forecast, const UsageWindow *track, double risk)
 {
-    /* Only the mean of the rise is known, so it is taken to be exponential. */
-    double share = fmin(1, -log(risk) * forecast->share[class_of(track->age)]);
-    double level = usage_window_recent_peak(track);
+    double shape = forecast->shape;
+    double tail = shape > 0 ? expm1(-shape * log(risk)) / shape : -log(risk);
+    double share = fmin(1, tail * forecast->share[class_of(track->age)]);
+    /* Passing peaks do not come at once, so a task counts at a mean. That of its whole life covers
+     * a lull between busy spells, until the recent peak says that they are over. */
+    double lately = fmaxf(track->cpu.latest[0], track->cpu.slow_average);
+    double level = fmin(usage_window_recent_peak(track), fmax(lately, usage_window_mean(track)));
     return level + share * fmax(0, track->request - level);
 }

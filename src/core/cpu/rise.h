@@ -38,6 +38,7 @@ void rise_end(RiseTable *table, const UsageWindow *track);
 typedef struct {
     double share[RISE_AGE_CLASSES]; /* of its headroom, that a task is expected to take up */
     double correlation;             /* of tasks that start one after the other, from 0 to 1 */
+    double shape;                   /* of the generalized Pareto tail of a rise */
 } RiseForecast;
 
 RiseForecast rise_forecast(const RiseTable *table);
