@@ -5,9 +5,9 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "core/cpu/usage_learner.h"
+#include "core/cpu/usage_training.h"
 #include "core/risk/risk_controller.h"
-#include "core/sched/tally.h"
+#include "core/sched/demand_sum.h"
 #include "plain_sampler.h"
 
 #define NODES 10000
@@ -33,44 +33,44 @@ static double next_use(GRand *random, int64_t name, double before)
 
 static UsageLearner *train(GRand *random)
 {
-    UsageLearner *usage_learner =
+    UsageLearner *learner =
         usage_learner_new(&(UsageLearnerSetup){method_named("brim", NULL), 0, 1, true});
+    Forecaster forecaster = {.learner = learner};
     for (int task = 0; task < TRAINING_TASKS; task++) {
         int64_t name = g_rand_int_range(random, 1, NAMES);
-        g_autofree char *id = g_strdup_printf("%d", task);
-        g_autofree Followed *followed =
-            usage_learner_follow(usage_learner, id, name, request_of(name));
-        usage_learner_forecast(usage_learner, followed, NULL);
+        TaskUsage usage = {.window = {.name = name, .request = request_of(name)}};
+        usage.examples = usage_learner_follow(learner, (uint64_t)task, &usage.window);
         for (double use = 0; g_rand_double(random) > 0.03;) {
+            usage_learner_forecast(learner, usage.examples, &usage.window, NULL);
             use = next_use(random, name, use);
-            usage_learner_observe(usage_learner, followed, use, request_of(name), NULL);
-            usage_learner_forecast(usage_learner, followed, NULL);
+            forecaster_observe(&forecaster, &usage, use, NULL);
         }
-        usage_learner_end(usage_learner, followed);
+        forecaster_end(&forecaster, &usage);
+        g_free(usage.examples);
     }
-    usage_learner_train(usage_learner, NULL);
-    return usage_learner;
+    usage_learner_train(learner, NULL);
+    return learner;
 }
 
-static UsageWindow *make_tracks(GRand *random)
+static UsageWindow *make_windows(GRand *random)
 {
-    UsageWindow *tracks = g_new0(UsageWindow, (size_t)NODES * TASKS);
-    for (UsageWindow *track = tracks; track < tracks + (size_t)NODES * TASKS; track++) {
-        track->name = g_rand_int_range(random, 1, NAMES);
+    UsageWindow *windows = g_new0(UsageWindow, (size_t)NODES * TASKS);
+    for (UsageWindow *window = windows; window < windows + (size_t)NODES * TASKS; window++) {
+        window->name = g_rand_int_range(random, 1, NAMES);
         for (int step = g_rand_int_range(random, 1, 30); step > 0; step--)
-            usage_window_add(track, next_use(random, track->name, track->cpu.latest[0]),
-                             request_of(track->name), NULL);
+            usage_window_add(window, next_use(random, window->name, window->cpu.latest[0]),
+                             request_of(window->name), NULL);
     }
-    return tracks;
+    return windows;
 }
 
-static void forecast_node(const UsageModel *model, const UsageWindow *tracks,
+static void forecast_node(const UsageModel *model, const UsageWindow *windows,
                           Mixture cores[TASKS][FORECAST_HORIZONS])
 {
     ModelForecast model_forecasts[TASKS];
     const UsageWindow *each[TASKS];
     for (size_t task = 0; task < TASKS; task++)
-        each[task] = &tracks[task];
+        each[task] = &windows[task];
     usage_model_forecast(model, each, TASKS, model_forecasts);
     for (size_t task = 0; task < TASKS; task++)
         model_forecast_for_admission(&model_forecasts[task], cores[task]);
@@ -83,37 +83,47 @@ static double seconds_since(gint64 began)
 
 typedef struct {
     const UsageModel *model;
-    const UsageWindow *tracks;
+    const UsageWindow *windows;
     size_t first;
     size_t stride;
     double risk;
     GThread *thread;
 } Share;
 
-static void *tally_share(void *data)
+static void *sum_share(void *data)
 {
     Share *share = data;
-    g_auto(Tally) tally = {0};
+    const Limits limits = {.risk = 0.01};
+    Threshold threshold = {CORES, CORES,
+                           risk_controller_burst_headroom(&(RiskController){0}, limits.risk)};
     for (size_t node = share->first; node < NODES; node += share->stride) {
         Mixture cores[TASKS][FORECAST_HORIZONS];
-        forecast_node(share->model, share->tracks + node * TASKS, cores);
-        tally_reset(&tally, CORES, risk_controller_burst_headroom(&(RiskController){0}, 0.01));
-        for (size_t task = 1; task < TASKS; task++)
-            tally_add(&tally, cores[task]);
-        share->risk += tally_risk(&tally, cores[0], 1) / NODES;
+        forecast_node(share->model, share->windows + node * TASKS, cores);
+        Task tasks[TASKS];
+        g_auto(DemandSum) sum = {0};
+        for (size_t i = 0; i < TASKS; i++) {
+            tasks[i] = task_new((int64_t)i, (int64_t)i, cores[i][0].quota, &limits);
+            memcpy(tasks[i].forecast.cores, cores[i], sizeof cores[i]);
+            task_set_forecast(&tasks[i], &tasks[i].forecast);
+            demand_sum_add(&sum, &tasks[i]);
+        }
+        double worst = 0;
+        for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++)
+            worst = fmax(worst, demand_sum_above(&sum, NULL, horizon, threshold));
+        share->risk += worst / NODES;
     }
     return NULL;
 }
 
-static void by_tally(const UsageModel *model, const UsageWindow *tracks, size_t threads)
+static void by_sums(const UsageModel *model, const UsageWindow *windows, size_t threads)
 {
     g_autofree Share *shares = g_new(Share, threads);
     double seconds[ROUNDS], risk = 0;
     for (size_t round = 0; round < ROUNDS; round++) {
         gint64 began = g_get_monotonic_time();
         for (size_t i = 0; i < threads; i++) {
-            shares[i] = (Share){model, tracks, i, threads, 0, NULL};
-            shares[i].thread = g_thread_new(NULL, tally_share, &shares[i]);
+            shares[i] = (Share){model, windows, i, threads, 0, NULL};
+            shares[i].thread = g_thread_new(NULL, sum_share, &shares[i]);
         }
         for (size_t i = 0; i < threads; i++) {
             g_thread_join(shares[i].thread);
@@ -125,14 +135,14 @@ static void by_tally(const UsageModel *model, const UsageWindow *tracks, size_t 
            gsl_stats_median(seconds, 1, ROUNDS), risk);
 }
 
-static void by_sampler(const UsageModel *model, const UsageWindow *tracks)
+static void by_sampler(const UsageModel *model, const UsageWindow *windows)
 {
     gsl_rng *draws = gsl_rng_alloc(gsl_rng_mt19937);
     double risk = 0;
     gint64 began = g_get_monotonic_time();
     for (size_t node = 0; node < SAMPLED_NODES; node++) {
         Mixture cores[TASKS][FORECAST_HORIZONS], tasks[TASKS];
-        forecast_node(model, tracks + node * TASKS, cores);
+        forecast_node(model, windows + node * TASKS, cores);
         double worst = 0;
         for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++) {
             for (size_t task = 0; task < TASKS; task++)
@@ -149,12 +159,12 @@ static void by_sampler(const UsageModel *model, const UsageWindow *tracks)
 int main(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    g_autoptr(UsageLearner) usage_learner = train(random);
-    g_autofree UsageWindow *tracks = make_tracks(random);
+    g_autoptr(UsageLearner) learner = train(random);
+    g_autofree UsageWindow *windows = make_windows(random);
     puts("| Risk by | Threads | Nodes timed | Seconds for 10,000 | Their mean risk |");
     puts("|---|---|---|---|---|");
-    by_tally(usage_learner_model(usage_learner), tracks, 1);
-    by_tally(usage_learner_model(usage_learner), tracks, g_get_num_processors());
-    by_sampler(usage_learner_model(usage_learner), tracks);
+    by_sums(&learner->model, windows, 1);
+    by_sums(&learner->model, windows, g_get_num_processors());
+    by_sampler(&learner->model, windows);
     return 0;
 }

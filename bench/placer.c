@@ -4,7 +4,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "core/sched/placer.h"
+#include "core/published/globa.h"
+#include "core/sched/scheduler.h"
 
 #define NODES 10000
 #define POINTS 11
@@ -23,37 +24,42 @@ static Node draw_node(GRand *random)
     return node;
 }
 
-static Lodger draw_task(GRand *random, UsageWindow *track, size_t age)
+static Task *draw_task(GRand *random, const Placer *placer, GPtrArray *tasks, size_t age)
 {
+    static const Limits limits = {.risk = 0.01};
+    Task *task = g_new(Task, 1);
+    g_ptr_array_add(tasks, task);
+    *task = task_new(tasks->len, tasks->len, 4, &limits);
     double use = g_rand_double(random);
     for (size_t step = 0; step < age; step++)
-        usage_window_add(track, 4 * use, 4, NULL);
-    track->request = 4;
-    Lodger task = {4, 0, NAN, NAN, .track = track};
-    for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++)
-        task.cores[horizon] = (Mixture){.quota = 4, .p_full = 0.02, .mu = use, .alpha = 20};
+        usage_window_add(&task->usage.window, 4 * use, 4, NULL);
+    for (size_t horizon = 0; horizon < FORECAST_HORIZONS && placer->forecasts; horizon++)
+        task->forecast.cores[horizon] =
+            (Mixture){.quota = 4, .p_full = 0.02, .mu = use, .alpha = 20};
     return task;
 }
 
 static void measure(const Placer *placer, const GArray *nodes, double filled)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
-    g_autoptr(Fleet) fleet =
-        fleet_new((const Node *)nodes->data, NODES, (PlacementRules){0.01, 300, 0.5, false});
-    g_autoptr(GPtrArray) tracks = g_ptr_array_new_with_free_func(g_free);
-    for (size_t node = 0; node < NODES; node++) {
-        while (fleet->berths[node].requested < filled * fleet->berths[node].node->cores) {
-            g_ptr_array_add(tracks, g_new0(UsageWindow, 1));
-            Lodger task = draw_task(random, tracks->pdata[tracks->len - 1], 60);
-            fleet_lodge(fleet, node, &task);
-        }
+    g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func(g_free);
+    RiskController controller = {0};
+    g_autoptr(Scheduler) scheduler =
+        scheduler_new(&(SchedulerParams){NULL, &controller, placer, {0.5, false}, .step = 1});
+    for (size_t i = 0; i < NODES; i++) {
+        const Node *spec = &g_array_index(nodes, Node, i);
+        NodeState *node = scheduler_add_node(scheduler, node_new(spec->cores, spec, NULL, 0));
+        while (node->requested < filled * node->cores)
+            scheduler_start(scheduler, 0, draw_task(random, placer, tasks, 60), node);
     }
     double milliseconds[PLACEMENTS], placed = 0;
     for (size_t i = 0; i < PLACEMENTS; i++) {
-        g_ptr_array_add(tracks, g_new0(UsageWindow, 1));
-        Lodger task = draw_task(random, tracks->pdata[tracks->len - 1], 0);
+        Task *task = draw_task(random, placer, tasks, 0);
         gint64 began = g_get_monotonic_time();
-        placed += placer_place(placer, fleet, &task, 0) != NO_NODE;
+        NodeState *node = scheduler_decide(scheduler, 0, (Tasks){&task, 1}).node;
+        if (node)
+            scheduler_start(scheduler, 0, task, node);
+        placed += node != NULL;
         milliseconds[i] = (double)(g_get_monotonic_time() - began) / 1e3;
     }
     printf("| %s | %.0f%% | %.0f%% | %.3f | %.3f |\n", placer->name, 100 * filled,

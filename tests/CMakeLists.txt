@@ -1,5 +1,5 @@
 add_custom_target(test-programs)
-add_dependencies(test-programs work bench-tail bench-simulated)
+add_dependencies(test-programs work bench-tail bench-simulated bench-scaling)
 
 # The simulated machine. Its objects come first in a link, and so stand in for the functions of the
 # same names in src/io/host and GLib.
@@ -7,7 +7,7 @@ file(GLOB sources CONFIGURE_DEPENDS sim/*.c)
 list(FILTER sources EXCLUDE REGEX "/test_[^/]+$")
 add_library(sim OBJECT ${sources})
 target_include_directories(sim PUBLIC .)
-target_link_libraries(sim PUBLIC queue)
+target_link_libraries(sim PUBLIC queue replay)
 # Scenarios leave out the members that are 0.
 target_compile_options(sim INTERFACE -Wno-missing-field-initializers)
 target_link_options(sim INTERFACE -Wl,--allow-multiple-definition)

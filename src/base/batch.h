@@ -5,10 +5,7 @@
 #include <stdint.h>
 
 #include "base/fields.h"
-
-/* The most kinds of counted resource, such as "gpu", that a machine can have. A judgement: machines
- * have one or two, and every task carries a count for each kind. */
-#define RESOURCE_KINDS 16
+#include "base/resource.h"
 
 /* Marks the environment of an open run, which is not stored. Only the run's client and the daemon's
  * memory have it. */

@@ -250,7 +250,8 @@ static void ridge_finds_a_line(void)
 
 static void features_are_as_published(void)
 {
-    UsageWindow window = {.other_count = 1};
+    Series others[TRACE_SERIES] = {0};
+    UsageWindow window = {.other_count = 1, .others = others};
     const float uses[] = {4, 2, 0};
     for (size_t i = 0; i < G_N_ELEMENTS(uses); i++)
         usage_window_add(&window, uses[i], 4, &(float){i ? NAN : 7});

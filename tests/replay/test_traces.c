@@ -3,6 +3,7 @@
 #include "drivers/replay/admitting.h"
 #include "drivers/replay/forecasting.h"
 #include "drivers/replay/peaks.h"
+#include "drivers/replay/policies.h"
 
 #define STEP 300.0
 
@@ -77,16 +78,23 @@ static void the_future_changes_no_forecast(void)
     }
 }
 
-static AdmitScore replay(const Trace *trace, const Policy *policy, double cores, size_t *starts)
+static AdmitScore replay_with(const Trace *trace, const Policy *policy, double cores,
+                              size_t *starts, GArray *pauses)
 {
     SeriesSet series = playback_series(trace, trace, trace);
     g_autoptr(UsageLearner) usage_learner =
         policy->method ? usage_learner_new(&(UsageLearnerSetup){method_named(policy->method, NULL),
                                                                 series.count, 1, true})
                        : NULL;
-    return admitting_replay(trace, &series, policy,
-                            &(PolicySetup){cores, 0.01, peak_default_rules(STEP), usage_learner, 1},
-                            starts);
+    return admitting_replay(
+        trace, &series, policy,
+        &(PolicySetup){cores, 0.01, peak_default_rules(STEP), usage_learner, 1, pauses != NULL},
+        starts, pauses);
+}
+
+static AdmitScore replay(const Trace *trace, const Policy *policy, double cores, size_t *starts)
+{
+    return replay_with(trace, policy, cores, starts, NULL);
 }
 
 /* Keeps the requests, and the rows that tasks can have run before step now. After those a task
@@ -207,13 +215,13 @@ static void a_crowded_host_shares_by_request(void)
     g_autoptr(Trace) trace = listed(rows, 3);
     g_auto(SimulatedHost) host = host_new(trace, &(SeriesSet){0}, 5);
     for (size_t i = 0; i < 3; i++)
-        g_ptr_array_add(host.guests, guest_new(trace, &trace->tasks[i]));
+        g_ptr_array_add(host.tasks, simulated_task_new(trace, &trace->tasks[i]));
     g_assert_cmpfloat(host_run_step(&host), ==, 13);
     host_drop_ended(&host);
-    Residents left = host_residents(&host);
+    PolicyTasks left = host_tasks(&host);
     g_assert_cmpuint(left.count, ==, 2);
     g_assert_cmpfloat(left.at[0]->served, ==, 1);
-    g_assert_cmpfloat(((const Guest *)left.at[1])->progress, ==, 0.5);
+    g_assert_cmpfloat(((const SimulatedTask *)left.at[1])->progress, ==, 0.5);
 }
 
 static void untrained_brim_beats_the_requests_and_keeps_its_risk(void)

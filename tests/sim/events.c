@@ -2,6 +2,7 @@
 
 #include <glib-unix.h>
 #include <math.h>
+#include <time.h>
 
 #include "sim/world.h"
 
@@ -22,6 +23,7 @@ typedef struct {
 static GArray *sources;
 static guint last_id;
 static void *current;
+static double cpu_time;
 
 void events_open(void)
 {
@@ -93,26 +95,49 @@ static bool is_due(const Source *source)
     return program ? program->end != END_NONE : source->due <= world_now();
 }
 
+static double thread_cpu_time(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+double events_cpu_time(void)
+{
+    return cpu_time;
+}
+
 static void call(Source source)
 {
     current = source.owner;
+    cpu_time -= thread_cpu_time();
     bool stays = source.on_ready ? source.on_ready(source.fd, G_IO_IN, source.data)
                                  : source.on_time(source.data);
+    cpu_time += thread_cpu_time();
     if (g_source_remove(source.id) && stays) {
         source.due += source.interval;
         g_array_append_val(sources, source);
     }
 }
 
+/* Of the sources that are due at one moment, timers that were waiting go first, then descriptors,
+ * and last what those have asked for at once. */
+static int turn_of(const Source *source)
+{
+    return source->on_ready ? 1 : source->interval > 0 ? 0 : 2;
+}
+
 void events_step(double until)
 {
+    const Source *next = NULL;
     for (guint i = 0; i < sources->len; i++) {
         const Source *source = &g_array_index(sources, Source, i);
-        if (is_due(source)) {
-            call(*source);
-            return;
-        }
+        if (is_due(source) && (!next || turn_of(source) < turn_of(next)))
+            next = source;
         until = fmin(until, source->due);
     }
-    world_advance(until);
+    if (next)
+        call(*next);
+    else
+        world_advance(until);
 }

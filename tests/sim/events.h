@@ -15,3 +15,6 @@ void events_set_owner(void *owner);
 void events_step(double until);
 /* The descriptor whose watch is called when this program has ended. */
 int events_fd_of(int pid);
+
+/* The real CPU seconds that callbacks have taken so far. */
+double events_cpu_time(void);

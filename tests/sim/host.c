@@ -120,7 +120,7 @@ bool process_open(int proc G_GNUC_UNUSED, int pid G_GNUC_UNUSED, Process *proces
 void process_visit_tree(int proc G_GNUC_UNUSED, int root, const TreeVisitor *visitor)
 {
     const Program *program = world_program(root);
-    int threads = program_threads(program);
+    int threads = program->threads;
     for (int i = 0; i < threads; i++)
         visitor->thread(
             &(Thread){root * MOST_THREADS + i, program->run / threads, program->wait / threads},

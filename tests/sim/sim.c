@@ -3,6 +3,7 @@
 #include <glib/gstdio.h>
 #include <math.h>
 
+#include "base/run.h"
 #include "io/formats/settings.h"
 #include "io/host/surroundings.h"
 #include "sim/events.h"
@@ -103,6 +104,17 @@ static Job *job_of(const char *command, int64_t number)
     return job;
 }
 
+char *sim_name_of(const char *command)
+{
+    g_autoptr(Job) job = job_of(command, 1);
+    return run_name(&(Run){.signature = job->signature});
+}
+
+Queue *sim_queue(const SimDaemon *daemon)
+{
+    return daemon->queue;
+}
+
 static double draw_factor(double spread)
 {
     double radius = sqrt(-2 * log(1 - g_rand_double(random_source)));
@@ -116,6 +128,7 @@ static Ids add_programs(SimDaemon *daemon, const Jobs *jobs, GQueue *made)
     for (; jobs->command; jobs++) {
         for (int i = 0; i < MAX(jobs->count, 1); i++) {
             Program *program = g_new0(Program, 1);
+            program->script = jobs->script;
             double factor = draw_factor(jobs->spread);
             for (size_t phase = 0; phase < PHASES; phase++) {
                 program->phases[phase] = jobs->phases[phase];
@@ -148,8 +161,8 @@ static Ids add_batch(SimDaemon *daemon, const Jobs *jobs, Flags flags, bool is_r
                      .attached = is_run,
                      .directory = g_strdup("/"),
                      .affinity = g_strdup_printf("0-%d", world_hardware().cores - 1),
-                     .risk = defaults->risk,
-                     .margin = defaults->margin,
+                     .risk = flags.risk > 0 ? flags.risk : defaults->risk,
+                     .margin = flags.has_no_margin ? 0 : defaults->margin,
                      .leave_cpus = flags.leave_cpus,
                      .leave_mem = or_unknown(flags.leave_mem),
                      .max_jobs = flags.max_jobs,

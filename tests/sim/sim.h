@@ -12,6 +12,7 @@ typedef struct {
     int count;           /* 0 for 1 */
     Phase phases[PHASES];
     double spread; /* each job's times are scaled by a log-normal factor with this deviation */
+    const Phase *script; /* as a Program has it */
 } Jobs;
 
 /* As the flags of `brim run`. 0 means that a flag is not given. */
@@ -22,6 +23,8 @@ typedef struct {
     double limit;
     double leave_cpus;
     double leave_mem;
+    double risk;
+    bool has_no_margin;
     bool background;
 } Flags;
 
@@ -38,6 +41,9 @@ typedef struct SimDaemon SimDaemon;
 SimDaemon *sim_open(Hardware hardware, guint32 seed);
 SimDaemon *sim_add_daemon(void);
 void sim_close(void);
+Queue *sim_queue(const SimDaemon *daemon);
+/* What a trace of such jobs would call them. */
+char *sim_name_of(const char *command);
 
 /* Neither waits. A Jobs with no command ends the list. */
 Ids sim_run(SimDaemon *daemon, const Jobs *jobs, Flags flags);

@@ -69,8 +69,8 @@ bool supervised_collect(Supervised *supervised, const GArray *seen G_GNUC_UNUSED
     record->ended = clock_unix();
     record->seconds = record_seconds(record, world_now());
     record->cpu_time = program->run;
-    record->main_run = program->run / program_threads(program);
-    record->main_wait = program->wait / program_threads(program);
+    record->main_run = program->run / program->threads;
+    record->main_wait = program->wait / program->threads;
     record->peak_memory = program->peak_memory;
     record->disk_bytes = program->disk_bytes;
     return supervised->is_over = true;
@@ -81,9 +81,10 @@ int supervised_pid(const Supervised *supervised)
     return supervised->program->pid;
 }
 
+/* As a real one does, a supervisor outlives its command for a moment. */
 bool supervised_is_running(const Supervised *supervised)
 {
-    return !supervised->program->end;
+    return supervised->record.stage != RECORD_ENDED;
 }
 
 const Record *supervised_record(const Supervised *supervised)

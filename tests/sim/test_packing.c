@@ -186,6 +186,50 @@ static void a_number_that_only_means_time_does_not_hold_the_queue_for_memory(voi
     sim_close();
 }
 
+static double overload_of(Jobs jobs, Flags flags)
+{
+    Usage before = world_usage();
+    run(jobs, flags);
+    Usage after = world_usage();
+    return (double)(after.overloaded_steps - before.overloaded_steps) /
+           (after.steps - before.steps);
+}
+
+static void jobs_that_are_known_to_idle_and_then_compute_do_not_all_get_in_while_idle(void)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
+        open_machine(sizes[i]);
+        Jobs jobs = {"fit {#}.csv", 20 * sizes[i], {{3, 0, MIB}, {2, 1, MIB}}, 0};
+        run(jobs, (Flags){0});
+        run(jobs, (Flags){0});
+        double began = world_now();
+        g_assert_cmpfloat(overload_of(jobs, (Flags){0}), <=, 0.01);
+        /* One job a core takes 100 seconds. */
+        g_assert_cmpfloat(world_now() - began, <, 80);
+        sim_close();
+    }
+}
+
+static void idle_jobs_keep_the_cores_that_they_asked_for_until_one_has_shown_its_whole_life(void)
+{
+    open_machine(16);
+    Jobs jobs = {"fit {#}.csv", 24, {{60, 0, MIB}, {20, 4, MIB}}, 0};
+    g_assert_cmpfloat(overload_of(jobs, (Flags){.cpus = 4}), ==, 0);
+    sim_close();
+}
+
+static void one_short_job_does_not_set_the_step_of_many_long_ones(void)
+{
+    open_machine(16);
+    sim_run(brim, (const Jobs[]){busy("long", 15, 2 * LONG, 1), {0}}, (Flags){0});
+    sim_sleep(LONG);
+    g_auto(StatusView) before = queue_status(sim_queue(brim));
+    run(busy("short", 200, 1, 1), (Flags){0});
+    g_auto(StatusView) after = queue_status(sim_queue(brim));
+    assert_between(after.steps - before.steps, 1, 4);
+    sim_close();
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -200,5 +244,8 @@ int main(int argc, char **argv)
     ADD_TEST(a_wide_job_is_not_starved_by_narrow_ones_and_a_short_one_may_pass_it);
     ADD_TEST(background_jobs_give_way_youngest_first_and_resume_after);
     ADD_TEST(a_number_that_only_means_time_does_not_hold_the_queue_for_memory);
+    ADD_TEST(jobs_that_are_known_to_idle_and_then_compute_do_not_all_get_in_while_idle);
+    ADD_TEST(idle_jobs_keep_the_cores_that_they_asked_for_until_one_has_shown_its_whole_life);
+    ADD_TEST(one_short_job_does_not_set_the_step_of_many_long_ones);
     return g_test_run();
 }

@@ -65,15 +65,21 @@ Program *world_program(int pid)
 
 static const Phase *phase_of(const Program *program)
 {
-    return &program->phases[program->phase];
+    return &(program->script ? program->script : program->phases)[program->phase];
 }
 
-int program_threads(const Program *program)
+/* NULL past its last. */
+static const Phase *phase_at(const Program *program, size_t place)
 {
-    double most = 1;
-    for (size_t i = 0; i < PHASES; i++)
-        most = fmax(most, ceil(program->phases[i].cores));
-    return (int)most;
+    const Phase *phase = program->script  ? &program->script[place]
+                         : place < PHASES ? &program->phases[place]
+                                          : NULL;
+    return phase && phase->seconds > 0 ? phase : NULL;
+}
+
+guint world_running(void)
+{
+    return world.live->len;
 }
 
 double program_memory(const Program *program)
@@ -127,7 +133,7 @@ static int count_users(bool of_disk)
 static void enter_phase(Program *program, size_t phase)
 {
     world.is_stale = true;
-    if (phase == PHASES || !(program->phases[phase].seconds > 0)) {
+    if (!phase_at(program, phase)) {
         end(program, END_SUCCESS);
         return;
     }
@@ -144,6 +150,9 @@ void world_start(Program *program)
 {
     program->pid = FIRST_PID + (int)world.programs->len;
     program->started = world.now;
+    program->threads = 1;
+    for (size_t i = 0; phase_at(program, i); i++)
+        program->threads = MAX(program->threads, (int)ceil(phase_at(program, i)->cores));
     g_ptr_array_add(world.programs, program);
     g_ptr_array_add(world.live, program);
     enter_phase(program, 0);
@@ -172,16 +181,16 @@ typedef struct {
     double mean;
     double variance;
     double served;
-} ConcurrencyLimit;
+} Runnable;
 
 /* Gives each thread that wants a CPU its weight times level, up to a whole core. */
-static ConcurrencyLimit share_at(double level, Delays delays)
+static Runnable share_at(double level, Delays delays)
 {
-    ConcurrencyLimit crowd = {0};
+    Runnable wanting = {0};
     for (guint i = 0; i < world.live->len; i++) {
         Program *program = world.live->pdata[i];
         const Phase *phase = phase_of(program);
-        double threads = program_threads(program), duty = phase->cores / threads;
+        double threads = program->threads, duty = phase->cores / threads;
         double weight = program->is_idle ? IDLE_WEIGHT
                         : program->nice  ? pow(NICE_FACTOR, -program->nice)
                                          : 1;
@@ -190,23 +199,23 @@ static ConcurrencyLimit share_at(double level, Delays delays)
         program->share = fmin(1, level * weight);
         program->speed = program->is_stopped ? 0 : 1 / (duty / program->share + asleep);
         double runnable = fmin(program->speed * duty / program->share, 1);
-        crowd.mean += threads * runnable;
-        crowd.variance += threads * runnable * (1 - runnable);
-        crowd.served += program->speed * phase->cores;
+        wanting.mean += threads * runnable;
+        wanting.variance += threads * runnable * (1 - runnable);
+        wanting.served += program->speed * phase->cores;
     }
-    return crowd;
+    return wanting;
 }
 
 /* Bursts meet by chance, so threads queue before the machine is full. The number that want a CPU is
  * taken to be normal, and this is the mean of that number or the cores, whichever is less. */
-static double cores_in_use(ConcurrencyLimit crowd)
+static double cores_in_use(Runnable wanting)
 {
-    double cores = world.hardware.cores, deviation = sqrt(crowd.variance);
-    if (deviation < ROUNDING)
-        return fmin(crowd.mean, cores);
-    double z = (crowd.mean - cores) / deviation;
+    double cores = world.hardware.cores, deviation = sqrt(wanting.variance);
+    if (deviation < ROUNDING || world.hardware.is_smooth)
+        return fmin(wanting.mean, cores);
+    double z = (wanting.mean - cores) / deviation;
     double excess = exp(-z * z / 2) / sqrt(2 * G_PI) + z * erfc(-z / G_SQRT2) / 2;
-    return crowd.mean - deviation * excess;
+    return wanting.mean - deviation * excess;
 }
 
 static void share_machine(void)
@@ -218,16 +227,16 @@ static void share_machine(void)
                      fmax(1, count_users(false) / world.hardware.service_slots)};
     double low = 1e-5, high = 1 / IDLE_WEIGHT, threads = 0;
     for (guint i = 0; i < world.live->len; i++)
-        threads += program_threads(world.live->pdata[i]);
-    ConcurrencyLimit crowd = share_at(high, delays);
+        threads += ((const Program *)world.live->pdata[i])->threads;
+    Runnable wanting = share_at(high, delays);
     bool all_fit =
-        threads <= world.hardware.cores || crowd.served <= cores_in_use(crowd) + ROUNDING;
+        threads <= world.hardware.cores || wanting.served <= cores_in_use(wanting) + ROUNDING;
     for (int round = 0; !all_fit && round < 24; round++) {
         double level = sqrt(low * high);
-        crowd = share_at(level, delays);
-        *(crowd.served > cores_in_use(crowd) ? &high : &low) = level;
+        wanting = share_at(level, delays);
+        *(wanting.served > cores_in_use(wanting) ? &high : &low) = level;
     }
-    world.runnable = crowd.mean;
+    world.runnable = wanting.mean;
 }
 
 double world_runnable(void)

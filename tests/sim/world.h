@@ -25,6 +25,7 @@ typedef struct {
     double disk_streams;  /* programs that the disk serves at full speed; 0 for 1 */
     double service_slots; /* likewise for the service; 0 for any number */
     int service_limit;    /* it refuses a client beyond these; 0 for none */
+    bool is_smooth;       /* use is even, so that nothing queues until the cores are full */
 } Hardware;
 
 typedef enum {
@@ -37,6 +38,8 @@ typedef enum {
 
 typedef struct {
     Phase phases[PHASES];
+    const Phase *script; /* any number of phases in their place, or NULL */
+    int threads;
     int nice;
     bool is_idle;  /* SCHED_IDLE */
     bool is_other; /* someone else's work, which is no OOM victim and counts in no result */
@@ -72,15 +75,14 @@ Hardware world_hardware(void);
 double world_now(void);
 Usage world_usage(void);
 double world_memory_used(void);
+guint world_running(void);
 /* The mean number of threads that want a CPU. */
 double world_runnable(void);
 /* NULL if no program has had this PID. */
 Program *world_program(int pid);
-/* As many as its widest phase needs. */
-int program_threads(const Program *program);
 double program_memory(const Program *program);
 
-/* The program must outlive the world. */
+/* The program must outlive the world. It gets as many threads as its widest phase needs. */
 void world_start(Program *program);
 void world_stop(Program *program, bool is_stopped);
 void world_kill(Program *program);

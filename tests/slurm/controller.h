@@ -123,7 +123,7 @@ static inline Advisor *advisor_for(Home *home, Controller *slurm, AdvisorSetup s
 {
     setup.control = (Control){controller_answer, slurm};
     setup.over = "over";
-    setup.rules.risk = 0.02;
+    setup.risk = 0.02;
     setup.say = say;
     return advisor_open(home, &setup, NULL);
 }

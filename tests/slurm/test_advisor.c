@@ -154,7 +154,7 @@ static void the_scoreboard_has_a_risk_only_with_overcommit(void)
             advisor_for(home, &slurm, (AdvisorSetup){.overcommits = overcommits});
         run_cycles(advisor, 1);
         double risk = store_scoreboard(advisor->journal).risk;
-        g_assert_true(overcommits ? risk == advisor->setup.rules.risk : isnan(risk));
+        g_assert_true(overcommits ? risk == advisor->setup.risk : isnan(risk));
     }
 }
 

@@ -2,7 +2,7 @@
 
 /* The cluster file, and how to place on it. */
 
-#include "core/sched/fleet.h"
+#include "core/sched/params.h"
 
 typedef struct {
     char *path;

@@ -1,10 +1,15 @@
 #pragma once
 
-#include "base/mixture.h"
-#include "base/run.h"
-#include "core/cpu/trail.h"
+#include <math.h>
 
+#include "base/mixture.h"
+#include "base/signature.h"
+
+/* Steps ahead, as in Verin (MIPT, 2017). */
 #define FORECAST_HORIZONS 4
+/* Seconds. The kernel counts CPU time too coarsely for less, and public traces have the longest. */
+#define FORECAST_SHORTEST_STEP 1.0
+#define FORECAST_LONGEST_STEP 300.0
 
 typedef enum {
     BASIS_REQUEST,
@@ -13,31 +18,21 @@ typedef enum {
     BASIS_MODEL,
 } ForecastBasis;
 
-/* A job's CPU demand in each of the next steps. The last also answers for the rest of its life,
- * so that jobs with an idle prelude do not all get in during it. */
+/* A task's CPU demand in each of the next steps. The last also stands for the rest of its life. */
 typedef struct {
     Mixture cores[FORECAST_HORIZONS];
+    double peak;        /* the cores that it may rise to later in its life */
+    double correlation; /* from 0 to 1: how alike tasks are that start one after the other */
     ForecastBasis basis;
     MatchLevel match_level; /* of the like jobs */
     size_t like_jobs;
+    bool is_whole_life; /* like jobs show the whole of its life */
     bool waits_for_disk;
 } Forecast;
 
-typedef struct {
-    const Signature *signature;
-    int64_t batch;
-    double request; /* cores that it counts as while nothing is known */
-    const Run *own; /* NULL until it starts, as is the trail */
-    const Trail *trail;
-    const SimilarRuns *similar_runs; /* one for each level of likeness */
-    double step;
-    bool is_stated;    /* the request is the user's own */
-    bool ignores_ends; /* the caller knows better when it ends */
-} ForecastInput;
-
-Forecast forecast_make(const ForecastInput *input);
-
-/* The step that suits a job of this length: the horizons span it, within limits. */
-double forecast_step(double job_seconds);
-/* Whether a running job has been seen for long enough to go by. */
-bool forecast_is_measured(const Run *run);
+/* The step that suits jobs of this length: the horizons span it, within the limits. */
+static inline double forecast_step(double job_seconds)
+{
+    return fmin(fmax(job_seconds / FORECAST_HORIZONS, FORECAST_SHORTEST_STEP),
+                FORECAST_LONGEST_STEP);
+}

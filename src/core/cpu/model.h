@@ -12,5 +12,5 @@ typedef struct {
     GroupStats group_stats;
 } UsageModel;
 
-void usage_model_forecast(const UsageModel *model, const UsageWindow *const *tracks, size_t count,
-                          ModelForecast *model_forecasts);
+void usage_model_forecast(const UsageModel *model, const UsageWindow *const *windows, size_t count,
+                          ModelForecast *forecasts);

@@ -4,7 +4,8 @@
 
 #include "core/cpu/forecast.h"
 
-/* After the next four steps comes one this many ahead, which brim's method alone forecasts. */
+/* After the next four steps comes one this many ahead, which brim's method alone forecasts.
+ * That is two hours of a usual trace, the warm-up of Bashir et al. */
 #define MODEL_FORECAST_FAR FORECAST_HORIZONS
 #define MODEL_FORECAST_FAR_STEPS 24
 #define MODEL_FORECAST_HORIZONS (FORECAST_HORIZONS + 1)
@@ -19,8 +20,7 @@ typedef struct {
 } ModelForecast;
 
 /* Its use, which is 0 once it has ended. With is_running it is known to see the first step. */
-Mixture model_forecast_use(const ModelForecast *model_forecast, size_t horizon, bool is_running);
-double model_forecast_mean(const ModelForecast *model_forecast, size_t horizon);
+Mixture model_forecast_use(const ModelForecast *forecast, size_t horizon, bool is_running);
+double model_forecast_mean(const ModelForecast *forecast, size_t horizon);
 /* What admission goes by, for a task that runs: 1, 2 and 4 steps ahead, and far ahead. */
-void model_forecast_for_admission(const ModelForecast *model_forecast,
-                                  Mixture cores[FORECAST_HORIZONS]);
+void model_forecast_for_admission(const ModelForecast *forecast, Mixture cores[FORECAST_HORIZONS]);

@@ -54,11 +54,3 @@ void ridge_fit(Ridge *ridge, const Examples *examples, double penalty)
     }
     gsl_matrix_free(products);
 }
-
-double ridge_apply(const Ridge *ridge, const float *inputs, size_t horizon)
-{
-    double sum = ridge->bias[horizon];
-    for (size_t input = 0; input < ridge->inputs; input++)
-        sum += ridge->weights[horizon][input] * inputs[input];
-    return sum;
-}

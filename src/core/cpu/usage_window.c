@@ -12,36 +12,47 @@ static void series_add(Series *series, float value, size_t age)
     series->slow_average = age ? 0.8F * series->slow_average + 0.2F * value : value;
 }
 
-void usage_window_add(UsageWindow *track, double cores, double request, const float *others)
+double usage_window_fill(UsageWindow *window, double seconds, double cores, double step)
 {
-    float use = (float)cores, change = track->age ? fabsf(use - track->cpu.latest[0]) : 0;
-    track->request = request;
-    track->swing += (change - track->swing) / (float)CLAMP(track->age, 1, 8);
-    track->held_for = change > 0.1F * use + 0.01F * (float)request ? 0 : track->held_for + 1;
-    track->peak = MAX(track->peak, use);
-    track->low = track->age ? MIN(track->low, use) : use;
-    series_add(&track->cpu, use, track->age);
+    window->open_seconds += seconds;
+    window->open_core_seconds += seconds * cores;
+    if ((float)window->open_seconds < (float)step)
+        return NAN;
+    double mean = window->open_core_seconds / window->open_seconds;
+    window->open_seconds = window->open_core_seconds = 0;
+    return mean;
+}
+
+void usage_window_add(UsageWindow *window, double cores, double request, const float *others)
+{
+    float use = (float)cores, change = window->age ? fabsf(use - window->cpu.latest[0]) : 0;
+    window->request = request;
+    window->swing += (change - window->swing) / (float)CLAMP(window->age, 1, 8);
+    window->held_for = change > 0.1F * use + 0.01F * (float)request ? 0 : window->held_for + 1;
+    window->peak = MAX(window->peak, use);
+    window->low = window->age ? MIN(window->low, use) : use;
+    series_add(&window->cpu, use, window->age);
     /* Bytes and shares alike come to a few units, whatever their scale. */
-    for (size_t i = 0; i < track->other_count; i++)
-        series_add(&track->others[i],
-                   isnan(others[i]) ? track->others[i].latest[0] : asinhf(100 * others[i]),
-                   track->age);
-    track->class_peaks[0] = MAX(track->class_peaks[0], use);
-    track->age++;
-    if (usage_window_age_class(track->age) > usage_window_age_class(track->age - 1)) {
-        track->class_peaks[1] = track->class_peaks[0];
-        track->class_peaks[0] = 0;
+    for (size_t i = 0; i < window->other_count; i++)
+        series_add(&window->others[i],
+                   isnan(others[i]) ? window->others[i].latest[0] : asinhf(100 * others[i]),
+                   window->age);
+    window->class_peaks[0] = MAX(window->class_peaks[0], use);
+    window->age++;
+    if (usage_window_age_class(window->age) > usage_window_age_class(window->age - 1)) {
+        window->class_peaks[1] = window->class_peaks[0];
+        window->class_peaks[0] = 0;
     }
 }
 
-double usage_window_mean(const UsageWindow *track)
+double usage_window_mean(const UsageWindow *window)
 {
-    return track->cpu.sum / (double)MAX(track->age, 1);
+    return window->cpu.sum / (double)MAX(window->age, 1);
 }
 
-double usage_window_recent_peak(const UsageWindow *track)
+double usage_window_recent_peak(const UsageWindow *window)
 {
-    return MAX(track->class_peaks[0], track->class_peaks[1]);
+    return MAX(window->class_peaks[0], window->class_peaks[1]);
 }
 
 size_t usage_window_age_class(size_t age)

@@ -1,39 +1,39 @@
 /* A task starts while the capacity less the predicted peak covers its request. */
 
 #include "core/published/policy.h"
-
-#define ROUNDING 1e-9
+#include "core/sched/node.h"
 
 typedef struct {
     PolicyState base;
     double peak;
 } State;
 
-static void open_step(PolicyState *base, Residents running)
+static void open_step(PolicyState *base, PolicyTasks running)
 {
     g_autofree const UsageHistory **tenants = g_new(const UsageHistory *, running.count);
     for (size_t i = 0; i < running.count; i++)
-        tenants[i] = running.at[i]->own;
+        tenants[i] = running.at[i]->history;
     ((State *)base)->peak =
         base->policy->rule((UsageHistories){tenants, running.count}, &base->setup.rules);
 }
 
-static bool admits(PolicyState *base, Resident *candidate, bool must)
+static bool admits(PolicyState *base, PolicyTask *candidate, bool must)
 {
     State *state = (State *)base;
-    if (!must && state->peak + candidate->request > base->setup.cores + ROUNDING)
+    if (!must && state->peak + task_request(&candidate->task) > base->setup.cores + NODE_ROUNDING)
         return false;
-    UsageHistory *tenant = candidate->own = usage_history_new(candidate->request);
+    UsageHistory *tenant = candidate->history = usage_history_new(task_request(&candidate->task));
     state->peak += base->policy->rule((UsageHistories){(const UsageHistory *[]){tenant}, 1},
                                       &base->setup.rules);
     return true;
 }
 
-static void close_step(PolicyState *base, Residents running)
+static void close_step(PolicyState *base, PolicyTasks running)
 {
     for (size_t i = 0; i < running.count; i++) {
-        Resident *task = running.at[i];
-        task->own = usage_history_add(task->own, 0, task->served, base->setup.rules.history);
+        PolicyTask *task = running.at[i];
+        task->history =
+            usage_history_add(task->history, 0, task->served, base->setup.rules.history);
     }
 }
 

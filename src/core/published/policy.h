@@ -1,32 +1,32 @@
 #pragma once
 
-/* Ways to decide whether one host takes the next task of its queue. */
+/* A way to decide whether one host takes the next task of its queue. The published ones are the
+ * baselines of `replay admit`. */
 
-#include "core/cpu/usage_learner.h"
 #include "core/published/bashir.h"
+#include "core/sched/task.h"
 
 /* All that a policy may know of a task. */
 typedef struct {
-    const char *id;
-    int64_t name;
-    double request;
+    Task task;     /* first, so that a pointer to it is one to this */
     double served; /* cores, in the step that has just passed, as are the next two */
     float series[TRACE_SERIES];
     bool has_ended;
-    void *own; /* the policy's, at first NULL; the host frees it with g_free */
-} Resident;
+    UsageHistory *history; /* the policy's, at first NULL; the host frees it with g_free */
+} PolicyTask;
 
 typedef struct {
-    Resident *const *at;
+    PolicyTask *const *at;
     size_t count;
-} Residents;
+} PolicyTasks;
 
 typedef struct {
     double cores;
     double risk;
     PeakRules rules;
-    UsageLearner *usage_learner; /* of the policy's method, for it alone */
+    UsageLearner *learner; /* of the policy's method, for it alone */
     uint32_t seed;
+    bool pauses; /* if the policy can */
 } PolicySetup;
 
 /* The one setting that trades utilization for overload. */
@@ -52,20 +52,12 @@ struct Policy {
     const char *method; /* that it forecasts with, or NULL */
     PeakRule *rule;
     size_t state_bytes;
-    void (*open_step)(PolicyState *state, Residents running);
+    void (*open_step)(PolicyState *state, PolicyTasks running);
     /* If it agrees, or must because the host is empty, the task has started. */
-    bool (*admits)(PolicyState *state, Resident *candidate, bool must);
-    void (*close_step)(PolicyState *state, Residents running);
+    bool (*admits)(PolicyState *state, PolicyTask *candidate, bool must);
+    void (*close_step)(PolicyState *state, PolicyTasks running);
     void (*clear)(PolicyState *state); /* may be NULL */
 };
 
 extern const Policy policy_request, policy_borg, policy_percentile, policy_nsigma, policy_max;
-extern const Policy policy_ratio, policy_verin, policy_brim;
-
-/* NULL ends it. */
-extern const Policy *const policies[];
-
-double *policy_knob(PolicySetup *setup, Knob knob);
-/* For a policy with a forecaster: follows a candidate, and reports a step. */
-Followed *policy_follow(UsageLearner *usage_learner, Resident *candidate);
-void policy_observe(UsageLearner *usage_learner, Residents running);
+extern const Policy policy_ratio, policy_verin;

@@ -4,9 +4,10 @@
 #include <math.h>
 
 #include "core/published/policy.h"
+#include "core/sched/node.h"
 
+/* Steps, which are two hours of a usual trace. */
 #define HISTORY 24
-#define ROUNDING 1e-9
 
 typedef struct {
     PolicyState base;
@@ -15,7 +16,7 @@ typedef struct {
     double counted;
 } State;
 
-static void open_step(PolicyState *base, Residents running)
+static void open_step(PolicyState *base, PolicyTasks running)
 {
     State *state = (State *)base;
     size_t count = MIN(state->steps, HISTORY);
@@ -27,25 +28,26 @@ static void open_step(PolicyState *base, Residents running)
     double ratio = mean + base->setup.rules.sigmas * sqrt(fmax(0, square - mean * mean));
     state->counted = 0;
     for (size_t i = 0; i < running.count; i++)
-        state->counted += running.at[i]->request * (count > 1 ? fmin(ratio, 1) : 1);
+        state->counted += task_request(&running.at[i]->task) * (count > 1 ? fmin(ratio, 1) : 1);
 }
 
-static bool admits(PolicyState *base, Resident *candidate, bool must)
+static bool admits(PolicyState *base, PolicyTask *candidate, bool must)
 {
     State *state = (State *)base;
-    if (!must && state->counted + candidate->request > base->setup.cores + ROUNDING)
+    if (!must &&
+        state->counted + task_request(&candidate->task) > base->setup.cores + NODE_ROUNDING)
         return false;
-    state->counted += candidate->request;
+    state->counted += task_request(&candidate->task);
     return true;
 }
 
-static void close_step(PolicyState *base, Residents running)
+static void close_step(PolicyState *base, PolicyTasks running)
 {
     State *state = (State *)base;
     double served = 0, requests = 0;
     for (size_t i = 0; i < running.count; i++) {
         served += running.at[i]->served;
-        requests += running.at[i]->request;
+        requests += task_request(&running.at[i]->task);
     }
     state->ratios[state->steps++ % HISTORY] = running.count ? served / requests : 1;
 }

@@ -5,8 +5,7 @@
 
 #include "core/published/policy.h"
 #include "core/published/verin_sampler.h"
-
-#define ROUNDING 1e-9
+#include "core/sched/node.h"
 
 typedef struct {
     PolicyState base;
@@ -15,41 +14,52 @@ typedef struct {
     Sampler sampler;
 } State;
 
-static void open_step(PolicyState *base, Residents running)
+static void open_step(PolicyState *base, PolicyTasks running)
 {
     State *state = (State *)base;
     const PolicySetup *setup = &base->setup;
     state->random = state->random ? state->random : g_rand_new_with_seed(setup->seed);
-    g_autofree ModelForecast *model_forecasts = g_new(ModelForecast, running.count);
+    g_autofree ModelForecast *forecasts = g_new(ModelForecast, running.count);
     double quotas = 0;
     for (size_t i = 0; i < running.count; i++) {
-        usage_learner_forecast(setup->usage_learner, running.at[i]->own, &model_forecasts[i]);
-        quotas += running.at[i]->request;
+        TaskUsage *usage = &running.at[i]->task.usage;
+        usage_learner_forecast(setup->learner, usage->examples, &usage->window, &forecasts[i]);
+        quotas += task_request(&running.at[i]->task);
     }
     state->counted = 0;
     for (size_t horizon = 0; horizon < FORECAST_HORIZONS && state->counted < setup->cores;
          horizon++) {
         sampler_init(&state->sampler, setup->cores);
         for (size_t i = 0; i < running.count; i++)
-            sampler_add(&state->sampler, &model_forecasts[i].use[horizon], state->random);
+            sampler_add(&state->sampler, &forecasts[i].use[horizon], state->random);
         state->counted = fmax(state->counted, sampler_point(&state->sampler, setup->risk));
     }
     state->counted = fmin(state->counted, quotas);
 }
 
-static bool admits(PolicyState *base, Resident *candidate, bool must)
+static bool admits(PolicyState *base, PolicyTask *candidate, bool must)
 {
     State *state = (State *)base;
-    if (!must && state->counted + candidate->request > base->setup.cores + ROUNDING)
+    if (!must &&
+        state->counted + task_request(&candidate->task) > base->setup.cores + NODE_ROUNDING)
         return false;
-    policy_follow(base->setup.usage_learner, candidate);
-    state->counted += candidate->request;
+    Task *task = &candidate->task;
+    task->usage.examples =
+        usage_learner_follow(base->setup.learner, (uint64_t)task->id, &task->usage.window);
+    state->counted += task_request(&candidate->task);
     return true;
 }
 
-static void close_step(PolicyState *base, Residents running)
+static void close_step(PolicyState *base, PolicyTasks running)
 {
-    policy_observe(base->setup.usage_learner, running);
+    Forecaster forecaster = {.learner = base->setup.learner};
+    for (size_t i = 0; i < running.count; i++)
+        forecaster_observe(&forecaster, &running.at[i]->task.usage, running.at[i]->served,
+                           running.at[i]->series);
+    for (size_t i = 0; i < running.count; i++)
+        if (running.at[i]->has_ended)
+            forecaster_end(&forecaster, &running.at[i]->task.usage);
+    forecaster_keep_up(&forecaster);
 }
 
 static void clear(PolicyState *base)

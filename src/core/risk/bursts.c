@@ -2,9 +2,12 @@
 
 #include <math.h>
 
+/* A burst is a step with at least this many times the mean use. */
 #define LEAST_RISE 2
-/* Bursts that are likelier than this are the task's own wobble, which its forecast holds. */
+/* Bursts that are likelier than this are the task's own wobble, which its forecast holds.
+ * It was chosen on the vm traces. */
 #define LIKELIEST 0.0008
+/* A smaller chance is what rounding has left. */
 #define ROUNDING 1e-9
 
 double bursts_deviation(const Mixture *task)

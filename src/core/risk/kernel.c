@@ -6,6 +6,7 @@
 
 #include "base/vectorised.h"
 
+/* A mass far below the least risk that can be stated, and a length in cells that is rounding. */
 #define NEGLIGIBLE 1e-11
 #define ROUNDING 1e-9
 

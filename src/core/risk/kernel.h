@@ -7,6 +7,7 @@
 
 #include "base/mixture.h"
 
+/* As many as the sum has, so that one task can span it. */
 #define KERNEL_CELLS 256
 
 typedef struct {

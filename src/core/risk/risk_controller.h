@@ -13,14 +13,14 @@
 typedef struct {
     double debt; /* in overloads */
     double near_debt;
-    double slowness; /* each step counts for 1 / (1 + this), where many machines share it */
 } RiskController;
 
-/* For one that so many machines share. */
-double risk_controller_slowness(size_t machines);
-/* surprise is the probability that the step's forecast gave to so much use or more. */
-void risk_controller_observe(RiskController *calibration, bool overloaded, double surprise,
-                             double stated_risk);
-double risk_controller_risk(const RiskController *calibration, double stated_risk);
+/* Whether what a store holds can be used. */
+bool risk_controller_is_sound(const RiskController *controller);
+/* surprise is the probability that the step's forecast gave to so much use or more. Where
+ * many nodes share it, each of their steps counts for less. */
+void risk_controller_observe(RiskController *controller, bool overloaded, double surprise,
+                             double stated_risk, size_t nodes);
+double risk_controller_risk(const RiskController *controller, double stated_risk);
 /* The cores to keep free for each core of the tasks' summed burst deviations. */
-double risk_controller_burst_headroom(const RiskController *calibration, double stated_risk);
+double risk_controller_burst_headroom(const RiskController *controller, double stated_risk);

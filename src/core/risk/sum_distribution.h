@@ -8,6 +8,7 @@
 
 #include "base/mixture.h"
 
+/* With this many, the tail is within 15% of the reference cases at 200 tasks (bench/tail.c). */
 #define SUM_CELLS 256
 
 typedef struct {
@@ -23,13 +24,13 @@ typedef struct {
 } SumDistribution;
 
 /* No task yet. It answers for sums up to capacity. */
-void sum_init(SumDistribution *total, double capacity);
-void sum_add(SumDistribution *total, const Mixture *task);
+void sum_init(SumDistribution *sum, double capacity);
+void sum_add(SumDistribution *sum, const Mixture *task);
 
 /* Whether only the very top of the tasks' range overloads. */
 bool sum_is_near_top(const Mixture *tasks, size_t count, double capacity);
 /* A total to which nothing more will be added. Near the top it spends the whole grid there. */
-void sum_fill(SumDistribution *total, const Mixture *tasks, size_t count, double capacity);
+void sum_fill(SumDistribution *sum, const Mixture *tasks, size_t count, double capacity);
 
 /* P(sum > cores). Exactly 0 when the tasks cannot exceed it. */
-double sum_above(const SumDistribution *total, double cores);
+double sum_above(const SumDistribution *sum, double cores);

@@ -2,71 +2,71 @@
 
 #include <math.h>
 
-struct Reservation {
-    Room room;
-    const Load *head;
-    double start;
-    Loads staying; /* what still runs then, with space for one more */
-};
-
-/* A job that passed the head must not push its start back by running late, or a stream of such
- * jobs would starve it. */
-static double end_of(const Load *load, const Load *head)
+GArray *releases_new(void)
 {
-    return load->passed == head->job ? 0 : load->seconds;
+    return g_array_new(false, false, sizeof(Release));
 }
 
-static int latest_first(const void *a, const void *b, void *head)
+static guint place_of(const GArray *releases, int64_t id, double end)
 {
-    double left = end_of(*(const Load *const *)a, head);
-    double right = end_of(*(const Load *const *)b, head);
-    return (left < right) - (left > right);
-}
-
-Reservation *reservation_new(const Room *room, Loads running, const Load *head)
-{
-    const Load **sorted = g_new(const Load *, running.count + 1);
-    for (size_t i = 0; i < running.count; i++)
-        sorted[i] = running.at[i];
-    g_qsort_with_data(sorted, (int)running.count, sizeof *sorted, latest_first, (void *)head);
-
-    size_t fits = 0, too_many = running.count;
-    while (too_many - fits > 1) {
-        size_t middle = (fits + too_many) / 2;
-        if (admission_check(room, (Loads){sorted, middle}, head).hold)
-            too_many = middle;
+    guint low = 0, high = releases->len;
+    while (low < high) {
+        guint middle = (low + high) / 2;
+        const Release *other = &g_array_index(releases, Release, middle);
+        if (other->end > end || (other->end == end && other->id > id))
+            low = middle + 1;
         else
-            fits = middle;
+            high = middle;
     }
-    Reservation *reservation = g_new(Reservation, 1);
-    double start = fits < running.count ? end_of(sorted[fits], head) : 0;
-    *reservation = (Reservation){*room, head, start, {sorted, fits}};
-    return reservation;
+    return low;
 }
 
-void reservation_destroy(Reservation *reservation)
+void releases_add(GArray *releases, Release release)
 {
-    if (reservation)
-        g_free(reservation->staying.at);
-    g_free(reservation);
+    g_array_insert_val(releases, place_of(releases, release.id, release.end), release);
 }
 
-int64_t reservation_head(const Reservation *reservation)
+void releases_remove(GArray *releases, int64_t id, double end)
 {
-    return reservation->head->job;
+    g_array_remove_index(releases, place_of(releases, id, end));
 }
 
-double reservation_start(const Reservation *reservation)
+bool releases_pop(GArray *releases, Release *release)
 {
-    return reservation->start;
+    if (!releases->len)
+        return false;
+    *release = g_array_index(releases, Release, releases->len - 1);
+    g_array_set_size(releases, releases->len - 1);
+    return true;
 }
 
-Pass reservation_pass(Reservation *reservation, const Load *candidate)
+void reservation_make(Reservation *reservation, const GArray *releases, double now)
 {
-    Loads then = reservation->staying;
-    if (isfinite(candidate->seconds) && candidate->seconds <= reservation->start)
+    reservation->start = now;
+    for (guint i = releases->len; i-- > 0;) {
+        const Release *release = &g_array_index(releases, Release, i);
+        bool lacks = false, helps = false;
+        for (size_t resource = 0; resource < reservation->resources; resource++)
+            lacks |= reservation->spare[resource] < 0;
+        if (!lacks && release->end > reservation->start)
+            break;
+        for (size_t resource = 0; resource < reservation->resources; resource++) {
+            double held = reservation->holding(release->task, resource, reservation->data);
+            helps |= reservation->spare[resource] < 0 && held > 0;
+            reservation->spare[resource] += held;
+        }
+        reservation->start = helps ? fmax(release->end, now) : reservation->start;
+    }
+}
+
+Passage reservation_pass(const Reservation *reservation, const void *task, double end)
+{
+    if (isfinite(end) && end <= reservation->start)
         return PASS_ENDS_FIRST;
-    then.at[then.count++] = candidate;
-    bool held = admission_check(&reservation->room, then, reservation->head).hold;
-    return held ? PASS_REFUSED : PASS_FITS_BESIDE;
+    for (size_t resource = 0; resource < reservation->resources; resource++) {
+        double held = reservation->holding(task, resource, reservation->data);
+        if (held > 0 && held > reservation->spare[resource])
+            return PASS_REFUSED;
+    }
+    return PASS_FITS_BESIDE;
 }

@@ -3,18 +3,67 @@
 #include <math.h>
 #include <stddef.h>
 
+/* The next five were chosen on the batches of bench/batches. A proven number of like jobs lets so
+ * many times more be tried. A job may take this factor longer for running in company. */
 #define GROWTH 4
 #define TOLERATED_SLOWDOWN 1.25
-/* In standard errors beyond that. */
+/* Standard errors beyond that slowdown, at which it is sure and at which it is suspected. A number
+ * of jobs under suspicion must be tried for so many rounds. */
 #define SURELY_SLOWER 2.5
 #define PERHAPS_SLOWER 1.0
 #define DOUBTFUL_ROUNDS 3
+/* The share of time stalled on I/O at which a disk counts as saturated. It is a judgement. */
 #define HIGH_IO_PRESSURE 0.2
-/* While no like job has ended, each such period of running adds one job a core. */
+/* While no like job has ended, each such number of seconds adds one job a core. It is a judgement:
+ * a few samples by then show what the job uses. */
 #define FIRST_PATIENCE 1.5
+/* The fewest runs that have a mean and a spread worth comparing. */
 #define TRIAL_RUNS 3
+/* With this many runs, jobs with the very same settings speak for themselves. It is a judgement. */
+#define ENOUGH_RUNS 4
+/* The kernel's pressure is smoothed over about so many seconds, so a younger job does not show. */
+#define PRESSURE_SECONDS 1.0
 
-/* Evidence fades after this many later rounds, so that a wider crowd gets tried again. */
+static bool competes(const Task *other, const Task *task)
+{
+    return other->state == TASK_RUNNING && !other->is_foreign &&
+           other->is_background <= task->is_background;
+}
+
+ConcurrencyLimit concurrency_of(const Cluster *cluster, const NodeState *node, const Task *task)
+{
+    const SchedulerParams *params = &cluster->params;
+    const Signature *signature = &task->run->signature;
+    bool by_program =
+        task->forecast.basis == BASIS_LIKE_JOBS && task->forecast.match_level == MATCH_PROGRAM;
+    MatchLevel level = by_program ? MATCH_PROGRAM : MATCH_SHAPE;
+    const SlowdownStats *history = params->slowdown_stats(params->data, signature, MATCH_SETTINGS);
+    if (by_program || history->runs < ENOUGH_RUNS)
+        history = params->slowdown_stats(params->data, signature, level);
+    const SimilarGroup *like = similar_group(&cluster->similar, task, level);
+    const GList *oldest = like->tasks.head;
+    while (oldest && !competes(oldest->data, task))
+        oldest = oldest->next;
+    const int *disk = cluster->similar.disk_tasks;
+    ConcurrencyLimit limit = {.history = history,
+                              .cores = node->cores,
+                              .like_running =
+                                  like->running[0] + (task->is_background ? like->running[1] : 0),
+                              .oldest_seconds = oldest ? ((const Task *)oldest->data)->age : 0,
+                              .waiting = (double)task->backlog,
+                              .waits_for_disk = task->forecast.waits_for_disk,
+                              .disk_jobs = disk[0] + (task->is_background ? disk[1] : 0),
+                              .io_pressure = node->io_pressure};
+    for (guint i = node->tasks->len; i-- > 0 && limit.waits_for_disk;) {
+        const Task *other = node->tasks->pdata[i];
+        if (other->age >= PRESSURE_SECONDS)
+            break;
+        limit.disk_unmeasured |= competes(other, task) && other->forecast.waits_for_disk;
+    }
+    return limit;
+}
+
+/* Evidence fades after this many later rounds, so that more jobs at once get tried again. */
 static bool is_fresh(const SlowdownStats *history, int level)
 {
     const SlowdownLevel *seen = &history->levels[level];
@@ -34,10 +83,10 @@ static double standard_error(const SlowdownStats *history, const SlowdownLevel *
     return sqrt(squares / freedom * (1 / a->count + 1 / b->count));
 }
 
-static Verdict limit_by_slowdown(const ConcurrencyLimit *crowd)
+static Verdict limit_by_slowdown(const ConcurrencyLimit *jobs)
 {
-    const SlowdownStats *history = crowd->history;
-    double cores = fmax(1, ceil(crowd->cores)), limit = cores, patience = FIRST_PATIENCE;
+    const SlowdownStats *history = jobs->history;
+    double cores = fmax(1, ceil(jobs->cores)), limit = cores, patience = FIRST_PATIENCE;
     const SlowdownLevel *base = NULL;
     for (int level = 0; level < SLOWDOWN_STATS_LEVELS; level++) {
         const SlowdownLevel *seen = &history->levels[level];
@@ -53,28 +102,28 @@ static Verdict limit_by_slowdown(const ConcurrencyLimit *crowd)
                 break;
             return (Verdict){.hold = HOLD_SLOWDOWN, .limit = fmax(cores, ldexp(1, level - 1))};
         }
-        /* Where a service takes jobs in turn, the first few of any crowd end quickly. */
+        /* Where a service takes jobs in turn, the first few of any number end quickly. */
         double rounds = errors > PERHAPS_SLOWER ? DOUBTFUL_ROUNDS : M_SQRT1_2;
         bool is_proven = seen->runs >= floor(ldexp(rounds, level));
         limit = fmax(limit, ldexp(is_proven ? GROWTH : 0, level));
         patience = fmax(FIRST_PATIENCE, 2 * GROWTH * exp(seen->mean));
     }
-    limit *= fmax(1, crowd->oldest_seconds / patience);
+    limit *= fmax(1, jobs->oldest_seconds / patience);
     return (Verdict){.hold = HOLD_RAMP, .limit = floor(limit)};
 }
 
 /* On a saturated disk, halves the jobs for as long as that costs no throughput. Never to one,
  * which would leave the disk idle whenever it computes. */
-static double limit_on_busy_disk(const ConcurrencyLimit *crowd)
+static double limit_on_busy_disk(const ConcurrencyLimit *jobs)
 {
-    double limit = fmax(1, ceil(crowd->cores));
+    double limit = fmax(1, ceil(jobs->cores));
     for (int level = slowdown_stats_level(limit); level > 1; level--) {
-        const SlowdownLevel *more = &crowd->history->levels[level], *fewer = more - 1;
-        if (more->count < TRIAL_RUNS || !is_fresh(crowd->history, level))
+        const SlowdownLevel *more = &jobs->history->levels[level], *fewer = more - 1;
+        if (more->count < TRIAL_RUNS || !is_fresh(jobs->history, level))
             break;
         /* A trial costs up to a round, which only a long batch can spare. */
         if (fewer->count < TRIAL_RUNS)
-            return crowd->waiting >= 8 * limit ? ldexp(1, level - 1) : limit;
+            return jobs->waiting >= 8 * limit ? ldexp(1, level - 1) : limit;
         if (more->mean - fewer->mean < log(2 * 0.9))
             break;
         limit = ldexp(1, level - 1);
@@ -82,28 +131,28 @@ static double limit_on_busy_disk(const ConcurrencyLimit *crowd)
     return limit;
 }
 
-static bool disk_is_busy(const ConcurrencyLimit *crowd)
+static bool disk_is_busy(const ConcurrencyLimit *jobs)
 {
-    return crowd->waits_for_disk && crowd->io_pressure > HIGH_IO_PRESSURE;
+    return jobs->waits_for_disk && jobs->io_pressure > HIGH_IO_PRESSURE;
 }
 
-Verdict concurrency_limit(const ConcurrencyLimit *crowd)
+Verdict concurrency_limit(const ConcurrencyLimit *jobs)
 {
-    if (disk_is_busy(crowd))
-        return (Verdict){.hold = HOLD_DISK, .limit = limit_on_busy_disk(crowd)};
-    return limit_by_slowdown(crowd);
+    if (disk_is_busy(jobs))
+        return (Verdict){.hold = HOLD_DISK, .limit = limit_on_busy_disk(jobs)};
+    return limit_by_slowdown(jobs);
 }
 
-Verdict concurrency_check(const ConcurrencyLimit *crowd)
+Verdict concurrency_check(const ConcurrencyLimit *jobs)
 {
-    if (crowd->waits_for_disk) {
-        double limit = crowd->disk_unmeasured ? fmax(1, ceil(crowd->cores)) : INFINITY;
-        if (disk_is_busy(crowd))
-            limit = limit_on_busy_disk(crowd);
-        if (crowd->disk_jobs >= limit)
-            return (Verdict){.hold = HOLD_DISK, .value = crowd->disk_jobs, .limit = limit};
+    if (jobs->waits_for_disk) {
+        double limit = jobs->disk_unmeasured ? fmax(1, ceil(jobs->cores)) : INFINITY;
+        if (disk_is_busy(jobs))
+            limit = limit_on_busy_disk(jobs);
+        if (jobs->disk_jobs >= limit)
+            return (Verdict){.hold = HOLD_DISK, .value = jobs->disk_jobs, .limit = limit};
     }
-    Verdict verdict = limit_by_slowdown(crowd);
-    verdict.value = crowd->like_running;
+    Verdict verdict = limit_by_slowdown(jobs);
+    verdict.value = jobs->like_running;
     return verdict.value >= verdict.limit ? verdict : (Verdict){0};
 }

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <stdbool.h>
-
-#include "base/slowdown_stats.h"
-#include "core/sched/verdict.h"
+#include "core/sched/params.h"
 
 /* Jobs that wait for a disk or a remote service look like free CPU, but gain nothing from
  * company. This decides whether one more of a kind may start. */
@@ -20,7 +17,8 @@ typedef struct {
     double io_pressure;   /* the share of time that something stalled on I/O */
 } ConcurrencyLimit;
 
-Verdict concurrency_check(const ConcurrencyLimit *crowd);
+ConcurrencyLimit concurrency_of(const Cluster *cluster, const NodeState *node, const Task *task);
+Verdict concurrency_check(const ConcurrencyLimit *jobs);
 /* The most like jobs that concurrency_check lets run at once as things stand, and what sets that.
  */
-Verdict concurrency_limit(const ConcurrencyLimit *crowd);
+Verdict concurrency_limit(const ConcurrencyLimit *jobs);

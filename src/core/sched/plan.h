@@ -3,7 +3,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* A quick look ahead at when waiting jobs will start, for ETAs. No decision rests on it. */
+/* Plays the queue forward through the expected ends that backfilling uses, for ETAs. No decision
+ * rests on it. */
 typedef struct {
     double seconds;    /* still to run; NAN if unknown */
     double share;      /* of the machine, by whatever it needs most of */

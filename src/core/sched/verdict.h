@@ -2,22 +2,22 @@
 
 #include <stdint.h>
 
-/* What keeps a job from starting. Each comment says what value and limit are. */
+/* What keeps a task from starting. Each comment says what the verdict's value and limit are. */
 typedef enum {
     HOLD_NONE,
-    HOLD_CPU,             /* the overload risk */
-    HOLD_CONTENTION,      /* cores in use, and those beyond which jobs queued too long */
-    HOLD_MEMORY,          /* bytes needed, and free */
-    HOLD_MEMORY_PRESSURE, /* the share of time stalled */
+    HOLD_CEILING,         /* its owner's running tasks */
+    HOLD_RAMP,            /* like tasks running: more have not been tried yet */
+    HOLD_SLOWDOWN,        /* like tasks running: more ran slower */
+    HOLD_DISK,            /* disk-bound tasks running */
     HOLD_RESOURCE,        /* units needed, and free; subject is the resource */
-    HOLD_RESERVATION,     /* seconds that it would run, and until the start of job subject */
-    HOLD_RAMP,            /* like jobs running: more have not been tried yet */
-    HOLD_SLOWDOWN,        /* like jobs running: more ran slower */
-    HOLD_DISK,            /* disk-bound jobs running */
-    HOLD_CEILING,         /* jobs running */
-    HOLD_RIVAL,           /* cores in use, and this daemon's share */
-    HOLD_TASKS,           /* processes and threads needed, and free */
-    HOLD_SPAWNER,         /* neither: nothing can start it in its caller's surroundings */
+    HOLD_MEMORY_PRESSURE, /* the share of time stalled */
+    HOLD_RIVAL,           /* cores in use, and this scheduler's share */
+    HOLD_FULL,            /* neither: the node was full, which hides how much more is wanted */
+    HOLD_CPU,             /* the probability of overload */
+    HOLD_COHORT,          /* cores needed if like tasks rise together, and those that there are */
+    HOLD_CONTENTION,      /* cores in use, and those beyond which tasks queued too long */
+    HOLD_RESERVATION,     /* seconds that it would run, and until the start of task subject */
+    HOLD_NO_NODE,         /* neither: no node can take it now */
 } Hold;
 
 typedef struct {

@@ -2,11 +2,14 @@
 
 #include <math.h>
 
+#include "core/sched/constraints.h"
 #include "core/sched/placer.h"
 #include "drivers/api/roster.h"
 #include "io/report/json.h"
 
+/* A range goes from this quantile to its mirror, as do all that brim shows. */
 #define TAIL 0.05
+/* Cores are given to a millionth. */
 #define ROUNDING 1e6
 
 /* The forecasts work in floats, whose later digits are noise. */
@@ -15,20 +18,23 @@ static json_t *json_of_cores(double cores)
     return json_of_real(round(cores * ROUNDING) / ROUNDING);
 }
 
-static json_t *forecast_of(const Entrant *task, const UsageLearner *usage_learner)
+static json_t *forecast_of(const DescribedTask *task, const UsageLearner *learner)
 {
+    const UsageWindow *window = &task->task.usage.window;
+    ModelForecast forecast;
+    usage_learner_forecast(learner, NULL, window, &forecast);
     json_t *steps = json_array();
     for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++) {
-        Mixture use = model_forecast_use(&task->model_forecast, horizon, false);
+        Mixture use = model_forecast_use(&forecast, horizon, false);
         json_array_append_new(steps, json_pack("{si so so so}", "ahead", (int)horizon + 1, "cores",
                                                json_of_cores(mixture_mean(&use)), "low",
                                                json_of_cores(mixture_quantile(&use, TAIL)), "high",
                                                json_of_cores(mixture_quantile(&use, 1 - TAIL))));
     }
     return json_pack("{sO? so ss}", "id", task->id, "steps", steps, "basis",
-                     usage_learner_is_ready(usage_learner) ? "the trained model"
-                     : task->track.age                     ? "its own latest steps"
-                                                           : "its request");
+                     learner->is_ready ? "the trained model"
+                     : window->age     ? "its own latest steps"
+                                       : "its request");
 }
 
 json_t *decision_forecast(Site *site, const Settings *settings G_GNUC_UNUSED, json_t *body,
@@ -40,50 +46,61 @@ json_t *decision_forecast(Site *site, const Settings *settings G_GNUC_UNUSED, js
         body_read(body, members, error) ? roster_tasks(site, "tasks", list, error) : NULL;
     if (!tasks)
         return NULL;
-    const UsageLearner *usage_learner = site_usage_learner(site);
+    const UsageLearner *learner = site_params(site).forecaster->learner;
     json_t *answers = json_array();
     for (guint i = 0; i < tasks->len; i++)
         json_array_append_new(answers,
-                              forecast_of(&g_array_index(tasks, Entrant, i), usage_learner));
+                              forecast_of(&g_array_index(tasks, DescribedTask, i), learner));
     return json_pack("{so}", "tasks", answers);
 }
 
-/* NULL if nothing keeps it out. */
-static const char *objection(Gate *gate, const Berth *berth, const Entrant *task, double risk)
+static Task *task_at(const GArray *tasks, guint place, const Limits *limits)
 {
-    if (!berth_could_hold(berth, &task->lodger))
-        return task->lodger.request > berth->node->cores
-                   ? "it asks for more cores than the node has"
-                   : "the node has too little memory free";
-    Bar bar = gate_check(gate, &task->track, task->lodger.cores);
-    if (bar == BAR_NONE || bar == BAR_FULL)
-        return bar ? "the node was full in its last reported step" : NULL;
-    return risk > risk_controller_risk(&gate->experience.calibration, gate->risk)
-               ? "the chance of overload would be too high"
-               : "it and other new tasks of its name may all use more than expected, which would "
-                 "not fit";
+    Task *task = &g_array_index(tasks, DescribedTask, place).task;
+    task->limits = limits;
+    return task;
 }
 
-static json_t *admit(Gate *gate, Berth *berth, const Entrant *task)
+static NodeState *add_node(Scheduler *scheduler, const Site *site, const Node *spec,
+                           const GArray *running, const Limits *limits)
 {
-    const Lodger *lodger = &task->lodger;
-    double risk = tally_risk(&gate->tally, lodger->cores, 1);
-    const char *why = objection(gate, berth, task, risk);
-    if (!why) {
-        gate_add(gate, &task->track, lodger->cores);
-        berth->memory += lodger->memory;
-    }
-    return json_pack("{sO? sb so so}", "id", task->id, "admitted", !why, "risk", json_of_real(risk),
+    NodeState *node = scheduler_add_node(scheduler, node_new(spec->cores, spec, NULL, 0));
+    node->is_full = site_is_full(site, spec->name);
+    for (guint i = 0; i < running->len; i++)
+        scheduler_start(scheduler, 0, task_at(running, i, limits), node);
+    return node;
+}
+
+/* NULL if nothing keeps it out. */
+static const char *objection(const NodeState *node, const Task *task, Hold hold)
+{
+    if (!node_could_hold(node, task))
+        return task_request(task) > node->cores ? "it asks for more cores than the node has"
+                                                : "the node has too little memory free";
+    if (hold == HOLD_FULL)
+        return "the node was full in its last reported step";
+    if (hold == HOLD_COHORT)
+        return "it and like tasks may all come to use more than expected, which would not fit";
+    return hold ? "the chance of overload would be too high" : NULL;
+}
+
+static json_t *admit(Scheduler *scheduler, NodeState *node, Task *task, json_t *id)
+{
+    const char *why = objection(node, task, scheduler_check(scheduler, 0, node, task).hold);
+    double risk = constraints_risk(scheduler_cluster(scheduler), node, task);
+    if (!why)
+        scheduler_start(scheduler, 0, task, node);
+    return json_pack("{sO? sb so so}", "id", id, "admitted", !why, "risk", json_of_real(risk),
                      "why", json_of_text(why));
 }
 
 json_t *decision_admission(Site *site, const Settings *settings, json_t *body, GError **error)
 {
-    double risk = settings->risk;
+    Limits limits = {.risk = settings->risk};
     json_t *described = NULL, *list = NULL;
     const Member members[] = {BODY_OBJECT("node", &described),
                               BODY_LIST("tasks", &list, true, ROSTER_MOST_WAITING),
-                              DECISIONS_RISK(&risk),
+                              DECISIONS_RISK(&limits.risk),
                               {0}};
     if (!body_read(body, members, error))
         return NULL;
@@ -93,19 +110,15 @@ json_t *decision_admission(Site *site, const Settings *settings, json_t *body, G
         running || body_blame("node", error) ? roster_tasks(site, "tasks", list, error) : NULL;
     if (!running || !waiting)
         return NULL;
-    g_auto(Gate) gate = {.experience = site_experience(site, node.name)};
-    gate_open(&gate, node.cores, risk);
-    Berth berth = {.node = &node};
-    for (guint i = 0; i < running->len; i++) {
-        const Entrant *task = &g_array_index(running, Entrant, i);
-        gate_add(&gate, &task->track, task->lodger.cores);
-        berth.memory += task->lodger.memory;
-    }
+    SchedulerParams params = site_params(site);
+    g_autoptr(Scheduler) scheduler = scheduler_new(&params);
+    NodeState *state = add_node(scheduler, site, &node, running, &limits);
     json_t *answers = json_array();
     for (guint i = 0; i < waiting->len; i++)
-        json_array_append_new(answers, admit(&gate, &berth, &g_array_index(waiting, Entrant, i)));
+        json_array_append_new(answers, admit(scheduler, state, task_at(waiting, i, &limits),
+                                             g_array_index(waiting, DescribedTask, i).id));
     return json_pack("{so so}", "tasks", answers, "most_risk",
-                     json_of_real(risk_controller_risk(&gate.experience.calibration, risk)));
+                     json_of_real(risk_controller_risk(params.controller, limits.risk)));
 }
 
 /* running gets an array of tasks for each node. */
@@ -132,26 +145,35 @@ static GArray *read_nodes(Site *site, const json_t *list, GPtrArray *running, GE
     return g_steal_pointer(&nodes);
 }
 
-static json_t *place(Fleet *fleet, const json_t *described, const Entrant *task, size_t behind)
+static json_t *place(Scheduler *scheduler, const json_t *described, Task *task, json_t *id)
 {
-    size_t chosen = placer_place(&placer_brim, fleet, &task->lodger, behind);
-    const char *why = chosen == NO_NODE ? "no node is large enough for it" : NULL;
-    for (size_t i = 0; why && i < fleet->count; i++)
-        if (berth_could_hold(&(Berth){.node = fleet->berths[i].node}, &task->lodger))
+    NodeState *chosen = scheduler_decide(scheduler, 0, (Tasks){&task, 1}).node;
+    const GPtrArray *nodes = scheduler_cluster(scheduler)->nodes;
+    const char *why = chosen ? NULL : "no node is large enough for it";
+    for (guint i = 0; why && i < nodes->len; i++) {
+        const Node *spec = ((const NodeState *)nodes->pdata[i])->spec;
+        if (task_request(task) <= spec->cores && !(task->needs[RESOURCE_MEMORY] > spec->memory))
             why = "no node has room for it now, within the risk";
-    return json_pack("{sO? sO? so}", "id", task->id, "node",
-                     why ? NULL : json_object_get(json_array_get(described, chosen), "name"), "why",
-                     json_of_text(why));
+    }
+    if (chosen)
+        scheduler_start(scheduler, 0, task, chosen);
+    return json_pack("{sO? sO? so}", "id", id, "node",
+                     chosen ? json_object_get(json_array_get(described, chosen->index), "name")
+                            : NULL,
+                     "why", json_of_text(why));
 }
 
 json_t *decision_placement(Site *site, const Settings *settings, json_t *body, GError **error)
 {
-    PlacementRules rules = {settings->risk, DECISIONS_USUAL_STEP, settings->energy_weight, false};
+    PlacementRules rules = {settings->energy_weight, false};
+    Limits limits = {.risk = settings->risk};
+    /* The route takes a step, but no rule depends on its length. */
+    double step = DECISIONS_USUAL_STEP;
     json_t *described = NULL, *list = NULL;
     const Member members[] = {BODY_LIST("nodes", &described, true, SITE_MOST_NODES),
                               BODY_LIST("tasks", &list, true, ROSTER_MOST_WAITING),
-                              DECISIONS_RISK(&rules.risk),
-                              DECISIONS_STEP(&rules.step),
+                              DECISIONS_RISK(&limits.risk),
+                              DECISIONS_STEP(&step),
                               BODY_NUMBER("energy_weight", &rules.energy_weight, false, 0, 1),
                               BODY_FLAG("always_on", &rules.stays_on),
                               {0}};
@@ -163,16 +185,18 @@ json_t *decision_placement(Site *site, const Settings *settings, json_t *body, G
     g_autoptr(GArray) waiting = nodes ? roster_tasks(site, "tasks", list, error) : NULL;
     if (!waiting)
         return NULL;
-    g_autoptr(Fleet) fleet = fleet_new((const Node *)nodes->data, nodes->len, rules);
-    site_brief(site, fleet);
-    for (guint node = 0; node < nodes->len; node++) {
-        const GArray *tasks = running->pdata[node];
-        for (guint i = 0; i < tasks->len; i++)
-            fleet_lodge(fleet, node, &g_array_index(tasks, Entrant, i).lodger);
-    }
+    SchedulerParams params = site_params(site);
+    params.placer = &placer_brim;
+    params.placement = rules;
+    g_autoptr(Scheduler) scheduler = scheduler_new(&params);
+    for (guint i = 0; i < nodes->len; i++)
+        add_node(scheduler, site, &g_array_index(nodes, Node, i), running->pdata[i], &limits);
     json_t *answers = json_array();
-    for (guint i = 0; i < waiting->len; i++)
-        json_array_append_new(answers, place(fleet, described, &g_array_index(waiting, Entrant, i),
-                                             waiting->len - i - 1));
+    for (guint i = 0; i < waiting->len; i++) {
+        Task *task = task_at(waiting, i, &limits);
+        task->backlog = waiting->len - i - 1;
+        json_array_append_new(answers, place(scheduler, described, task,
+                                             g_array_index(waiting, DescribedTask, i).id));
+    }
     return json_pack("{so}", "tasks", answers);
 }

@@ -5,9 +5,11 @@
 #include "base/hash.h"
 #include "core/energy/power.h"
 
+/* Each is far past real input: a year of steps, points on a curve, and the watts of a node. */
 #define MOST_STEPS 100000
 #define MOST_POINTS 256
 #define MOST_WATTS 1e6
+/* Likewise 30 years in seconds, and the speeds of a core against the usual one. */
 #define LONGEST 1e9
 #define LEAST_SPEED 0.01
 #define MOST_SPEED 100
@@ -17,64 +19,59 @@ int64_t roster_name_key(const char *name)
     return name && *name ? hash_text(name) : 0;
 }
 
-static bool read_history(const json_t *steps, UsageWindow *track, GError **error)
+static bool read_history(const json_t *steps, UsageWindow *window, GError **error)
 {
     for (size_t i = 0; i < json_array_size(steps); i++) {
         double cores;
         if (!body_read_number(json_array_get(steps, i), 0, ROSTER_MOST_CORES, &cores, error))
             return body_blame_item("cpu", i, error);
-        usage_window_add(track, cores, track->request, NULL);
+        usage_window_add(window, cores, window->request, NULL);
     }
     return true;
 }
 
-static bool read_task(const Site *site, json_t *item, Entrant *task, GError **error)
+static bool read_task(const Site *site, json_t *item, DescribedTask *described, GError **error)
 {
     const char *id = NULL, *name = NULL;
     json_t *steps = NULL;
-    Lodger *lodger = &task->lodger;
-    *lodger = (Lodger){NAN, NAN, NAN, NAN, .track = &task->track};
+    double request = NAN, memory = NAN;
+    Task *task = &described->task;
+    *described = (DescribedTask){task_new(0, 0, NAN, NULL), json_object_get(item, "id")};
     const Member members[] = {
         BODY_TEXT("id", &id, false),
         BODY_TEXT("name", &name, false),
-        BODY_NUMBER("request", &lodger->request, false, ROSTER_LEAST_CORES, ROSTER_MOST_CORES),
+        BODY_NUMBER("request", &request, false, ROSTER_LEAST_CORES, ROSTER_MOST_CORES),
         BODY_LIST("cpu", &steps, false, MOST_STEPS),
-        BODY_NUMBER("memory", &lodger->memory, false, 0, BODY_MOST_MEMORY),
-        BODY_NUMBER("seconds", &lodger->seconds, false, 0, LONGEST),
-        BODY_NUMBER("deadline", &lodger->deadline, false, -LONGEST, LONGEST),
+        BODY_NUMBER("memory", &memory, false, 0, BODY_MOST_MEMORY),
+        BODY_NUMBER("seconds", &task->seconds, false, 0, LONGEST),
+        BODY_NUMBER("deadline", &task->deadline, false, -LONGEST, LONGEST),
         {0}};
     if (!body_read(item, members, error))
         return false;
-    task->id = json_object_get(item, "id");
-    double memory = 0;
-    const UsageWindow *known = id ? site_track(site, id, &memory) : NULL;
-    lodger->memory = isnan(lodger->memory) ? memory : lodger->memory;
-    if (!known && isnan(lodger->request)) {
+    const Task *known = id ? site_task(site, id) : NULL;
+    if (!known && isnan(request)) {
         body_refuse(error, "is required, unless the id is of a task that is reported as running");
         return body_blame("request", error);
     }
+    task->needs[RESOURCE_MEMORY] =
+        known && isnan(memory) ? known->needs[RESOURCE_MEMORY] : fmax(memory, 0);
+    UsageWindow *window = &task->usage.window;
     if (known && !steps)
-        task->track = *known;
-    task->track.name = known && !name ? known->name : roster_name_key(name);
-    task->track.request = lodger->request =
-        known && isnan(lodger->request) ? known->request : lodger->request;
-    return read_history(steps, &task->track, error);
+        *window = known->usage.window;
+    window->name = known && !name ? known->usage.window.name : roster_name_key(name);
+    window->request = known && isnan(request) ? task_request(known) : request;
+    return read_history(steps, window, error);
 }
 
 GArray *roster_tasks(Site *site, const char *name, const json_t *list, GError **error)
 {
-    /* Its size is final, since each lodger points to the track beside it. */
-    g_autoptr(GArray) tasks = g_array_new(false, true, sizeof(Entrant));
+    g_autoptr(GArray) tasks = g_array_new(false, false, sizeof(DescribedTask));
     g_array_set_size(tasks, (guint)json_array_size(list));
-    const UsageLearner *usage_learner = tasks->len ? site_usage_learner(site) : NULL;
-    for (guint i = 0; i < tasks->len; i++) {
-        Entrant *task = &g_array_index(tasks, Entrant, i);
-        if (!read_task(site, json_array_get(list, i), task, error) &&
+    for (guint i = 0; i < tasks->len; i++)
+        if (!read_task(site, json_array_get(list, i), &g_array_index(tasks, DescribedTask, i),
+                       error) &&
             !body_blame_item(name, i, error))
             return NULL;
-        usage_learner_foresee(usage_learner, &task->track, &task->model_forecast);
-        model_forecast_for_admission(&task->model_forecast, task->lodger.cores);
-    }
     return g_steal_pointer(&tasks);
 }
 

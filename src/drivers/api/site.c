@@ -2,45 +2,38 @@
 
 #include <math.h>
 
+#include "base/hash.h"
 #include "drivers/api/site_model.h"
 
 typedef struct {
-    Experience experience;
+    NodeState *node;
     double forget_at;
-    GHashTable *tasks; /* their ids, borrowed */
-} Host;
+} ReportedNode;
 
 typedef struct {
+    Task task; /* first, so that a pointer to it is one to this */
     char *id;
-    Followed *followed;
-    double memory;
-    Host *host;
     uint64_t report; /* the latest that named it */
-} Tenancy;
+} ReportedTask;
 
 struct Site {
     SiteModel model;
-    GHashTable *hosts;
-    GHashTable *tasks; /* Tenancy */
+    Forecaster forecaster;
+    Scheduler *scheduler; /* NULL before the first report */
+    Limits limits;
+    GHashTable *nodes;
+    GHashTable *tasks;
     uint64_t reports;
     size_t steps;
     size_t full_steps;
     double sweep_at;
-    RiskController calibration; /* of placement, as is the next */
-    double high_share;
 };
 
-static void host_destroy(void *host)
+static void task_destroy(void *data)
 {
-    g_hash_table_unref(((Host *)host)->tasks);
-    g_free(host);
-}
-
-static void tenancy_destroy(void *data)
-{
-    Tenancy *task = data;
+    ReportedTask *task = data;
+    task_clear(&task->task);
     g_free(task->id);
-    g_free(task->followed);
     g_free(task);
 }
 
@@ -48,9 +41,8 @@ Site *site_new(const Home *home)
 {
     Site *site = g_new(Site, 1);
     *site = (Site){{.home = home},
-                   g_hash_table_new_full(g_str_hash, g_str_equal, g_free, host_destroy),
-                   g_hash_table_new_full(g_str_hash, g_str_equal, NULL, tenancy_destroy),
-                   .high_share = 1};
+                   .nodes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                   .tasks = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, task_destroy)};
     return site;
 }
 
@@ -59,7 +51,8 @@ void site_destroy(Site *site)
     if (!site)
         return;
     site_model_close(&site->model);
-    g_hash_table_unref(site->hosts);
+    scheduler_destroy(site->scheduler);
+    g_hash_table_unref(site->nodes);
     g_hash_table_unref(site->tasks);
     g_free(site);
 }
@@ -67,63 +60,67 @@ void site_destroy(Site *site)
 void site_forget(Site *site)
 {
     site_model_forget(&site->model);
-    g_hash_table_remove_all(site->hosts);
+    g_clear_pointer(&site->scheduler, scheduler_destroy);
+    g_hash_table_remove_all(site->nodes);
     g_hash_table_remove_all(site->tasks);
-    site->calibration = (RiskController){0};
-    site->high_share = 1;
+    site->forecaster = (Forecaster){0};
 }
 
-const UsageLearner *site_usage_learner(Site *site)
+/* A report says what was served, in steps whose length does not matter here. */
+SchedulerParams site_params(Site *site)
 {
-    return site_model_usage_learner(&site->model);
+    site->forecaster.learner = site_model_learner(&site->model);
+    return (SchedulerParams){&site->forecaster, &site->model.calibration, .step = 1};
 }
 
-const UsageWindow *site_track(const Site *site, const char *id, double *memory)
+const Task *site_task(const Site *site, const char *id)
 {
-    const Tenancy *task = g_hash_table_lookup(site->tasks, id);
-    if (!task)
-        return NULL;
-    *memory = task->memory;
-    return followed_track(task->followed);
+    return g_hash_table_lookup(site->tasks, id);
 }
 
 GList *site_ids(const Site *site, const char *node)
 {
-    const Host *host = node ? g_hash_table_lookup(site->hosts, node) : NULL;
-    return host ? g_hash_table_get_keys(host->tasks) : NULL;
+    const ReportedNode *known = node ? g_hash_table_lookup(site->nodes, node) : NULL;
+    GList *ids = NULL;
+    for (guint i = known ? known->node->tasks->len : 0; i-- > 0;)
+        ids = g_list_prepend(ids, ((ReportedTask *)known->node->tasks->pdata[i])->id);
+    return ids;
 }
 
-Experience site_experience(const Site *site, const char *node)
+bool site_is_full(const Site *site, const char *node)
 {
-    const Host *host = node ? g_hash_table_lookup(site->hosts, node) : NULL;
-    return host ? host->experience : (Experience){0};
-}
-
-void site_brief(const Site *site, Fleet *fleet)
-{
-    fleet->calibration = site->calibration;
-    fleet->high_share = site->high_share;
-    for (size_t i = 0; i < fleet->count; i++)
-        fleet->berths[i].is_full = site_experience(site, fleet->berths[i].node->name).is_full;
+    const ReportedNode *known = node ? g_hash_table_lookup(site->nodes, node) : NULL;
+    return known && known->node->is_full;
 }
 
 SiteTotals site_totals(const Site *site)
 {
-    return (SiteTotals){g_hash_table_size(site->hosts), g_hash_table_size(site->tasks), site->steps,
+    return (SiteTotals){g_hash_table_size(site->nodes), g_hash_table_size(site->tasks), site->steps,
                         site->full_steps};
 }
 
-static void forget_silent_hosts(Site *site, double now)
+/* Drops the tasks that the latest report has not named. */
+static void drop_unlisted(Site *site, const NodeState *node, void (*drop)(Scheduler *, Task *))
 {
-    GHashTableIter hosts, tasks;
-    g_hash_table_iter_init(&hosts, site->hosts);
-    for (Host *host; g_hash_table_iter_next(&hosts, NULL, (void **)&host);) {
-        if (host->forget_at > now)
+    for (guint i = node->tasks->len; i-- > 0;) {
+        ReportedTask *task = node->tasks->pdata[i];
+        if (task->report == site->reports)
             continue;
-        g_hash_table_iter_init(&tasks, host->tasks);
-        for (void *id; g_hash_table_iter_next(&tasks, &id, NULL);)
-            g_hash_table_remove(site->tasks, id);
-        g_hash_table_iter_remove(&hosts);
+        drop(site->scheduler, &task->task);
+        g_hash_table_remove(site->tasks, task->id);
+    }
+}
+
+static void forget_silent_nodes(Site *site, double now)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, site->nodes);
+    for (ReportedNode *known; g_hash_table_iter_next(&each, NULL, (void **)&known);) {
+        if (known->forget_at > now)
+            continue;
+        drop_unlisted(site, known->node, scheduler_remove);
+        scheduler_remove_node(site->scheduler, known->node);
+        g_hash_table_iter_remove(&each);
     }
 }
 
@@ -131,142 +128,91 @@ static bool has_room(const Site *site, const UseReport *report, GError **error)
 {
     size_t nodes = site_totals(site).nodes, tasks = site_totals(site).tasks;
     for (const NodeUse *node = report->nodes; node < report->nodes + report->count; node++) {
-        const Host *host = g_hash_table_lookup(site->hosts, node->name);
-        nodes += !host;
+        const ReportedNode *known = g_hash_table_lookup(site->nodes, node->name);
+        nodes += !known;
         tasks += node->tasks->len;
-        tasks -= host ? g_hash_table_size(host->tasks) : 0;
+        tasks -= known ? known->node->tasks->len : 0;
     }
     return (nodes <= SITE_MOST_NODES && tasks <= SITE_MOST_TASKS) ||
            error_set(error, ERROR_USAGE, "brim follows at most %d nodes and %d tasks",
                      SITE_MOST_NODES, SITE_MOST_TASKS);
 }
 
-static Host *host_of(Site *site, const char *name)
+static NodeState *node_of(Site *site, const NodeUse *use, const UseReport *report)
 {
-    Host *host = g_hash_table_lookup(site->hosts, name);
-    if (!host) {
-        host = g_new0(Host, 1);
-        host->tasks = g_hash_table_new(g_str_hash, g_str_equal);
-        g_hash_table_insert(site->hosts, g_strdup(name), host);
+    ReportedNode *known = g_hash_table_lookup(site->nodes, use->name);
+    if (!known) {
+        known = g_new(ReportedNode, 1);
+        known->node = scheduler_add_node(site->scheduler, node_new(use->cores, NULL, NULL, 0));
+        g_hash_table_insert(site->nodes, g_strdup(use->name), known);
     }
-    return host;
+    known->node->cores = use->cores;
+    known->forget_at = report->now + SITE_SILENT_STEPS * report->step;
+    return known->node;
 }
 
-static void settle(Site *site, Tenancy *task, Host *host)
+/* A known task may have moved here from another node, or ask for something else now. */
+static void start_task(Site *site, NodeState *node, const TaskUse *use)
 {
-    if (task->host)
-        g_hash_table_remove(task->host->tasks, task->id);
-    g_hash_table_add(host->tasks, task->id);
-    task->host = host;
-    task->report = site->reports;
-}
-
-/* A task may have moved here from another node. */
-static void note_known_tasks(Site *site, const NodeUse *node)
-{
-    Host *host = host_of(site, node->name);
-    for (guint i = 0; i < node->tasks->len; i++) {
-        Tenancy *task = g_hash_table_lookup(site->tasks, g_array_index(node->tasks, TaskUse, i).id);
-        if (task)
-            settle(site, task, host);
+    ReportedTask *reported = g_hash_table_lookup(site->tasks, use->id);
+    if (!reported) {
+        reported = g_new(ReportedTask, 1);
+        *reported =
+            (ReportedTask){task_new(hash_text(use->id), use->name, use->request, &site->limits),
+                           g_strdup(use->id), 0};
+        g_hash_table_insert(site->tasks, reported->id, reported);
     }
+    reported->report = site->reports;
+    Task *task = &reported->task;
+    if (task->node == node && task_request(task) == use->request &&
+        task->needs[RESOURCE_MEMORY] == use->memory)
+        return;
+    if (task->node)
+        scheduler_remove(site->scheduler, task);
+    task->usage.window.request = use->request;
+    task->needs[RESOURCE_MEMORY] = use->memory;
+    scheduler_start(site->scheduler, 0, task, node);
 }
 
-static void end_unlisted_tasks(Site *site, const NodeUse *node)
+static void observe_node(Site *site, NodeState *node, const GArray *uses)
 {
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, host_of(site, node->name)->tasks);
-    for (void *id; g_hash_table_iter_next(&each, &id, NULL);) {
-        const Tenancy *task = g_hash_table_lookup(site->tasks, id);
-        if (task->report == site->reports)
-            continue;
-        /* It is described first, or only survivors would be learned from. */
-        usage_learner_forecast(site->model.usage_learner, task->followed, NULL);
-        usage_learner_end(site->model.usage_learner, task->followed);
-        g_hash_table_iter_remove(&each);
-        g_hash_table_remove(site->tasks, id);
-    }
-}
-
-static Followed *follow(Site *site, Host *host, const TaskUse *use)
-{
-    Tenancy *task = g_hash_table_lookup(site->tasks, use->id);
-    if (!task) {
-        task = g_new0(Tenancy, 1);
-        task->id = g_strdup(use->id);
-        task->followed =
-            usage_learner_follow(site->model.usage_learner, use->id, use->name, use->request);
-        g_hash_table_insert(site->tasks, task->id, task);
-        settle(site, task, host);
-    }
-    task->memory = use->memory;
-    return task->followed;
-}
-
-/* Sets what was forecast for the step against what came of it. */
-static void judge_forecasts(Site *site, const NodeUse *node, const UseReport *report)
-{
-    Host *host = host_of(site, node->name);
-    host->forget_at = report->now + SITE_SILENT_STEPS * report->step;
-    g_auto(Gate) gate = {.experience = host->experience};
-    gate_open(&gate, node->cores, report->risk);
-    Node machine = {.cores = node->cores, .speed = 1};
-    g_autoptr(Fleet) fleet =
-        fleet_new(&machine, 1, (PlacementRules){.risk = report->risk, .step = report->step});
-    fleet->calibration = site->calibration;
-    fleet->calibration.slowness = risk_controller_slowness(site_totals(site).nodes);
-    fleet->high_share = site->high_share;
-    double served = 0, requested = 0;
-    for (guint i = 0; i < node->tasks->len; i++) {
-        const TaskUse *use = &g_array_index(node->tasks, TaskUse, i);
-        Followed *followed = follow(site, host, use);
-        Lodger lodger = {use->request, .track = followed_track(followed)};
-        ModelForecast model_forecast;
-        usage_learner_forecast(site->model.usage_learner, followed, &model_forecast);
-        model_forecast_for_admission(&model_forecast, lodger.cores);
-        gate_add(&gate, lodger.track, lodger.cores);
-        fleet_lodge(fleet, 0, &lodger);
+    double served = 0;
+    for (guint i = 0; i < uses->len; i++) {
+        const TaskUse *use = &g_array_index(uses, TaskUse, i);
+        scheduler_observe_task(site->scheduler, g_hash_table_lookup(site->tasks, use->id),
+                               (TaskSample){1, 1, use->cores, NULL});
         served += use->cores;
-        requested += use->request;
     }
-    gate_close(&gate, fmin(served, node->cores), requested);
-    host->experience = gate.experience;
-    site->steps += node->tasks->len > 0;
-    site->full_steps += gate.experience.is_full;
-    if (node->tasks->len)
-        fleet_observe(fleet, 0, fmin(served, node->cores));
-    site->calibration = fleet->calibration;
-    site->high_share = fleet->high_share;
-}
-
-static void learn_use(Site *site, const NodeUse *node)
-{
-    UsageLearner *usage_learner = site->model.usage_learner;
-    for (guint i = 0; i < node->tasks->len; i++) {
-        const TaskUse *use = &g_array_index(node->tasks, TaskUse, i);
-        const Tenancy *task = g_hash_table_lookup(site->tasks, use->id);
-        usage_learner_observe(usage_learner, task->followed, use->cores, use->request, NULL);
-    }
+    scheduler_observe(site->scheduler, node, 1, served, NULL);
+    site->steps += uses->len > 0;
+    site->full_steps += node->is_full;
 }
 
 bool site_observe(Site *site, const UseReport *report, GError **error)
 {
+    site->reports++;
     if (report->now >= site->sweep_at) {
-        forget_silent_hosts(site, report->now);
+        forget_silent_nodes(site, report->now);
         site->sweep_at = report->now + report->step;
     }
     if (!has_room(site, report, error))
         return false;
-    site_model_usage_learner(&site->model);
-    site->reports++;
-    for (size_t i = 0; i < report->count; i++)
-        note_known_tasks(site, &report->nodes[i]);
-    for (size_t i = 0; i < report->count; i++)
-        end_unlisted_tasks(site, &report->nodes[i]);
-    for (size_t i = 0; i < report->count; i++)
-        judge_forecasts(site, &report->nodes[i], report);
-    for (size_t i = 0; i < report->count; i++)
-        learn_use(site, &report->nodes[i]);
+    SchedulerParams params = site_params(site);
+    params.learns = true;
+    site->scheduler = site->scheduler ? site->scheduler : scheduler_new(&params);
+    site->limits.risk = report->risk;
+    const NodeUse *first = report->nodes, *end = first + report->count;
+    for (const NodeUse *use = first; use < end; use++) {
+        NodeState *node = node_of(site, use, report);
+        for (guint i = 0; i < use->tasks->len; i++)
+            start_task(site, node, &g_array_index(use->tasks, TaskUse, i));
+    }
+    for (const NodeUse *use = first; use < end; use++) {
+        NodeState *node = node_of(site, use, report);
+        drop_unlisted(site, node, scheduler_end);
+        observe_node(site, node, use->tasks);
+    }
+    scheduler_refresh(site->scheduler, 0);
     site_model_keep_up(&site->model, report->step, report->now);
     return true;
 }

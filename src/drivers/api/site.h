@@ -2,11 +2,10 @@
 
 /* What another scheduler has reported of its nodes and tasks, and what brim has learned by it. */
 
-#include "core/cpu/usage_learner.h"
-#include "core/sched/fleet.h"
-#include "core/sched/gate.h"
+#include "core/sched/scheduler.h"
 #include "io/host/home.h"
 
+/* With about 5 KB for each task, these keep the daemon under 300 MB. */
 #define SITE_MOST_TASKS 50000
 #define SITE_MOST_NODES 10000
 /* A node is forgotten, with its tasks, when no report has named it for the time of so many steps.
@@ -21,16 +20,15 @@ void site_destroy(Site *site);
 /* Drops all that reports have taught. */
 void site_forget(Site *site);
 
-/* It starts from the model of `brim train`, and again whenever there is a new one. */
-const UsageLearner *site_usage_learner(Site *site);
-/* NULL for a task that is not reported as running. Else it sets the memory that it asks for. */
-const UsageWindow *site_track(const Site *site, const char *id, double *memory);
+/* For a scheduler that answers one question, by all that reports have taught. The forecasts start
+ * from the model of `brim train`, and again whenever there is a new one. */
+SchedulerParams site_params(Site *site);
+/* NULL unless the task is reported as running. */
+const Task *site_task(const Site *site, const char *id);
 /* Of the tasks last reported on a node, which may be NULL or unknown. They are borrowed. */
 GList *site_ids(const Site *site, const char *node);
-/* node may be NULL or unknown. */
-Experience site_experience(const Site *site, const char *node);
-/* Gives a new fleet what was learned of the cluster and of its nodes. */
-void site_brief(const Site *site, Fleet *fleet);
+/* Whether it was full in its last reported step. node may be NULL or unknown. */
+bool site_is_full(const Site *site, const char *node);
 
 /* The mean use of one task in one step. */
 typedef struct {

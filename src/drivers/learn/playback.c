@@ -1,4 +1,6 @@
 #include "drivers/learn/playback.h"
+#include "base/hash.h"
+#include "core/cpu/forecaster.h"
 
 #include <math.h>
 
@@ -24,9 +26,8 @@ void playback_values(const SeriesSet *series, size_t row, float values[TRACE_SER
 
 typedef struct {
     const Trace *trace;
-    const SeriesSet *series;
-    UsageLearner *usage_learner;
-    Followed **followed; /* by task */
+    Forecaster *forecaster;
+    TaskUsage *tasks;
 } Playback;
 
 /* The moment lies in the past, and the task's next row counts only if it is no later than now. */
@@ -37,29 +38,32 @@ static void end_if_silent(const Playback *playback, Moment moment, double now)
     bool is_last = moment.row + 1 == task->first + task->rows;
     if (!is_last && trace->time[moment.row + 1] <= now)
         return;
-    usage_learner_end(playback->usage_learner, playback->followed[moment.task]);
+    TaskUsage *usage = &playback->tasks[moment.task];
+    usage_learner_end(playback->forecaster->learner, usage->examples, &usage->window);
     if (is_last)
-        g_clear_pointer(&playback->followed[moment.task], g_free);
+        g_clear_pointer(&usage->examples, g_free);
 }
 
 static void begin(const Playback *playback, Moment moment)
 {
-    const Trace *trace = playback->trace;
-    Followed **followed = &playback->followed[moment.task];
-    if (*followed)
+    const TraceTask *task = &playback->trace->tasks[moment.task];
+    const UsageLearner *learner = playback->forecaster->learner;
+    TaskUsage *usage = &playback->tasks[moment.task];
+    usage->window.request = playback->trace->request[moment.row];
+    if (usage->examples)
         return;
-    const TraceTask *task = &trace->tasks[moment.task];
-    *followed = usage_learner_follow(playback->usage_learner, task->id, task->name,
-                                     trace->request[moment.row]);
-    usage_learner_forecast(playback->usage_learner, *followed, NULL);
+    usage->window.name = task->name;
+    usage->examples = usage_learner_follow(learner, (uint64_t)hash_text(task->id), &usage->window);
+    usage_learner_forecast(learner, usage->examples, &usage->window, NULL);
 }
 
-void playback_run(const Trace *trace, const SeriesSet *series, UsageLearner *usage_learner,
+void playback_run(const Trace *trace, const SeriesSet *series, UsageLearner *learner,
                   const ForecastTaker *taker)
 {
     g_autofree Moment *moments = trace_moments(trace);
-    g_autofree Followed **followed = g_new0(Followed *, trace->task_count);
-    const Playback playback = {trace, series, usage_learner, followed};
+    g_autofree TaskUsage *tasks = g_new0(TaskUsage, trace->task_count);
+    Forecaster forecaster = {.learner = learner};
+    const Playback playback = {trace, &forecaster, tasks};
     const Moment *end = moments + trace->row_count, *oldest = moments;
     for (const Moment *from = moments, *to = moments; from < end; from = to) {
         double now = trace->time[from->row];
@@ -70,19 +74,19 @@ void playback_run(const Trace *trace, const SeriesSet *series, UsageLearner *usa
         for (const Moment *at = from; at < to; at++) {
             float values[TRACE_SERIES];
             playback_values(series, at->row, values);
-            usage_learner_observe(usage_learner, followed[at->task], trace->cpu[at->row],
-                                  trace->request[at->row], values);
+            forecaster_observe(&forecaster, &tasks[at->task], trace->cpu[at->row], values);
         }
         if (taker)
-            usage_learner_keep_up(usage_learner);
+            learner->keep_up(learner);
         for (const Moment *at = from; at < to; at++) {
-            ModelForecast model_forecast;
-            usage_learner_forecast(usage_learner, followed[at->task],
-                                   taker ? &model_forecast : NULL);
+            ModelForecast forecast;
+            TaskUsage *usage = &tasks[at->task];
+            usage_learner_forecast(learner, usage->examples, &usage->window,
+                                   taker ? &forecast : NULL);
             if (taker)
-                taker->take(taker->data, *at, &model_forecast);
+                taker->take(taker->data, *at, &forecast);
         }
     }
     for (size_t i = 0; i < trace->task_count; i++)
-        g_free(followed[i]);
+        g_free(tasks[i].examples);
 }

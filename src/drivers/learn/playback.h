@@ -2,7 +2,7 @@
 
 /* Shows a trace to a forecaster in order of time. */
 
-#include "core/cpu/usage_learner.h"
+#include "core/cpu/usage_training.h"
 
 /* The series beside CPU that a forecaster is told, as columns of one trace. */
 typedef struct {

@@ -2,12 +2,12 @@
 
 #include "drivers/queue/active.h"
 #include "drivers/queue/dependants.h"
-#include "drivers/queue/dispatch.h"
 #include "drivers/queue/group.h"
 #include "drivers/queue/lanes.h"
 #include "drivers/queue/ledger.h"
 #include "drivers/queue/runs.h"
 #include "drivers/queue/spawners.h"
+#include "drivers/queue/timers.h"
 #include "io/host/clock.h"
 #include "io/store/batches.h"
 #include "io/store/dependencies.h"

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-#include "drivers/queue/choice.h"
+#include "drivers/queue/active.h"
+#include "drivers/queue/candidates.h"
 #include "drivers/queue/lanes.h"
 #include "drivers/queue/launch.h"
 #include "drivers/queue/ledger.h"
@@ -10,57 +11,29 @@
 #include "drivers/queue/outlook.h"
 #include "drivers/queue/runs.h"
 #include "drivers/queue/tick.h"
+#include "drivers/queue/timers.h"
 #include "io/host/clock.h"
 
-/* Clients are served between bursts of starts. */
+/* Seconds. Clients are served between bursts of starts, and do not notice so short a wait. */
 #define LONGEST_BURST 0.02
-#define SHORTEST_TICK 0.25
-#define LONGEST_TICK 2.0
-/* Measuring and looking deep each wait this many times as long as they took. */
+/* Measuring and looking deep each wait this many times as long as they took, so that they cost
+ * 2.5% of a core at most. Measuring waits no more than the given seconds for that. */
 #define THRIFT 40
+#define LONGEST_THRIFT 2.0
 
-static gboolean on_dispatch(void *data);
-static gboolean on_tick(void *data);
-
-/* Sets the timer, unless it is due sooner already. */
-static void arm(Queue *queue, guint *timer, double *due, double delay, GSourceFunc callback)
-{
-    double wanted = clock_steady() + delay;
-    if (*timer && *due <= wanted)
-        return;
-    g_clear_handle_id(timer, g_source_remove);
-    *timer = g_timeout_add((guint)ceil(delay * 1e3), callback, queue);
-    *due = wanted;
-}
-
-static void dispatch_in(Queue *queue, double delay)
-{
-    arm(queue, &queue->dispatcher, &queue->dispatch_due, delay, on_dispatch);
-}
-
-void dispatch_soon(Queue *queue)
-{
-    dispatch_in(queue, 0);
-}
-
-void dispatch_stop(Queue *queue)
-{
-    g_clear_handle_id(&queue->dispatcher, g_source_remove);
-    g_clear_handle_id(&queue->ticker, g_source_remove);
-}
-
-static Entry *choose(Queue *queue)
+static Action decide(Queue *queue)
 {
     double began = clock_steady();
     if (began < queue->look_deep_at) {
-        dispatch_in(queue, queue->look_deep_at - began);
-        return choice_next(queue, LOOK_FIRST);
+        timer_arm(queue, &queue->dispatcher, queue->look_deep_at - began);
+        return candidates_decide(queue, LOOK_FIRST);
     }
+    scheduler_refresh(queue->scheduler, began);
     double cpu_time = clock_cpu_of(0);
-    Entry *entry = choice_next(queue, LOOK_DEEP);
-    if (!entry)
+    Action action = candidates_decide(queue, LOOK_DEEP);
+    if (!action.kind)
         queue->look_deep_at = began + THRIFT * (clock_cpu_of(0) - cpu_time);
-    return entry;
+    return action;
 }
 
 /* False if it ran into trouble. */
@@ -69,10 +42,12 @@ static bool start_what_fits(Queue *queue)
     for (double deadline = clock_steady() + LONGEST_BURST; clock_steady() < deadline;) {
         if (!lanes_refresh(queue))
             return false;
-        Entry *entry = choose(queue);
-        if (!entry)
+        Action action = decide(queue);
+        if (!action.kind)
             return true;
-        if (!launch_entry(queue, entry))
+        if (action.kind != ACTION_START)
+            active_apply_pause((Active *)action.task);
+        else if (!launch_entry(queue, (Entry *)action.task))
             return false;
     }
     dispatch_soon(queue);
@@ -87,10 +62,9 @@ static void announce_wants(Queue *queue)
         ((Zone *)zones->pdata[i])->is_wanted = false;
     for (guint i = 0; i < entries->len; i++) {
         const Entry *entry = entries->pdata[i];
-        Hold hold = entry->verdict.hold;
-        entry->group->zone->is_wanted |=
-            entry->is_first && !entry->group->batch->background &&
-            (hold == HOLD_CPU || hold == HOLD_CONTENTION || hold == HOLD_RIVAL);
+        Hold hold = entry->own.task.verdict.hold;
+        entry->group->zone->is_wanted |= entry->is_first && !entry->group->batch->background &&
+                                         hold >= HOLD_RIVAL && hold <= HOLD_CONTENTION;
     }
     for (guint i = 0; i < zones->len; i++)
         zone_announce(zones->pdata[i]);
@@ -98,10 +72,9 @@ static void announce_wants(Queue *queue)
 
 static void rest(Queue *queue)
 {
-    g_clear_handle_id(&queue->ticker, g_source_remove);
+    timer_stop(&queue->ticker);
     g_clear_pointer(&queue->wattage, wattage_destroy);
-    queue->has_tried_wattage = queue->counts_own_tasks = false;
-    queue->other_tasks = NAN;
+    queue->has_tried_wattage = queue->has_read_processes = false;
     if (g_hash_table_size(queue->groups))
         return;
     monitor_rest(queue->monitor);
@@ -109,17 +82,17 @@ static void rest(Queue *queue)
     trained_clear(&queue->trained);
     g_ptr_array_set_size(queue->resource_names, 0);
     history_trim(queue->history);
-    queue->step = forecast_step(0);
 }
 
 static gboolean on_dispatch(void *data)
 {
     Queue *queue = data;
-    queue->dispatcher = 0;
+    queue->dispatcher.source = 0;
     if (queue_is_busy(queue))
-        neighbours_update(queue);
+        neighbours_update(queue, scheduler_step(queue->scheduler));
     bool went_well = start_what_fits(queue);
-    runs_settle(queue);
+    if (runs_settle(queue))
+        lanes_clear(queue);
     if (ledger_save_or_hold(queue) && went_well)
         g_clear_pointer(&queue->trouble, g_free);
     if ((queue->lanes_are_stale || !ledger_is_saved(queue)) && !queue->trouble)
@@ -127,21 +100,31 @@ static gboolean on_dispatch(void *data)
     announce_wants(queue);
     if (!queue_is_busy(queue))
         rest(queue);
-    else if (!queue->ticker || tick_has_newcomer(queue))
-        arm(queue, &queue->ticker, &queue->tick_due, fmax(SHORTEST_TICK, queue->tick_floor),
-            on_tick);
+    else
+        timer_arm(queue, &queue->ticker,
+                  fmax(scheduler_sample_period(queue->scheduler), queue->tick_floor));
     return G_SOURCE_REMOVE;
 }
 
 static gboolean on_tick(void *data)
 {
     Queue *queue = data;
-    queue->ticker = 0;
+    queue->ticker.source = 0;
     double cpu_time = clock_cpu_of(0);
     tick_measure(queue);
-    queue->tick_floor = fmin(THRIFT * (clock_cpu_of(0) - cpu_time), LONGEST_TICK);
-    double period = fmax(fmax(queue->step / 4, SHORTEST_TICK), queue->tick_floor);
-    arm(queue, &queue->ticker, &queue->tick_due, fmin(period, LONGEST_TICK), on_tick);
+    queue->tick_floor = fmin(THRIFT * (clock_cpu_of(0) - cpu_time), LONGEST_THRIFT);
     dispatch_soon(queue);
     return G_SOURCE_REMOVE;
+}
+
+void dispatch_open(Queue *queue)
+{
+    queue->dispatcher.callback = on_dispatch;
+    queue->ticker.callback = on_tick;
+}
+
+void dispatch_close(Queue *queue)
+{
+    timer_stop(&queue->dispatcher);
+    timer_stop(&queue->ticker);
 }

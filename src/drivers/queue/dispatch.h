@@ -5,6 +5,5 @@
 
 #include "drivers/queue/state.h"
 
-/* Has the main loop look for work soon. */
-void dispatch_soon(Queue *queue);
-void dispatch_stop(Queue *queue);
+void dispatch_open(Queue *queue);
+void dispatch_close(Queue *queue);

@@ -3,10 +3,8 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "drivers/queue/active.h"
-#include "drivers/queue/choice.h"
-#include "drivers/queue/estimate.h"
-#include "drivers/queue/group.h"
+#include "core/sched/constraints.h"
+#include "drivers/queue/candidates.h"
 #include "drivers/queue/lanes.h"
 #include "drivers/queue/neighbours.h"
 #include "drivers/queue/spawners.h"
@@ -14,6 +12,7 @@
 #include "io/store/jobs.h"
 
 #define QUEUE_IS_PAUSED "the queue is paused; `brim resume` lifts that"
+/* More ids would not fit on a line. */
 #define MOST_NEEDS_NAMED 8
 
 char *explain_basis(Basis basis)
@@ -29,23 +28,23 @@ char *explain_basis(Basis basis)
 
 static char *explain_cpu(const Entry *entry)
 {
-    Room room = group_room(entry->group);
-    Loads running = estimate_loads(entry->group);
-    const Load *load = &entry->estimate.load;
-    double risk = admission_risk(&room, running, load), busy = admission_busy(running, load);
-    double others = admission_others(&room, running);
+    const Task *task = &entry->own.task;
+    NodeState *node = task->node;
+    const DemandSum *sum = &node->sums[task->is_background];
+    double risk = constraints_risk(scheduler_cluster(entry->group->queue->scheduler), node, task);
+    double busy = sum->mean - sum->foreign,
+           others = fmax(0, node->others + sum->foreign - task->limits->leave_cpus);
     g_autofree char *neighbour = neighbours_describe(entry->group);
-    g_free(running.at);
     g_autoptr(GString) limit = g_string_new(units_share(entry->group->batch->risk).text);
-    if (room.risk < 0.9 * entry->group->batch->risk)
+    if (task->verdict.limit < 0.9 * entry->group->batch->risk)
         g_string_append_printf(limit, ", tightened to %s after recent overload",
-                               units_share(room.risk).text);
+                               units_share(task->verdict.limit).text);
     return g_strdup_printf(
         "starting it now would raise the overload risk to %s (limit %s): it is expected to use %s "
         "of %s, while running jobs use %s and other work %s%s",
-        units_share(risk).text, limit->str, units_cores(load_cores(load)).text,
-        units_named_cores(room.cores).text, units_cores(busy).text, units_cores(others).text,
-        neighbour);
+        units_share(risk).text, limit->str, units_cores(task_cores(task)).text,
+        units_named_cores(node_cores(node, task->limits)).text, units_cores(busy).text,
+        units_cores(others).text, neighbour);
 }
 
 static char *explain_reservation(Verdict verdict)
@@ -63,12 +62,32 @@ static char *explain_reservation(Verdict verdict)
                            verdict.subject, start, own);
 }
 
+static char *explain_resource(const Queue *queue, const Group *group, Verdict verdict)
+{
+    if (verdict.subject == RESOURCE_MEMORY)
+        return g_strdup_printf("it may need %s of memory, and only %s is left beside what running "
+                               "jobs may need",
+                               units_size(verdict.value).text, units_size(verdict.limit).text);
+    if (verdict.subject == RESOURCE_PROCESSES)
+        return g_strdup_printf(
+            "it may need %.0f processes and threads, and `ulimit -u` or pids.max "
+            "leaves %.0f beside what running jobs may need",
+            ceil(verdict.value), floor(verdict.limit));
+    return g_strdup_printf("it needs %.0f %s, and %.0f of %d are free", verdict.value,
+                           (const char *)queue->resource_names->pdata[verdict.subject],
+                           verdict.limit, group->existing[verdict.subject]);
+}
+
 static char *explain_verdict(const Queue *queue, const Entry *entry)
 {
-    Verdict verdict = entry->verdict;
+    Verdict verdict = entry->own.task.verdict;
+    if (!spawners_choose(entry->group))
+        return spawners_explain(entry->group);
     double value = verdict.value, limit = verdict.limit;
     switch (verdict.hold) {
     case HOLD_NONE:
+    case HOLD_FULL:
+    case HOLD_NO_NODE:
         break;
     case HOLD_CPU:
         return explain_cpu(entry);
@@ -76,18 +95,16 @@ static char *explain_verdict(const Queue *queue, const Entry *entry)
         return g_strdup_printf("it would take the load to %s cores, and above %s jobs have been "
                                "slowed by waiting for a core",
                                units_cores(value).text, units_cores(limit).text);
-    case HOLD_MEMORY:
-        return g_strdup_printf("it may need %s of memory, and only %s is left beside what running "
-                               "jobs may need",
-                               units_size(value).text, units_size(limit).text);
+    case HOLD_COHORT:
+        return g_strdup_printf("like jobs may turn busy together, and with this one they would "
+                               "need %s of the %s that are free for them",
+                               units_cores(value).text, units_named_cores(fmax(limit, 0)).text);
     case HOLD_MEMORY_PRESSURE:
         return g_strdup_printf("the machine is short of memory: work stalls on it %s of the time "
                                "(limit %s)",
                                units_share(value).text, units_share(limit).text);
     case HOLD_RESOURCE:
-        return g_strdup_printf("it needs %.0f %s, and %.0f of %d are free", value,
-                               (const char *)queue->resource_names->pdata[verdict.subject], limit,
-                               entry->group->existing[verdict.subject]);
+        return explain_resource(queue, entry->group, verdict);
     case HOLD_RESERVATION:
         return explain_reservation(verdict);
     case HOLD_RAMP:
@@ -103,13 +120,6 @@ static char *explain_verdict(const Queue *queue, const Entry *entry)
                                value, limit);
     case HOLD_CEILING:
         return g_strdup_printf("%.0f jobs are running, and --max-jobs is %.0f", value, limit);
-    case HOLD_TASKS:
-        return g_strdup_printf(
-            "it may need %.0f processes and threads, and `ulimit -u` or pids.max "
-            "leaves %.0f beside what running jobs may need",
-            ceil(value), floor(limit));
-    case HOLD_SPAWNER:
-        return spawners_explain(entry->group);
     case HOLD_RIVAL:
         return g_strdup_printf("another brim is waiting too, and this job would take this one to "
                                "%s cores (its share is %s)",
@@ -121,7 +131,7 @@ static char *explain_verdict(const Queue *queue, const Entry *entry)
 void explain_judge_all(Queue *queue)
 {
     if (!queue->trouble && lanes_refresh(queue))
-        choice_next(queue, LOOK_ALL);
+        candidates_judge(queue, LOOK_ALL);
 }
 
 /* The entry of a job, or for id 0 the first of a lane. */
@@ -142,9 +152,11 @@ char *explain_lane(Queue *queue, int64_t lane)
         return g_strdup(queue->paused ? QUEUE_IS_PAUSED : queue->trouble);
     if (!lanes_refresh(queue))
         return NULL;
-    choice_next(queue, LOOK_FIRST);
+    candidates_judge(queue, LOOK_FIRST);
     const Entry *first = find_entry(queue, lane, 0);
-    return first && first->verdict.hold ? explain_verdict(queue, first) : NULL;
+    return first && (first->own.task.verdict.hold || !spawners_choose(first->group))
+               ? explain_verdict(queue, first)
+               : NULL;
 }
 
 static char *explain_blocked(Queue *queue, const Job *job)
@@ -194,7 +206,7 @@ static char *explain(Queue *queue, const Job *job)
                                job->id);
     if (group && group->run && (group->run->suspended || (!active && group->run->halted)))
         return g_strdup(group->run->suspended ? "its run is suspended" : "its run is ending");
-    if (active && active->yielded)
+    if (active && active->own.task.state == TASK_PAUSED)
         return g_strdup("it is a background job, paused while other work needs the CPU");
     if (active && supervised_waits_for_room(active->supervised))
         return g_strdup("the disk is full, so it waits for room to store its output");

@@ -3,13 +3,19 @@
 #include <math.h>
 
 #include "base/cpus.h"
-#include "drivers/queue/neighbours.h"
+#include "drivers/queue/processes.h"
 #include "drivers/queue/resources.h"
 #include "drivers/queue/spawners.h"
 #include "io/store/batches.h"
 
+/* Without --max-jobs, so many run at most. They are a judgement: jobs that use under 1% of a core
+ * gain little from more, and each costs a supervisor and some descriptors. */
 #define JOBS_PER_CORE 128
 #define MOST_JOBS 1024
+/* Without --leave-mem, this share of the memory stays free, up to so many bytes. It is a judgement:
+ * enough for the page cache that keeps a machine responsive. */
+#define LEFT_MEMORY_SHARE 0.05
+#define MOST_LEFT_MEMORY 0x1p30
 
 bool group_batch_is_sound(const Batch *batch)
 {
@@ -17,6 +23,23 @@ bool group_batch_is_sound(const Batch *batch)
     return batch->directory && cpus_parse(batch->affinity, &cpus) && batch->risk > 0 &&
            batch->risk < 1 && batch->margin >= 0 && batch->leave_cpus >= 0 && !(batch->cpus < 0) &&
            !isinf(batch->cpus);
+}
+
+static Limits limits_of(const Group *group)
+{
+    const Batch *batch = group->batch;
+    double left_memory = fmin(LEFT_MEMORY_SHARE * group->zone->memory.total, MOST_LEFT_MEMORY);
+    Limits limits = {batch->risk,
+                     batch->margin,
+                     batch->leave_cpus,
+                     isnan(batch->leave_mem) ? left_memory : batch->leave_mem,
+                     batch->max_jobs > 0
+                         ? (double)batch->max_jobs
+                         : fmin(JOBS_PER_CORE * ceil(group->zone->cores), MOST_JOBS),
+                     {[RESOURCE_PROCESSES] = processes_limit(batch)}};
+    for (size_t kind = 0; kind < RESOURCE_KINDS; kind++)
+        limits.most[kind] = group->existing[kind];
+    return limits;
 }
 
 Group *group_get(Queue *queue, int64_t batch)
@@ -35,6 +58,7 @@ Group *group_get(Queue *queue, int64_t batch)
     group.spawner->references++;
     group.zone = monitor_zone(queue->monitor, stored->affinity, &group.spawner->surroundings);
     group.batch = g_steal_pointer(&stored);
+    group.limits = limits_of(&group);
     known = g_memdup2(&group, sizeof group);
     g_hash_table_insert(queue->groups, &known->batch->id, known);
     return known;
@@ -67,43 +91,4 @@ void group_unref(Group *group)
         g_free(group->run->halted);
     g_free(group->run);
     g_free(group);
-}
-
-Owner *group_owner(Group *group)
-{
-    return group->batch->attached ? &group->own : &group->queue->submitted;
-}
-
-static Outside outside_of(const Group *group)
-{
-    const GPtrArray *actives = group->queue->actives;
-    Outside outside = {.has_all_jobs = true};
-    for (guint i = 0; i < actives->len; i++) {
-        const Active *active = actives->pdata[i];
-        const Load *load = &active->estimate.load;
-        const Zone *zone = active->group->zone;
-        if (zone->limits == group->zone->limits) {
-            outside.has_all_jobs = false;
-            continue;
-        }
-        outside.memory += load->memory;
-        if (!load->background && cpus_overlap(&zone->cpus, &group->zone->cpus))
-            outside.cores += load_cores(load);
-    }
-    return outside;
-}
-
-Room group_room(const Group *group)
-{
-    Room room = monitor_room(group->queue->monitor, group->zone, group->batch, outside_of(group));
-    room.others = neighbours_rest(group);
-    memcpy(room.resources, group->existing, sizeof room.resources);
-    return room;
-}
-
-int64_t group_ceiling(const Group *group)
-{
-    if (group->batch->max_jobs > 0)
-        return group->batch->max_jobs;
-    return (int64_t)fmin(JOBS_PER_CORE * ceil(group->zone->cores), MOST_JOBS);
 }

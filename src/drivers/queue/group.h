@@ -13,7 +13,3 @@ void group_unref(Group *group);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Group, group_unref)
 
 bool group_batch_is_sound(const Batch *batch);
-Owner *group_owner(Group *group);
-Room group_room(const Group *group);
-/* The most jobs that its owner may run at once. */
-int64_t group_ceiling(const Group *group);

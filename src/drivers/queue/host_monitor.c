@@ -10,12 +10,15 @@
 #include "io/host/file.h"
 #include "io/host/rivals.h"
 
+/* Pressure is smoothed, and other daemons are counted, over the shortest step. */
 #define SMOOTHING_SECONDS 1.0
 #define RIVALS_SECONDS 1.0
 
 struct HostMonitor {
     Machine *machine;
+    Scheduler *scheduler;
     GPtrArray *zones;
+    Pool pool;
     Counters counters;
     double read_at;
     double rivals_counted_at;
@@ -30,18 +33,29 @@ struct HostMonitor {
     Memory memory; /* available includes what brim's jobs hold */
 };
 
+void zone_drop_foreign(Zone *zone)
+{
+    for (guint i = 0; i < zone->foreign->len; i++)
+        scheduler_remove(zone->scheduler, zone->foreign->pdata[i]);
+    g_ptr_array_set_size(zone->foreign, 0);
+}
+
 static void zone_destroy(void *data)
 {
     Zone *zone = data;
+    zone_drop_foreign(zone);
+    g_ptr_array_unref(zone->foreign);
+    scheduler_remove_node(zone->scheduler, zone->node);
     file_close(&zone->announcement);
     cgroups_destroy(zone->cgroups);
     g_free(zone->affinity);
     g_free(zone);
 }
 
-HostMonitor *monitor_new(void)
+HostMonitor *monitor_new(Scheduler *scheduler)
 {
     HostMonitor *monitor = g_new0(HostMonitor, 1);
+    monitor->scheduler = scheduler;
     monitor->machine = machine_open("");
     monitor->zones = g_ptr_array_new_with_free_func(zone_destroy);
     return monitor;
@@ -74,11 +88,14 @@ void monitor_rest(HostMonitor *monitor)
 static void wake(HostMonitor *monitor)
 {
     *monitor = (HostMonitor){.machine = monitor->machine,
+                             .scheduler = monitor->scheduler,
                              .zones = monitor->zones,
+                             .pool = pool_new(),
                              .read_at = clock_steady(),
                              .daemon_cpu_time = clock_cpu_of(0),
                              .memory = machine_whole_memory(monitor->machine)};
     machine_read_counters(monitor->machine, &monitor->counters);
+    monitor->pool.capacity[RESOURCE_MEMORY] = monitor->memory.available;
 }
 
 /* Stands in for the first reading. The least of a few glances leaves out passers-by. */
@@ -100,16 +117,19 @@ static void read_memory(const HostMonitor *monitor, Zone *zone)
     zone->memory = cgroups_memory(zone->cgroups, (Memory){monitor->memory.total, INFINITY});
     zone->memory.available += zone->resident;
     zone->resident = 0;
+    zone->pool->capacity[RESOURCE_MEMORY] = zone->memory.available;
 }
 
 Zone *monitor_zone(HostMonitor *monitor, const char *affinity, const Surroundings *surroundings)
 {
     g_autofree char *paths = g_strjoinv("\n", surroundings->limited_by);
     int64_t limits = hash_text(paths);
+    Pool *pool = NULL;
     for (guint i = 0; i < monitor->zones->len; i++) {
         Zone *zone = monitor->zones->pdata[i];
         if (zone->limits == limits && !g_strcmp0(zone->affinity, affinity))
             return zone;
+        pool = zone->limits == limits ? zone->pool : pool;
     }
     cpu_set_t cpus;
     if (!cpus_parse(affinity, &cpus))
@@ -118,7 +138,12 @@ Zone *monitor_zone(HostMonitor *monitor, const char *affinity, const Surrounding
     if (is_first)
         wake(monitor);
     Zone *zone = g_new(Zone, 1);
-    *zone = (Zone){.affinity = g_strdup(affinity),
+    *zone = (Zone){.scheduler = monitor->scheduler,
+                   .own_pool = pool_new(),
+                   .pool = pool ? pool : &zone->own_pool,
+                   .foreign = g_ptr_array_new_with_free_func(g_free),
+                   .has_news = true,
+                   .affinity = g_strdup(affinity),
                    .cpus = cpus,
                    .limits = limits,
                    .cgroups = cgroups_open("", surroundings->cgroup),
@@ -126,12 +151,17 @@ Zone *monitor_zone(HostMonitor *monitor, const char *affinity, const Surrounding
                    .own_cpu_time = is_first ? 0 : NAN};
     zone->quota = cgroups_cpu(zone->cgroups);
     zone->cores = fmin(CPU_COUNT(&cpus), zone->quota.cores);
-    read_memory(monitor, zone);
+    zone->node =
+        scheduler_add_node(monitor->scheduler, node_new(zone->cores, NULL, &zone->cpus, limits));
+    if (pool)
+        zone->memory = cgroups_memory(zone->cgroups, monitor->memory);
+    else
+        read_memory(monitor, zone);
     zone->others = is_first ? guess_others(monitor, zone) : 0;
     /* Claimed before any job starts, so that of two daemons that wake together one gives way. */
     zone->is_wanted = true;
     zone_announce(zone);
-    zone->rivals = rivals_count(machine_proc(monitor->machine), &cpus);
+    zone->node->rivals = rivals_count(machine_proc(monitor->machine), &cpus);
     g_ptr_array_add(monitor->zones, zone);
     return zone;
 }
@@ -155,7 +185,7 @@ static void spread(HostMonitor *monitor, const Zone *from, double cpu_time, doub
         bool shares_limits = zone->limits == from->limits;
         zone->quota_cpu_time += shares_limits ? cpu_time : 0;
         if (shares_limits || zone->cores >= CPU_COUNT(&zone->cpus))
-            zone->step_demand += share * demand;
+            zone->core_seconds += share * demand;
     }
 }
 
@@ -216,8 +246,12 @@ static void read_zone(const HostMonitor *monitor, Zone *zone, const Counters *no
         add_reading(zone, fmax(on_cpus, in_quota - (quota.cores - zone->cores)));
     zone->quota = quota;
     zone->own_cpu_time = zone->quota_cpu_time = 0;
-    zone->step_seconds += seconds;
-    zone->step_demand += zone->others * seconds;
+    zone->demand = zone->core_seconds / seconds + zone->others;
+    zone->core_seconds = 0;
+    zone->node->cores = zone->cores;
+    zone->node->io_pressure = monitor->io_pressure;
+    zone->node->memory_pressure = monitor->memory_pressure;
+    zone->has_news = true;
 }
 
 static void smooth(double *value, double reading, double seconds)
@@ -226,12 +260,16 @@ static void smooth(double *value, double reading, double seconds)
         *value += (reading - *value) * fmin(1, seconds / SMOOTHING_SECONDS);
 }
 
-void monitor_read(HostMonitor *monitor)
+double monitor_read(HostMonitor *monitor)
 {
     Counters now;
     machine_read_counters(monitor->machine, &now);
     double time = clock_steady(), seconds = fmax(time - monitor->read_at, 1e-3);
     double daemon_cpu_time = clock_cpu_of(0);
+    smooth(&monitor->io_pressure, (now.io_stalled - monitor->counters.io_stalled) / seconds,
+           seconds);
+    smooth(&monitor->memory_pressure,
+           (now.memory_stalled - monitor->counters.memory_stalled) / seconds, seconds);
     bool count_rivals = time >= monitor->rivals_counted_at + RIVALS_SECONDS;
     for (guint i = 0; i < monitor->zones->len; i++) {
         Zone *zone = monitor->zones->pdata[i];
@@ -239,13 +277,9 @@ void monitor_read(HostMonitor *monitor)
         read_memory(monitor, zone);
         /* A daemon with a claim always has one job running, so it shows as other work. */
         if (zone->others == 0 || count_rivals)
-            zone->rivals =
+            zone->node->rivals =
                 zone->others > 0 ? rivals_count(machine_proc(monitor->machine), &zone->cpus) : 0;
     }
-    smooth(&monitor->io_pressure, (now.io_stalled - monitor->counters.io_stalled) / seconds,
-           seconds);
-    smooth(&monitor->memory_pressure,
-           (now.memory_stalled - monitor->counters.memory_stalled) / seconds, seconds);
     queueing_add(&monitor->queueing, monitor->run, monitor->wait, seconds);
     monitor->memory = machine_whole_memory(monitor->machine);
     monitor->memory.available += monitor->resident;
@@ -254,6 +288,8 @@ void monitor_read(HostMonitor *monitor)
     monitor->rivals_counted_at = count_rivals ? time : monitor->rivals_counted_at;
     monitor->daemon_cpu_time = daemon_cpu_time;
     monitor->resident = monitor->run = monitor->wait = 0;
+    monitor->pool.capacity[RESOURCE_MEMORY] = monitor->memory.available;
+    return seconds;
 }
 
 double monitor_wait_ratio(const HostMonitor *monitor)
@@ -261,29 +297,9 @@ double monitor_wait_ratio(const HostMonitor *monitor)
     return queueing_ratio(&monitor->queueing);
 }
 
-double monitor_io_pressure(const HostMonitor *monitor)
+Pool *monitor_pool(HostMonitor *monitor)
 {
-    return monitor->io_pressure;
-}
-
-Room monitor_room(const HostMonitor *monitor, const Zone *zone, const Batch *batch, Outside outside)
-{
-    double leave_mem =
-        isnan(batch->leave_mem) ? fmin(0.05 * zone->memory.total, 0x1p30) : batch->leave_mem;
-    /* Admission counts every running job, so the limits are widened by those outside them. A job
-     * that would be alone under its limits always fits there. */
-    double memory = outside.has_all_jobs ? INFINITY : zone->memory.available + outside.memory;
-    double cores = outside.has_all_jobs && outside.cores > 0
-                       ? CPU_COUNT(&zone->cpus)
-                       : fmin(zone->cores + outside.cores, CPU_COUNT(&zone->cpus));
-    return (Room){.cores = fmax(0, cores - batch->leave_cpus),
-                  .rivals = zone->rivals,
-                  .margin = batch->margin,
-                  .risk = risk_controller_risk(&zone->calibration, batch->risk),
-                  .burst_headroom = risk_controller_burst_headroom(&zone->calibration, batch->risk),
-                  .contention = zone->contention,
-                  .memory = fmin(monitor->memory.available, memory) - leave_mem,
-                  .memory_pressure = monitor->memory_pressure};
+    return &monitor->pool;
 }
 
 void zone_announce(Zone *zone)

@@ -4,13 +4,12 @@
 
 #include <glib.h>
 
-#include "base/batch.h"
 #include "base/surroundings.h"
-#include "core/risk/risk_controller.h"
-#include "core/sched/admission.h"
+#include "core/sched/scheduler.h"
 #include "io/host/machine.h"
 #include "io/host/meter.h"
 
+/* Other work is the median of so many readings, so a burst must last three to count. */
 #define ZONE_READINGS 5
 /* Below this, other work cannot be told from what the kernel does for brim's own jobs. */
 #define MONITOR_NOISE_CORES 0.2
@@ -19,6 +18,11 @@ typedef struct HostMonitor HostMonitor;
 
 /* The CPUs that some jobs are confined to, and the cgroups that limit them. */
 typedef struct {
+    Scheduler *scheduler;
+    NodeState *node;
+    Pool own_pool;
+    Pool *pool;         /* the memory within its limits, which is the first such zone's own */
+    GPtrArray *foreign; /* the Task of each watched process in it */
     char *affinity;
     cpu_set_t cpus;
     int64_t limits; /* the same for zones that the same cgroups limit */
@@ -28,25 +32,20 @@ typedef struct {
     double resident; /* of those jobs, in the present interval */
     double cores;    /* within the cgroup quota */
     double others;   /* cores that other work uses */
-    int rivals;      /* other daemons that wait for these CPUs */
     bool is_wanted;  /* jobs of this daemon do */
+    bool has_news;   /* of other work, which the scheduler has yet to hear */
     int announcement;
-    RiskController calibration;
-    Contention contention;
     double recent_overload; /* the share of the latest steps, as a moving average */
 
     double readings[ZONE_READINGS]; /* of others */
     size_t reading_count;
     double own_cpu_time;   /* since the last reading */
     double quota_cpu_time; /* the same, of all jobs under its limits */
-    double step_seconds;
-    double step_wall; /* summed over jobs, as is the next */
-    double step_unqueued;
-    double step_demand; /* core seconds, other work's included */
-    double step_miss;   /* core seconds that jobs demanded beyond their forecasts */
+    double core_seconds;   /* that its jobs demanded since the last reading */
+    double demand;         /* in the last interval, other work included */
 } Zone;
 
-HostMonitor *monitor_new(void);
+HostMonitor *monitor_new(Scheduler *scheduler);
 void monitor_destroy(HostMonitor *monitor);
 const Machine *monitor_machine(const HostMonitor *monitor);
 
@@ -61,23 +60,14 @@ void monitor_add_own(HostMonitor *monitor, const Zone *zone, double cpu_time);
 void monitor_add_sample(HostMonitor *monitor, const Zone *zone, const Sample *sample,
                         bool background);
 void monitor_add_resident(HostMonitor *monitor, const Zone *zone, double bytes);
-/* Ends an interval. Every job must have been sampled just before, and its memory added. */
-void monitor_read(HostMonitor *monitor);
+/* Ends an interval, and returns its seconds. Every job must have been sampled just before, and its
+ * memory added. */
+double monitor_read(HostMonitor *monitor);
 
 double monitor_wait_ratio(const HostMonitor *monitor);
-double monitor_io_pressure(const HostMonitor *monitor);
+/* The whole machine's memory, processes and counted resources. */
+Pool *monitor_pool(HostMonitor *monitor);
 
-/* The running jobs that a zone's cgroup limits do not cover. They count against the machine only.
- */
-typedef struct {
-    double cores;
-    double memory;
-    bool has_all_jobs;
-} Outside;
-
-/* Leaves other work and the resources to the caller. */
-Room monitor_room(const HostMonitor *monitor, const Zone *zone, const Batch *batch,
-                  Outside outside);
-
+void zone_drop_foreign(Zone *zone);
 /* Shows other daemons whether jobs wait for the zone's CPUs. */
 void zone_announce(Zone *zone);

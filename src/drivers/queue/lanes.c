@@ -4,12 +4,13 @@
 
 #include "base/hash.h"
 #include "drivers/queue/group.h"
+#include "drivers/queue/job_task.h"
 #include "drivers/queue/ledger.h"
 #include "drivers/queue/runs.h"
 #include "io/host/clock.h"
 #include "io/store/jobs.h"
 
-/* How far backfilling looks into each lane. */
+/* How far backfilling looks into each lane. It is a judgement: Slurm looks at 500 of all lanes. */
 #define FRONT 32
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
 static void entry_destroy(void *data)
 {
     Entry *entry = data;
+    task_clear(&entry->own.task);
     job_unref(entry->job);
     group_unref(entry->group);
     g_free(entry);
@@ -85,8 +87,11 @@ static Lane *read_lane(Queue *queue, int64_t key, GError **error)
         Job *job = jobs->pdata[i];
         g_autoptr(Group) group = group_get(queue, job->batch);
         if (group && job->argv && job->argv[0] && (key < 0 || group->run)) {
-            Entry entry = {job_ref(job), group_ref(group), .estimated_at = -INFINITY};
-            g_ptr_array_add(lane->front, g_memdup2(&entry, sizeof entry));
+            Entry *entry = g_new(Entry, 1);
+            entry->job = job_ref(job);
+            entry->group = group_ref(group);
+            job_task_init(&entry->own, group, job);
+            g_ptr_array_add(lane->front, entry);
         } else if (store_check(queue->store, error)) {
             ledger_end(queue, job, JOB_FAILED,
                        group ? GROUP_DAMAGED : group_flaw(queue, job->batch));
@@ -135,7 +140,8 @@ GPtrArray *lanes_entries(const Queue *queue)
             if (run ? run->halted || run->suspended || !entry->group->environment : is_cancelling)
                 break;
             entry->is_first = place == 0;
-            entry->waiting = run ? run->unfinished - run->running : front->len;
+            entry->own.task.backlog =
+                run ? (size_t)MAX(run->unfinished - run->running, 0) : front->len;
             g_ptr_array_add(entries, entry);
         }
     }

@@ -1,25 +1,24 @@
 #include "drivers/queue/launch.h"
 
-#include "drivers/queue/active.h"
-#include "drivers/queue/group.h"
 #include "drivers/queue/lanes.h"
 #include "drivers/queue/ledger.h"
 #include "drivers/queue/resources.h"
 #include "drivers/queue/runs.h"
 #include "drivers/queue/spawners.h"
+#include "drivers/queue/tracking.h"
 #include "io/host/clock.h"
 #include "io/host/file.h"
 #include "io/host/input.h"
 #include "io/store/batches.h"
 
-/* A job this brief ends before it is sampled, so a cgroup would cost time and add nothing. */
+/* Seconds. A job this brief ends long before the first sample, so a cgroup would add nothing. */
 #define BRIEF_SECONDS 0.05
 
 static bool spawn(Supervised *supervised, Spawner *spawner, const Entry *entry, GError **error)
 {
     const Group *group = entry->group;
     const Job *job = entry->job;
-    bool is_brief = duration_left(&entry->estimate.duration, 0, 0.95) < BRIEF_SECONDS;
+    bool is_brief = duration_left(&entry->own.duration, 0, 0.95) < BRIEF_SECONDS;
     g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, job->id);
     g_auto(GStrv) environment =
         g_environ_setenv(g_strdupv(group->environment), "BRIM_JOB_ID", id, true);
@@ -38,7 +37,7 @@ static bool spawn(Supervised *supervised, Spawner *spawner, const Entry *entry, 
     return false;
 }
 
-static bool start(Queue *queue, Spawner *spawner, const Entry *entry, GError **error)
+static bool start(Queue *queue, Spawner *spawner, Entry *entry, GError **error)
 {
     Job *job = entry->job;
     g_autoptr(Supervised) supervised = supervised_prepare(queue->home, job->id, error);
@@ -56,8 +55,7 @@ static bool start(Queue *queue, Spawner *spawner, const Entry *entry, GError **e
         ledger_note(queue, job);
         return false;
     }
-    group_owner(entry->group)->last_start = clock_steady();
-    active_begin(entry->group, job, spawner, g_steal_pointer(&supervised), &entry->estimate);
+    tracking_begin(entry->group, job, spawner, g_steal_pointer(&supervised), &entry->own);
     return true;
 }
 

@@ -1,6 +1,6 @@
 #include "drivers/queue/ledger.h"
 
-#include "drivers/queue/active.h"
+#include "drivers/learn/calibration.h"
 #include "drivers/queue/dependants.h"
 #include "io/host/clock.h"
 #include "io/store/batches.h"
@@ -99,6 +99,8 @@ static bool write_changes(Queue *queue, const GList *jobs, GError **error)
     bool with_history = durable || queue->closing->len || history_is_due(queue->history);
     if (with_history)
         history_save(queue->history);
+    if (with_history && queue->steps)
+        calibration_save(queue->store, CALIBRATION_QUEUE, &queue->calibration);
     if (!store_commit(queue->store, error))
         return false;
     queue->has_unsettled = has_unsettled;

@@ -3,17 +3,19 @@
 #include <math.h>
 
 #include "core/runtime/spread.h"
+#include "core/sched/concurrency.h"
 #include "core/sched/plan.h"
-#include "drivers/queue/estimate.h"
 #include "drivers/queue/explain.h"
 #include "drivers/queue/group.h"
+#include "drivers/queue/job_task.h"
 #include "drivers/queue/ledger.h"
 #include "drivers/queue/neighbours.h"
 #include "io/host/clock.h"
 #include "io/store/dependencies.h"
 #include "io/store/jobs.h"
 
-/* Jobs of each lane that are planned one by one. Those behind them follow at the same pace. */
+/* Jobs of each lane that are planned one by one. Those behind them follow at the same pace.
+ * Planning so many takes a few hundredths of a second, and a run asks several times a second. */
 #define LISTING_HORIZON 1000
 #define RUN_HORIZON 300
 
@@ -58,7 +60,7 @@ struct Outlook {
     Group *first;          /* of the planned jobs. Watched processes count as it sees them */
 };
 
-static Duration duration_of(const Group *group, const Estimate *estimate)
+static Duration duration_of(const Group *group, const JobTask *estimate)
 {
     const Progress *run = group->run;
     if (estimate->duration.is_known || !run || !run->timed)
@@ -81,24 +83,39 @@ static double seconds_in_sum(const Duration *duration, int lean, double waiting)
                (lean - MIDDLE) * Z_95 * fmax(error, least_error));
 }
 
-static double share_of_machine(const Group *group, const Load *load)
+static double share_of_cpu(const Group *group, const Forecast *forecast)
 {
-    Room room = group_room(group);
     double cores = 0;
     for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++) {
-        const Mixture *mixture = &load->forecast.cores[horizon];
+        const Mixture *mixture = &forecast->cores[horizon];
         cores = fmax(cores, mixture_mean(mixture) + sqrt(mixture_variance(mixture)) / 2);
     }
-    double capacity = fmax(room.cores * (1 + room.margin) - room.others, 0.1);
-    return fmin(1, fmax(load->stopped ? 0 : cores / capacity, load->memory / fmax(room.memory, 1)));
+    return fmin(1, cores / fmax(node_capacity(group->zone->node, &group->limits), 0.1));
 }
 
-static double share_of_lane(const Group *group, Verdict crowd, int lean)
+static double share_of_machine(const Group *group, const Task *task)
+{
+    double memory = fmin(pool_room(task->pools[0], task->limits, RESOURCE_MEMORY),
+                         pool_room(task->pools[1], task->limits, RESOURCE_MEMORY));
+    return fmax(task->state > TASK_RUNNING ? 0 : share_of_cpu(group, &task->forecast),
+                fmin(1, task->needs[RESOURCE_MEMORY] / fmax(memory, 1)));
+}
+
+static void estimate_waiting(JobTask *estimate, Group *group, const Job *job, size_t backlog)
+{
+    job_task_init(estimate, group, job);
+    estimate->task.backlog = backlog;
+    neighbours_apply(group->queue);
+    scheduler_estimate(group->queue->scheduler, clock_steady(), &estimate->task);
+    task_clear(&estimate->task);
+}
+
+static double share_of_lane(const Group *group, Verdict limit, int lean)
 {
     /* A limit that is only untried will rise, by an amount that nobody knows yet. */
     const double ramp[LEANS] = {INFINITY, 8, 1};
-    double jobs = crowd.limit * (crowd.hold == HOLD_RAMP ? ramp[lean] : 1);
-    double share = 1 / fmin(jobs, (double)group_ceiling(group));
+    double jobs = limit.limit * (limit.hold == HOLD_RAMP ? ramp[lean] : 1);
+    double share = 1 / fmin(jobs, group->limits.max_tasks);
     for (size_t kind = 0; kind < RESOURCE_KINDS; kind++)
         if (group->wanted[kind])
             share = fmax(share, (double)group->wanted[kind] / group->existing[kind]);
@@ -115,15 +132,15 @@ static size_t lane_index(Outlook *outlook, int64_t key)
     return index;
 }
 
-static Expectation expectation_of(const Job *job, const Estimate *estimate)
+static Expectation expectation_of(const Job *job, const JobTask *estimate)
 {
-    const Forecast *forecast = &estimate->load.forecast;
+    const Forecast *forecast = &estimate->task.forecast;
     return (Expectation){.id = job->id,
                          .lane = job->lane,
                          .start = {NAN, NAN, NAN},
                          .end = {NAN, NAN, NAN},
-                         .cores = estimate->load.cores,
-                         .memory = estimate->load.memory,
+                         .cores = estimate->task.demand.mean,
+                         .memory = estimate->task.needs[RESOURCE_MEMORY],
                          .basis = {forecast->basis, forecast->match_level, forecast->like_jobs}};
 }
 
@@ -131,19 +148,24 @@ static void add_job(Outlook *outlook, Group *group, const Job *job, const Active
                     double waiting)
 {
     const double quantiles[LEANS] = {0.05, 0.5, 0.95};
-    Estimate estimate = own ? own->estimate : estimate_job(group, job, NULL);
-    Duration duration = duration_of(group, &estimate);
-    ConcurrencyLimit crowd = estimate_crowd(group, job, &estimate.load.forecast, waiting);
-    Verdict limit = concurrency_limit(&crowd);
-    Expectation expectation = expectation_of(job, &estimate);
+    JobTask fresh;
+    if (!own)
+        estimate_waiting(&fresh, group, job, (size_t)waiting);
+    const JobTask *estimate = own ? &own->own : &fresh;
+    const Task *task = &estimate->task;
+    Duration duration = duration_of(group, estimate);
+    ConcurrencyLimit like =
+        concurrency_of(scheduler_cluster(outlook->queue->scheduler), task->node, task);
+    Verdict limit = concurrency_limit(&like);
+    Expectation expectation = expectation_of(job, estimate);
     g_array_append_val(outlook->expectations, expectation);
     outlook->first = outlook->first ? outlook->first : group_ref(group);
-    double share = share_of_machine(group, &estimate.load);
+    double share = share_of_machine(group, task);
     for (int lean = LOW; lean < LEANS; lean++) {
-        double seconds = own ? duration_left(&duration, own->run.profile.seconds, quantiles[lean])
+        double seconds = own ? duration_left(&duration, task->run->profile.seconds, quantiles[lean])
                              : seconds_in_sum(&duration, lean, waiting);
-        seconds = fmin(seconds, group->batch->limit - (own ? own->sampled_seconds : 0));
-        Planned planned = {.seconds = estimate.load.stopped ? NAN : seconds,
+        seconds = fmin(seconds, group->batch->limit - task->age);
+        Planned planned = {.seconds = own && own->is_stopped ? NAN : seconds,
                            .share = own && group->batch->background ? 0 : share,
                            .lane_share = share_of_lane(group, limit, lean),
                            .lane = lane_index(outlook, job->lane),
@@ -173,7 +195,7 @@ static void plan_with_neighbours(const Outlook *outlook, int lean)
             continue;
         const double seconds[LEANS] = {neighbour->seconds.low, neighbour->seconds.middle,
                                        neighbour->seconds.high};
-        Planned planned = {seconds[lean], share_of_machine(outlook->first, &neighbour->load),
+        Planned planned = {seconds[lean], share_of_cpu(outlook->first, &neighbour->forecast),
                            .foreign = true};
         g_array_append_val(plan, planned);
     }
@@ -189,6 +211,7 @@ static void far_lane_destroy(void *lane)
 
 static Outlook *plan(Queue *queue, int64_t horizon)
 {
+    scheduler_refresh(queue->scheduler, clock_steady());
     Outlook *outlook = g_new(Outlook, 1);
     *outlook = (Outlook){
         .queue = queue,
@@ -342,7 +365,8 @@ static void add_blocked_job(Outlook *outlook, const Job *job)
     if (!group || job->paused)
         return;
     g_autoptr(GArray) needs = store_needs_of(outlook->queue->store, job->id);
-    Estimate estimate = estimate_job(group, job, NULL);
+    JobTask estimate;
+    estimate_waiting(&estimate, group, job, 1);
     Expectation expectation = expectation_of(job, &estimate);
     double starts[LEANS] = {0};
     for (guint i = 0; i < needs->len; i++) {

@@ -7,6 +7,7 @@
 #include "base/request.h"
 #include "base/surroundings.h"
 #include "base/view.h"
+#include "core/sched/params.h"
 #include "drivers/watch/watch.h"
 #include "io/host/home.h"
 
@@ -25,6 +26,8 @@ typedef struct {
 Queue *queue_open(const Home *home, bool use_cgroups, QueueListener listener, GError **error);
 /* Running jobs go on. */
 void queue_destroy(Queue *queue);
+/* Has an idle queue schedule with other parameters, such as those of a replay. */
+void queue_set_params(Queue *queue, const SchedulerParams *params);
 /* From now on, the processes that it follows enter admission. It must outlive the queue. */
 void queue_set_watch(Queue *queue, Watch *watch);
 /* The running job that this process supervises, or 0. */

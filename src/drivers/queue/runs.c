@@ -2,20 +2,19 @@
 
 #include <math.h>
 
+#include "core/sched/node.h"
 #include "drivers/queue/active.h"
-#include "drivers/queue/dispatch.h"
-#include "drivers/queue/explain.h"
 #include "drivers/queue/group.h"
-#include "drivers/queue/lanes.h"
+#include "drivers/queue/job_view.h"
 #include "drivers/queue/ledger.h"
-#include "drivers/queue/outlook.h"
-#include "drivers/queue/views.h"
+#include "drivers/queue/timers.h"
 #include "io/host/clock.h"
 #include "io/host/process.h"
 #include "io/store/batches.h"
 #include "io/store/jobs.h"
 
-/* Someone is waiting for a run, so it does not sit out a full disk as the queue does. */
+/* Someone is waiting for a run, so it does not sit out a full disk as the queue does. The seconds
+ * are a judgement: enough for a passing shortage. */
 #define PATIENCE_SECONDS 3
 
 Group *runs_find(const Queue *queue, int64_t batch)
@@ -31,7 +30,7 @@ void runs_halt(Group *group, const char *reason)
     dispatch_soon(group->queue);
 }
 
-static void cancel_running(Group *group, Order order)
+void runs_cancel(Group *group, Order order)
 {
     const GPtrArray *actives = group->queue->actives;
     for (guint i = 0; i < actives->len; i++) {
@@ -50,7 +49,7 @@ static void halt_if_failed(Group *group)
                                               failures, failures == 1 ? "" : "s");
     runs_halt(group, reason);
     if (group->batch->halt_now)
-        cancel_running(group, ORDER_END);
+        runs_cancel(group, ORDER_END);
 }
 
 /* No daemon but the one that was told knows of a Ctrl-Z, but the client shows it. */
@@ -84,7 +83,7 @@ void runs_begin(Queue *queue, int64_t batch)
 
 static void tell_end(const Batch *batch, Queue *queue, const Job *job)
 {
-    g_auto(JobView) view = views_of_job(queue, job, batch);
+    g_auto(JobView) view = job_view_of(queue, job, batch);
     queue->listener.run_job_ended(batch->id, &view, queue->listener.data);
 }
 
@@ -116,7 +115,7 @@ void runs_count_step(Queue *queue, const Zone *zone, double demand)
         if (group->zone != zone || !run->ran_this_step)
             continue;
         run->steps++;
-        run->overloaded_steps += demand > zone->cores * (1 + group->batch->margin);
+        run->overloaded_steps += is_overload(demand, zone->cores, group->batch->margin, true, NAN);
         run->ran_this_step = run->running > 0;
     }
 }
@@ -127,15 +126,17 @@ void runs_check_clients(Queue *queue)
     for (guint i = 0; i < queue->runs->len; i++) {
         Group *group = queue->runs->pdata[i];
         int pid = (int)group->batch->client_pid;
-        if (!group->run->followed && process_start(proc, pid) != group->batch->client_start)
-            queue_order_run(queue, group->batch->id, RUN_INTERRUPT);
+        if (!group->run->followed && process_start(proc, pid) != group->batch->client_start) {
+            runs_halt(group, "interrupted");
+            runs_cancel(group, ORDER_END);
+        }
         double cpu_time = clock_cpu_of(pid);
         monitor_add_own(queue->monitor, group->zone, cpu_time - group->run->client_cpu_time);
         group->run->client_cpu_time = cpu_time;
     }
 }
 
-static RunView view_of_run(const Group *group)
+RunView runs_view(const Group *group)
 {
     const Progress *run = group->run;
     return (RunView){.batch = group->batch->id,
@@ -154,8 +155,9 @@ static void halt_in_trouble(Group *group, const char *trouble, double since, dou
         runs_halt(group, trouble);
 }
 
-void runs_settle(Queue *queue)
+bool runs_settle(Queue *queue)
 {
+    guint before = queue->runs->len;
     for (guint i = queue->runs->len; i-- > 0;) {
         Group *group = queue->runs->pdata[i];
         if (group->run->running)
@@ -167,89 +169,10 @@ void runs_settle(Queue *queue)
         }
         if ((group->run->unfinished || group->run->awaits_input) && !group->run->halted)
             continue;
-        g_auto(RunView) view = view_of_run(group);
+        g_auto(RunView) view = runs_view(group);
         ledger_close_run(queue, view.batch, view.halted);
-        lanes_clear(queue);
         g_ptr_array_remove_index(queue->runs, i);
         queue->listener.run_ended(&view, queue->listener.data);
     }
-}
-
-void queue_order_run(Queue *queue, int64_t batch, RunOrder order)
-{
-    Group *group = runs_find(queue, batch);
-    if (!group)
-        return;
-    if (order == RUN_HALT) {
-        runs_halt(group, "its input is bad");
-        return;
-    }
-    if (order == RUN_INTERRUPT || order == RUN_KILL) {
-        runs_halt(group, "interrupted");
-        cancel_running(group, order == RUN_KILL ? ORDER_KILL : ORDER_END);
-        return;
-    }
-    group->run->suspended = order == RUN_SUSPEND;
-    for (guint i = 0; i < queue->actives->len; i++)
-        if (((const Active *)queue->actives->pdata[i])->group == group)
-            active_apply_pause(queue->actives->pdata[i]);
-    dispatch_soon(queue);
-}
-
-void queue_end_runs(Queue *queue)
-{
-    for (guint i = 0; i < queue->runs->len; i++)
-        queue_order_run(queue, ((const Group *)queue->runs->pdata[i])->batch->id, RUN_INTERRUPT);
-}
-
-bool queue_check_run(Queue *queue, int64_t batch, const char *token, GError **error)
-{
-    return (token && store_batch_of_token(queue->store, token) == batch) ||
-           error_set(error, ERROR_FAILED, "this run is no longer in %s", home_path(queue->home));
-}
-
-Page queue_list_results(Queue *queue, int64_t batch, int64_t cursor, GArray *ids)
-{
-    int64_t last = store_window_end(queue->store, cursor);
-    g_autoptr(GArray) stored = store_results_of(queue->store, batch, cursor, last);
-    g_array_append_vals(ids, stored->data, stored->len);
-    /* On a full disk, the store may not have the latest. */
-    g_autoptr(GList) changed = last ? NULL : g_hash_table_get_values(queue->changed);
-    for (const GList *node = changed; node; node = node->next) {
-        const Job *job = node->data;
-        if (job->batch == batch && job_has_ended(job))
-            g_array_append_val(ids, job->id);
-    }
-    return (Page){last, last != 0};
-}
-
-void queue_follow_run(Queue *queue, int64_t batch, const char *const *environment)
-{
-    Group *group = runs_find(queue, batch);
-    if (!group) {
-        queue->listener.run_ended(&(RunView){.batch = batch, .cores = NAN}, queue->listener.data);
-        return;
-    }
-    group->run->followed = true;
-    if (!group->environment)
-        group->environment = g_strdupv((char **)environment);
-    if (group->run->suspended)
-        queue_order_run(queue, batch, RUN_CONTINUE);
-    dispatch_soon(queue);
-}
-
-bool queue_view_run(Queue *queue, int64_t batch, RunView *view)
-{
-    const Group *group = runs_find(queue, batch);
-    if (!group)
-        return false;
-    *view = view_of_run(group);
-    for (guint i = 0; i < queue->actives->len; i++) {
-        const Active *active = queue->actives->pdata[i];
-        view->demand += active->group == group ? load_cores(&active->estimate.load) : 0;
-    }
-    outlook_of_run(group, view);
-    if (!view->running || queue->paused)
-        view->waiting = explain_lane(queue, batch);
-    return true;
+    return queue->runs->len < before;
 }

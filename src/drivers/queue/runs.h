@@ -10,6 +10,10 @@ void runs_begin(Queue *queue, int64_t batch);
 Group *runs_find(const Queue *queue, int64_t batch);
 /* It starts no more jobs. */
 void runs_halt(Group *group, const char *reason);
+/* Ends its running jobs. */
+void runs_cancel(Group *group, Order order);
+/* The facts, with no predictions. */
+RunView runs_view(const Group *group);
 /* Each does nothing unless the group, which may be NULL, is an open run. */
 void runs_note_end(Group *group, const Job *job);
 void runs_note_time(Group *group, double seconds);
@@ -17,5 +21,5 @@ void runs_note_time(Group *group, double seconds);
 void runs_count_step(Queue *queue, const Zone *zone, double demand);
 /* Ends the runs whose clients died while no daemon was there to notice. */
 void runs_check_clients(Queue *queue);
-/* Closes the runs that are over. */
-void runs_settle(Queue *queue);
+/* Closes the runs that are over. False if there were none. */
+bool runs_settle(Queue *queue);

@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "drivers/queue/dispatch.h"
+#include "drivers/queue/timers.h"
 #include "io/host/clock.h"
 #include "io/host/file.h"
 #include "io/host/logout.h"
@@ -68,12 +68,13 @@ static Spawner *add(Queue *queue, Surroundings surroundings)
                          .surroundings = surroundings,
                          .cgroups = cgroups_open("", surroundings.cgroup),
                          .socket = -1,
-                         .task_room = NAN,
+                         .pool = pool_new(),
                          .logout_danger = logout_danger("", g_get_user_name(), surroundings.cgroup),
                          .needed_at = clock_steady()};
     spawner->cgroup_path = queue->uses_cgroups ? cgroups_writable(spawner->cgroups) : NULL;
     spawner->cgroup = spawner->cgroup_path ? file_open_directory("", spawner->cgroup_path) : -1;
     g_ptr_array_add(queue->spawners, spawner);
+    queue->has_read_processes = false;
     review_later(queue);
     return spawner;
 }

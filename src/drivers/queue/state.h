@@ -3,9 +3,8 @@
 /* What the files of this folder share. The store is the queue itself: memory holds only the
  * running jobs, the next few of each lane, and changes on their way to the store. */
 
-#include "core/cpu/model_selector.h"
 #include "core/runtime/duration.h"
-#include "core/sched/admission.h"
+#include "core/sched/scheduler.h"
 #include "drivers/learn/history.h"
 #include "drivers/learn/trained.h"
 #include "drivers/queue/host_monitor.h"
@@ -25,7 +24,7 @@ typedef struct {
     Cgroups *cgroups;
     const char *cgroup_path; /* where its jobs get cgroups of their own; NULL for nowhere */
     int cgroup;
-    double task_room;          /* what pids.max leaves for its jobs, running ones included */
+    Pool pool;                 /* what pids.max leaves for its jobs */
     const char *logout_danger; /* NULL for none */
 
     int socket; /* -1 while it is not connected */
@@ -61,14 +60,6 @@ typedef struct {
     double log_squares;
 } Progress;
 
-/* Whoever competes for the machine as one: each run, and all submitted jobs together. */
-typedef struct {
-    double cores;
-    int64_t jobs; /* background ones left out */
-    int64_t background_jobs;
-    double last_start;
-} Owner;
-
 /* A batch, for as long as any of its jobs is in memory. */
 typedef struct {
     Queue *queue;
@@ -80,50 +71,47 @@ typedef struct {
     int16_t existing[RESOURCE_KINDS];
     char **environment; /* NULL until a job starts, or a run's client has sent it */
     Progress *run;      /* NULL unless it is an open run */
-    Owner own;
+    Limits limits;
+    Owner own; /* of a run. All submitted jobs together are one more owner */
 } Group;
 
+/* A job as the scheduler sees it. */
 typedef struct {
-    Load load;
+    Task task; /* first, so that a pointer to it is one to the Entry or Active */
+    Run run;
     Duration duration;
-    double median; /* of that; NAN if it is unknown */
-    double tasks;  /* a high bound on its processes and threads */
-} Estimate;
+} JobTask;
 
 /* A waiting job near the front of its lane. */
 typedef struct {
+    JobTask own;
     Job *job;
     Group *group;
-    Estimate estimate;
-    double estimated_at;
-    Verdict verdict;
-    int64_t waiting; /* about how many jobs wait in its lane */
     bool is_first;
 } Entry;
 
 /* A running job. */
 typedef struct {
+    JobTask own;
     Job *job;
     Group *group;
     Spawner *spawner; /* that started it */
     Supervised *supervised;
-    guint watch;
     Meter *meter;
-    Estimate estimate;
-    Run run;
-    Trail trail;
-    ModelSelector selector;
     EnergyBill bill;
-    double sampled_seconds;
-    double memory;
-    double tasks;
+    double memory; /* at the latest sample, as are the next two */
+    double processes;
     double demand;
-    double crowd[MATCH_LEVELS]; /* like jobs running, at the latest sample */
-    double crowd_seconds[MATCH_LEVELS];
-    int waiters;  /* its `brim wait`s */
-    bool yielded; /* a background job that has given way */
-    double yielded_at;
+    guint watch;
+    int waiters; /* its `brim wait`s */
+    bool is_stopped;
 } Active;
+
+typedef struct {
+    GSourceFunc callback;
+    double due;
+    guint source;
+} Timer;
 
 struct Queue {
     const Home *home;
@@ -131,6 +119,9 @@ struct Queue {
     Store *store;
     History *history;
     Trained trained;
+    Forecaster forecaster;
+    RiskController calibration;
+    Scheduler *scheduler;
     HostMonitor *monitor;
     Wattage *wattage;   /* NULL while nothing runs, or unless the machine is attested */
     Watch *watch;       /* NULL for none */
@@ -140,16 +131,15 @@ struct Queue {
     Spawner *own_spawner; /* of the daemon's surroundings */
     int spawner_program;
     guint reviewer;
-    char *boot;         /* as Surroundings have it */
-    double other_tasks; /* beside those of the jobs; NAN until they are read */
+    char *boot; /* as Surroundings have it */
 
     GHashTable *groups; /* by batch */
     GPtrArray *resource_names;
     GPtrArray *runs; /* Group */
     Owner submitted;
     GPtrArray *actives; /* oldest first */
-    double step;        /* seconds */
-    int64_t steps;      /* in which jobs ran */
+    GHashTable *actives_by_id;
+    int64_t steps; /* in which jobs ran */
     int64_t overloaded_steps;
     double stated_risks; /* summed over the steps */
     double runnable;     /* threads on the machine, at the latest forecast of its load */
@@ -165,16 +155,19 @@ struct Queue {
     double trouble_since;
 
     struct Outlook *outlook; /* while a listing lasts */
-    guint ticker;
-    double tick_due;
+    Timer ticker;
     double tick_floor; /* the shortest period that measuring can afford */
-    guint dispatcher;
-    double dispatch_due;
+    Timer dispatcher;
 
     bool has_tried_wattage;
     bool paused;
     bool uses_cgroups;
-    bool counts_own_tasks; /* other_tasks are the user's alone, not those of all users */
+    bool has_read_processes;
     bool lanes_are_stale;
     bool has_unsettled; /* the store may have dependants that have yet to follow */
 };
+
+static inline Active *active_find(const Queue *queue, int64_t id)
+{
+    return g_hash_table_lookup(queue->actives_by_id, &id);
+}

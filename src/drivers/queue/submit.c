@@ -1,13 +1,13 @@
 /* Taking in new batches. */
 
 #include "base/units.h"
-#include "drivers/queue/dispatch.h"
 #include "drivers/queue/group.h"
 #include "drivers/queue/lanes.h"
 #include "drivers/queue/ledger.h"
 #include "drivers/queue/resources.h"
 #include "drivers/queue/runs.h"
 #include "drivers/queue/spawners.h"
+#include "drivers/queue/timers.h"
 #include "io/host/clock.h"
 #include "io/store/batches.h"
 #include "io/store/dependencies.h"

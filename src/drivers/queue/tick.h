@@ -5,5 +5,3 @@
 #include "drivers/queue/state.h"
 
 void tick_measure(Queue *queue);
-/* Whether a job runs that has not been measured yet. */
-bool tick_has_newcomer(const Queue *queue);

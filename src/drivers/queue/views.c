@@ -1,92 +1,24 @@
-#include "drivers/queue/views.h"
+/* Listing jobs, and the state of the queue. */
 
 #include <math.h>
 #include <unistd.h>
 
-#include "base/command.h"
-#include "drivers/queue/active.h"
-#include "drivers/queue/dispatch.h"
 #include "drivers/queue/explain.h"
+#include "drivers/queue/job_view.h"
 #include "drivers/queue/ledger.h"
 #include "drivers/queue/outlook.h"
-#include "io/host/clock.h"
+#include "drivers/queue/timers.h"
 #include "io/store/batches.h"
 #include "io/store/jobs.h"
 #include "io/store/runs.h"
 #include "io/store/warnings.h"
-
-static void add_batch(JobView *view, const Batch *batch)
-{
-    view->name = g_strdup(batch->name);
-    view->directory = g_strdup(batch->directory);
-    view->run = batch->attached ? (double)batch->id : NAN;
-    view->background = batch->background;
-    view->after = g_strdupv(batch->after);
-    view->resources = g_strdupv(batch->resources);
-    for (char **resource = view->resources; resource && *resource; resource++)
-        (*resource)[strcspn(*resource, "/")] = '\0';
-    view->cpus = batch->cpus;
-    view->memory = batch->memory;
-    view->limit = batch->limit;
-    view->submitted = batch->submitted;
-}
-
-static void add_active(JobView *view, const Active *active)
-{
-    bool is_measured = active->run.profile.seconds > 0;
-    view->pid =
-        supervised_pid(active->supervised) ? (double)supervised_pid(active->supervised) : NAN;
-    view->seconds = clock_unix() - view->started;
-    view->cpu_time = is_measured ? active->run.cpu_time : NAN;
-    view->cores = run_cores(&active->run);
-    if (active->bill.cpu_time > 0) {
-        view->energy = active->bill.joules;
-        view->energy_basis = g_strdup(energy_bill_basis(&active->bill));
-    }
-    view->peak_memory = is_measured ? active->run.peak_memory : NAN;
-}
-
-JobView views_of_job(const Queue *queue, const Job *job, const Batch *batch)
-{
-    const Active *active = job->state == JOB_RUNNING ? active_find(queue, job->id) : NULL;
-    bool paused = active ? active->estimate.load.stopped : job->paused && !job_has_ended(job);
-    bool has_log = job->logged || job->state == JOB_RUNNING;
-    JobView view = {0};
-    fields_set_unknown(job_view_fields, &view);
-    view.id = job->id;
-    view.state = g_strdup(paused ? "paused" : job_state_name((JobState)job->state));
-    view.exit = job->exit == JOB_NO_EXIT ? NAN : (double)job->exit;
-    view.signal = job->signal ? (double)job->signal : NAN;
-    view.reason = g_strdup(job->reason);
-    view.command = job->argv ? command_line((const char *const *)job->argv) : g_strdup("");
-    view.argv = g_strdupv(job->argv);
-    view.log = has_log ? home_job_path(queue->home, job->id, FILE_OUTPUT) : NULL;
-    view.number = job->number;
-    view.tries = job->tries;
-    view.priority = job->priority;
-    view.units = g_strdupv(job->units);
-    view.started = job->started;
-    view.ended = job->ended;
-    view.seconds = job->state == JOB_LOST ? NAN : job->ended - job->started;
-    view.cpu_time = job->cpu_time;
-    view.cores = job->cores;
-    view.peak_memory = job->peak_memory;
-    view.energy = job->energy;
-    view.energy_basis = g_strdup(job->energy_basis);
-    view.output_bytes = job->output_bytes;
-    if (batch)
-        add_batch(&view, batch);
-    if (active)
-        add_active(&view, active);
-    return view;
-}
 
 static void forget_outlook(Queue *queue)
 {
     g_clear_pointer(&queue->outlook, outlook_destroy);
 }
 
-/* Planning may have woken the gauge for jobs that cannot start, so the queue is asked to rest. */
+/* Planning may have woken the monitor for jobs that cannot start, so the queue is asked to rest. */
 static void predict(Queue *queue, const Job *job, JobView *view)
 {
     if (!queue->outlook) {
@@ -102,7 +34,7 @@ bool queue_show(Queue *queue, int64_t id, Detail detail, ViewSink sink, void *da
     if (!job)
         return false;
     g_autoptr(Batch) batch = store_batch(queue->store, job->batch);
-    g_auto(JobView) view = views_of_job(queue, job, batch);
+    g_auto(JobView) view = job_view_of(queue, job, batch);
     if (detail == DETAIL_PREDICTIONS) {
         view.why = explain_job(queue, job);
         forget_outlook(queue);
@@ -123,7 +55,7 @@ static void list_jobs(Queue *queue, const GPtrArray *jobs, bool explains, ViewSi
             batch_destroy(batch);
             batch = store_batch(queue->store, job->batch);
         }
-        g_auto(JobView) view = views_of_job(queue, job, batch);
+        g_auto(JobView) view = job_view_of(queue, job, batch);
         view.why = explains ? explain_judged_job(queue, job) : NULL;
         if (!job_has_ended(job))
             predict(queue, job, &view);

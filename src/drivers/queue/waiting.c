@@ -1,12 +1,13 @@
 /* What `brim wait` needs to know. It may itself run inside a job, which cannot end before it. */
 
 #include "drivers/queue/active.h"
-#include "drivers/queue/dispatch.h"
 #include "drivers/queue/ledger.h"
+#include "drivers/queue/timers.h"
 #include "io/host/process.h"
 #include "io/store/dependencies.h"
 #include "io/store/jobs.h"
 
+/* Both only bound the time that one request may take, and are far past real use. */
 #define DEEPEST_ANCESTOR 1000
 #define MOST_DEPENDANTS_CHECKED 100000
 
@@ -35,6 +36,7 @@ void queue_count_waiter(Queue *queue, int64_t job, int change)
     if (!active)
         return;
     active->waiters = MAX(active->waiters + change, 0);
+    active_apply_pause(active);
     dispatch_soon(queue);
 }
 

@@ -6,6 +6,7 @@
 #include "drivers/replay/risk_test.h"
 #include "drivers/replay/time_series.h"
 
+/* A replay of more would take hours. */
 #define ADMITTING_MOST_STEPS 1e8
 
 /* Over the steps up to the last start. Overload in the day after it is charged too. */
@@ -17,11 +18,20 @@ typedef struct {
     double mean_excess; /* of demand over capacity, as a share of it */
     double worst_excess;
     double longest_overload; /* seconds */
+    double paused;           /* the share of task-steps */
     TimeSeries demand;
 } AdmitScore;
 
 /* No policy takes fewer. */
 double admitting_least_steps(const Trace *trace, double cores);
-/* starts, unless NULL, gets each task's step. */
+
+/* A task was paused from one step up to another. */
+typedef struct {
+    size_t task; /* its place in the trace */
+    size_t from;
+    size_t to;
+} Pause;
+
+/* starts gets each task's step, and pauses each Pause. Either may be NULL. */
 AdmitScore admitting_replay(const Trace *trace, const SeriesSet *series, const Policy *policy,
-                            const PolicySetup *setup, size_t *starts);
+                            const PolicySetup *setup, size_t *starts, GArray *pauses);

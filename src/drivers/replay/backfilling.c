@@ -3,24 +3,27 @@
 #include <math.h>
 
 #include "base/agenda.h"
-#include "core/sched/easy.h"
+#include "drivers/replay/backlog.h"
 
+/* Seconds. Shorter runs count as this long in the slowdown, as in Gaussier et al. (SC 2015). */
 #define SLOWDOWN_FLOOR 10.0
+/* A chart shows the highest of so many even steps in each of its bins. */
 #define TIME_SERIES_STEPS (64 * (size_t)TIME_SERIES_BINS)
 
 typedef struct {
-    void *ticket;
+    BacklogJob job;
+    void *handle;
     double expected_end;
     unsigned revisions;
-} Progress;
+} ReplayedJob;
 
 typedef struct {
     const JobLog *log;
     const Predictor *predictor;
     void *state;
-    Easy *easy;
+    Backlog *backlog;
     Agenda agenda; /* each running job, at its end or at its expected end if that is sooner */
-    Progress *progress;
+    ReplayedJob *progress;
     double *starts;
 } Replay;
 
@@ -32,26 +35,28 @@ static double run_of(const LoggedJob *job)
 static void submit(Replay *replay, size_t id)
 {
     const LoggedJob *job = job_log_at(replay->log, id);
-    JobRequest ask = job_request_of_logged(job);
-    Prediction prediction = replay->predictor->predict(replay->state, &ask);
+    JobRequest request = job_request_of_logged(job);
+    Prediction prediction = replay->predictor->predict(replay->state, &request);
     double estimate = replay->predictor->is_oracle ? job->run : prediction.plan;
-    replay->progress[id] = (Progress){.ticket = prediction.handle};
-    easy_submit(replay->easy, (EasyJob){id, logged_cpus(job), fmin(estimate, job->limit)});
+    replay->progress[id] = (ReplayedJob){{id, logged_cpus(job), fmin(estimate, job->limit)},
+                                         .handle = prediction.handle};
+    backlog_submit(replay->backlog, replay->progress[id].job);
 }
 
 static void await(Replay *replay, size_t id, double expected_end)
 {
     double end = replay->starts[id] + run_of(job_log_at(replay->log, id));
     replay->progress[id].expected_end = expected_end;
+    backlog_hold(replay->backlog, &replay->progress[id].job, expected_end);
     agenda_add(&replay->agenda, fmin(end, expected_end), id);
 }
 
 /* Without a distribution, the rising steps of Tsafrir, Etsion and Feitelson (2007). */
-static double revised_run(Replay *replay, Progress *progress, double elapsed)
+static double revised_run(Replay *replay, ReplayedJob *progress, double elapsed)
 {
     static const double minutes[] = {1, 5, 15, 30, 60, 120, 300, 600, 1200, 3000, 6000};
     if (replay->predictor->revise)
-        return replay->predictor->revise(replay->state, progress->ticket, elapsed);
+        return replay->predictor->revise(replay->state, progress->handle, elapsed);
     size_t step = progress->revisions++;
     return step < G_N_ELEMENTS(minutes) ? elapsed + 60 * minutes[step] : 2 * elapsed;
 }
@@ -59,32 +64,30 @@ static double revised_run(Replay *replay, Progress *progress, double elapsed)
 static void attend(Replay *replay, Due due)
 {
     const LoggedJob *job = job_log_at(replay->log, due.id);
-    Progress *progress = &replay->progress[due.id];
+    ReplayedJob *progress = &replay->progress[due.id];
     double start = replay->starts[due.id], elapsed = due.time - start;
+    backlog_release(replay->backlog, &progress->job, progress->expected_end);
     if (due.time < start + run_of(job)) {
         double run = fmax(revised_run(replay, progress, elapsed), elapsed + 1);
         double end = start + fmin(run, job->limit);
-        easy_revise(replay->easy, due.id, progress->expected_end, end);
         await(replay, due.id, end);
         return;
     }
-    easy_end(replay->easy, due.id, progress->expected_end);
     FinishedJob ended = {job_request_of_logged(job), due.time, run_of(job), 0, job->failed};
-    replay->predictor->learn(replay->state, progress->ticket, &ended);
+    replay->predictor->learn(replay->state, progress->handle, &ended);
 }
 
 static void start_jobs(Replay *replay, double now)
 {
-    for (EasyJob job; easy_next(replay->easy, now, &job);) {
-        JobRequest ask = job_request_of_logged(job_log_at(replay->log, job.id));
-        replay->predictor->start(replay->state, replay->progress[job.id].ticket, &ask, now);
+    for (BacklogJob job; backlog_next(replay->backlog, now, &job);) {
+        JobRequest request = job_request_of_logged(job_log_at(replay->log, job.id));
+        replay->predictor->start(replay->state, replay->progress[job.id].handle, &request, now);
         replay->starts[job.id] = now;
         double end = now + job.estimate;
         if (replay->predictor->revise) {
             double run =
-                replay->predictor->revise(replay->state, replay->progress[job.id].ticket, 0);
+                replay->predictor->revise(replay->state, replay->progress[job.id].handle, 0);
             end = fmax(end, now + fmin(run, job_log_at(replay->log, job.id)->limit));
-            easy_revise(replay->easy, job.id, now + job.estimate, end);
         }
         await(replay, job.id, end);
     }
@@ -111,11 +114,11 @@ BackfillScore backfilling_replay(const JobLog *log, const Predictor *predictor,
                                  const PredictorSetup *setup, double *starts)
 {
     size_t count = log->jobs->len;
-    g_autofree Progress *progress = g_new0(Progress, count);
+    g_autofree ReplayedJob *progress = g_new0(ReplayedJob, count);
     Replay replay = {.log = log,
                      .predictor = predictor,
                      .state = predictor->create(setup),
-                     .easy = easy_new(setup->processors, !predictor->is_request),
+                     .backlog = backlog_new(setup->processors, !predictor->is_request),
                      .progress = progress};
     replay.starts = starts;
     for (size_t next = 0; next < count || replay.agenda.count;) {
@@ -128,7 +131,7 @@ BackfillScore backfilling_replay(const JobLog *log, const Predictor *predictor,
         start_jobs(&replay, now);
     }
     agenda_clear(&replay.agenda);
-    easy_destroy(replay.easy);
+    backlog_destroy(replay.backlog);
     predictor->destroy(replay.state);
     BackfillScore result = score(log, starts, setup->processors);
     result.predictor = predictor->name;

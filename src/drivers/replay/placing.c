@@ -6,32 +6,29 @@
 #include "core/energy/power.h"
 #include "core/runtime/predictor.h"
 #include "drivers/replay/host.h"
-
-#define ROUNDING 1e-9
+#include "drivers/replay/policies.h"
 
 /* A task, from when it is first in line. */
 typedef struct {
-    Guest guest; /* first, so that its host owns it */
-    Lodger lodger;
+    SimulatedTask simulated; /* first, so that its host owns it */
     size_t started;
-    JobRequest ask;
-    void *ticket; /* the run-time predictor's */
-} Stay;
+    JobRequest request;
+    void *handle; /* the run-time predictor's */
+} PlacedTask;
 
 typedef struct {
     const PlacingSetup *setup;
-    const Placer *placer;
     Placing *placings;
-    Fleet *fleet;
+    Scheduler *scheduler;
+    Limits limits;
     SimulatedHost *hosts;
     const TraceTask **order; /* by arrival */
     size_t arrived;
     size_t started;
     size_t ended;
     size_t step;
-    Stay *next;
+    PlacedTask *next;
     void *run_times; /* the predictor; NULL without deadlines */
-    GPtrArray *residents;
     bool *is_used;
     double deadlines;
     double core_steps; /* of busy nodes */
@@ -57,21 +54,19 @@ static double deadline_of(const PlacingSetup *setup, const TraceTask *task)
     return arrival_of(setup->trace, task) + (isnan(own) ? setup->deadline : own);
 }
 
-static Lodger lodger_of(const Trace *trace, const TraceTask *task)
+static double memory_of(const Trace *trace, const TraceTask *task)
 {
-    return (Lodger){trace->request[task->first],
-                    fmax(0, first_value(trace, task, TRACE_MEMORY_REQUEST)), NAN, NAN,
-                    .track = NULL};
+    return fmax(0, first_value(trace, task, TRACE_MEMORY_REQUEST));
 }
 
 const TraceTask *placing_misfit(const PlacingSetup *setup)
 {
     const Trace *trace = setup->trace;
     for (const TraceTask *task = trace->tasks; task < trace->tasks + trace->task_count; task++) {
-        Lodger lodger = lodger_of(trace, task);
         size_t node = 0;
         while (node < setup->node_count &&
-               !berth_could_hold(&(Berth){.node = &setup->nodes[node]}, &lodger))
+               (trace->request[task->first] > setup->nodes[node].cores ||
+                memory_of(trace, task) > setup->nodes[node].memory))
             node++;
         if (node == setup->node_count)
             return task;
@@ -97,37 +92,30 @@ static double time_at(const Simulation *run, size_t step)
     return run->setup->trace->start + (double)step * run->setup->trace->step;
 }
 
-static void forecast(const Simulation *run, Stay *stay)
-{
-    Resident *task = &stay->guest.resident;
-    ModelForecast model_forecast;
-    usage_learner_forecast(run->setup->usage_learner,
-                           policy_follow(run->setup->usage_learner, task), &model_forecast);
-    model_forecast_for_admission(&model_forecast, stay->lodger.cores);
-    stay->lodger.track = followed_track(task->own);
-}
-
-static Stay *stay_new(const Simulation *run, const TraceTask *task)
+static PlacedTask *placed_task_new(const Simulation *run, const TraceTask *task)
 {
     const Trace *trace = run->setup->trace;
-    g_autofree Guest *guest = guest_new(trace, task);
-    Stay *stay = g_new(Stay, 1);
-    *stay = (Stay){*guest, .lodger = lodger_of(trace, task)};
+    g_autofree SimulatedTask *simulated = simulated_task_new(trace, task);
+    PlacedTask *placed = g_new(PlacedTask, 1);
+    *placed = (PlacedTask){.simulated = *simulated};
+    Task *own = &placed->simulated.seen.task;
+    own->limits = &run->limits;
+    own->needs[RESOURCE_MEMORY] = memory_of(trace, task);
     if (run->run_times) {
-        stay->ask = (JobRequest){task->name,
-                                 {task->name, task->name, task->name, task->name},
-                                 0,
-                                 task->name,
-                                 time_at(run, run->step),
-                                 NAN,
-                                 (float)stay->lodger.request,
-                                 0,
-                                 false};
-        Prediction prediction = predictor_brim.predict(run->run_times, &stay->ask);
-        stay->ticket = prediction.handle;
-        stay->lodger.seconds = prediction.range.seconds;
+        placed->request = (JobRequest){task->name,
+                                       {task->name, task->name, task->name, task->name},
+                                       0,
+                                       task->name,
+                                       time_at(run, run->step),
+                                       NAN,
+                                       (float)task_request(own),
+                                       0,
+                                       false};
+        Prediction prediction = predictor_brim.predict(run->run_times, &placed->request);
+        placed->handle = prediction.handle;
+        own->seconds = fmin(prediction.range.seconds, INFINITY);
     }
-    return stay;
+    return placed;
 }
 
 static void start_tasks(Simulation *run)
@@ -138,37 +126,39 @@ static void start_tasks(Simulation *run)
         run->arrived++;
     while (run->started < run->arrived) {
         const TraceTask *task = run->order[run->started];
-        Stay *stay = run->next = run->next ? run->next : stay_new(run, task);
-        stay->lodger.deadline = deadline_of(run->setup, task) - now;
-        if (run->placer->forecasts)
-            forecast(run, stay);
-        size_t node =
-            placer_place(run->placer, run->fleet, &stay->lodger, run->arrived - run->started - 1);
-        if (node == NO_NODE)
+        PlacedTask *placed = run->next = run->next ? run->next : placed_task_new(run, task);
+        Task *own = &placed->simulated.seen.task;
+        own->deadline = deadline_of(run->setup, task) - now;
+        own->backlog = run->arrived - run->started - 1;
+        Action action = scheduler_decide(run->scheduler, (double)run->step, (Tasks){&own, 1});
+        if (!action.kind)
             return;
+        scheduler_start(run->scheduler, (double)run->step, own, action.node);
+        size_t node = action.node->index;
         if (run->run_times)
-            predictor_brim.start(run->run_times, stay->ticket, &stay->ask, now);
+            predictor_brim.start(run->run_times, placed->handle, &placed->request, now);
         if (run->placings)
             run->placings[task - trace->tasks] = (Placing){run->step, node};
-        stay->started = run->step;
+        placed->started = run->step;
         run->score.mean_wait += now - arrival_of(trace, task);
-        g_ptr_array_add(run->hosts[node].guests, g_steal_pointer(&run->next));
+        g_ptr_array_add(run->hosts[node].tasks, g_steal_pointer(&run->next));
         run->started++;
     }
 }
 
-static void note_end(Simulation *run, const Stay *stay, const Node *node)
+static void note_end(Simulation *run, const PlacedTask *placed, const Node *node)
 {
     const Trace *trace = run->setup->trace;
-    double now = time_at(run, run->step + 1), deadline = deadline_of(run->setup, stay->guest.task);
+    double now = time_at(run, run->step + 1),
+           deadline = deadline_of(run->setup, placed->simulated.traced);
     run->ended++;
-    run->score.mean_seconds += now - arrival_of(trace, stay->guest.task);
+    run->score.mean_seconds += now - arrival_of(trace, placed->simulated.traced);
     run->deadlines += !isnan(deadline);
-    run->score.late += now > deadline + ROUNDING;
+    run->score.late += now > deadline + NODE_ROUNDING;
     if (run->run_times)
-        predictor_brim.learn(run->run_times, stay->ticket,
-                             &(FinishedJob){stay->ask, now,
-                                            (now - time_at(run, stay->started)) * node->speed, 0,
+        predictor_brim.learn(run->run_times, placed->handle,
+                             &(FinishedJob){placed->request, now,
+                                            (now - time_at(run, placed->started)) * node->speed, 0,
                                             false});
 }
 
@@ -180,9 +170,9 @@ static void run_node(Simulation *run, size_t place)
     double watts = power_at(&node->curve, demand / node->cores);
     double kwh = watts * run->setup->trace->step / JOULES_A_KWH;
     run->score.kwh_always_on += kwh;
-    if (host->guests->len || run->setup->rules.stays_on)
+    if (host->tasks->len || run->setup->rules.stays_on)
         time_series_add(&run->score.watts, run->step, watts);
-    if (!host->guests->len)
+    if (!host->tasks->len)
         return;
     time_series_add(&run->score.demand, run->step, demand);
     time_series_add(&run->score.busy_cores, run->step, node->cores);
@@ -195,37 +185,22 @@ static void run_node(Simulation *run, size_t place)
         run_counter_add(run->overloads, place, run->step);
     run->score.nodes_used += !run->is_used[place];
     run->is_used[place] = true;
-    if (run->placer->forecasts)
-        fleet_observe(run->fleet, place, fmin(demand, node->cores));
-    for (guint i = 0; i < host->guests->len; i++) {
-        Stay *stay = host->guests->pdata[i];
-        g_ptr_array_add(run->residents, stay);
-        if (stay->guest.resident.has_ended)
-            note_end(run, stay, node);
+    replay_observe(run->scheduler, scheduler_cluster(run->scheduler)->nodes->pdata[place],
+                   host_tasks(host));
+    for (guint i = 0; i < host->tasks->len; i++) {
+        const PlacedTask *placed = host->tasks->pdata[i];
+        if (placed->simulated.seen.has_ended)
+            note_end(run, placed, node);
     }
+    host_drop_ended(host);
 }
 
 static void run_step(Simulation *run)
 {
-    size_t nodes = run->setup->node_count;
-    fleet_empty(run->fleet);
-    for (size_t node = 0; node < nodes; node++) {
-        for (guint i = 0; i < run->hosts[node].guests->len; i++) {
-            Stay *stay = run->hosts[node].guests->pdata[i];
-            if (run->placer->forecasts)
-                forecast(run, stay);
-            fleet_lodge(run->fleet, node, &stay->lodger);
-        }
-    }
+    scheduler_refresh(run->scheduler, (double)run->step);
     start_tasks(run);
-    g_ptr_array_set_size(run->residents, 0);
-    for (size_t node = 0; node < nodes; node++)
+    for (size_t node = 0; node < run->setup->node_count; node++)
         run_node(run, node);
-    if (run->placer->forecasts)
-        policy_observe(run->setup->usage_learner,
-                       (Residents){(Resident *const *)run->residents->pdata, run->residents->len});
-    for (size_t node = 0; node < nodes; node++)
-        host_drop_ended(&run->hosts[node]);
 }
 
 static int by_arrival(const void *a, const void *b, void *trace)
@@ -238,28 +213,26 @@ static int by_arrival(const void *a, const void *b, void *trace)
 PlaceScore placing_replay(const PlacingSetup *setup, const Placer *placer, Placing *placings)
 {
     const Trace *trace = setup->trace;
-    g_autoptr(Fleet) fleet = fleet_new(setup->nodes, setup->node_count, setup->rules);
+    Forecaster forecaster = {.learner = setup->learner};
+    RiskController controller = {0};
+    SchedulerParams params = replay_params(placer->forecasts ? &forecaster : NULL, &controller, 1);
+    params.placer = placer;
+    params.placement = setup->rules;
+    g_autoptr(Scheduler) scheduler = scheduler_new(&params);
     g_autofree SimulatedHost *hosts = g_new(SimulatedHost, setup->node_count);
     g_autofree const TraceTask **order = g_new(const TraceTask *, trace->task_count);
     g_autofree bool *is_used = g_new0(bool, setup->node_count);
-    g_autoptr(GPtrArray) residents = g_ptr_array_new();
     for (size_t i = 0; i < setup->node_count; i++) {
         hosts[i] = host_new(trace, setup->series, setup->nodes[i].cores);
+        scheduler_add_node(scheduler, node_new(setup->nodes[i].cores, &setup->nodes[i], NULL, 0));
         hosts[i].speed = setup->nodes[i].speed;
     }
     for (size_t i = 0; i < trace->task_count; i++)
         order[i] = &trace->tasks[i];
     g_qsort_with_data(order, (int)trace->task_count, sizeof *order, by_arrival, (void *)trace);
-    g_autoptr(RunCounter) overloads = run_counter_new(setup->node_count, setup->rules.risk);
-    Simulation run = {setup,
-                      placer,
-                      placings,
-                      fleet,
-                      hosts,
-                      order,
-                      .residents = residents,
-                      .is_used = is_used,
-                      .overloads = overloads};
+    g_autoptr(RunCounter) overloads = run_counter_new(setup->node_count, setup->risk);
+    Simulation run = {setup, placings, scheduler,          {.risk = setup->risk},
+                      hosts, order,    .is_used = is_used, .overloads = overloads};
     if (!isnan(setup->deadline) || trace_series(trace, TRACE_DEADLINE))
         run.run_times = predictor_brim.create(&(PredictorSetup){.processors = NAN});
     for (; run.ended < trace->task_count; run.step++)

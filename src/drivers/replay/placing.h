@@ -3,14 +3,15 @@
 /* A trace's tasks on a simulated cluster. They start in order of arrival, so one that must wait
  * holds up the rest. */
 
-#include "core/sched/placer.h"
+#include "core/published/globa.h"
 #include "drivers/learn/playback.h"
 #include "drivers/replay/risk_test.h"
 #include "drivers/replay/time_series.h"
 
-/* Of nodes times steps. */
+/* Of nodes times steps. A replay of more would take hours. */
 #define PLACING_MOST_WORK 2e10
 
+/* 1,000 watts for 3,600 seconds. */
 #define JOULES_A_KWH 3.6e6
 
 typedef struct {
@@ -19,8 +20,9 @@ typedef struct {
     const Node *nodes;
     size_t node_count;
     PlacementRules rules;
-    double deadline;             /* seconds from arrival, for tasks that state none; or NAN */
-    UsageLearner *usage_learner; /* for a placer that forecasts, and for it alone */
+    double risk;
+    double deadline;       /* seconds from arrival, for tasks that state none; or NAN */
+    UsageLearner *learner; /* for a placer that forecasts, and for it alone */
 } PlacingSetup;
 
 typedef struct {

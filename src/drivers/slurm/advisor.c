@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "drivers/learn/calibration.h"
 #include "drivers/learn/stores.h"
 #include "drivers/slurm/journal.h"
 #include "drivers/slurm/knowledge.h"
@@ -49,6 +50,7 @@ Advisor *advisor_open(Home *home, const AdvisorSetup *setup, GError **error)
                                      home, STORE_ACCOUNTING, STORE_WRITER, STORES_PATIENCE, error)))
         return NULL;
     knowledge_load(advisor);
+    advisor->calibration = calibration_load(advisor->accounting, CALIBRATION_SLURM);
     return store_check(advisor->journal, error) ? g_steal_pointer(&advisor) : NULL;
 }
 
@@ -137,8 +139,7 @@ static void make_plan(Advisor *advisor, ChangePlan *plan)
     plan->is_on[CHANGE_MOVE] = plan->is_on[CHANGE_SHUT] =
         may(advisor, findings, FEATURE_OVERCOMMIT, setup->overcommits);
     plan->is_on[CHANGE_WEIGHT] = may(advisor, findings, FEATURE_ENERGY, setup->sets_weights);
-    advisor->scoreboard.risk = plan->is_on[CHANGE_MOVE] ? setup->rules.risk : NAN;
-    advisor->calibration.slowness = risk_controller_slowness(plan->state->nodes->len);
+    advisor->scoreboard.risk = plan->is_on[CHANGE_MOVE] ? setup->risk : NAN;
     knowledge_refresh(advisor);
     journal_reconcile(advisor, plan->is_on);
     for (size_t kind = 0; kind < CHANGE_KINDS; kind++)
@@ -160,6 +161,12 @@ static bool save_nodes_and_prune(Advisor *advisor, const GArray *nodes, double n
     if (now < advisor->saved_nodes + NODES_SECONDS)
         return true;
     advisor->saved_nodes = now;
+    /* Losing the latest steps of the calibration does no harm, so a busy store is no error. */
+    if (advisor->scoreboard.shared_steps) {
+        store_begin(advisor->accounting, false);
+        calibration_save(advisor->accounting, CALIBRATION_SLURM, &advisor->calibration);
+        store_commit(advisor->accounting, NULL);
+    }
     store_begin(advisor->journal, false);
     store_save_nodes(advisor->journal, nodes);
     if (now > advisor->forgot + DAY) {

@@ -2,7 +2,7 @@
 
 /* What an advisor is opened with. */
 
-#include "core/sched/fleet.h"
+#include "core/sched/params.h"
 #include "drivers/slurm/control.h"
 
 typedef struct {
@@ -15,6 +15,7 @@ typedef struct {
     const char *over;
     const GArray *cluster; /* of Node; NULL for none */
     PlacementRules rules;
+    double risk;
     double history; /* seconds of sacct to begin with; below 0 for one that will only undo */
     void (*say)(const char *text);
 } AdvisorSetup;

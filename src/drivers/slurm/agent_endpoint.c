@@ -62,7 +62,7 @@ static void keep_samples(Advisor *advisor, const char *node, double interval, ch
         if (!samples)
             g_hash_table_insert(advisor->samples, g_steal_pointer(&key),
                                 samples = g_new0(Samples, 1));
-        trail_add(&samples->trail, 1, cores, 1);
+        usage_window_add(&samples->window, cores, cores, NULL);
         samples->stale_at = clock_unix() + MISSED_POSTS * interval;
         samples->is_new = true;
     }

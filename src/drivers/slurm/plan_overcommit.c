@@ -4,19 +4,22 @@
 
 #include "base/order.h"
 #include "base/units.h"
-#include "core/sched/tally.h"
+#include "core/sched/node.h"
 #include "drivers/slurm/knowledge.h"
 #include "drivers/slurm/plan.h"
 #include "drivers/slurm/setup.h"
 #include "drivers/slurm/usage.h"
 
+/* In one cycle: moves, each of which is a command to the controller; waiting jobs looked at; and
+ * nodes checked for each. They keep a cycle on 10,000 nodes near a second (bench/cycle.c). */
 #define MOST_MOVES 20
 #define MOST_CANDIDATES 200
 #define MOST_NODES_TRIED 8
-/* The waiting jobs that are taken to be next when a node refills. */
+/* The waiting jobs that are taken to be next when a node refills. It is a judgement. */
 #define NEXT_JOBS 16
-/* A node that uses this much of its CPUs may want more. */
-#define FULL 0.98
+/* The agents see the CPU time of jobs only, so a node counts as full this far below its CPUs. */
+#define FULL_MARGIN (-0.02)
+/* A reservation lasts a minute, and is renewed well before that. */
 #define RENEWAL_SECONDS 20
 
 /* A node with its jobs. */
@@ -29,7 +32,7 @@ typedef struct {
     size_t extras;
     bool has_news;
     bool is_closed; /* to a move, in this cycle */
-} Floor;
+} NodeJobs;
 
 static bool may_share(const SlurmJob *job)
 {
@@ -47,33 +50,36 @@ static bool is_listed(const ChangePlan *plan, const char *job_partitions, const 
     return false;
 }
 
-static void add_job(const ChangePlan *plan, Floor *floor, const SlurmJob *job)
+static void add_job(const ChangePlan *plan, NodeJobs *host, const SlurmJob *job)
 {
     bool is_extra = g_str_equal(job->partition, plan->advisor->setup.over);
-    Samples *samples = knowledge_samples(plan->advisor, job);
-    g_ptr_array_add(floor->jobs, (void *)job);
-    *(is_extra ? &floor->extra_cpus : &floor->main_cpus) += job->cpus;
-    floor->extras += is_extra;
-    floor->used += samples ? samples->trail.cores[0] : NAN;
-    floor->is_closed |= !job->is_running || !may_share(job) ||
-                        !(is_extra || slurm_list_has(plan->partitions, job->partition));
+    Samples *samples = usage_samples(plan->advisor, job);
+    g_ptr_array_add(host->jobs, (void *)job);
+    *(is_extra ? &host->extra_cpus : &host->main_cpus) += job->cpus;
+    host->extras += is_extra;
+    host->used += samples ? samples->window.cpu.latest[0] : NAN;
+    host->is_closed |= !job->is_running || !may_share(job) ||
+                       !(is_extra || slurm_list_has(plan->partitions, job->partition));
     if (samples && samples->is_new) {
-        knowledge_share_sample(plan->advisor, job, samples->trail.cores[0]);
+        usage_share_sample(plan->advisor, job, samples->window.cpu.latest[0]);
         samples->is_new = false;
-        floor->has_news = true;
+        host->has_news = true;
     }
 }
 
-static void close_step(ChangePlan *plan, Floor *floor)
+static void close_step(ChangePlan *plan, NodeJobs *host)
 {
     Advisor *advisor = plan->advisor;
-    const SlurmNode *node = floor->node;
-    /* Jobs on several nodes are on no floor, and show as CPUs that nothing accounts for. */
-    floor->is_closed |= !node->is_in_service || floor->main_cpus < node->allocated ||
-                        !slurm_list_has(node->partitions, advisor->setup.over);
-    if (floor->extras && floor->has_news && floor->jobs->len > 1 && !isnan(floor->used)) {
-        bool is_overloaded = floor->used >= FULL * node->cpus;
-        risk_controller_observe(&advisor->calibration, is_overloaded, 1, advisor->setup.rules.risk);
+    const SlurmNode *node = host->node;
+    /* Jobs on several nodes are listed on none of them, and show as CPUs that nothing accounts for.
+     */
+    host->is_closed |= !node->is_in_service || host->main_cpus < node->allocated ||
+                       !slurm_list_has(node->partitions, advisor->setup.over);
+    if (host->extras && host->has_news && host->jobs->len > 1 && !isnan(host->used)) {
+        bool is_overloaded = is_overload(host->used, node->cpus, FULL_MARGIN, false, 0);
+        /* Forecasts are made only for a move, so there is none to have been surprised. */
+        risk_controller_observe(&advisor->calibration, is_overloaded, 1, advisor->setup.risk,
+                                plan->state->nodes->len);
         advisor->scoreboard.shared_steps++;
         advisor->scoreboard.overloaded_steps += is_overloaded;
     }
@@ -81,31 +87,31 @@ static void close_step(ChangePlan *plan, Floor *floor)
                      (char *)node->state,
                      node->cpus,
                      node->allocated,
-                     floor->main_cpus < node->allocated - floor->extra_cpus ? NAN : floor->used,
-                     floor->jobs->len,
-                     (int64_t)floor->extras,
+                     host->main_cpus < node->allocated - host->extra_cpus ? NAN : host->used,
+                     host->jobs->len,
+                     (int64_t)host->extras,
                      node->weight};
     g_array_append_val(plan->nodes, view);
 }
 
-static void floor_clear(void *floor)
+static void node_jobs_clear(void *host)
 {
-    g_ptr_array_unref(((Floor *)floor)->jobs);
+    g_ptr_array_unref(((NodeJobs *)host)->jobs);
 }
 
 static GArray *survey(ChangePlan *plan)
 {
     const SlurmState *state = plan->state;
     const SlurmNode *first = (const SlurmNode *)state->nodes->data;
-    GArray *floors = g_array_new(false, false, sizeof(Floor));
-    g_array_set_clear_func(floors, floor_clear);
+    GArray *hosts = g_array_new(false, false, sizeof(NodeJobs));
+    g_array_set_clear_func(hosts, node_jobs_clear);
     for (guint i = 0; i < state->nodes->len; i++)
-        g_array_append_vals(floors, &(Floor){first + i, g_ptr_array_new(), .used = 0}, 1);
+        g_array_append_vals(hosts, &(NodeJobs){first + i, g_ptr_array_new(), .used = 0}, 1);
     for (guint i = 0; i < state->jobs->len; i++) {
         const SlurmJob *job = &g_array_index(state->jobs, SlurmJob, i);
         const SlurmNode *node = job->is_pending ? NULL : slurm_node(state, job->nodes);
         if (node)
-            add_job(plan, &g_array_index(floors, Floor, node - first), job);
+            add_job(plan, &g_array_index(hosts, NodeJobs, node - first), job);
     }
     /* A job that has been moved and has not started holds its node. */
     GHashTableIter each;
@@ -114,91 +120,94 @@ static GArray *survey(ChangePlan *plan)
         const SlurmJob *job = slurm_job(state, ((const Change *)change)->target);
         const SlurmNode *node = slurm_node(state, ((const Change *)change)->new);
         if (job && job->is_pending && node)
-            g_array_index(floors, Floor, node - first).is_closed = true;
+            g_array_index(hosts, NodeJobs, node - first).is_closed = true;
     }
-    for (guint i = 0; i < floors->len; i++)
-        close_step(plan, &g_array_index(floors, Floor, i));
-    return floors;
+    for (guint i = 0; i < hosts->len; i++)
+        close_step(plan, &g_array_index(hosts, NodeJobs, i));
+    return hosts;
 }
 
-static void add_use(Tally *tally, Mixture use)
+/* Where jobs are pinned, the candidate's cores may be any of one other job's. */
+static Task part_on_cores_of(Task task, const Task *candidate)
 {
-    tally_add(tally, (Mixture[FORECAST_HORIZONS]){use, use, use, use});
+    double share = task_request(candidate) / task_request(&task);
+    Forecast forecast = task.forecast;
+    for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++)
+        forecast.cores[horizon].quota *= share;
+    forecast.peak *= share;
+    task.usage.window.request *= share;
+    task_set_forecast(&task, &forecast);
+    return task;
 }
 
-static double risk_of(const ChangePlan *plan, const Floor *floor, const SlurmJob *candidate,
-                      Mixture use)
+static bool fits(const ChangePlan *plan, const NodeJobs *host, const Task *candidate, double *risk)
 {
-    const Advisor *advisor = plan->advisor;
-    const Mixture own[FORECAST_HORIZONS] = {use, use, use, use};
-    double together =
-               risk_controller_burst_headroom(&advisor->calibration, advisor->setup.rules.risk),
-           worst = 0;
-    g_auto(Tally) all = {0}, pair = {0};
-    tally_reset(&all, floor->node->cpus, together);
-    for (guint i = 0; i < floor->jobs->len; i++) {
-        const SlurmJob *job = floor->jobs->pdata[i];
-        Mixture other = knowledge_use(advisor, job);
-        add_use(&all, other);
-        if (!setup_pins_cpus(plan->state))
-            continue;
-        /* Its cores may be any of this job's. */
-        other.quota *= candidate->cpus / job->cpus;
-        tally_reset(&pair, candidate->cpus, together);
-        add_use(&pair, other);
-        worst = fmax(worst, tally_risk(&pair, own, 1));
+    g_autofree Task *tasks = g_new(Task, host->jobs->len);
+    for (guint i = 0; i < host->jobs->len; i++) {
+        tasks[i] = usage_task(plan->advisor, host->jobs->pdata[i], candidate->limits);
+        Task part = part_on_cores_of(tasks[i], candidate);
+        if (setup_pins_cpus(plan->state) &&
+            !usage_fits(plan->advisor, task_request(candidate), &part, 1, *candidate, risk))
+            return false;
     }
-    return fmax(worst, tally_risk(&all, own, 1));
+    return usage_fits(plan->advisor, host->node->cpus, tasks, host->jobs->len, *candidate, risk);
 }
 
-static bool has_room(const ChangePlan *plan, const Floor *floor, const SlurmJob *job, double mean)
+/* The most cores that a job may come to use. */
+static double most_cores(const ChangePlan *plan, const SlurmJob *job)
 {
-    const SlurmNode *node = floor->node;
+    Limits limits = {.risk = plan->advisor->setup.risk};
+    Forecast forecast = usage_task(plan->advisor, job, &limits).forecast;
+    return fmax(forecast.cores[0].quota, forecast.peak);
+}
+
+static bool has_room(const ChangePlan *plan, const NodeJobs *host, const SlurmJob *job, double mean)
+{
+    const SlurmNode *node = host->node;
     /* Where the job fits as it is, it waits by Slurm's choice. */
-    return !floor->is_closed && node->allocated + job->cpus > node->cpus &&
-           floor->extra_cpus + job->cpus <= node->cpus && job->memory <= node->free_memory &&
-           fmin(floor->used, floor->main_cpus + floor->extra_cpus) + mean <= node->cpus &&
+    return !host->is_closed && node->allocated + job->cpus > node->cpus &&
+           host->extra_cpus + job->cpus <= node->cpus && job->memory <= node->free_memory &&
+           fmin(host->used, host->main_cpus + host->extra_cpus) + mean <= node->cpus &&
            is_listed(plan, job->partition, node);
 }
 
-static bool all_have_slack(const ChangePlan *plan, Floor *floor)
+static bool all_have_slack(const ChangePlan *plan, NodeJobs *host)
 {
-    for (guint i = 0; i < floor->jobs->len && !floor->is_closed; i++)
-        floor->is_closed = !knowledge_has_slack(plan->advisor, floor->jobs->pdata[i]);
-    return !floor->is_closed;
+    for (guint i = 0; i < host->jobs->len && !host->is_closed; i++)
+        host->is_closed = !knowledge_has_slack(plan->advisor, host->jobs->pdata[i]);
+    return !host->is_closed;
 }
 
-static bool move(ChangePlan *plan, GPtrArray *floors, const SlurmJob *job)
+static bool move(ChangePlan *plan, GPtrArray *hosts, const SlurmJob *job)
 {
-    const Advisor *advisor = plan->advisor;
-    Mixture use = knowledge_use(advisor, job);
-    double mean = mixture_mean(&use),
-           limit = risk_controller_risk(&advisor->calibration, advisor->setup.rules.risk);
-    for (guint i = 0, tried = 0; i < floors->len && tried < MOST_NODES_TRIED; i++) {
-        Floor *floor = floors->pdata[i];
-        if (!has_room(plan, floor, job, mean))
+    Limits limits = {.risk = plan->advisor->setup.risk};
+    Task task = usage_task(plan->advisor, job, &limits);
+    double mean = task.demand.mean;
+    for (guint i = 0, tried = 0; i < hosts->len && tried < MOST_NODES_TRIED; i++) {
+        NodeJobs *host = hosts->pdata[i];
+        if (!has_room(plan, host, job, mean))
             continue;
         tried++;
-        double risk = risk_of(plan, floor, job, use);
-        if (risk > limit || !all_have_slack(plan, floor))
+        double risk = 0;
+        if (!fits(plan, host, &task, &risk) || !all_have_slack(plan, host))
             continue;
         if (!plan_try(plan, CHANGE_MOVE, job))
             return false;
         g_autofree char *label = slurm_job_label(job);
-        plan_want(plan, CHANGE_MOVE, label, g_strdup(job->partition), g_strdup(floor->node->name),
+        plan_want(plan, CHANGE_MOVE, label, g_strdup(job->partition), g_strdup(host->node->name),
                   "%s of %s should use %s of its %s; the node uses %s of %s, and the risk of "
                   "overload is %s",
                   job->name, job->user, units_cores(mean).text, units_named_cores(job->cpus).text,
-                  units_cores(fmin(floor->used, floor->node->allocated)).text,
-                  units_cores(floor->node->cpus).text, units_share(risk).text);
-        return floor->is_closed = true;
+                  units_cores(fmin(host->used, host->node->allocated)).text,
+                  units_cores(host->node->cpus).text, units_share(risk).text);
+        return host->is_closed = true;
     }
     return false;
 }
 
 static int emptiest_first(const void *a, const void *b)
 {
-    const Floor *left = *(Floor *const *)a, *right = *(Floor *const *)b;
+    const NodeJobs *left = *(NodeJobs *const *)a, *right = *(NodeJobs *const *)b;
     double first = fmin(left->used / left->node->cpus, 1),
            second = fmin(right->used / right->node->cpus, 1);
     return compare_numbers(first, second);
@@ -211,12 +220,12 @@ static bool waits_for_room(const ChangePlan *plan, const SlurmJob *job)
            is_listed(plan, job->partition, NULL);
 }
 
-static void plan_moves(ChangePlan *plan, GArray *floors)
+static void plan_moves(ChangePlan *plan, GArray *hosts)
 {
     g_autoptr(GPtrArray) open = g_ptr_array_new();
-    for (guint i = 0; i < floors->len; i++)
-        if (!g_array_index(floors, Floor, i).is_closed)
-            g_ptr_array_add(open, &g_array_index(floors, Floor, i));
+    for (guint i = 0; i < hosts->len; i++)
+        if (!g_array_index(hosts, NodeJobs, i).is_closed)
+            g_ptr_array_add(open, &g_array_index(hosts, NodeJobs, i));
     g_ptr_array_sort(open, emptiest_first);
     const GArray *jobs = plan->state->jobs;
     for (guint i = 0, seen = 0, moves = 0;
@@ -244,7 +253,7 @@ static double refill_share(const ChangePlan *plan)
             continue;
         seen++;
         share = fmax(share, may_share(job) && knowledge_has_slack(plan->advisor, job)
-                                ? knowledge_use(plan->advisor, job).quota / job->cpus
+                                ? most_cores(plan, job) / job->cpus
                                 : INFINITY);
     }
     return share;
@@ -252,19 +261,19 @@ static double refill_share(const ChangePlan *plan)
 
 /* Slurm refills a node under an extra job without asking. Where that would be unsafe, a reservation
  * keeps new jobs off it. It lasts a minute, so that it goes by itself if brim dies. */
-static void plan_shutting(ChangePlan *plan, const GArray *floors)
+static void plan_shutting(ChangePlan *plan, const GArray *hosts)
 {
     double share = refill_share(plan);
     g_autoptr(GString) nodes = g_string_new("");
-    for (guint i = 0; i < floors->len && share > 0; i++) {
-        const Floor *floor = &g_array_index(floors, Floor, i);
-        double most = share * floor->node->cpus;
-        for (guint j = 0; floor->extras && j < floor->jobs->len; j++)
-            if (g_str_equal(((const SlurmJob *)floor->jobs->pdata[j])->partition,
+    for (guint i = 0; i < hosts->len && share > 0; i++) {
+        const NodeJobs *host = &g_array_index(hosts, NodeJobs, i);
+        double most = share * host->node->cpus;
+        for (guint j = 0; host->extras && j < host->jobs->len; j++)
+            if (g_str_equal(((const SlurmJob *)host->jobs->pdata[j])->partition,
                             plan->advisor->setup.over))
-                most += knowledge_use(plan->advisor, floor->jobs->pdata[j]).quota;
-        if (floor->extras && most > floor->node->cpus)
-            g_string_append_printf(nodes, "%s%s", nodes->len ? "," : "", floor->node->name);
+                most += most_cores(plan, host->jobs->pdata[j]);
+        if (host->extras && most > host->node->cpus)
+            g_string_append_printf(nodes, "%s%s", nodes->len ? "," : "", host->node->name);
     }
     bool is_covered = false;
     GHashTableIter each;
@@ -284,8 +293,8 @@ static void plan_shutting(ChangePlan *plan, const GArray *floors)
 
 void plan_overcommit(ChangePlan *plan)
 {
-    g_autoptr(GArray) floors = survey(plan);
-    plan_moves(plan, floors);
+    g_autoptr(GArray) hosts = survey(plan);
+    plan_moves(plan, hosts);
     if (plan->is_on[CHANGE_SHUT])
-        plan_shutting(plan, floors);
+        plan_shutting(plan, hosts);
 }

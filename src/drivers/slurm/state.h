@@ -3,7 +3,7 @@
 /* What the files of this folder share. */
 
 #include "base/change.h"
-#include "core/cpu/trail.h"
+#include "core/cpu/usage_window.h"
 #include "core/runtime/job_history.h"
 #include "drivers/slurm/advisor_setup.h"
 #include "drivers/slurm/namesakes.h"
@@ -25,7 +25,7 @@ typedef struct {
 
 /* A running job's latest samples. */
 typedef struct {
-    Trail trail;
+    UsageWindow window;
     double stale_at;
     bool is_new;
 } Samples;
@@ -50,5 +50,5 @@ struct Advisor {
     GHashTable *namesakes;
     GHashTable *job_states; /* by job id */
     GHashTable *samples;    /* by NODE/JOB */
-    GHashTable *steps;      /* a Trail of samples for each namesakes_key */
+    GHashTable *steps;      /* a UsageWindow of samples for each namesakes_key */
 };

@@ -2,12 +2,14 @@
 
 #include <math.h>
 
-#include "core/cpu/fit.h"
+#include "core/sched/constraints.h"
+#include "core/sched/scheduler.h"
 #include "drivers/slurm/knowledge.h"
 
+/* Past so many kinds of job, about 50 MB, their shared samples start afresh. */
 #define MOST_KINDS 200000
 
-Samples *knowledge_samples(const Advisor *advisor, const SlurmJob *job)
+Samples *usage_samples(const Advisor *advisor, const SlurmJob *job)
 {
     char key[128];
     g_strlcpy(key, job->nodes, sizeof key);
@@ -17,43 +19,69 @@ Samples *knowledge_samples(const Advisor *advisor, const SlurmJob *job)
     return samples && samples->stale_at >= advisor->state->time ? samples : NULL;
 }
 
-static size_t add_trail(FitPoint *points, size_t count, const Trail *trail, double weight)
+void usage_share_sample(Advisor *advisor, const SlurmJob *job, double cores)
 {
-    for (size_t i = 0; trail && i < trail->count; i++)
-        points[count++] = (FitPoint){trail->cores[i], weight * pow(0.9, (double)i)};
-    return count;
-}
-
-Mixture knowledge_use(const Advisor *advisor, const SlurmJob *job)
-{
-    const Samples *own = job->is_running ? knowledge_samples(advisor, job) : NULL;
-    if (!own && !job->is_pending)
-        return mixture_constant(job->cpus);
-    JobRequest ask = knowledge_request(advisor, job);
-    Namesakes namesakes = namesakes_of(advisor->namesakes, &ask);
-    FitPoint points[MOST_NAMESAKES + 2 * TRAIL_STEPS];
-    size_t count = 0;
-    for (size_t i = 0; i < namesakes.count; i++)
-        if (namesakes.cores[i] >= 0)
-            points[count++] = (FitPoint){namesakes.cores[i], 1};
-    bool has_warmed_up = own && advisor->state->time - job->start > FLEET_WARM_UP_SECONDS &&
-                         own->trail.count == TRAIL_STEPS;
-    if (count < LEAST_NAMESAKES && !has_warmed_up)
-        return mixture_constant(job->cpus);
-    /* Means hide the bursts that samples show. */
-    count = add_trail(points, count,
-                      g_hash_table_lookup(advisor->steps, &(int64_t){namesakes_key(&ask)}), 0.5);
-    return fit_mixture(points, add_trail(points, count, own ? &own->trail : NULL, 1));
-}
-
-void knowledge_share_sample(Advisor *advisor, const SlurmJob *job, double cores)
-{
-    JobRequest ask = knowledge_request(advisor, job);
-    int64_t key = namesakes_key(&ask);
+    JobRequest request = knowledge_request(advisor, job);
+    int64_t key = namesakes_key(&request);
     if (g_hash_table_size(advisor->steps) >= MOST_KINDS)
         g_hash_table_remove_all(advisor->steps);
-    Trail *trail = g_hash_table_lookup(advisor->steps, &key);
-    if (!trail)
-        g_hash_table_insert(advisor->steps, g_memdup2(&key, sizeof key), trail = g_new0(Trail, 1));
-    trail_add(trail, 1, cores, 1);
+    UsageWindow *window = g_hash_table_lookup(advisor->steps, &key);
+    if (!window)
+        g_hash_table_insert(advisor->steps, g_memdup2(&key, sizeof key),
+                            window = g_new0(UsageWindow, 1));
+    usage_window_add(window, cores, job->cpus, NULL);
+}
+
+typedef struct {
+    Run runs[MOST_NAMESAKES];
+    size_t count;
+    const UsageWindow *peers;
+} LikeJobs;
+
+static void recall(void *data, Task *task G_GNUC_UNUSED, TaskEvidence *known)
+{
+    const LikeJobs *like = data;
+    for (size_t i = 0; like->count >= LEAST_NAMESAKES && i < like->count; i++)
+        known->runs[MATCH_EXACT].runs[known->runs[MATCH_EXACT].count++] = &like->runs[i];
+    known->peers = like->peers;
+    known->ignores_ends = true;
+}
+
+Task usage_task(Advisor *advisor, const SlurmJob *job, const Limits *limits)
+{
+    JobRequest request = knowledge_request(advisor, job);
+    int64_t key = namesakes_key(&request);
+    Task task = task_new(0, key, job->cpus, limits);
+    const Samples *own = job->is_running ? usage_samples(advisor, job) : NULL;
+    if (own) {
+        task.usage.window = own->window;
+        task.usage.window.name = key;
+        task.usage.window.request = job->cpus;
+    }
+    /* Accounting has only each job's mean, which is one bin that is wider than a step. A job that
+     * runs unseen may be doing anything. */
+    LikeJobs like = {.peers = g_hash_table_lookup(advisor->steps, &key)};
+    Namesakes namesakes = namesakes_of(advisor->namesakes, &request);
+    for (size_t i = 0; i < namesakes.count && (own || job->is_pending); i++)
+        if (namesakes.cores[i] >= 0)
+            like.runs[like.count++] =
+                (Run){.outcome = RUN_COMPLETE, .profile = {2, 2, {2 * namesakes.cores[i]}}};
+    Forecaster forecaster = {0};
+    forecaster_keep_up(&forecaster);
+    g_autoptr(Scheduler) scheduler = scheduler_new(&(SchedulerParams){
+        &forecaster, &advisor->calibration, .recall = recall, .data = &like, .step = 1});
+    scheduler_estimate(scheduler, 0, &task);
+    return task;
+}
+
+bool usage_fits(Advisor *advisor, double cpus, Task *tasks, size_t count, Task candidate,
+                double *risk)
+{
+    g_autoptr(Scheduler) scheduler =
+        scheduler_new(&(SchedulerParams){.controller = &advisor->calibration, .step = 1});
+    NodeState *node = scheduler_add_node(scheduler, node_new(cpus, NULL, NULL, 0));
+    for (size_t i = 0; i < count; i++)
+        scheduler_start(scheduler, 0, &tasks[i], node);
+    *risk = fmax(*risk, constraints_risk(scheduler_cluster(scheduler), node, &candidate));
+    return !scheduler_check(scheduler, 0, node, &candidate).hold;
 }

@@ -176,7 +176,11 @@ static void add_work(FollowedProcess *followed, double cpu_time, double seconds)
 {
     double demand = followed->latest.demand, unqueued = fmin(seconds, cpu_time / demand);
     profile_add(&followed->running.so_far.run.profile, unqueued, demand);
-    trail_add(&followed->trail, unqueued, demand, followed->watch->step);
+    followed->window.request = demand;
+    double step_demand =
+        usage_window_fill(&followed->window, unqueued, demand, followed->watch->step);
+    if (!isnan(step_demand))
+        usage_window_add(&followed->window, step_demand, demand, NULL);
 }
 
 void followed_sample(FollowedProcess *followed, const Counted *counted, DescendantUse below,

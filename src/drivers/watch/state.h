@@ -3,7 +3,7 @@
 /* What the files of this folder share. */
 
 #include "base/watched.h"
-#include "core/cpu/trail.h"
+#include "core/cpu/usage_window.h"
 #include "core/runtime/offset.h"
 #include "drivers/watch/process_history.h"
 #include "drivers/watch/watch_setup.h"
@@ -46,7 +46,7 @@ typedef struct {
     double weight_ratio; /* its share of a full machine, against the share of its demand */
     double
         attained; /* the part of its demand that it gets while cores are idle, as under a quota */
-    Trail trail;
+    UsageWindow window;
     Offsets offsets;
     double offset_at; /* its CPU time when it was last under halfway through the file */
     double offset_left;

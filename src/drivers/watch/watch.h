@@ -7,8 +7,8 @@
 #include <sched.h>
 
 #include "base/watch_view.h"
+#include "core/cpu/forecast.h"
 #include "core/runtime/spread.h"
-#include "core/sched/admission.h"
 #include "drivers/watch/watch_setup.h"
 
 /* Goes on watching if an earlier daemon did. A store that cannot be used only troubles requests. */
@@ -41,9 +41,9 @@ typedef struct {
     cpu_set_t cpus;
     double demand; /* as last seen */
     Spread seconds;
-    Load load;
+    Forecast forecast;
 } Neighbour;
 
 /* Keeps an array of Neighbour up to date, with forecasts in steps of this length. It scans more
- * often than the period, as far as that is cheap. */
-void watch_update_neighbours(Watch *watch, double step, double now, GArray *neighbours);
+ * often than the period, as far as that is cheap. False if the array is as it was. */
+bool watch_update_neighbours(Watch *watch, double step, double now, GArray *neighbours);

@@ -100,7 +100,7 @@ int command_slurm_serve(char **argv, GError **error)
     g_autoptr(GArray) nodes =
         energy || cluster.path ? cluster_options_read(&cluster, &setup.rules, error) : NULL;
     setup.cluster = nodes;
-    setup.rules.risk = settings->risk;
+    setup.risk = settings->risk;
     umask(077);
     slurm_hold_signals();
     g_autoptr(Home) home = *error ? NULL : home_open(error);

@@ -7,7 +7,9 @@
 #include "apps/cli/study/training_options.h"
 #include "base/units.h"
 #include "drivers/replay/admitting.h"
+#include "drivers/replay/policies.h"
 #include "io/formats/csv_out.h"
+#include "io/formats/draft.h"
 
 typedef struct {
     const char *policy;
@@ -29,6 +31,7 @@ static const Column columns[] = {
     SCORE_COLUMN(Row, "overload", overload, "OVERLOAD", SHARE),
     COLUMN(Row, overload_over_risk, "X RISK", NUMBER),
     SCORE_COLUMN(Row, "mean_excess", mean_excess, "MEAN EXCESS", SHARE),
+    SCORE_COLUMN(Row, "paused", paused, NULL, SHARE),
     RISK_VERDICT_COLUMNS(Row),
     SCORE_COLUMN(Row, "steps", steps, NULL, COUNT),
     SCORE_COLUMN(Row, "overloaded_steps", overloads.overloaded, NULL, COUNT),
@@ -56,6 +59,9 @@ typedef struct {
     TrainingOptions training_options;
     RuleOptions rules;
     gboolean sweeps;
+    gboolean may_pause;
+    char *pauses_path;
+    GArray *pauses;
     double cores;
     const Policy *named;
     Trace *trace;
@@ -71,6 +77,8 @@ static void own_clear(Own *own)
     rule_options_clear(&own->rules);
     trace_destroy(own->trace);
     g_free(own->starts);
+    g_free(own->pauses_path);
+    g_array_unref(own->pauses);
     g_ptr_array_unref(own->rows);
 }
 
@@ -85,6 +93,10 @@ static bool begin(Own *own, char **argv, GError **error)
         OPTION_VALUE("policy", &name, "NAME",
                      "request, borg, percentile, nsigma, max, ratio, verin or brim"),
         OPTION_FLAG("sweep", 0, &own->sweeps, "try each policy from careful to bold"),
+        OPTION_FLAG("pause", 0, &own->may_pause,
+                    "let brim pause the youngest tasks while they do not fit"),
+        OPTION_VALUE("pauses", &own->pauses_path, "FILE",
+                     "write when each was paused: task,from,to"),
         {0},
     };
     const Usage usage = {
@@ -104,6 +116,16 @@ static bool begin(Own *own, char **argv, GError **error)
         return error_set(error, ERROR_USAGE, "say how big the host is, such as with --cores 64");
     if (own->sweeps && study->out)
         return error_set(error, ERROR_USAGE, "--out is for one replay, and --sweep makes many");
+    if (own->may_pause && own->named && own->named != &policy_brim)
+        return error_set(error, ERROR_USAGE, "only the policy brim can --pause");
+    if (own->pauses_path && !(own->may_pause && study->out))
+        return error_set(error, ERROR_USAGE, "--pauses goes with --pause and --out");
+    const char *pauses = own->pauses_path;
+    if (pauses &&
+        (draft_is_same(pauses, study->out) || (study->html && draft_is_same(pauses, study->html))))
+        return error_set(error, ERROR_USAGE, "--pauses needs a file of its own");
+    if (pauses && !draft_check(pauses, study->paths, error))
+        return false;
     own->trace = trace_options_read(&own->trace_options, study->paths, 0, study, error);
     if (own->trace && admitting_least_steps(own->trace, own->cores) > ADMITTING_MOST_STEPS)
         return error_set(error, ERROR_USAGE,
@@ -117,13 +139,14 @@ static bool begin(Own *own, char **argv, GError **error)
 static void replay(Own *own, const Policy *policy, PolicySetup setup)
 {
     Row *row = g_new(Row, 1);
-    *row = (Row){policy->name,
-                 knobs[policy->knob].name,
-                 policy->knob ? *policy_knob(&setup, policy->knob) : NAN,
-                 .shown_setting = row->shown,
-                 .overload_over_risk = NAN,
-                 .score = admitting_replay(own->trace, &own->training_options.series, policy,
-                                           &setup, own->starts)};
+    *row =
+        (Row){policy->name,
+              knobs[policy->knob].name,
+              policy->knob ? *policy_knob(&setup, policy->knob) : NAN,
+              .shown_setting = row->shown,
+              .overload_over_risk = NAN,
+              .score = admitting_replay(own->trace, &own->training_options.series, policy, &setup,
+                                        own->starts, own->pauses_path ? own->pauses : NULL)};
     if (policy->knob == KNOB_RISK) {
         g_snprintf(row->shown, sizeof row->shown, "risk %s", units_share(setup.risk).text);
         row->overload_over_risk = row->score.overload / setup.risk;
@@ -162,8 +185,12 @@ static void try_policy(Own *own, const Policy *policy)
     size_t count = is_listed ? own->rules.risk_count : own->sweeps ? knobs[policy->knob].count : 1;
     for (size_t i = 0; i < count; i++) {
         g_autoptr(UsageLearner) usage_learner = schooled ? usage_learner_copy(schooled) : NULL;
-        PolicySetup setup = {own->cores, NAN, rule_options_rules(&own->rules, own->trace->step),
-                             usage_learner, own->training_options.seed};
+        PolicySetup setup = {own->cores,
+                             NAN,
+                             rule_options_rules(&own->rules, own->trace->step),
+                             usage_learner,
+                             own->training_options.seed,
+                             own->may_pause && policy == &policy_brim};
         if (policy->knob && (is_listed || own->sweeps))
             *policy_knob(&setup, policy->knob) = settings[i];
         replay(own, policy, setup);
@@ -206,6 +233,9 @@ static const Row *tell_finding(const Own *own)
             "The longest overload lasts %s, and the deepest asks for %s more than there is.",
             units_duration(main->score.longest_overload).text,
             units_share(main->score.worst_excess).text);
+    if (main->score.paused > 0)
+        report_finding(report, "Tasks spend %s of their steps paused.",
+                       units_share(main->score.paused).text);
     risk_verdict_tell_kept(&main->verdict, report);
     if (rival && main->verdict.name)
         report_finding(
@@ -242,9 +272,24 @@ static void draw(const Own *own, const Row *main)
                              NULL);
 }
 
+static bool write_pauses(const Own *own, GError **error)
+{
+    g_autoptr(Draft) draft = draft_open(own->pauses_path, error);
+    if (!draft)
+        return false;
+    fputs("task,from,to\n", draft_file(draft));
+    for (guint i = 0; i < own->pauses->len; i++) {
+        const Pause *pause = &g_array_index(own->pauses, Pause, i);
+        csv_out_text(draft_file(draft), own->trace->tasks[pause->task].id);
+        fprintf(draft_file(draft), ",%zu,%zu\n", pause->from, pause->to);
+    }
+    return draft_finish(draft, error);
+}
+
 int command_replay_admit(char **argv, GError **error)
 {
-    g_auto(Own) own = {.rows = g_ptr_array_new_with_free_func(g_free)};
+    g_auto(Own) own = {.rows = g_ptr_array_new_with_free_func(g_free),
+                       .pauses = g_array_new(false, false, sizeof(Pause))};
     trace_options_init(&own.trace_options);
     training_options_init(&own.training_options);
     rule_options_init(&own.rules);
@@ -268,6 +313,8 @@ int command_replay_admit(char **argv, GError **error)
         csv_out_text(out, own.trace->tasks[i].id);
         fprintf(out, ",%zu\n", own.starts[i]);
     }
+    if (!*error && own.pauses_path)
+        write_pauses(&own, error);
     study_finish(study, error);
     return 0;
 }

@@ -92,7 +92,6 @@ static bool read_input(Own *own, GError **error)
     setup->series = &own->training_options.series;
     if (!own->trace)
         return false;
-    setup->rules.step = own->trace->step;
     const TraceTask *misfit = placing_misfit(setup);
     if (misfit)
         return error_set(error, ERROR_USAGE,
@@ -143,8 +142,8 @@ static void try_placer(Own *own, const Placer *placer, Placing *placings)
                           : NULL;
     for (size_t i = 0; i < (schooled ? own->rules.risk_count : 1); i++) {
         g_autoptr(UsageLearner) usage_learner = schooled ? usage_learner_copy(schooled) : NULL;
-        double risk = own->setup.rules.risk = own->rules.risks[i];
-        own->setup.usage_learner = usage_learner;
+        double risk = own->setup.risk = own->rules.risks[i];
+        own->setup.learner = usage_learner;
         PlaceScore score = placing_replay(&own->setup, placer, placings);
         double seconds = (double)score.steps * own->trace->step;
         Exposure exposure = {seconds, seconds / score.overloads.trials, 0, RISK_TEST_USUAL_RUN};

@@ -30,11 +30,11 @@ static UsageModel *train(const Trace *trace, uint32_t seed, GError **error)
         error_set(error, ERROR_FAILED,
                   "there are %s examples, and training needs %s; an example is a step of a task, "
                   "with the four after it",
-                  units_count((double)usage_learner_examples(usage_learner)).text,
+                  units_count((double)usage_learner->examples).text,
                   units_count(USAGE_LEARNER_LEAST_EXAMPLES).text);
         return NULL;
     }
-    UsageModel *model = g_memdup2(usage_learner_model(usage_learner), sizeof *model);
+    UsageModel *model = g_memdup2(&usage_learner->model, sizeof *model);
     model->step = trace->step;
     return model;
 }

@@ -120,8 +120,8 @@ UsageLearner *training_options_usage_learner(const TrainingOptions *training, co
         SeriesSet series = playback_series(train, training->trace, training->trace);
         if (!training_options_train(learner, method->name, train, &series, false))
             terminal_say("%s has %s examples, too few for %s, which will learn along the way",
-                         *training->paths,
-                         units_count((double)usage_learner_examples(learner)).text, method->name);
+                         *training->paths, units_count((double)learner->examples).text,
+                         method->name);
     }
     return learner;
 }

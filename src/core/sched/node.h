@@ -1,0 +1,91 @@
+#pragma once
+
+/* One machine, or the part of one that some tasks are confined to, with the tasks on it. */
+
+#include <sched.h>
+
+#include "base/node.h"
+#include "core/sched/demand_sum.h"
+
+/* Sums of doubles that differ by less are equal. */
+#define NODE_ROUNDING 1e-9
+
+struct NodeState {
+    /* The driver keeps these up to date. */
+    double cores;
+    double others;          /* the cores that other work uses, beside foreign tasks */
+    const Node *spec;       /* for placement; else it may be NULL */
+    const cpu_set_t *cpus;  /* nodes with CPUs in common count each other's tasks; NULL for none */
+    int64_t quota;          /* the same for nodes that one cgroup quota limits */
+    double memory_pressure; /* the share of time that something stalled on memory */
+    double io_pressure;
+    int rivals; /* other schedulers that have tasks waiting for these cores */
+
+    /* The scheduler keeps the rest. */
+    bool is_full;     /* in the last step, and the driver cannot see demand beyond that */
+    guint index;      /* among the scheduler's nodes */
+    double requested; /* by its own tasks that run */
+    double watts;     /* at the expected use; NAN if unknown, as is the next */
+    double idle_watts;
+    double log_speed;
+    double within_quota;  /* the cores that foreground tasks under its quota demand */
+    double outside_quota; /* and those that others do */
+    double delay;         /* smoothed seconds of queueing for each second of the tasks' own */
+    DemandSum sums[2];    /* for a foreground task, and for a background one */
+    GPtrArray *tasks;     /* its own, oldest first */
+    GPtrArray *sharers;   /* the nodes that count its tasks, itself first */
+    struct {
+        double seconds;
+        double demand; /* in core seconds, as is the next */
+        double error;  /* by which the tasks passed their forecasts */
+        double wall;   /* summed over the tasks, as is the next */
+        double unqueued;
+    } step; /* that is filling */
+    Pool pool;
+};
+
+/* The one definition of overload. A driver that sees only what was served counts a full node too,
+ * unless the requests fill it exactly. */
+static inline bool is_overload(double demand, double cores, double margin, bool sees_demand,
+                               double requested)
+{
+    double most = cores * (1 + margin);
+    return sees_demand ? demand > most + NODE_ROUNDING
+                       : demand > most - NODE_ROUNDING && fabs(requested - most) > NODE_ROUNDING;
+}
+
+NodeState *node_new(double cores, const Node *spec, const cpu_set_t *cpus, int64_t quota);
+void node_destroy(NodeState *node);
+/* Makes two nodes count each other's tasks, if they have CPUs in common. */
+void node_meet(NodeState *node, NodeState *other);
+
+/* Puts a task's CPU demand into the sums of its node and the sharers (1), or takes it out (-1). */
+void node_count(const Task *task, int sign);
+/* Says that a task that is counted has a new forecast. */
+void node_recount(const Task *task, const Demand *before);
+/* Whether a task on some node is in the sum that a candidate on this one is checked against. */
+bool node_counts(const NodeState *node, const Task *candidate, const Task *task);
+
+/* The cores that a task with these limits may count on. */
+double node_cores(const NodeState *node, const Limits *limits);
+/* The demand of tasks above which it is overloaded. */
+double node_capacity(const NodeState *node, const Limits *limits);
+
+/* Whether the node is wide enough and has the memory free; and whether the requests fit too. */
+static inline bool node_could_hold(const NodeState *node, const Task *task)
+{
+    return task_request(task) <= node->cores &&
+           node->pool.used[RESOURCE_MEMORY] + task->needs[RESOURCE_MEMORY] <=
+               node->pool.capacity[RESOURCE_MEMORY];
+}
+
+static inline bool node_fits_request(const NodeState *node, const Task *task)
+{
+    return node->requested + task_request(task) <= node->cores + NODE_ROUNDING &&
+           node_could_hold(node, task);
+}
+
+static inline bool node_is_late(const NodeState *node, const Task *task)
+{
+    return isfinite(task->seconds) && task->seconds > task->deadline * node->spec->speed;
+}

@@ -1,0 +1,394 @@
+#include "core/sched/scheduler.h"
+
+#include "core/sched/choice.h"
+#include "core/sched/constraints.h"
+#include "core/sched/estimate.h"
+#include "core/sched/pausing.h"
+
+/* Tasks are sampled, and their forecasts renewed, so many times in a step. */
+#define SAMPLES_A_STEP 4
+/* Seconds. A job of which nothing is known is sampled after the first, and any after the second. It
+ * is a judgement: memory can fill in a few seconds. */
+#define SHORTEST_SAMPLE 0.25
+#define LONGEST_SAMPLE 2.0
+/* Seconds for which a waiting task's estimate holds. A burst of starts then costs one for each. */
+#define ESTIMATE_SECONDS 0.05
+/* Errors under this share of the node count as hits. Very sure forecasts would otherwise turn
+ * every rounding into a near miss. */
+#define TOLERANCE 0.005
+/* The weight of the latest step in the tasks' queueing delay, so that about four steps count. */
+#define DELAY_SMOOTHING 0.25
+
+struct Scheduler {
+    Cluster cluster;
+    GArray *releases;   /* empty unless it backfills */
+    GQueue stale;       /* running tasks whose estimates are due */
+    GPtrArray *changes; /* tasks that are to pause or resume */
+    double step;
+    int64_t reserved_for; /* the task that last held the reservation */
+    int background_tasks;
+    bool has_samples; /* since the last refresh */
+    bool may_pause;   /* or resume, after what has happened since then */
+};
+
+Scheduler *scheduler_new(const SchedulerParams *params)
+{
+    Scheduler *scheduler = g_new(Scheduler, 1);
+    *scheduler = (Scheduler){{*params, g_ptr_array_new_with_free_func((GDestroyNotify)node_destroy),
+                              similar_new(), G_MAXUINT},
+                             releases_new(),
+                             .changes = g_ptr_array_new(),
+                             .step = params->step > 0 ? params->step : forecast_step(0)};
+    if (params->learns)
+        forecaster_keep_up(params->forecaster);
+    return scheduler;
+}
+
+void scheduler_destroy(Scheduler *scheduler)
+{
+    if (!scheduler)
+        return;
+    g_ptr_array_unref(scheduler->cluster.nodes);
+    similar_clear(&scheduler->cluster.similar);
+    g_array_unref(scheduler->releases);
+    g_ptr_array_unref(scheduler->changes);
+    g_free(scheduler);
+}
+
+const Cluster *scheduler_cluster(const Scheduler *scheduler)
+{
+    return &scheduler->cluster;
+}
+
+double scheduler_step(const Scheduler *scheduler)
+{
+    return scheduler->step;
+}
+
+double scheduler_sample_period(const Scheduler *scheduler)
+{
+    if (scheduler->cluster.params.step > 0)
+        return scheduler->step;
+    for (guint i = 0; i < scheduler->cluster.nodes->len; i++) {
+        const GPtrArray *tasks = ((const NodeState *)scheduler->cluster.nodes->pdata[i])->tasks;
+        guint place = tasks->len;
+        while (place && ((const Task *)tasks->pdata[place - 1])->is_foreign)
+            place--;
+        const Task *youngest = place ? tasks->pdata[place - 1] : NULL;
+        if (youngest && youngest->state == TASK_RUNNING && !youngest->forecast.is_whole_life &&
+            !empirical_is_measured(youngest->run))
+            return SHORTEST_SAMPLE;
+    }
+    return CLAMP(scheduler->step / SAMPLES_A_STEP, SHORTEST_SAMPLE, LONGEST_SAMPLE);
+}
+
+NodeState *scheduler_add_node(Scheduler *scheduler, NodeState *node)
+{
+    GPtrArray *nodes = scheduler->cluster.nodes;
+    for (guint i = 0; node->cpus && i < nodes->len; i++)
+        node_meet(node, nodes->pdata[i]);
+    node->index = nodes->len;
+    g_ptr_array_add(nodes, node);
+    return node;
+}
+
+void scheduler_remove_node(Scheduler *scheduler, NodeState *node)
+{
+    GPtrArray *nodes = scheduler->cluster.nodes;
+    ((NodeState *)nodes->pdata[nodes->len - 1])->index = node->index;
+    g_ptr_array_remove_index_fast(nodes, node->index);
+    if (!nodes->len && !(scheduler->cluster.params.step > 0))
+        scheduler->step = forecast_step(0);
+}
+
+/* Adds a task to every sum but those of the CPU (1), or takes it out (-1). Whatever changes a
+ * started task does so between the two. */
+static void count(Scheduler *scheduler, const Task *task, int sign)
+{
+    if (scheduler->cluster.params.backfills && sign > 0)
+        releases_add(scheduler->releases, (Release){task->expected_end, (int64_t)task->id, task});
+    else if (scheduler->cluster.params.backfills)
+        releases_remove(scheduler->releases, task->id, task->expected_end);
+    if (task->is_foreign)
+        return;
+    for (size_t i = 0; i <= TASK_POOLS; i++) {
+        Pool *pool = i < TASK_POOLS ? task->pools[i] : &task->node->pool;
+        for (size_t resource = 0; pool && resource < RESOURCES; resource++)
+            pool->used[resource] += sign * task->needs[resource];
+        if (pool)
+            pool->tasks += sign;
+    }
+    task->node->requested += task->state == TASK_RUNNING ? sign * task_request(task) : 0;
+    scheduler->background_tasks += task->is_background ? sign : 0;
+    if (task->run && task->state == TASK_RUNNING)
+        similar_count(&scheduler->cluster.similar, task, sign);
+    if (task->owner && task->state != TASK_SUSPENDED) {
+        task->owner->cores += task->is_background ? 0 : sign * task->demand.mean;
+        task->owner->tasks[task->is_background] += sign;
+    }
+}
+
+static void mark_stale(Scheduler *scheduler, Task *task)
+{
+    if (task->stale_link.data)
+        return;
+    task->stale_link.data = task;
+    g_queue_push_tail_link(&scheduler->stale, &task->stale_link);
+}
+
+static void count_company(Scheduler *scheduler, Task *task, double seconds)
+{
+    for (MatchLevel level = MATCH_SHAPE; task->run && level < MATCH_LEVELS; level++) {
+        const int *running = similar_group(&scheduler->cluster.similar, task, level)->running;
+        /* Jobs that start or end together see only some of each other at those moments. */
+        task->company_seconds[level] +=
+            seconds * fmax(running[0] + running[1], task->company[level]);
+        task->company[level] = running[0] + running[1];
+    }
+}
+
+void scheduler_estimate(Scheduler *scheduler, double now, Task *task)
+{
+    if (now <= task->estimated_at + ESTIMATE_SECONDS)
+        return;
+    estimate_task(&scheduler->cluster, task, scheduler->step);
+    task->estimated_at = now;
+}
+
+void scheduler_start(Scheduler *scheduler, double now, Task *task, NodeState *node)
+{
+    if (isinf(task->estimated_at))
+        scheduler_estimate(scheduler, now, task);
+    task->node = node;
+    task->state = TASK_RUNNING;
+    task->estimated_at = task->age;
+    task->expected_end = now + task->seconds;
+    if (task->owner)
+        task->owner->last_start = now;
+    if (task->run)
+        similar_add(&scheduler->cluster.similar, task);
+    g_ptr_array_add(node->tasks, task);
+    count(scheduler, task, 1);
+    node_count(task, 1);
+    count_company(scheduler, task, 0);
+    scheduler->cluster.latest_node = node->index;
+}
+
+static void set_state(Scheduler *scheduler, Task *task, TaskState state)
+{
+    if ((state == TASK_SUSPENDED) != (task->state == TASK_SUSPENDED))
+        node_count(task, state == TASK_SUSPENDED ? -1 : 1);
+    count(scheduler, task, -1);
+    task->state = state;
+    task->expected_end = state == TASK_RUNNING ? task->expected_end : INFINITY;
+    count(scheduler, task, 1);
+    if (state == TASK_RUNNING && task->run)
+        mark_stale(scheduler, task);
+}
+
+void scheduler_suspend(Scheduler *scheduler, Task *task, bool is_suspended)
+{
+    if (is_suspended == (task->state == TASK_SUSPENDED))
+        return;
+    g_ptr_array_remove(scheduler->changes, task);
+    set_state(scheduler, task, is_suspended ? TASK_SUSPENDED : TASK_RUNNING);
+}
+
+void scheduler_remove(Scheduler *scheduler, Task *task)
+{
+    if (task->state != TASK_SUSPENDED)
+        node_count(task, -1);
+    count(scheduler, task, -1);
+    if (task->run)
+        similar_remove(&scheduler->cluster.similar, task);
+    if (task->stale_link.data)
+        g_queue_unlink(&scheduler->stale, &task->stale_link);
+    task->stale_link.data = NULL;
+    g_ptr_array_remove(scheduler->changes, task);
+    g_ptr_array_remove(task->node->tasks, task);
+    task->state = TASK_WAITING;
+    task->estimated_at = -INFINITY;
+}
+
+void scheduler_end(Scheduler *scheduler, Task *task)
+{
+    scheduler_remove(scheduler, task);
+    if (scheduler->cluster.params.learns)
+        forecaster_end(scheduler->cluster.params.forecaster, &task->usage);
+}
+
+/* A young task changes fast, so its estimate is also due whenever its age has doubled. */
+static bool is_due(const Scheduler *scheduler, const Task *task, double cores)
+{
+    double since = task->age - task->estimated_at + NODE_ROUNDING;
+    return since >= fmin(scheduler->step / SAMPLES_A_STEP, task->estimated_at) ||
+           cores > task->forecast.cores[0].quota + IDLE_CORES ||
+           (task->run && (task->run->peak_memory > task->needs[RESOURCE_MEMORY] ||
+                          task->run->tasks > task->needs[RESOURCE_PROCESSES]));
+}
+
+void scheduler_observe_task(Scheduler *scheduler, Task *task, TaskSample sample)
+{
+    const SchedulerParams *params = &scheduler->cluster.params;
+    double step_cores =
+        usage_window_fill(&task->usage.window, sample.unqueued, sample.cores, scheduler->step);
+    if (!isnan(step_cores) && params->learns)
+        forecaster_observe(params->forecaster, &task->usage, step_cores, sample.series);
+    task->age += sample.seconds;
+    count_company(scheduler, task, sample.seconds);
+    if (!task->is_background && task->state == TASK_RUNNING) {
+        task->node->step.wall += sample.seconds;
+        task->node->step.unqueued += sample.unqueued;
+        task->node->step.error += sample.seconds * (sample.cores - task->demand.mean);
+    }
+    if (params->forecaster && sample.seconds > 0 && is_due(scheduler, task, sample.cores))
+        mark_stale(scheduler, task);
+}
+
+static const Limits *youngest_limits(const NodeState *node)
+{
+    for (guint i = node->tasks->len; i-- > 0;) {
+        const Task *task = node->tasks->pdata[i];
+        if (task->state == TASK_RUNNING && !task->is_background && !task->is_foreign)
+            return task->limits;
+    }
+    return NULL;
+}
+
+/* Sets what was forecast for the step against what came of it. */
+static void calibrate(const Cluster *cluster, NodeState *node, const StepResult *step)
+{
+    DemandSum *sum = &node->sums[0];
+    const Limits *limits = step->limits;
+    Threshold threshold = constraints_threshold(cluster, node, limits);
+    /* One task runs whatever the risk, so its overload says nothing about the forecasts. */
+    bool is_bet = sum->own > 1 && sum->most > threshold.cores + NODE_ROUNDING;
+    threshold.cores = sum->mean + node->step.error / node->step.seconds -
+                      fmax(limits->margin, TOLERANCE) * node->cores;
+    risk_controller_observe(cluster->params.controller, sum->own > 1 && step->is_overloaded,
+                            is_bet ? demand_sum_above(sum, NULL, 0, threshold) : 1, limits->risk,
+                            cluster->nodes->len);
+}
+
+bool scheduler_observe(Scheduler *scheduler, NodeState *node, double seconds, double demand,
+                       StepResult *result)
+{
+    const SchedulerParams *params = &scheduler->cluster.params;
+    scheduler->has_samples = true;
+    node->step.seconds += seconds;
+    node->step.demand += seconds * demand;
+    if (node->step.seconds < scheduler->step * (1 - NODE_ROUNDING))
+        return false;
+    StepResult step = {youngest_limits(node), node->step.demand / node->step.seconds, false};
+    step.is_overloaded = step.limits && is_overload(step.demand, node->cores, step.limits->margin,
+                                                    params->sees_demand, node->requested);
+    node->is_full = step.is_overloaded && !params->sees_demand;
+    if (step.limits && params->forecaster)
+        calibrate(&scheduler->cluster, node, &step);
+    /* A paused task has no samples, but the forecaster may have learned more of its like. */
+    for (guint i = 0; params->forecaster && i < node->tasks->len; i++)
+        if (((const Task *)node->tasks->pdata[i])->state == TASK_PAUSED)
+            mark_stale(scheduler, node->tasks->pdata[i]);
+    double stretch = node->step.wall / node->step.unqueued;
+    if (isfinite(stretch))
+        node->delay += DELAY_SMOOTHING * (fmin(stretch - 1, 1) - node->delay);
+    memset(&node->step, 0, sizeof node->step);
+    if (result)
+        *result = step;
+    return true;
+}
+
+/* The geometric mean of the tasks' lengths, so that one short task does not set the pace of all. */
+static double choose_step(const Cluster *cluster)
+{
+    double logs = 0, tasks = 0;
+    for (guint i = 0; i < cluster->nodes->len; i++) {
+        const GPtrArray *own = ((const NodeState *)cluster->nodes->pdata[i])->tasks;
+        for (guint place = 0; place < own->len; place++) {
+            const Task *task = own->pdata[place];
+            if (task->is_foreign || task->state == TASK_SUSPENDED)
+                continue;
+            logs += log(forecast_step(fmax(task->length, task->age)));
+            tasks++;
+        }
+    }
+    return tasks > 0 ? exp(logs / tasks) : forecast_step(0);
+}
+
+static void renew(Scheduler *scheduler, double now, Task *task)
+{
+    Demand before = task->demand;
+    count(scheduler, task, -1);
+    estimate_task(&scheduler->cluster, task, scheduler->step);
+    task->estimated_at = task->age;
+    /* A task that passed the reservation must not push it back by running late, or a stream of
+     * such tasks would starve it. */
+    bool has_promised = task->passed && task->passed == scheduler->reserved_for;
+    if (task->state == TASK_RUNNING && !has_promised)
+        task->expected_end = now + task->seconds;
+    count(scheduler, task, 1);
+    if (task->state != TASK_SUSPENDED)
+        node_recount(task, &before);
+}
+
+void scheduler_refresh(Scheduler *scheduler, double now)
+{
+    const Cluster *cluster = &scheduler->cluster;
+    if (scheduler->has_samples && cluster->params.learns)
+        forecaster_keep_up(cluster->params.forecaster);
+    if (scheduler->has_samples && !(cluster->params.step > 0))
+        scheduler->step = choose_step(cluster);
+    scheduler->may_pause |= scheduler->has_samples;
+    scheduler->has_samples = false;
+    for (GList *link; (link = g_queue_pop_head_link(&scheduler->stale)); link->data = NULL)
+        renew(scheduler, now, link->data);
+}
+
+static Action choose(Scheduler *scheduler, double now, Tasks waiting, bool judges_all)
+{
+    g_autofree Task **order = choice_order(waiting);
+    Choice choice = {&scheduler->cluster, scheduler->releases, .now = now};
+    Action action = {0};
+    for (size_t i = 0; i < waiting.count && (judges_all || !action.kind); i++) {
+        Task *task = order[i];
+        scheduler_estimate(scheduler, now, task);
+        NodeState *node = choice_judge(&choice, task);
+        if (node && !action.kind)
+            action = (Action){ACTION_START, task, node};
+        if (!node && !scheduler->cluster.params.backfills)
+            break;
+    }
+    scheduler->reserved_for = choice.first_held ? choice.first_held->id : scheduler->reserved_for;
+    return action;
+}
+
+Action scheduler_decide(Scheduler *scheduler, double now, Tasks waiting)
+{
+    const Cluster *cluster = &scheduler->cluster;
+    scheduler_refresh(scheduler, now);
+    if (scheduler->may_pause && !scheduler->changes->len &&
+        (cluster->params.pauses || scheduler->background_tasks))
+        for (guint i = 0; i < cluster->nodes->len; i++)
+            pausing_review(cluster, cluster->nodes->pdata[i], now, scheduler->changes);
+    scheduler->may_pause = false;
+    if (!scheduler->changes->len)
+        return choose(scheduler, now, waiting, false);
+    Task *task = g_ptr_array_steal_index(scheduler->changes, scheduler->changes->len - 1);
+    bool pauses = task->state == TASK_RUNNING;
+    set_state(scheduler, task, pauses ? TASK_PAUSED : TASK_RUNNING);
+    task->paused_at = now;
+    return (Action){pauses ? ACTION_PAUSE : ACTION_RESUME, task, task->node};
+}
+
+void scheduler_judge(Scheduler *scheduler, double now, Tasks waiting)
+{
+    scheduler_refresh(scheduler, now);
+    choose(scheduler, now, waiting, true);
+}
+
+Verdict scheduler_check(Scheduler *scheduler, double now, NodeState *node, Task *task)
+{
+    scheduler_refresh(scheduler, now);
+    scheduler_estimate(scheduler, now, task);
+    return task->verdict = constraints_check(&scheduler->cluster, node, task);
+}

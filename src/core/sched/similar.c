@@ -1,0 +1,58 @@
+#include "core/sched/similar.h"
+
+SimilarTasks similar_new(void)
+{
+    SimilarTasks similar = {0};
+    for (MatchLevel level = 0; level < MATCH_LEVELS; level++)
+        similar.groups[level] = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    return similar;
+}
+
+void similar_clear(SimilarTasks *similar)
+{
+    for (MatchLevel level = 0; level < MATCH_LEVELS; level++)
+        g_hash_table_unref(similar->groups[level]);
+}
+
+static SimilarGroup *find(const SimilarTasks *similar, const Task *task, MatchLevel level)
+{
+    return g_hash_table_lookup(similar->groups[level], &task->run->signature.key[level]);
+}
+
+void similar_add(SimilarTasks *similar, Task *task)
+{
+    for (MatchLevel level = 0; level < MATCH_LEVELS; level++) {
+        SimilarGroup *group = find(similar, task, level);
+        if (!group) {
+            group = g_new0(SimilarGroup, 1);
+            group->key = task->run->signature.key[level];
+            g_hash_table_add(similar->groups[level], group);
+        }
+        task->similar_links[level] = (GList){.data = task};
+        g_queue_push_tail_link(&group->tasks, &task->similar_links[level]);
+    }
+}
+
+void similar_remove(SimilarTasks *similar, Task *task)
+{
+    for (MatchLevel level = 0; level < MATCH_LEVELS; level++) {
+        SimilarGroup *group = find(similar, task, level);
+        g_queue_unlink(&group->tasks, &task->similar_links[level]);
+        if (!group->tasks.length)
+            g_hash_table_remove(similar->groups[level], group);
+    }
+}
+
+void similar_count(SimilarTasks *similar, const Task *task, int sign)
+{
+    for (MatchLevel level = 0; level < MATCH_LEVELS; level++)
+        find(similar, task, level)->running[task->is_background] += sign;
+    similar->disk_tasks[task->is_background] += task->forecast.waits_for_disk ? sign : 0;
+}
+
+const SimilarGroup *similar_group(const SimilarTasks *similar, const Task *task, MatchLevel level)
+{
+    static const SimilarGroup none;
+    const SimilarGroup *group = find(similar, task, level);
+    return group ? group : &none;
+}

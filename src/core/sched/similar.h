@@ -1,0 +1,26 @@
+#pragma once
+
+/* The started tasks that have commands, found by how well their signatures match. */
+
+#include "core/sched/task.h"
+
+typedef struct {
+    int64_t key;
+    GQueue tasks;   /* oldest first */
+    int running[2]; /* of those, in the foreground and in the background */
+} SimilarGroup;
+
+typedef struct {
+    GHashTable *groups[MATCH_LEVELS];
+    int disk_tasks[2]; /* running tasks that wait for a disk, likewise */
+} SimilarTasks;
+
+SimilarTasks similar_new(void);
+void similar_clear(SimilarTasks *similar);
+
+void similar_add(SimilarTasks *similar, Task *task);
+void similar_remove(SimilarTasks *similar, Task *task);
+/* Counts a task that has been added as running (1), or takes that back (-1). */
+void similar_count(SimilarTasks *similar, const Task *task, int sign);
+/* The tasks that match this one, itself included if it has started. Never NULL. */
+const SimilarGroup *similar_group(const SimilarTasks *similar, const Task *task, MatchLevel level);

@@ -1,0 +1,162 @@
+/* Opening the queue, with what an earlier daemon left, and closing it. */
+
+#include <math.h>
+
+#include "drivers/learn/calibration.h"
+#include "drivers/queue/dispatch.h"
+#include "drivers/queue/group.h"
+#include "drivers/queue/job_task.h"
+#include "drivers/queue/lanes.h"
+#include "drivers/queue/ledger.h"
+#include "drivers/queue/outlook.h"
+#include "drivers/queue/runs.h"
+#include "drivers/queue/spawners.h"
+#include "drivers/queue/timers.h"
+#include "drivers/queue/tracking.h"
+#include "io/host/file.h"
+#include "io/store/batches.h"
+#include "io/store/dependencies.h"
+#include "io/store/jobs.h"
+
+static bool take_over_job(Queue *queue, Job *job, GError **error)
+{
+    g_autoptr(Group) group = group_get(queue, job->batch);
+    if (!store_check(queue->store, error))
+        return false;
+    if (!group) {
+        ledger_end(queue, job, JOB_LOST, group_flaw(queue, job->batch));
+        return true;
+    }
+    bool same_boot = !g_strcmp0(job->boot, machine_boot(monitor_machine(queue->monitor)));
+    tracking_begin(group, job, group->spawner,
+                   same_boot ? supervised_adopt(queue->home, job->id, job->cancelling)
+                             : supervised_recall(queue->home, job->id),
+                   NULL);
+    return true;
+}
+
+static bool take_over(Queue *queue, GError **error)
+{
+    queue->paused = store_get_switch(queue->store, QUEUE_PAUSED_SWITCH);
+    g_autoptr(GArray) runs = store_open_runs(queue->store);
+    for (guint i = 0; i < runs->len; i++)
+        runs_begin(queue, g_array_index(runs, int64_t, i));
+    g_autoptr(GPtrArray) running = store_running_jobs(queue->store);
+    for (guint i = 0; i < running->len; i++)
+        if (!take_over_job(queue, running->pdata[i], error))
+            return false;
+    runs_check_clients(queue);
+    queue->has_unsettled = store_has_unsettled(queue->store);
+    if (!store_check(queue->store, error))
+        return false;
+    spawners_adopt(queue);
+    dispatch_soon(queue);
+    return true;
+}
+
+static bool open_parts(Queue *queue, bool use_cgroups, GError **error)
+{
+    if (!spawners_open(queue, use_cgroups, error))
+        return false;
+    queue->store = stores_open(queue->home, STORE_QUEUE, STORE_WRITER, STORES_PATIENCE, error);
+    queue->history = history_new(queue->home, queue->store);
+    queue->calibration = calibration_load(queue->store, CALIBRATION_QUEUE);
+    return queue->store != NULL;
+}
+
+static void set_params(Queue *queue, SchedulerParams params)
+{
+    monitor_destroy(queue->monitor);
+    scheduler_destroy(queue->scheduler);
+    queue->scheduler = scheduler_new(&params);
+    queue->monitor = monitor_new(queue->scheduler);
+}
+
+void queue_set_params(Queue *queue, const SchedulerParams *params)
+{
+    g_return_if_fail(!g_hash_table_size(queue->groups));
+    set_params(queue, *params);
+}
+
+Queue *queue_open(const Home *home, bool use_cgroups, QueueListener listener, GError **error)
+{
+    Queue *queue = g_new(Queue, 1);
+    *queue = (Queue){.home = home,
+                     .listener = listener,
+                     .actives_by_id = g_hash_table_new(g_int64_hash, g_int64_equal),
+                     .groups = g_hash_table_new(g_int64_hash, g_int64_equal),
+                     .resource_names = g_ptr_array_new_with_free_func(g_free),
+                     .runs = g_ptr_array_new_with_free_func((GDestroyNotify)group_unref),
+                     .actives = g_ptr_array_new_with_free_func(tracking_drop),
+                     .neighbours = g_array_new(false, false, sizeof(Neighbour))};
+    set_params(queue, job_task_params(queue));
+    dispatch_open(queue);
+    ledger_open(queue);
+    lanes_open(queue);
+    if (open_parts(queue, use_cgroups, error) && take_over(queue, error))
+        return queue;
+    g_clear_pointer(&queue->store, store_destroy);
+    queue_destroy(queue);
+    return NULL;
+}
+
+void queue_destroy(Queue *queue)
+{
+    if (!queue)
+        return;
+    if (queue->store)
+        ledger_save(queue, NULL);
+    /* Nobody would wake the background jobs that have given way. */
+    for (guint i = 0; i < queue->actives->len; i++) {
+        const Active *active = queue->actives->pdata[i];
+        if (active->own.task.state == TASK_PAUSED)
+            supervised_order(active->supervised, ORDER_RESUME);
+    }
+    spawners_close(queue);
+    dispatch_close(queue);
+    outlook_destroy(queue->outlook);
+    g_ptr_array_unref(queue->lanes);
+    g_ptr_array_unref(queue->actives);
+    g_ptr_array_unref(queue->runs);
+    g_ptr_array_unref(queue->resource_names);
+    g_array_unref(queue->neighbours);
+    g_hash_table_unref(queue->groups);
+    ledger_close(queue);
+    history_destroy(queue->history);
+    trained_clear(&queue->trained);
+    store_destroy(queue->store);
+    wattage_destroy(queue->wattage);
+    monitor_destroy(queue->monitor);
+    scheduler_destroy(queue->scheduler);
+    g_hash_table_unref(queue->actives_by_id);
+    g_ptr_array_unref(queue->spawners);
+    file_close(&queue->spawner_program);
+    g_free(queue->boot);
+    g_free(queue);
+}
+
+void queue_set_watch(Queue *queue, Watch *watch)
+{
+    queue->watch = watch;
+}
+
+int64_t queue_job_of(const Queue *queue, int pid)
+{
+    for (guint i = 0; i < queue->actives->len; i++) {
+        const Active *active = queue->actives->pdata[i];
+        if (supervised_pid(active->supervised) == pid)
+            return active->job->id;
+    }
+    return 0;
+}
+
+bool queue_is_busy(const Queue *queue)
+{
+    return queue->actives->len || queue->lanes->len || queue->runs->len || queue->lanes_are_stale ||
+           !ledger_is_saved(queue);
+}
+
+bool queue_check(Queue *queue, GError **error)
+{
+    return store_check(queue->store, error);
+}

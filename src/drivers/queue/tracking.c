@@ -1,0 +1,128 @@
+#include "drivers/queue/tracking.h"
+
+#include <fcntl.h>
+#include <glib-unix.h>
+
+#include "drivers/queue/active.h"
+#include "drivers/queue/group.h"
+#include "drivers/queue/job_task.h"
+#include "drivers/queue/outcome.h"
+#include "drivers/queue/runs.h"
+#include "drivers/queue/spawners.h"
+#include "drivers/queue/timers.h"
+#include "io/host/clock.h"
+
+void tracking_drop(void *data)
+{
+    Active *active = data;
+    Queue *queue = active->group->queue;
+    if (active->own.task.state != TASK_WAITING)
+        scheduler_remove(queue->scheduler, &active->own.task);
+    task_clear(&active->own.task);
+    g_hash_table_remove(queue->actives_by_id, &active->job->id);
+    g_clear_handle_id(&active->watch, g_source_remove);
+    meter_destroy(active->meter);
+    supervised_destroy(active->supervised);
+    active->spawner->references--;
+    job_unref(active->job);
+    group_unref(active->group);
+    g_free(active);
+}
+
+static void learn(Active *active, const Record *record)
+{
+    Queue *queue = active->group->queue;
+    Run *run = &active->own.run;
+    active_add_sample(active, meter_finish(active->meter, record, active->own.task.age,
+                                           monitor_wait_ratio(queue->monitor)));
+    monitor_add_own(queue->monitor, active->group->zone, record->supervisor_cpu_time);
+    run->outcome = outcome_of_run(record);
+    run->ended = record->ended;
+    run->cpu_time = active->job->cpu_time = record->cpu_time;
+    active->job->cores = run_cores(run);
+    active->job->peak_memory = run->peak_memory;
+    if (queue->wattage) {
+        wattage_charge(queue->wattage, &active->bill, run->cpu_time, run_cores(run));
+        active->job->energy = active->bill.joules;
+        active->job->energy_basis = g_strdup(energy_bill_basis(&active->bill));
+    }
+    double company[MATCH_LEVELS] = {NAN, NAN, NAN, NAN};
+    if (run->outcome == RUN_COMPLETE) {
+        for (MatchLevel level = MATCH_SETTINGS; level < MATCH_LEVELS; level++)
+            company[level] =
+                active->own.task.company_seconds[MAX(level, MATCH_SHAPE)] / active->own.task.age;
+        runs_note_time(active->group, run->profile.seconds);
+    }
+    if (run->profile.seconds > 0)
+        history_learn(queue->history, run, company);
+}
+
+static void finish(Active *active)
+{
+    Queue *queue = active->group->queue;
+    const Record *record = supervised_record(active->supervised);
+    if (outcome_has_run(record))
+        learn(active, record);
+    scheduler_end(queue->scheduler, &active->own.task);
+    /* A supervisor that was killed has left the job's cgroup behind. */
+    if (record->stage != RECORD_ENDED && record->supervisor > 0) {
+        g_autofree char *name = g_strdup_printf(JOB_CGROUP_FORMAT, record->supervisor);
+        unlinkat(active->spawner->cgroup, name, AT_REMOVEDIR);
+    }
+    g_autofree char *cause = outcome_why_not_begun(record);
+    spawners_note_start(active->spawner, cause);
+    if (active->group->run)
+        active->group->run->running--;
+    outcome_settle(active->group, active->job, record);
+    g_ptr_array_remove(queue->actives, active);
+    dispatch_soon(queue);
+}
+
+static gboolean on_end(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSED, void *data)
+{
+    Active *active = data;
+    active->watch = 0;
+    if (supervised_collect(active->supervised, meter_threads(active->meter)))
+        finish(active);
+    else
+        active->watch = g_unix_fd_add(supervised_fd(active->supervised), G_IO_IN, on_end, active);
+    return G_SOURCE_REMOVE;
+}
+
+void tracking_begin(Group *group, Job *job, Spawner *spawner, Supervised *supervised, JobTask *own)
+{
+    Queue *queue = group->queue;
+    if (!queue->has_tried_wattage)
+        queue->wattage = wattage_open(queue->home, monitor_machine(queue->monitor));
+    queue->has_tried_wattage = true;
+    double age = own ? 0 : fmax(0, record_seconds(supervised_record(supervised), clock_steady()));
+    Active *active = g_new(Active, 1);
+    *active = (Active){.job = job_ref(job),
+                       .group = group_ref(group),
+                       .spawner = spawner,
+                       .supervised = supervised,
+                       .meter = meter_new(machine_proc(monitor_machine(queue->monitor)),
+                                          spawner->cgroup, clock_steady() - age)};
+    spawner->references++;
+    if (own)
+        job_task_move(&active->own, own);
+    else
+        job_task_init(&active->own, group, job);
+    scheduler_start(queue->scheduler, clock_steady(), &active->own.task, group->zone->node);
+    g_ptr_array_add(queue->actives, active);
+    g_hash_table_insert(queue->actives_by_id, &job->id, active);
+    Progress *run = group->run;
+    if (run) {
+        run->running++;
+        run->most_running = MAX(run->most_running, run->running);
+        run->ran_this_step = true;
+    }
+    if (supervised_fd(supervised) < 0) {
+        finish(active);
+        return;
+    }
+    active->watch = g_unix_fd_add(supervised_fd(supervised), G_IO_IN, on_end, active);
+    /* The earlier daemon may have died between storing an order and giving it. */
+    if (!own)
+        active_apply_pause(active);
+}
