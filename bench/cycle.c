@@ -61,17 +61,20 @@ static void print_jobs(GString *out, const char *mark, double began)
 
 static void print_ended(GString *out, const char *mark, World *world)
 {
-    add_marked(out, mark,
-               g_strdup("JobIDRaw|User|Partition|State|ExitCode|Submit|Start|End|ElapsedRaw|"
-                        "TimelimitRaw|NCPUS|NNodes|ReqMem|MaxRSS|TotalCPU|JobName|\n"));
+    add_marked(
+        out, mark,
+        g_strdup(
+            "JobIDRaw|User|Partition|State|ExitCode|Submit|Start|End|ElapsedRaw|"
+            "TimelimitRaw|NCPUS|NNodes|ReqMem|MaxRSS|NTasks|TRESUsageInTot|TotalCPU|JobName|\n"));
     for (int count = world->ended ? ENDS_A_CYCLE : HISTORY; count > 0; count--) {
         int id = 1000000 + world->ended++, minutes = 20 + id % USERS / 10 + id % 7;
         double start = world->began - 20000 + world->ended / 100.0;
-        add_marked(out, mark,
-                   g_strdup_printf("%d|user%d|main|COMPLETED|0:0|%.0f|%.0f|%.0f|%d|1440|4|1|4G||%d:"
-                                   "00|simulation-%c|\n",
-                                   id, id % USERS, start, start, start + 60 * minutes, 60 * minutes,
-                                   minutes / 2, 'a' + id / USERS % KINDS));
+        add_marked(
+            out, mark,
+            g_strdup_printf("%d|user%d|main|COMPLETED|0:0|%.0f|%.0f|%.0f|%d|1440|4|1|4G||||%d:"
+                            "00|simulation-%c|\n",
+                            id, id % USERS, start, start, start + 60 * minutes, 60 * minutes,
+                            minutes / 2, 'a' + id / USERS % KINDS));
     }
 }
 

@@ -6,7 +6,8 @@
 #include "core/published/tsafrir.h"
 #include "core/published/yu.h"
 
-/* For the very first jobs of a log without limits. */
+/* Seconds, for the first jobs of a log without limits. A judgement: any value would do, since it
+ * is used only until one job has ended. */
 #define FIRST_GUESS 600.0
 
 typedef struct {

@@ -8,6 +8,7 @@
 
 #include "base/logged.h"
 
+/* The paper's number of recent runs. */
 #define STRATEGY_LAYERS 5
 
 typedef enum {

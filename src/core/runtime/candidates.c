@@ -4,10 +4,25 @@
 
 #include "base/vectorised.h"
 
+/* The scales and offsets in this file only bring each input to about -2..2, and stored weights
+ * depend on them. The hand-set logits and priors were chosen on the public logs of
+ * docs/benchmarks.md; the scorer learns corrections to them. A "repeat" is an earlier job with the
+ * same name, limit and size. */
+
 #define GUESSES (DURATION_TIMES - CANDIDATE_FINISHED_JOBS)
+/* The candidates are the NEWEST jobs, and up to so many of the newest that are alike in each of
+ * three ways. Chosen on the public logs. */
+#define NEWEST 16
+#define MOST_REPEATS 6
+#define MOST_SAME_SHAPE 2
+#define MOST_SAME_LIMIT 3
+/* The logit of an empty place, whose probability rounds to 0. */
 #define UNUSED (-40.0F)
+/* These bounds on seconds keep ratios of times within a float. */
 #define SHORTEST 1e-4
 #define LONGEST 1e9
+/* What a job with no limit is measured against. A judgement: a day is a common default limit. */
+#define USUAL_LIMIT 86400
 
 /* Stored weights go by these places, so those of features that are gone stay empty. */
 enum {
@@ -17,7 +32,7 @@ enum {
     F_SUBMIT_AGE,
     F_SAME_LIMIT,
     F_SAME_CPUS,
-    F_SAME_SIGNATURE,
+    F_REPEAT,
     F_LIMIT_CHANGE,
     F_LIMIT_DISTANCE,
     F_CPUS_CHANGE,
@@ -27,7 +42,7 @@ enum {
     F_OTHER_MEMORY,
     F_FAILED,
     F_HIT_LIMIT,
-    F_SIGNATURE_RECENCY,
+    F_REPEAT_RECENCY,
     F_LIMIT_RECENCY,
     F_NEWEST,
     F_LIMIT_USED,
@@ -55,7 +70,7 @@ typedef struct {
     const JobRequest *request;
     const Evidence *evidence;
     float logits[DURATION_TIMES];
-    float shares[CANDIDATE_FINISHED_JOBS]; /* the logits of the precedents, as probabilities */
+    float shares[CANDIDATE_FINISHED_JOBS]; /* the softmax of the jobs' logits */
     float repeats[2];                      /* the times of the newest two; 0 for none */
     float repeat_count;
     float same_limit_count;
@@ -70,15 +85,12 @@ static bool same_limit(const JobRequest *a, const JobRequest *b)
 
 static void choose_jobs(Candidates *out, const JobRequest *request, const Evidence *evidence)
 {
-    enum {
-        NEWEST = 10
-    };
-    int repeats = 10, namesakes = 4, same_limits = 6;
+    int repeats = MOST_REPEATS, namesakes = MOST_SAME_SHAPE, same_limits = MOST_SAME_LIMIT;
     size_t count = evidence->count;
     out->jobs = 0;
     for (size_t back = 0; back < count && out->jobs < CANDIDATE_FINISHED_JOBS; back++) {
         const JobRequest *its = &evidence->ended[count - 1 - back].request;
-        bool is_repeat = its->signature == request->signature && repeats-- > 0;
+        bool is_repeat = its->repeat_key == request->repeat_key && repeats-- > 0;
         bool is_namesake = its->key[MATCH_SHAPE] == request->key[MATCH_SHAPE] && namesakes-- > 0;
         bool has_limit = same_limit(its, request) && same_limits-- > 0;
         if (back < NEWEST || is_repeat || is_namesake || has_limit ||
@@ -116,7 +128,7 @@ static void describe_finished_job(Description *description, size_t i)
     x[F_SUBMIT_AGE] = log_age(request->submit - its->submit);
     x[F_SAME_LIMIT] = (float)same_limit(request, its);
     x[F_SAME_CPUS] = (float)(request->cpus == its->cpus);
-    x[F_SAME_SIGNATURE] = (float)(request->signature == its->signature);
+    x[F_REPEAT] = (float)(request->repeat_key == its->repeat_key);
     x[F_LIMIT_DISTANCE] = fabsf(x[F_LIMIT_CHANGE] = log_change(its->limit, request->limit));
     x[F_CPUS_DISTANCE] = fabsf(x[F_CPUS_CHANGE] = log_change(its->cpus, request->cpus));
     float names = 0;
@@ -131,20 +143,19 @@ static void describe_finished_job(Description *description, size_t i)
     if (x[F_SAME_LIMIT] > 0)
         x[F_LIMIT_RECENCY] = 1 / ++description->same_limit_count;
 
-    /* Its time is only a lower bound, and one that needed more would be stopped at the new limit.
-     */
+    /* A job that hit its limit would have run on, so it suggests the new limit. */
     bool was_stopped = x[F_HIT_LIMIT] > 0 && !isnan(request->limit);
     double scale = was_stopped           ? request->limit / its->limit
                    : job->log_scale != 0 ? expf(job->log_scale)
                                          : 1;
     description->out->times[i] = bounded(job->seconds * scale);
-    if (x[F_SAME_SIGNATURE] > 0) {
+    if (x[F_REPEAT] > 0) {
         if (description->repeat_count < 2)
             description->repeats[(size_t)description->repeat_count] = description->out->times[i];
-        x[F_SIGNATURE_RECENCY] = 1 / ++description->repeat_count;
+        x[F_REPEAT_RECENCY] = 1 / ++description->repeat_count;
     }
     description->logits[i] = -1.2F * x[F_RANK] - 0.6F * x[F_AGE] + x[F_SAME_LIMIT] +
-                             0.7F * x[F_SAME_CPUS] + 0.5F * x[F_SAME_SIGNATURE] -
+                             0.7F * x[F_SAME_CPUS] + 0.5F * x[F_REPEAT] -
                              0.7F * x[F_LIMIT_DISTANCE] + 0.5F * names - 0.5F * x[F_SCALE] - 1;
     for (size_t feature = 0; feature < G_N_ELEMENTS(x); feature++)
         description->out->features[feature][i] = x[feature];
@@ -162,6 +173,7 @@ static void add_guess(Description *description, size_t *place, int kind, double 
 
 static void add_guesses(Description *description)
 {
+    /* Shares of the limit, and seconds. Both are spread about evenly in log time. */
     static const double fractions[] = {2, 0.8, 0.55, 0.3, 0.15, 0.06, 0.02};
     static const double rounds[] = {3, 10, 30, 100, 600, 5000};
     G_STATIC_ASSERT(G_N_ELEMENTS(fractions) + G_N_ELEMENTS(rounds) + 2 <= GUESSES);
@@ -173,7 +185,7 @@ static void add_guesses(Description *description)
     /* With no limit they fill the gaps between the round times, up to two days. */
     for (size_t i = 0; i < G_N_ELEMENTS(fractions); i++)
         add_guess(description, &place, F_GUESS_FRACTION,
-                  (isnan(limit) ? 86400 : limit) * fractions[i]);
+                  (isnan(limit) ? USUAL_LIMIT : limit) * fractions[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(rounds); i++)
         add_guess(description, &place, F_GUESS_ROUND, rounds[i] > limit ? NAN : rounds[i]);
     add_guess(description, &place, F_GUESS_RESCALED,
@@ -196,7 +208,7 @@ static void softmax(Description *description)
         description->shares[i] /= total;
 }
 
-/* How each time stands to the other evidence. */
+/* Sets the features that compare each time with the other times and with the limit. */
 VECTORISED static void compare_times(Description *description)
 {
     float(*x)[DURATION_TIMES] = description->out->features;
@@ -218,11 +230,12 @@ VECTORISED static void compare_times(Description *description)
         description->best_agreement =
             MAX(description->best_agreement, wide[i] / (1.001F - description->shares[i]));
     }
-    float limit = isnan(description->request->limit) ? 86400 : (float)description->request->limit;
+    description->latest = latest;
+    float limit =
+        isnan(description->request->limit) ? USUAL_LIMIT : (float)description->request->limit;
     float newest = count ? times[0] : 0, submitted = count ? times[latest] : 0;
     float log_limit = logf(limit), repeat = description->repeats[0],
           second_repeat = description->repeats[1];
-    description->latest = latest;
     for (size_t i = 0; i < DURATION_TIMES; i++)
         x[F_LOG_TIME][i] = 0.3F * logf(times[i]) - 2;
     for (size_t i = 0; i < DURATION_TIMES; i++) {
@@ -250,10 +263,14 @@ static float log_count(float count)
     return 0.5F * logf(1 + count);
 }
 
+/* The inputs that all candidates share. Places 6 to 9 are empty. */
 static void describe_context(const Description *description)
 {
     const JobRequest *request = description->request;
     float(*x)[DURATION_TIMES] = description->out->features;
+    /* The job that was submitted last is described only in a long history. A command never has one,
+     * and its stored weights were trained with constants in those two places. */
+    bool is_long = description->evidence->count > CANDIDATE_FINISHED_JOBS;
     const float context[CANDIDATE_CONTEXT] = {
         1,
         isnan(request->limit) ? 0 : 0.4F * logf((float)request->limit) - 3.5F,
@@ -265,21 +282,22 @@ static void describe_context(const Description *description)
         x[F_AGE][0],
         x[F_FAILED][0],
         x[F_HIT_LIMIT][0],
-        x[F_SAME_SIGNATURE][0],
+        x[F_REPEAT][0],
         x[F_LIMIT_USED][0],
         x[F_LIMIT_CHANGE][0],
         x[F_LOG_TIME][0],
-        description->out->jobs ? x[F_SUBMIT_AGE][description->latest] : 2,
-        x[F_SAME_SIGNATURE][description->latest],
+        is_long ? x[F_SUBMIT_AGE][description->latest] : 2,
+        is_long ? x[F_REPEAT][description->latest] : 0,
         weighted(description, F_FAILED),
         weighted(description, F_HIT_LIMIT),
-        weighted(description, F_SAME_SIGNATURE),
+        weighted(description, F_REPEAT),
         (float)description->evidence->deviation,
     };
     memcpy(description->out->context, context, sizeof context);
 }
 
-/* Earlier jobs get kernels as wide as they disagree, and guesses get wide ones. */
+/* The more the earlier jobs disagree, the wider the kernels that they favour. Guesses other than
+ * the limit favour wide kernels. */
 static void set_priors(const Description *description)
 {
     float others = MAX((float)description->out->jobs - 1, 0),
@@ -313,7 +331,7 @@ void candidates_describe(Candidates *candidates, const JobRequest *request,
         describe_finished_job(&description, i);
     if (evidence->may_guess)
         add_guesses(&description);
-    /* An unused place repeats a time that is in use, so that it offers no answer of its own. */
+    /* An empty place repeats a time that is in use, so that it cannot become a new answer. */
     float spare = candidates->times[candidates->jobs ? 0 : CANDIDATE_FINISHED_JOBS + 1];
     for (size_t i = 0; i < DURATION_TIMES; i++)
         candidates->times[i] = candidates->times[i] > 0 ? candidates->times[i] : spare;

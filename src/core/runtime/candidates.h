@@ -6,6 +6,7 @@
 #include "core/runtime/duration.h"
 #include "core/runtime/finished_job.h"
 
+/* The stored weights fix these sizes, which were chosen on the public logs. */
 #define CANDIDATE_FINISHED_JOBS 24
 #define CANDIDATE_FEATURES 40
 #define CANDIDATE_CONTEXT 24

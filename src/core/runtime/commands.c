@@ -10,29 +10,14 @@ static const double deviation_at[MATCH_LEVELS] = {0.1, 0.25, 0.4, 1.0};
 /* Well past the widest kernel's, so more would change little. */
 #define MOST_DEVIATION 2
 
-static bool has_whole_run(const Timings *timings)
-{
-    for (size_t i = 0; i < timings->count; i++)
-        if (!timings->at[i].is_cut)
-            return true;
-    return false;
-}
-
-static MatchLevel choose_level(const Timings *like)
-{
-    MatchLevel level = MATCH_EXACT;
-    while (level < MATCH_LEVELS && !has_whole_run(&like[level]))
-        level++;
-    return level;
-}
-
-/* A run that was cut short counts only where it shows that the newest whole one was too short. */
+/* A run that was cut short counts only where it shows that the newest whole one was too short. With
+ * no whole run, none counts. */
 static size_t pick_runs(const Timings *timings, const Timing **runs)
 {
     size_t count = 0, newest = 0;
-    while (timings->at[newest].is_cut)
+    while (newest < timings->count && timings->at[newest].is_cut)
         newest++;
-    for (size_t i = timings->count; i-- > 0;)
+    for (size_t i = newest < timings->count ? timings->count : 0; i-- > 0;)
         if (!timings->at[i].is_cut || timings->at[i].seconds > timings->at[newest].seconds)
             runs[count++] = &timings->at[i];
     return count;
@@ -41,11 +26,13 @@ static size_t pick_runs(const Timings *timings, const Timing **runs)
 Duration commands_predict(const Learner *learner, const Signature *signature, double now,
                           CommandEvidence *evidence)
 {
-    MatchLevel level = evidence->match_level = choose_level(evidence->like);
-    evidence->candidates.jobs = 0;
-    if (level == MATCH_LEVELS)
+    MatchLevel level = MATCH_EXACT;
+    size_t count = 0;
+    while (level < MATCH_LEVELS && !(count = pick_runs(&evidence->like[level], evidence->runs)))
+        level++;
+    evidence->match_level = level;
+    if (!count)
         return (Duration){.is_known = false};
-    size_t count = pick_runs(&evidence->like[level], evidence->runs);
     memset(evidence->log_scales, 0, sizeof evidence->log_scales);
     /* Only within one shape do the sizes line up. */
     double unfitted = level <= MATCH_SHAPE

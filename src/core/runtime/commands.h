@@ -14,5 +14,6 @@ typedef struct {
     Candidates candidates;                /* its places are in runs */
 } CommandEvidence;
 
+/* Unknown with no whole run, and then only the match level is set. */
 Duration commands_predict(const Learner *learner, const Signature *signature, double now,
                           CommandEvidence *evidence);

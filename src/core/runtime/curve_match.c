@@ -2,9 +2,12 @@
 
 #include <math.h>
 
+/* It tries PACES steps of PACE_STEP in log pace each way, which is up to 1.5 times faster or
+ * slower. A judgement: a busy machine changes the CPU time of the same work by less. */
 #define PACES 16
 #define PACE_STEP 0.025
-/* The error that another pace must save, for each unit of its log. */
+/* The error that another pace must save, for each unit of its log. A judgement: on a flat curve
+ * all paces fit, and the unchanged one should win. */
 #define PACE_COST 0.1
 
 static double between(MemoryPoint before, MemoryPoint after, double time)

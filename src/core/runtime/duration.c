@@ -4,10 +4,12 @@
 
 #include "base/vectorised.h"
 
+/* By then the interval is as narrow as a float allows. */
 #define MOST_SEARCH_STEPS 27
 /* Smaller ratios count as this, which keeps their powers from going denormal and slow. */
 #define LEAST_RATIO 1e-9F
 
+/* From about 2% of the time to a factor of 2. They are powers of two, so powers_of only squares. */
 const float duration_rates[DURATION_KERNELS] = {64, 16, 4, 2};
 
 typedef struct {
@@ -29,6 +31,8 @@ INLINED Powers powers_of(float a, float b)
     return (Powers){ratio, {fourth_power(sixteenth), sixteenth, fourth, ratio * ratio}};
 }
 
+/* A log-normal on a grid of 6 times to a deviation. A judgement: 5% goes to the widest kernel,
+ * so that an overdue job keeps a tail. */
 Duration duration_around(double seconds, double deviation, size_t like_jobs)
 {
     Duration duration = {.like_jobs = like_jobs, .is_known = true};
@@ -137,7 +141,7 @@ VECTORISED static double find_time(const Duration *duration, float from, float l
     }
     low = fmaxf(from, low / 100);
     high = fmaxf(low, high) / sqrtf(level);
-    /* Halves the interval, on a log scale, until it is narrow beside the time still to run. */
+    /* Bisects on a log scale, until the interval is under 0.4% of the time still to run. */
     for (int step = 0; step < MOST_SEARCH_STEPS && high - low > 0.004F * (high - from); step++) {
         float middle = sqrtf(low) * sqrtf(high);
         *(survival(duration, middle) > level ? &low : &high) = middle;

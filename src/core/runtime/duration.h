@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* The stored weights fix these sizes. 40 floats are five AVX vectors. */
 #define DURATION_TIMES 40
 #define DURATION_KERNELS 4
 

@@ -2,14 +2,17 @@
 
 #include <math.h>
 
-/* Slowdown comes mostly from short jobs that wait, so a job that might be short is given its
- * chance: a low quantile, and a part of that. Each wrong guess delays the oldest job, so the
- * estimate turns cautious as that one's wait grows. */
-#define BOLD_ODDS 0.01
-#define BOLD_SHARE 0.33
-#define CAUTION_SECONDS (12.0 * 3600)
+/* Slowdown comes mostly from short jobs that wait, so a waiting job is estimated low: at the
+ * quantile with odds BOLD_ODDS, times BOLD_SHARE. Each underestimate delays the oldest job, so the
+ * odds grow e-fold for each CAUTION_SECONDS that it has waited, up to CAUTIOUS_QUANTILE. All five
+ * constants were chosen on replays of KTH-SP2 and CTC-SP2, by the mean over 8 seeds of the scorer.
+ */
+#define BOLD_ODDS 0.03
+#define BOLD_SHARE 0.15
+#define CAUTION_SECONDS (14.0 * 3600)
 #define CAUTIOUS_QUANTILE 0.95
-/* A late reservation leaves room for others, and costs the job that holds it little. */
+/* A running job is estimated high. That puts the reservation late, which leaves room to backfill.
+ */
 #define RUNNING_QUANTILE 0.97
 
 double estimate_waiting(const Duration *duration, double longest_wait)

@@ -47,15 +47,15 @@ JobRequest job_request_of_logged(const LoggedJob *job)
     set_name_keys(request.key, job->name);
     uint64_t hash =
         hash_number((uint64_t)request.key[MATCH_EXACT], (uint64_t)llround(fmax(request.limit, 0)));
-    request.signature = hash_key(hash_number(hash, (uint64_t)llround(1000.0 * request.cpus)));
+    request.repeat_key = hash_key(hash_number(hash, (uint64_t)llround(1000.0 * request.cpus)));
     return request;
 }
 
-JobRequest job_request_of_command(const Signature *kind, double submit)
+JobRequest job_request_of_command(const Signature *signature, double submit)
 {
     JobRequest request = {
-        .signature = kind->key[MATCH_EXACT], .submit = submit, .limit = NAN, .cpus = 1};
-    memcpy(request.key, kind->key, sizeof request.key);
+        .repeat_key = signature->key[MATCH_EXACT], .submit = submit, .limit = NAN, .cpus = 1};
+    memcpy(request.key, signature->key, sizeof request.key);
     return request;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-/* What run-time predictors go by. */
+/* The inputs of the run-time predictors. */
 
 #include "base/logged.h"
 #include "base/signature.h"
@@ -10,7 +10,7 @@ typedef struct {
     int64_t user;
     int64_t key[MATCH_LEVELS]; /* of its name or command */
     int64_t queue;
-    int64_t signature; /* equal for the same name, limit and size */
+    int64_t repeat_key; /* equal for the same name, limit and size */
     double submit;
     double limit; /* NAN for none */
     float cpus;
@@ -32,7 +32,8 @@ typedef struct {
 #define EVIDENCE_DEPTH 512
 
 /* The ended jobs of one user, or the runs of one program. Jobs that still wait or run are no
- * evidence: an imported log lacks them, and they add 0.001 of accuracy on the public logs. */
+ * evidence: an imported log lacks them, and the public logs are predicted about as well without
+ * them. */
 typedef struct {
     const FinishedJob *ended; /* oldest first; at most EVIDENCE_DEPTH */
     size_t count;
@@ -45,5 +46,5 @@ typedef struct {
 /* Names are alike in full, with their last number masked, with all numbers masked, and by their
  * first word. */
 JobRequest job_request_of_logged(const LoggedJob *job);
-JobRequest job_request_of_command(const Signature *kind, double submit);
+JobRequest job_request_of_command(const Signature *signature, double submit);
 FinishedJob finished_job_of_logged(const LoggedJob *job);

@@ -1,13 +1,9 @@
 #include "core/runtime/job_history.h"
 
-#include "base/hash.h"
 #include "base/order.h"
 
 /* The deviation of log time among like jobs, before any are seen. Chosen on the public logs. */
 #define PRIOR_DEVIATION 0.15
-/* After this many examples it trains on half of the jobs, which is faster and was measured to lose
- * 0.001 of accuracy. */
-#define EAGER_EXAMPLES 20000
 /* A user's entry, with what a caller keeps beside it, takes about the memory of this many jobs. */
 #define USER_SIZE 32
 
@@ -105,12 +101,8 @@ Duration job_history_predict(const JobHistory *history, const JobRequest *reques
 
 void job_history_learn(JobHistory *history, const FinishedJob *job)
 {
-    /* The job itself decides which half it is in, so that no count needs to be stored. */
-    bool is_sampled = hash_bytes(HASH_START, &job->ended, sizeof job->ended) >> 32 & 1;
-    if (is_sampled || history->learner.scorer.examples < EAGER_EXAMPLES) {
-        Candidates candidates;
-        Duration duration = job_history_predict(history, &job->request, &candidates);
-        learner_learn(&history->learner, &candidates, &duration, job->seconds);
-    }
+    Candidates candidates;
+    Duration duration = job_history_predict(history, &job->request, &candidates);
+    learner_learn(&history->learner, &candidates, &duration, job->seconds);
     job_history_add(history, job);
 }

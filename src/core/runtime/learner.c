@@ -2,9 +2,12 @@
 
 #include <math.h>
 
+/* The share of jobs that should end past each end of the range. */
 #define TAIL 0.05
-/* Slow, because jobs come in bursts that miss together and whose ends are heard of late. */
+/* The step in log odds for one miss. A judgement: it is slow, because jobs come in bursts that
+ * miss together and whose ends are heard of late. */
 #define CALIBRATION_RATE 0.01
+/* A judgement: each tail stays between 0.4% and 27%, so that it soon recovers from a long burst. */
 #define LEAST_TAIL_ODDS (-5.5)
 #define MOST_TAIL_ODDS (-1.0)
 
@@ -28,9 +31,6 @@ bool learner_is_sound(const Learner *learner)
 Duration learner_predict(const Learner *learner, const JobRequest *request,
                          const Evidence *evidence, Candidates *candidates)
 {
-    candidates->jobs = 0;
-    if (!evidence->count && !evidence->may_guess)
-        return (Duration){.is_known = false};
     candidates_describe(candidates, request, evidence);
     Duration duration = {.like_jobs = candidates->jobs, .is_known = true};
     memcpy(duration.times, candidates->times, sizeof duration.times);
@@ -61,8 +61,8 @@ void learner_learn(Learner *learner, const Candidates *candidates, const Duratio
 {
     if (!duration->is_known)
         return;
-    Range range = learner_range(learner, duration);
-    move_tail(&learner->low_tail, seconds < range.low);
-    move_tail(&learner->high_tail, seconds > range.high);
+    double survival = duration_survival(duration, seconds);
+    move_tail(&learner->low_tail, 1 - survival < probability(learner->low_tail));
+    move_tail(&learner->high_tail, survival < probability(learner->high_tail));
     scorer_learn(&learner->scorer, candidates, seconds);
 }

@@ -23,7 +23,7 @@ void learner_init(Learner *learner);
 /* Whether a learner from a store can be used. */
 bool learner_is_sound(const Learner *learner);
 
-/* Fills candidates. Unknown if there is no earlier job and guesses are not allowed. */
+/* Fills candidates. The evidence must have a job, or allow guesses. */
 Duration learner_predict(const Learner *learner, const JobRequest *request,
                          const Evidence *evidence, Candidates *candidates);
 Range learner_range(const Learner *learner, const Duration *duration);

@@ -23,7 +23,8 @@ double offsets_left(const Offsets *offsets, bool in_cpu_time)
     if (!moved->file || !(moved->offset > first->offset && seen > 0))
         return NAN;
     double pace = seen / (moved->offset - first->offset), whole_pace = then / moved->offset;
-    /* If it seems to have read this file all its life, that is the longer measure. */
+    /* If the two paces agree within a factor of 2, it has probably read this file all its life,
+     * and the longer measurement is the better. */
     if (whole_pace < 2 * pace && pace < 2 * whole_pace)
         pace = whole_pace;
     double left = pace * (offsets->latest.size - moved->offset);

@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     Range range;
     double plan;  /* the time to schedule by */
-    void *handle; /* stands for the job in later calls */
+    void *handle; /* pass it to the later calls for this job */
 } Prediction;
 
 typedef struct {

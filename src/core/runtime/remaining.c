@@ -5,19 +5,29 @@
 #include "core/runtime/commands.h"
 #include "core/runtime/curve_match.h"
 
-/* A run counts by this power of how much worse its memory curve matches than the best one. */
+/* These constants are judgements, which the programs of bench/eta check. */
+
+/* A run's weight is multiplied by (best memory error / its error) ^ SHARPNESS. MEMORY_NOISE is
+ * added to both errors, and UNLIKE_MEMORY to the factor, so that no run is ruled out. */
 #define SHARPNESS 4
 #define MEMORY_NOISE 0.02
 #define UNLIKE_MEMORY 0.002
-/* With a curve to go by, recency counts for less. */
+/* The weights from before are raised to this power, since a curve says more than recency. */
 #define PRIOR_POWER 0.5F
-/* The most that `similar` counts for, and how near to its answer the distribution must put mass. */
+/* The largest share of the probability that `similar` gets. */
 #define SIMILAR_SHARE 0.7
+/* Times within this factor count as the same answer. */
 #define NEAR 1.06
+/* The deviation of log time of an estimate from a file offset: at first, and at the least. The
+ * misses of up to OFFSET_RUNS like runs move it, and the first value counts as a quarter of a run.
+ */
 #define OFFSET_DEVIATION 0.4
-#define OFFSET_RUNS 10
 #define LEAST_OFFSET_DEVIATION 0.05
+#define OFFSET_RUNS 10
+/* The 95% point of a normal distribution over its 85% point. */
 #define Z_95_OVER_85 1.587
+/* A run tells the demand to come only if its demand so far was within this share of the process's.
+ */
 #define LIKE_DEMAND 0.2
 
 static Duration predict_whole(CommandEvidence *evidence, const Learner *learner,
@@ -43,7 +53,7 @@ static const Watched *source_of(const CommandEvidence *evidence, size_t time, Wa
     return run;
 }
 
-/* Returns whether that changed the answer. */
+/* Weights the runs by how well their memory curves match. Returns whether that moved the median. */
 static bool weigh_by_memory(Duration *duration, const CommandEvidence *evidence,
                             const Watched *process, WatchedRuns runs)
 {
@@ -67,8 +77,8 @@ static bool weigh_by_memory(Duration *duration, const CommandEvidence *evidence,
     return fabs(log((used + duration_left(duration, used, 0.5)) / before)) > log(NEAR);
 }
 
-/* `similar` is sharp where runs repeat, and as sure of itself where the inputs differ. So it
- * counts only as far as the distribution, which knows of inputs, finds its answer likely. */
+/* `similar` is precise where runs repeat, but just as confident where their inputs differ. So it
+ * counts only as far as the distribution, which allows for inputs, finds its answer likely. */
 static void sharpen(Duration *duration, SimilarEstimate similar, double used)
 {
     double surviving = duration_survival(duration, used);
@@ -92,7 +102,8 @@ static double age_at(const Profile *profile, double share)
     return fmin(age, profile->seconds);
 }
 
-/* A program may have a parallel phase and then a serial one. */
+/* The cores that like runs used after this share of their work. That can differ from the present
+ * demand, as when a parallel phase is followed by a serial one. */
 static double demand_ahead(const CommandEvidence *evidence, const Run *own, WatchedRuns runs,
                            double progress)
 {

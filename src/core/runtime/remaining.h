@@ -18,7 +18,7 @@ typedef struct {
     MatchLevel match_level;
     bool by_memory;
     bool by_offset;
-    bool has_outlived; /* what any of those runs suggests */
+    bool has_outlived; /* it has run for longer than 95% of the distribution */
 } Remaining;
 
 /* One value for a process's whole CPU time, as published/tanno.h gives it. */
@@ -34,8 +34,7 @@ typedef struct {
  * file, or NAN. */
 Remaining remaining_predict(const Learner *learner, const RunningProcess *process, WatchedRuns runs,
                             SimilarEstimate similar, double by_offset, double now);
-/* How far to trust a place in a file, as a deviation of log time, by how it served for like runs.
- */
+/* The deviation of log time of an estimate from a file offset, as like runs have shown it. */
 double remaining_offset_deviation(const Watched *process, WatchedRuns runs);
-/* runs are those before the one that has ended. */
+/* Trains on a process that has ended. runs are those before it. */
 void remaining_learn(Learner *learner, const Watched *ended, WatchedRuns runs);

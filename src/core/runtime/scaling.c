@@ -2,11 +2,15 @@
 
 #include <math.h>
 
-/* Time is expected to grow in step with a file or a large count. A small number is as often an
- * index or a level, and must show its effect first. */
+/* These priors are judgements. Time is expected to grow in proportion to a file size or a count of
+ * LARGE_AMOUNT or more. A smaller number is as often an index or a level, so its exponent starts
+ * at 0. */
 #define LARGE_AMOUNT 1024.0
+/* Of each exponent: wide enough for constant and for quadratic time. */
 #define EXPONENT_VARIANCE 0.5
+/* Of log time, until the fit shows it: runs repeat within about 10%. */
 #define NOISE_VARIANCE 0.01
+/* No run is scaled by more than e to this power, which turns a second into two days. */
 #define LARGEST_LOG_SCALE 12.0
 
 typedef struct {

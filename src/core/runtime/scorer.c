@@ -4,10 +4,21 @@
 
 #include "base/vectorised.h"
 
+/* The sizes, rates and decays in this file were chosen on the public logs of docs/benchmarks.md. */
+
 #define SEED 1
+/* Examples in one step of RMSprop. */
 #define BATCH 4
+/* How much the mean accuracy counts in the objective, beside the log-likelihood. */
 #define ACCURACY_WEIGHT 5.0F
+/* It bounds the gradient of a job that no candidate is near. */
 #define LEAST_LIKELIHOOD 1e-6F
+/* The learning rate starts at the sum of the two rates. The extra has halved after so many steps.
+ */
+#define LEAST_RATE 0.0005F
+#define EXTRA_RATE 0.004F
+#define EXTRA_STEPS 10000
+#define WEIGHT_DECAY 0.002F
 
 typedef float Activations[SCORER_UNITS][DURATION_TIMES];
 
@@ -160,14 +171,15 @@ VECTORISED double scorer_differentiate(const ScorerWeights *weights, const Candi
 VECTORISED static void step(Scorer *scorer)
 {
     float steps = (float)scorer->examples / BATCH;
-    float rate = 0.001F + 0.004F / (1 + steps / 10000);
+    float rate = LEAST_RATE + EXTRA_RATE / (1 + steps / EXTRA_STEPS);
+    /* The squares are averaged over up to 500 steps, and the weights over up to 100. */
     float forgetting = MAX(0.002F, 1 / steps), averaging = MAX(0.01F, 2 / (steps + 10));
     for (size_t i = 0; i < SCORER_WEIGHTS; i++) {
         /* The small terms keep idle weights and their squares from going denormal and slow. */
         float slope = scorer->gradient.all[i] / BATCH, *square = &scorer->squares.all[i];
         float *weight = &scorer->training.all[i];
         *square += forgetting * (slope * slope + 1e-20F - *square);
-        *weight += rate * (slope / (sqrtf(*square) + 1e-3F) - 0.01F * *weight + 1e-12F);
+        *weight += rate * (slope / (sqrtf(*square) + 1e-3F) - WEIGHT_DECAY * *weight + 1e-12F);
         scorer->average.all[i] += averaging * (*weight - scorer->average.all[i]);
         scorer->gradient.all[i] = 0;
     }

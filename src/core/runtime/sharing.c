@@ -5,7 +5,7 @@
 
 #include "base/order.h"
 
-/* A core that is used this little counts as free. */
+/* A core that is used this little counts as free. A judgement: a new job would get most of it. */
 #define SLACK 0.25
 
 typedef struct {
@@ -23,8 +23,8 @@ static int by_demand_for_weight(const void *a, const void *b)
     return compare_numbers(first, second);
 }
 
-/* Those that want least for their weight come first, and leave what they do not need. Returns the
- * one that ends next, or NULL. */
+/* Max-min fairness: those that demand least for their weight come first, and leave the rest to
+ * the others. Returns the one that ends next, or NULL. */
 static Runner *share(Runner *runners, size_t count, double cores)
 {
     double weight = 0;

@@ -2,9 +2,11 @@
 
 #include <math.h>
 
+/* Floors that keep logs and quotients finite: of seconds, and of a deviation of log time. */
 #define TINY 1e-6
 #define LEAST_DEVIATION 0.01
-/* News takes about this share of the time left to sink in. */
+/* A change of estimate takes effect over about this share of the time left. A judgement: the
+ * figure then counts down steadily, and is still right well before the end. */
 #define LAG 0.1
 
 Spread spread_unknown(void)

@@ -24,11 +24,11 @@ Spread spread_unknown(void);
 /* deviation is of log time. */
 Spread spread_around(double middle, double deviation);
 Spread spread_scaled(Spread spread, double factor);
-/* Two estimates of one time, each counting by how sure it is. Either may be unknown. */
+/* Two estimates of one time, weighted by inverse variance. Either may be unknown. */
 Spread spread_combined(Spread one, Spread other);
 /* The probability of this time or less. */
 double spread_up_to(Spread spread, double seconds);
 
-/* What to tell, so that an estimate moves toward fresh news and does not jump. told is the median
- * that was told that many seconds ago, or NAN. */
+/* Smooths the median, so that it does not jump. last is the one that was given that many seconds
+ * ago, or NAN. */
 Spread spread_steadied(Spread fresh, double last, double seconds);

@@ -8,7 +8,9 @@
 #include "io/host/command.h"
 #include "io/host/machine.h"
 
-/* Of each level, for fans, clocks and meters to settle. */
+/* These are judgements. The first SETTLING of each level is not measured, so that fans, clocks and
+ * meters settle. The rest is the mean of READINGS, each with a time-out of METER_SECONDS. Measuring
+ * only the speed takes at most SPEED_SECONDS. */
 #define SETTLING 0.3
 #define READINGS 7
 #define METER_SECONDS 30

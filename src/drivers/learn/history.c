@@ -8,14 +8,19 @@
 #include "io/store/models.h"
 #include "io/store/runs.h"
 
+/* The cache is emptied past this many commands. A judgement: it then holds tens of MB at most. */
 #define MOST_CACHED 4096
+/* Runs are saved once they are this many, or ran this long in all. A judgement: brief jobs then
+ * share a commit, and a crash loses little. */
 #define MOST_UNSAVED 64
+#define MOST_UNSAVED_SECONDS 1.0
 /* Imported jobs that one step erases, in about a tenth of a second. */
 #define MOST_FORGOTTEN 5000
-#define MOST_UNSAVED_SECONDS 1.0
-/* Briefer runs are mostly the noise of starting a process, and come by the thousand. */
+/* Briefer runs do not train the learner. A judgement: they mostly time the start of a process, and
+ * come by the thousand. */
 #define SHORTEST_EXAMPLE 0.05
 
+/* The runs with one key at one match level. */
 typedef struct {
     int64_t key;
     GArray *runs;                  /* newest first */
@@ -67,7 +72,7 @@ void history_destroy(History *history)
     g_free(history);
 }
 
-/* The queue never waits for an import, and does without what it cannot read. */
+/* The queue must not wait for an import, so a store that is locked or unreadable is skipped. */
 static GArray *imported_timings(History *history, MatchLevel level, int64_t key)
 {
     if (!history->has_tried_accounting)

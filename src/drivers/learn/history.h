@@ -14,7 +14,7 @@ History *history_new(const Home *home, Store *store);
 void history_destroy(History *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_destroy)
 
-/* Adds the newest like runs to kin, which has one entry for each level of likeness. They stay
+/* Adds the newest like runs to similar_runs, which has one entry for each match level. They stay
  * valid until the next call of this, history_learn or history_trim. */
 void history_add_similar_runs(History *history, const Signature *signature,
                               SimilarRuns *similar_runs);
@@ -26,10 +26,10 @@ Duration history_duration(History *history, const Signature *signature, double n
                           CommandEvidence *evidence);
 const Learner *history_learner(const History *history);
 
-/* crowds says how many like jobs ran beside it at each level, itself included; NAN for a level
- * at which to learn nothing. */
+/* concurrency says how many like jobs ran at once at each level, itself included; NAN for a
+ * level at which to learn nothing. */
 void history_learn(History *history, const Run *run, const double concurrency[MATCH_LEVELS]);
-/* Whether what is unsaved is many runs, or took a while to learn. */
+/* Whether enough runs are unsaved to be worth a commit. */
 bool history_is_due(const History *history);
 /* Writes what was learned, within the caller's transaction. Call history_saved if that commits. */
 void history_save(History *history);

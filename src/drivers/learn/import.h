@@ -5,7 +5,8 @@
 #include "io/formats/reading.h"
 #include "io/store/store.h"
 
-/* The learner and the queues' rates come from this many of the latest jobs. */
+/* The learner and the queues' rates come from this many of the latest jobs. A judgement:
+ * training on them takes a few seconds. */
 #define IMPORT_TRAINING_JOBS 200000
 
 typedef struct {

@@ -99,7 +99,7 @@ bool job_store_add(JobStore *jobs, JobLog *ended, Imported *imported, GError **e
     for (guint i = 0; i < ended->jobs->len; i++) {
         const LoggedJob *job = job_log_at(ended, i);
         FinishedJob finished = finished_job_of_logged(job);
-        job_store_load(jobs, job->user, NULL, &finished.request.user);
+        job_store_load(jobs, job->user, "", &finished.request.user);
         if (!store_add_logged(jobs->store, job))
             continue;
         imported->jobs++;
@@ -108,7 +108,7 @@ bool job_store_add(JobStore *jobs, JobLog *ended, Imported *imported, GError **e
     }
     imported->duplicates = ended->jobs->len - imported->jobs;
     for (guint i = 0; imported->jobs && i < ended->jobs->len; i++) {
-        g_hash_table_remove(jobs->logs, &(int64_t){key_of(job_log_at(ended, i)->user, NULL)});
+        g_hash_table_remove(jobs->logs, &(int64_t){key_of(job_log_at(ended, i)->user, "")});
         g_hash_table_remove(jobs->logs, &(int64_t){key_of(NULL, job_log_at(ended, i)->name)});
     }
     if (imported->jobs)

@@ -7,7 +7,9 @@
 #include "drivers/learn/stores.h"
 #include "io/store/runs.h"
 
+/* The step grows to keep the samples below this. A judgement: such a trace is quick to train on. */
 #define USUAL_MOST_SAMPLES 2e6
+/* An end later than this, some 3,000 years, is damaged data. */
 #define MOST_SECONDS 1e11
 
 GArray *recorded_runs(const Home *home, GError **error)

@@ -6,6 +6,8 @@
 #include "io/host/home.h"
 #include "io/store/store.h"
 
+/* Milliseconds to wait for another process's lock. A judgement: longer than any commit but an
+ * import's. */
 #define STORES_PATIENCE 5000
 
 /* As store_open. */

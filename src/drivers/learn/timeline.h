@@ -1,6 +1,6 @@
 #pragma once
 
-/* Shows a log to a predictor as it happened. */
+/* Tells a predictor of a log's submissions, starts and ends, in order of time. */
 
 #include "core/runtime/predictor.h"
 

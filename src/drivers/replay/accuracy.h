@@ -24,6 +24,7 @@ typedef struct {
     double above_high;
 } Octave;
 
+/* From a second to 97 days. */
 #define ACCURACY_OCTAVES 24
 
 /* Both come zeroed. The first octave is of one second. */

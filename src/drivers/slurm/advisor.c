@@ -12,11 +12,15 @@
 #include "io/store/logged.h"
 
 #define DAY 86400.0
-/* slurmdbd may hear of an end this late. */
+/* Each read of sacct goes back this far. A judgement: slurmdbd may hear of an end minutes late. */
 #define OVERLAP_SECONDS 600
+/* The most that a cycle spends on old history. A judgement: a third of the default interval. */
 #define CATCH_UP_SECONDS 5
+/* The nodes are saved for the dashboard at most this often. A judgement: it spares the disk. */
 #define NODES_SECONDS 10
+/* Closed changes are kept this long. A judgement: a quarter's report can use them. */
 #define JOURNAL_SECONDS (92 * DAY)
+/* Undoing reports failure after this many rounds. A judgement: one normally suffices. */
 #define UNDO_ROUNDS 5
 
 Advisor *advisor_open(Home *home, const AdvisorSetup *setup, GError **error)
@@ -45,7 +49,7 @@ Advisor *advisor_open(Home *home, const AdvisorSetup *setup, GError **error)
         return NULL;
     advisor->changes = store_open_changes(advisor->journal);
     advisor->scoreboard = store_scoreboard(advisor->journal);
-    /* Undoing must work whatever has become of the history. */
+    /* Undoing must work even if the accounting store is damaged, so it does not open that. */
     if (setup->history >= 0 && !(advisor->accounting = stores_open(
                                      home, STORE_ACCOUNTING, STORE_WRITER, STORES_PATIENCE, error)))
         return NULL;
@@ -73,7 +77,7 @@ void advisor_destroy(Advisor *advisor)
     g_free(advisor);
 }
 
-/* The store tells which jobs are new, so none is learned before that has it for good. */
+/* The store tells which jobs are new, so they are learned only once it has committed them. */
 static bool store_and_learn(Advisor *advisor, const JobLog *ended, GError **error)
 {
     g_autoptr(GPtrArray) fresh = g_ptr_array_new();
@@ -92,7 +96,7 @@ static bool store_and_learn(Advisor *advisor, const JobLog *ended, GError **erro
     return store_check(advisor->accounting, error);
 }
 
-/* A day at a time, which slurmdbd can bear. */
+/* Reads a day at a time, to keep each query to slurmdbd small. */
 static bool learn(Advisor *advisor, double now, GError **error)
 {
     Scoreboard *scoreboard = &advisor->scoreboard;
@@ -179,7 +183,7 @@ static bool save_nodes_and_prune(Advisor *advisor, const GArray *nodes, double n
 
 bool advisor_cycle(Advisor *advisor, double now, GError **error)
 {
-    /* What is known already will do while slurmdbd is away. */
+    /* While slurmdbd is down, the cycle goes on with the history that it has. */
     g_autoptr(GError) unlearned = NULL;
     double began = clock_steady();
     if (!learn(advisor, now, &unlearned))

@@ -6,6 +6,7 @@
 #include "drivers/slurm/advisor_setup.h"
 #include "io/host/home.h"
 
+/* In one cycle. A judgement: each scontrol update takes a lock in the controller. */
 #define ADVISOR_MOST_COMMANDS 50
 /* Seconds between cycles, with overcommit: a node's reservation must be renewed within its minute.
  */

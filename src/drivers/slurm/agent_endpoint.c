@@ -10,9 +10,12 @@
 #include "io/report/json.h"
 
 #define SAMPLES_PREFIX "brim samples 1 "
-/* Samples are stale after this many of their agent's intervals. */
+/* Samples are stale after this many of their agent's intervals. A judgement: two posts may be
+ * lost. */
 #define MISSED_POSTS 3
+/* How long a node's address is cached. A judgement: addresses seldom change. */
 #define ADDRESS_SECONDS 600
+/* A bound on memory: ten times the running jobs of bench/slurm. */
 #define MOST_SAMPLES 2000000
 
 struct AgentEndpoint {

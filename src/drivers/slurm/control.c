@@ -8,7 +8,9 @@
 #include "io/host/command.h"
 #include "io/host/file.h"
 
+/* The time-out of a command. A judgement: well above Slurm's default MessageTimeout of 10 s. */
 #define PATIENCE_SECONDS 120
+/* After each change. A judgement: it lets the controller serve others in between. */
 #define PAUSE_MICROSECONDS 20000
 #define MARK_BYTES 8
 #define ENDED_STATES "--state=CD,F,TO,CA,OOM,NF,PR,DL"

@@ -3,9 +3,12 @@
 #include "drivers/slurm/knowledge.h"
 #include "io/store/journal.h"
 
-/* A moved job that has not started by then could start later, when it is no longer safe. */
+/* A moved job that has not started by then is moved back. A judgement: a later start may no
+ * longer be safe. */
 #define START_SECONDS 5
+/* Jobs or nodes in one command. A judgement: it keeps each update brief. */
 #define MOST_TARGETS 200
+/* A bound on memory. Past it, complaints may be repeated. */
 #define MOST_COMPLAINTS 1000
 
 void advisor_complain(Advisor *advisor, const char *format, ...)

@@ -15,5 +15,5 @@ GArray *journal_states(const Advisor *advisor);
  * changes it was told to undo. */
 size_t journal_carry_out(Advisor *advisor, size_t most_commands);
 
-/* Says it, unless it was said lately. */
+/* Prints a warning, unless it was printed lately. */
 void advisor_complain(Advisor *advisor, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -6,13 +6,19 @@
 #include "drivers/learn/stores.h"
 #include "io/store/logged.h"
 
+/* In one cycle, for pending jobs first. A judgement: they take about a tenth of a second. */
 #define MOST_PREDICTIONS 10000
+/* A pending job is predicted again after this long. A judgement: few like jobs end sooner. */
 #define REFRESH_SECONDS 300
 /* Past this many ended jobs in memory, all are dropped. A judgement: they take some 200 MB. */
 #define MOST_FINISHED_JOBS 2000000
+/* A job's state is kept this long after it leaves the queue, to score it. That is longer than
+ * sacct may lag. */
 #define KEEP_SECONDS 900
+/* The margin over the longest like job. A judgement: it covers the usual scatter of repeated
+ * jobs. */
 #define SAFE_FACTOR 1.2
-/* An extra layer at most halves a job's share. */
+/* Overcommit adds one job to a CPU, which at most halves a job's share. */
 #define WORST_SLOWDOWN 2
 
 JobRequest knowledge_request(const Advisor *advisor, const SlurmJob *job)
@@ -57,8 +63,8 @@ Duration knowledge_duration(const Advisor *advisor, const SlurmJob *job, Namesak
     return predict(advisor, &request);
 }
 
-/* The whole of a run that has lasted this long: more than any like job took. A high point of the
- * distribution would not do, since with few jobs to go by that is the limit itself. */
+/* A time that the whole run is unlikely to pass, given that it has lasted this long. It goes by
+ * the longest like job, because with few jobs a high quantile is the limit itself. */
 static double safe_seconds(const Duration *duration, const Namesakes *namesakes, double elapsed)
 {
     double seconds = elapsed + duration_left(duration, elapsed, 0.5);

@@ -4,7 +4,8 @@
 
 #include "drivers/slurm/state.h"
 
-/* A try that Slurm does not take is repeated this often. */
+/* How often a change is tried. A judgement: one that Slurm ignores three times is refused for
+ * good. */
 #define MOST_TRIES 3
 
 typedef struct {

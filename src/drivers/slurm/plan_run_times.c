@@ -6,12 +6,15 @@
 #include "drivers/slurm/knowledge.h"
 #include "drivers/slurm/plan.h"
 
+/* A judgement: in batches of 200, these leave most of a cycle's commands for other changes. */
 #define MOST_IN_A_CYCLE 2000
-/* Each value needs a command of its own, so they are few: this far apart. */
+/* TimeMin is rounded up to steps of this ratio. A judgement: each value needs its own command. */
 #define VALUE_RATIO 1.25
-/* A plan that saves less is not worth a change. */
+/* TimeMin is set only below this share of the limit. A judgement: a smaller gain is not worth a
+ * change. */
 #define MOST_OF_LIMIT 0.8
-/* It may wait this much longer if brim dies. */
+/* A job must be able to end this long before the next reservation. A judgement: it may go on
+ * waiting with its TimeMin if brim dies. */
 #define RESERVATION_MARGIN 3600
 /* Any other reason may be a limit or hide one, which a TimeMin would get the job past. */
 #define WAITS_ITS_TURN "Priority,Resources"

@@ -5,8 +5,10 @@
 #include "core/sched/placer.h"
 #include "drivers/slurm/plan.h"
 
-/* Many different weights slow Slurm down, so nodes within this ratio of cost get the same. */
+/* Nodes within this ratio of cost get the same weight. A judgement: many different weights slow
+ * Slurm down. */
 #define COST_STEP 1.03
+/* The weight of a node whose power is unknown, or that costs some 19 times the best. */
 #define HEAVIEST 100
 
 /* As plan_try. */

@@ -1,6 +1,7 @@
 #include "drivers/slurm/setup.h"
 
 #define SOFT_LIMIT "time_min_as_soft_limit"
+/* The Slurm release that added that option. */
 #define FIRST_SOFT_RELEASE 23.11
 
 const char *const feature_names[FEATURES] = {"advice", "run-times", "overcommit", "energy", "eta"};

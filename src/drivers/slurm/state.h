@@ -9,7 +9,7 @@
 #include "drivers/slurm/namesakes.h"
 #include "io/store/store.h"
 
-/* With fewer like jobs, brim changes nothing for a job. */
+/* With fewer like jobs, brim changes nothing for a job. A judgement: two may agree by chance. */
 #define LEAST_NAMESAKES 3
 #define SHUT_PREFIX "brim-"
 
@@ -35,7 +35,7 @@ struct Advisor {
     Store *journal;
     Store *accounting;
     GArray *changes;          /* the open ones */
-    GHashTable *complaints;   /* that have been said */
+    GHashTable *complaints;   /* the warnings that have been printed */
     GHashTable *weight_tries; /* by node, since Slurm last took a weight */
     Scoreboard scoreboard;
     RiskController calibration;

@@ -1,4 +1,4 @@
-/* Answers as clients see them. */
+/* ETAs as clients see them. */
 
 #include <math.h>
 #include <pwd.h>
@@ -13,9 +13,9 @@
 #include "io/host/clock.h"
 #include "io/host/inspect.h"
 
-/* Rates over less than this are mostly noise. */
+/* A scan this recent is used again. A judgement: rates over less time are mostly noise. */
 #define FRESH_SECONDS 0.5
-/* Briefer ones come and go too fast to be worth a row. */
+/* Processes with less CPU time are not listed. A judgement: most end before the list is read. */
 #define LEAST_CPU_TIME 0.5
 
 static char *basis_of_brim(const ProcessEta *eta)

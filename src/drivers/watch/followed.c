@@ -12,11 +12,15 @@
 #include "io/host/file.h"
 #include "io/host/inspect.h"
 
-/* Its rates are averaged over this share of its life. */
+/* Its rates are averaged over this share of its life, up to so many seconds. A judgement: a long
+ * process gets a steady rate, and still follows a change within minutes. */
 #define AVERAGING_SHARE 0.15
 #define LONGEST_AVERAGING 300.0
+/* Two judgements on when an average starts afresh. A process with less than SHELL_SHARE of its
+ * tree's CPU time is a shell, and an idle one that demands WOKEN_CORES has woken. */
 #define SHELL_SHARE 0.1
 #define WOKEN_CORES 0.5
+/* Three ticks of /proc's 100 Hz clock. Within them, the threads' exact time replaces the ticks. */
 #define TICKS 0.03
 
 static double no_file_size(const char *directory G_GNUC_UNUSED, const char *path G_GNUC_UNUSED)
@@ -50,7 +54,8 @@ static void describe(FollowedProcess *followed, const Process *process, Watched 
 static int64_t job_of(const Watch *watch, const Counted *counted)
 {
     int64_t job = 0;
-    /* In a ring of parents, which reused PIDs can feign, each is still waiting. */
+    /* Reused PIDs can make parents form a cycle. Its members stay marked as waiting, which ends the
+     * loop. */
     for (; counted && !counted->waiting && watch->setup.job_of && !job; counted = counted->parent)
         job = watch->setup.job_of(counted->process.pid, watch->setup.data);
     return job;
@@ -68,8 +73,8 @@ static gboolean on_end(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSE
     return G_SOURCE_REMOVE;
 }
 
-/* The period would leave the end vague. The process is open, so a signal of 0 shows that the PID
- * was still its own; being refused shows that too. */
+/* A pidfd gives the exact end, which periodic scans would miss. The process is open, so a signal
+ * of 0 shows that the PID was still its own, even if that is refused. */
 static void await_end(FollowedProcess *followed, const Process *process)
 {
     followed->end_fd = *followed->watch->setup.root ? -1 : pidfd_open(process->pid, 0);

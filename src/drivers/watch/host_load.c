@@ -4,11 +4,15 @@
 
 #include "drivers/watch/followed.h"
 
-/* With this many cores idle, nobody waits for want of one. */
+/* These are judgements. With IDLE_CORES idle, no process waits for a core. The machine is crowded
+ * when demand is CROWDED times use, which is more than sampling noise. */
 #define IDLE_CORES 0.5
 #define CROWDED 1.05
+/* The load of processes that are not followed is averaged over this many seconds. */
 #define REST_SECONDS 3.0
+/* Each end multiplies the earlier ones' weight by this, so about the last five count. */
 #define VACANCIES_KEPT 0.8
+/* A floor on use over demand, which keeps weights above 0. */
 #define LEAST_RATIO 1e-3
 
 static void read_machine(const Watch *watch, HostLoad *host_load, double seconds)
@@ -40,7 +44,7 @@ static void learn_share(FollowedProcess *followed, const HostLoad *host_load, do
     if (!followed_is_busy(followed) || !(followed->latest.direct_demand > 0) || followed->looks < 2)
         return;
     double own = fmax(followed->latest.direct_use / followed->latest.direct_demand, LEAST_RATIO);
-    /* The kernel evens out its cores only slowly, so one interval never says all. */
+    /* The kernel balances its cores slowly, so one interval counts for at most half. */
     double share = fmin(followed_latest_weight(followed, seconds), 0.5);
     if (host_load->cores - host_load->busy >= IDLE_CORES)
         followed->attained += share * (own - followed->attained);

@@ -8,20 +8,25 @@
 #include "drivers/watch/host_load.h"
 #include "io/host/clock.h"
 
+/* A process that demands less is waiting. A judgement: its CPU time then does not show its
+ * progress. */
 #define WAITING_CORES 0.05
+/* Confidence is the chance of an error under this share, as for Tanno, Sugaya and Aso. */
 #define TOLERANCE 0.1
-/* The machine's speed and its other load are not known exactly. */
+/* The range is widened by this factor each way. A judgement: the machine's speed and its other
+ * load vary by some percent. */
 #define SPEED_UNCERTAINTY 1.06
 
-static Spread spread_of_similar(const SimilarEstimate *eta, double used)
+static Spread spread_of_similar(const SimilarEstimate *similar, double used)
 {
-    double runs = (double)eta->runs, left = eta->cpu_time - used;
+    double runs = (double)similar->runs, left = similar->cpu_time - used;
     double half_width =
-        runs > 1 ? gsl_cdf_tdist_Pinv(0.95, runs - 1) * eta->deviation * sqrt(1 + 1 / runs) : NAN;
+        runs > 1 ? gsl_cdf_tdist_Pinv(0.95, runs - 1) * similar->deviation * sqrt(1 + 1 / runs)
+                 : NAN;
     return (Spread){half_width > left ? 0 : left - half_width, left, left + half_width};
 }
 
-/* Leaves the CPU time still needed in answer.remaining, for any predictor. */
+/* Leaves the CPU time still needed in eta.remaining, for any predictor. */
 static ProcessEta predict_alone(FollowedProcess *followed, EtaPredictor predictor)
 {
     Watch *watch = followed->watch;
@@ -59,7 +64,7 @@ static double *point_of(Spread *spread, int point)
     return point == LOW ? &spread->low : point == MIDDLE ? &spread->middle : &spread->high;
 }
 
-/* Otherwise, as for a script, followed processes below it do the work. */
+/* Whether it does most of its own work. For a script, followed processes below it do. */
 static bool is_worker(const FollowedProcess *followed)
 {
     return 2 * followed->usual.direct_demand >= followed->usual.demand;
@@ -88,10 +93,11 @@ static double share_cores(const Watch *watch, GPtrArray *competing, EtaPredictor
         all[i] = competitor_of(competing->pdata[i], point);
         use += all[i].use;
     }
-    /* Newcomers may fail to come, or may begin to. */
+    /* A judgement: the low point assumes fewer newcomers than were seen, and the high point
+     * more. */
     double refill = host_load_refill(&watch->host_load);
     refill = point == LOW ? refill * refill : point == HIGH ? (1 + 2 * refill) / 3 : refill;
-    /* Some may run on CPUs that are not the daemon's. */
+    /* Use well above the daemon's cores shows that some run on other CPUs. */
     if (predictor == ETA_BRIM)
         sharing_simulate(all, competing->len,
                          use > 1.1 * watch->host_load.cores || cores <= 0 ? use : cores, refill);
@@ -107,7 +113,7 @@ static double share_cores(const Watch *watch, GPtrArray *competing, EtaPredictor
 
 static double less(double seconds, double passed)
 {
-    /* One that is overdue is about to end, and has not. */
+    /* An overdue process has not ended, so a tenth of its estimate is kept. */
     return isnan(seconds) ? NAN : fmax(seconds - passed, seconds / 10);
 }
 
@@ -134,8 +140,8 @@ static void conclude(ProcessEta *eta, EtaPredictor predictor, double now)
     double slack = TOLERANCE * (followed->age + passed + seconds->middle) / eta->remaining.body;
     eta->confidence = spread_up_to(*seconds, seconds->middle + slack) -
                       spread_up_to(*seconds, seconds->middle - slack);
-    /* However well a few runs agree, the next may be of a kind not yet seen; more so with other
-     * numbers in its command. */
+    /* A judgement: a few runs may agree by chance, so confidence is cut, by 14% with one run. Runs
+     * with other numbers in their commands count half. */
     double runs = (double)eta->remaining.runs / (eta->remaining.match_level >= MATCH_SHAPE ? 2 : 1);
     eta->confidence *= runs > 0 ? (runs + 0.5) / (runs + 0.75) : 1;
 }

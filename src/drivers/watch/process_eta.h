@@ -22,5 +22,5 @@ typedef struct {
     double confidence;       /* that its whole run is within 10% of what is predicted */
 } ProcessEta;
 
-/* An array with an ProcessEta for each subject. Sets the seconds until a core is free. */
+/* An array with an ProcessEta for each followed process. Sets the seconds until a core is free. */
 GArray *process_etas(Watch *watch, EtaPredictor predictor, double now, double *free_core);

@@ -6,6 +6,7 @@
 #include "io/store/models.h"
 #include "io/store/watched.h"
 
+/* The cache is emptied past this many runs. A judgement: they take a few MB. */
 #define MOST_CACHED_RUNS 4096
 
 struct ProcessHistory {

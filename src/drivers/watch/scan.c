@@ -6,7 +6,8 @@
 #include "drivers/watch/host_load.h"
 #include "io/host/clock.h"
 
-/* One that has been idle for this long, and is too small to learn from, is let go. */
+/* One that has been idle for this long, and is too small to learn from, is no longer followed. A
+ * judgement: it is followed again as soon as it is busy. */
 #define IDLE_SECONDS 600
 
 static void drop_ended(Watch *watch, double before)

@@ -43,15 +43,15 @@ typedef struct {
 
     Rates latest;
     Rates usual;
-    double weight_ratio; /* its share of a full machine, against the share of its demand */
-    double
-        attained; /* the part of its demand that it gets while cores are idle, as under a quota */
+    /* The share of its demand that it gets on a crowded machine, over the mean share. */
+    double weight_ratio;
+    double attained; /* the share that it gets while cores are idle, as under a quota */
     UsageWindow window;
     Offsets offsets;
     double offset_at; /* its CPU time when it was last under halfway through the file */
     double offset_left;
 
-    double last_eta; /* the seconds left */
+    double last_eta; /* the seconds left that were last given */
     double last_eta_at;
 } FollowedProcess;
 

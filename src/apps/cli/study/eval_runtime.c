@@ -8,7 +8,8 @@
 #include "drivers/replay/accuracy.h"
 #include "io/formats/csv_out.h"
 
-/* Fewer say too little about a share of 5%. */
+/* The calibration chart leaves out smaller groups. A judgement: they expect under 3 misses a
+ * side. */
 #define LEAST_OCTAVE_JOBS 50
 
 static const Column columns[] = {
