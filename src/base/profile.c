@@ -1,6 +1,8 @@
 #include "base/profile.h"
 
+#include <glib.h>
 #include <math.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 /* The width that bins start with. A judgement: a job of up to 16 seconds keeps this detail. */
@@ -35,16 +37,18 @@ void profile_add(Profile *profile, double seconds, double cores)
 
 double profile_mean(const Profile *profile, double from, double to)
 {
-    double width = profile->bin_seconds;
-    from = fmax(from, 0);
-    to = fmin(to, fmin(profile->seconds, PROFILE_BINS * width));
+    /* Forecasts call this thousands of times, and fmin would be a call of its own. */
+    double width = profile->bin_seconds, covered = MIN(profile->seconds, PROFILE_BINS * width);
+    from = MAX(from, 0);
+    to = MIN(to, covered);
     if (!(to > from))
         return NAN;
     double sum = 0;
     for (size_t i = (size_t)(from / width); i < PROFILE_BINS && (double)i * width < to; i++) {
-        double start = (double)i * width;
-        double end = fmin(start + width, profile->seconds);
-        sum += profile->core_seconds[i] * (fmin(to, end) - fmax(from, start)) / (end - start);
+        double start = (double)i * width, end = MIN(start + width, covered);
+        bool is_whole = start >= from && end <= to;
+        sum += profile->core_seconds[i] *
+               (is_whole ? 1 : (MIN(to, end) - MAX(from, start)) / (end - start));
     }
     return sum / (to - from);
 }
