@@ -160,6 +160,61 @@ static void a_job_passes_only_if_it_ends_first_or_fits_beside(void)
     g_assert_cmpfloat(waiting[2]->verdict.limit, ==, 10);
 }
 
+/* The seconds until the reservation of first, which a task of 1,000 s must not pass. */
+static double reserved_in(Driver *driver, double now, Task *first)
+{
+    Task *waiting[] = {first, driver_steady(driver, 0.5, 1000)};
+    waiting[1]->needs[RESOURCE_MEMORY] = first->needs[RESOURCE_MEMORY] / 2;
+    scheduler_judge(driver->scheduler, now, (Tasks){waiting, 2});
+    g_assert_cmpint(waiting[1]->verdict.hold, ==, HOLD_RESERVATION);
+    return waiting[1]->verdict.limit;
+}
+
+static void a_wide_task_is_not_reserved_for_ends_that_it_need_not_wait_for(void)
+{
+    for (int is_foreign = 0; is_foreign <= 1; is_foreign++) {
+        g_autoptr(Driver) driver = two_cores();
+        Task *endless = driver_steady(driver, is_foreign ? 0.5 : 0.01, INFINITY);
+        endless->is_foreign = is_foreign;
+        driver_start(driver, endless);
+        Task *brief = driver_start(driver, driver_steady(driver, 0.5, 10));
+        Task *wide = driver_steady(driver, 3, 5);
+        g_assert_cmpfloat(reserved_in(driver, 0, wide), ==, 10);
+        scheduler_end(driver->scheduler, brief);
+        g_assert_cmpint(driver_check(driver, wide), ==, HOLD_NONE);
+    }
+}
+
+static void a_task_that_passed_and_was_suspended_has_an_end_again(void)
+{
+    g_autoptr(Driver) driver = two_cores();
+    driver_start(driver, driver_steady(driver, 0.5, 10));
+    Task *wide = driver_steady(driver, 2, 5), *passer = driver_steady(driver, 0.5, 9);
+    passer->run = &(const Run){0};
+    Action action = scheduler_decide(driver->scheduler, 0, (Tasks){(Task *[]){wide, passer}, 2});
+    g_assert_true(action.task == passer);
+    driver_start(driver, passer);
+    scheduler_suspend(driver->scheduler, passer, true);
+    scheduler_suspend(driver->scheduler, passer, false);
+    g_assert_cmpfloat(reserved_in(driver, 2, wide), ==, 9);
+}
+
+/* Tasks that passed without end would keep it paused, and so it would never give its memory up. */
+static void a_task_that_gave_way_keeps_its_place_in_the_reservation(void)
+{
+    g_autoptr(Driver) driver = two_cores();
+    driver->machine.capacity[RESOURCE_MEMORY] = 100;
+    Task *back = driver_steady(driver, 2, 20), *large = driver_steady(driver, 1, 5);
+    back->is_background = true;
+    back->needs[RESOURCE_MEMORY] = 50;
+    large->needs[RESOURCE_MEMORY] = 80;
+    driver_start(driver, back);
+    driver_start(driver, driver_steady(driver, 1, 10));
+    scheduler_observe(driver->scheduler, driver->node, 1, 3, NULL);
+    g_assert_cmpint(decide_at(driver, 1, NULL).kind, ==, ACTION_PAUSE);
+    g_assert_cmpfloat(reserved_in(driver, 1, large), ==, 19);
+}
+
 /* Returns how many passed another. */
 static int simulate_second(Driver *driver, GPtrArray *waiting, double *promised, int now)
 {
@@ -251,6 +306,9 @@ int main(int argc, char **argv)
     ADD_TEST(the_youngest_pauses_and_resumes_before_anything_more_starts);
     ADD_TEST(requests_that_fill_a_node_exactly_are_no_overload_beside_a_paused_task);
     ADD_TEST(a_job_passes_only_if_it_ends_first_or_fits_beside);
+    ADD_TEST(a_wide_task_is_not_reserved_for_ends_that_it_need_not_wait_for);
+    ADD_TEST(a_task_that_passed_and_was_suspended_has_an_end_again);
+    ADD_TEST(a_task_that_gave_way_keeps_its_place_in_the_reservation);
     ADD_TEST(with_true_run_times_no_reservation_is_broken);
     ADD_TEST(a_foreign_task_takes_room_until_it_ends);
     return g_test_run();

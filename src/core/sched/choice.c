@@ -36,9 +36,11 @@ Task **choice_order(Tasks waiting)
  * high, so that errors spare the reservation. */
 static double holding(const void *holder, size_t index, const void *data)
 {
-    const Task *task = holder, *head = data;
+    const Choice *choice = data;
+    const Task *task = holder, *head = choice->first_held;
     const Demand *demand = &task->demand;
-    if (!index && !node_counts(head->node, head, task))
+    bool outlasts = task->state != TASK_WAITING && task->expected_end > choice->empty_at;
+    if (!index && (outlasts || !node_counts(head->node, head, task)))
         return 0;
     if (!index)
         return task->state == TASK_WAITING
@@ -48,9 +50,26 @@ static double holding(const void *holder, size_t index, const void *data)
     return task->pools[pool] == head->pools[pool] ? task->needs[resource] : 0;
 }
 
+/* Any task starts on a node that is as good as empty, so it need not wait for the idle tasks and
+ * the foreign ones that are left by then. They may never end. */
+static double time_of_empty(const Choice *choice)
+{
+    const Task *head = choice->first_held;
+    double left = 0;
+    for (guint i = 0; i < choice->releases->len; i++) {
+        const Task *task = g_array_index(choice->releases, Release, i).task;
+        if (node_counts(head->node, head, task) && (head->is_background || !task->is_foreign))
+            left += task->demand.highest;
+        if (left >= constraints_negligible_cores(head->node))
+            return task->expected_end;
+    }
+    return choice->now;
+}
+
 static void reserve(Choice *choice)
 {
     const Task *head = choice->first_held;
+    choice->empty_at = time_of_empty(choice);
     choice->spare[0] = constraints_spare_cores(choice->cluster, head->node, head);
     for (size_t i = 1; i < CHOICE_RESOURCES; i++) {
         const Pool *pool = head->pools[(i - 1) / RESOURCES];
@@ -60,7 +79,7 @@ static void reserve(Choice *choice)
                                      head->needs[resource]
                                : INFINITY;
     }
-    choice->reservation = (Reservation){holding, head, CHOICE_RESOURCES, choice->spare, 0};
+    choice->reservation = (Reservation){holding, choice, CHOICE_RESOURCES, choice->spare, 0};
     reservation_make(&choice->reservation, choice->releases, choice->now);
     /* A task that is too wide starts once the node is as good as empty. */
     if (choice->spare[0] < 0)

@@ -15,6 +15,7 @@ typedef struct {
     double now;
     const Task *first_held;
     Reservation reservation; /* for that task, made once another could pass it */
+    double empty_at;         /* when its node is as good as empty */
     double spare[CHOICE_RESOURCES];
 } Choice;
 

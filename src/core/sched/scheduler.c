@@ -180,7 +180,11 @@ static void set_state(Scheduler *scheduler, Task *task, TaskState state)
         node_count(task, state == TASK_SUSPENDED ? -1 : 1);
     count(scheduler, task, -1);
     task->state = state;
-    task->expected_end = state == TASK_RUNNING ? task->expected_end : INFINITY;
+    /* A paused task keeps its end. With none, tasks could pass for ever, and keep it paused. */
+    if (state == TASK_SUSPENDED) {
+        task->expected_end = INFINITY;
+        task->passed = 0;
+    }
     count(scheduler, task, 1);
     if (state == TASK_RUNNING && task->run)
         mark_stale(scheduler, task);
