@@ -67,13 +67,10 @@ static UsageWindow *make_windows(GRand *random)
 static void forecast_node(const UsageModel *model, const UsageWindow *windows,
                           Mixture cores[TASKS][FORECAST_HORIZONS])
 {
-    ModelForecast model_forecasts[TASKS];
-    const UsageWindow *each[TASKS];
-    for (size_t task = 0; task < TASKS; task++)
-        each[task] = &windows[task];
-    usage_model_forecast(model, each, TASKS, model_forecasts);
-    for (size_t task = 0; task < TASKS; task++)
-        model_forecast_for_admission(&model_forecasts[task], cores[task]);
+    for (size_t task = 0; task < TASKS; task++) {
+        ModelForecast forecast = usage_model_forecast(model, &windows[task]);
+        model_forecast_for_admission(&forecast, cores[task]);
+    }
 }
 
 static double seconds_since(gint64 began)

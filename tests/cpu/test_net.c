@@ -194,7 +194,7 @@ static void it_learns_a_known_distribution(void)
     g_autofree Net *net = train(splits, 1, 600);
     for (int level = -5; level <= 5; level += 5) {
         float inputs[INPUTS] = {0, (float)(100 + level)}, outputs[NET_WIDTH];
-        net_apply(net, &(const float *){inputs}, 1, &outputs);
+        net_apply(net, inputs, outputs);
         ModelForecast model_forecast;
         head_read(HEAD_VERIN, outputs, 0, 1, &model_forecast);
         g_assert_cmpfloat_with_epsilon(model_forecast.use[2].mu, 0.4 + 0.02 * level, 0.02);
@@ -228,7 +228,7 @@ static void the_scale_learns_only_from_its_own_examples(void)
     }
     g_autofree Net *net = train(splits, 1, 600);
     float inputs[INPUTS] = {0, 100}, outputs[NET_WIDTH];
-    net_apply(net, &(const float *){inputs}, 1, &outputs);
+    net_apply(net, inputs, outputs);
     ModelForecast model_forecast;
     head_read(HEAD_VERIN, outputs, 0, 1, &model_forecast);
     g_assert_cmpfloat_with_epsilon(model_forecast.use[0].mu, 0.4, 0.03);
@@ -281,7 +281,7 @@ static void features_stay_small_whatever_the_task(void)
             for (size_t i = 0; i < FEATURES; i++)
                 assert_between(row[i], -3, 3);
             g_assert_cmpfloat(quota, >=, MAX(window.request, window.peak));
-            group_stats_observe(group_stats, &window, cores, window.request);
+            group_stats_observe(group_stats, &window, cores);
             usage_window_add(&window, cores, window.request, NULL);
         }
         group_stats_end(group_stats, &window);

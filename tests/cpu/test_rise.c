@@ -6,20 +6,20 @@
 /* A task that uses one core until its prelude is over, and then its request. */
 static UsageWindow run(RiseTable *table, size_t prelude, size_t steps)
 {
-    UsageWindow track = {.request = REQUEST};
-    while (track.age < steps) {
-        double cores = track.age < prelude ? 1 : REQUEST;
-        rise_observe(table, &track, cores, REQUEST);
-        usage_window_add(&track, cores, REQUEST, NULL);
+    UsageWindow window = {.request = REQUEST};
+    while (window.age < steps) {
+        double cores = window.age < prelude ? 1 : REQUEST;
+        rise_observe(table, &window, cores);
+        usage_window_add(&window, cores, REQUEST, NULL);
     }
-    return track;
+    return window;
 }
 
 static double bound_when_idle_for(const RiseTable *table, size_t steps, double risk)
 {
-    UsageWindow track = run(&(RiseTable){0}, SIZE_MAX, steps);
+    UsageWindow window = run(&(RiseTable){0}, SIZE_MAX, steps);
     RiseForecast forecast = rise_forecast(table);
-    return rise_bound(&forecast, &track, risk);
+    return rise_bound(&forecast, &window, risk);
 }
 
 static void there_are_two_age_classes_for_each_doubling(void)
@@ -33,12 +33,12 @@ static void there_are_two_age_classes_for_each_doubling(void)
 static void an_idle_task_counts_at_its_request_until_others_have_ended_idle(void)
 {
     RiseTable table = {0};
-    UsageWindow track;
+    UsageWindow window;
     for (int task = 0; task < 1000; task++)
-        track = run(&table, SIZE_MAX, 100);
+        window = run(&table, SIZE_MAX, 100);
     g_assert_cmpfloat(bound_when_idle_for(&table, 10, 0.01), ==, REQUEST);
     for (int task = 0; task < 1000; task++)
-        rise_end(&table, &track);
+        rise_end(&table, &window);
     assert_between(bound_when_idle_for(&table, 10, 0.01), 1, 2);
     g_assert_cmpfloat(bound_when_idle_for(&table, 200, 0.01), ==, REQUEST);
 }
@@ -48,8 +48,8 @@ static void the_length_of_a_prelude_is_learned_at_any_scale(void)
     for (size_t prelude = 5; prelude < 500; prelude *= 3) {
         RiseTable table = {0};
         for (int task = 0; task < 1000; task++) {
-            UsageWindow track = run(&table, task % 2 ? prelude : SIZE_MAX, 4 * prelude);
-            rise_end(&table, &track);
+            UsageWindow window = run(&table, task % 2 ? prelude : SIZE_MAX, 4 * prelude);
+            rise_end(&table, &window);
         }
         g_assert_cmpfloat(bound_when_idle_for(&table, 1, 0.01), ==, REQUEST);
         g_assert_cmpfloat(bound_when_idle_for(&table, prelude, 0.01), ==, REQUEST);
@@ -98,23 +98,23 @@ static void the_tail_is_heavy_only_where_runs_of_tasks_have_risen(void)
 static void a_task_counts_at_its_mean_once_a_burst_has_passed(void)
 {
     const RiseForecast no_rise = {0};
-    UsageWindow track = run(&(RiseTable){0}, 100, 101);
-    g_assert_cmpfloat(rise_bound(&no_rise, &track, 0.01), ==, REQUEST);
-    while (track.age < 120)
-        usage_window_add(&track, 1, REQUEST, NULL);
-    g_assert_cmpfloat(usage_window_recent_peak(&track), ==, REQUEST);
-    assert_between(rise_bound(&no_rise, &track, 0.01), 1.05, 1.1);
+    UsageWindow window = run(&(RiseTable){0}, 100, 101);
+    g_assert_cmpfloat(rise_bound(&no_rise, &window, 0.01), ==, REQUEST);
+    while (window.age < 120)
+        usage_window_add(&window, 1, REQUEST, NULL);
+    g_assert_cmpfloat(usage_window_recent_peak(&window), ==, REQUEST);
+    assert_between(rise_bound(&no_rise, &window, 0.01), 1.05, 1.1);
 }
 
 static void a_peak_is_forgotten_by_twice_its_age(void)
 {
     for (size_t busy = 2; busy < 300; busy++) {
-        UsageWindow track = {0};
-        while (track.age < 4 * busy) {
-            usage_window_add(&track, track.age < busy ? 4 : 1, REQUEST, NULL);
-            if (track.age < busy * 4 / 3 || track.age >= 2 * busy)
-                g_assert_cmpfloat(usage_window_recent_peak(&track), ==,
-                                  track.age < 2 * busy ? 4 : 1);
+        UsageWindow window = {0};
+        while (window.age < 4 * busy) {
+            usage_window_add(&window, window.age < busy ? 4 : 1, REQUEST, NULL);
+            if (window.age < busy * 4 / 3 || window.age >= 2 * busy)
+                g_assert_cmpfloat(usage_window_recent_peak(&window), ==,
+                                  window.age < 2 * busy ? 4 : 1);
         }
     }
 }
@@ -125,7 +125,7 @@ static double correlation_after(RiseTable *table, GRand *random, double repeats)
     double cores = 0;
     for (int task = 0; task < 4000; task++) {
         cores = g_rand_double(random) < repeats ? cores : g_rand_double_range(random, 0, REQUEST);
-        rise_observe(table, &(UsageWindow){.request = REQUEST}, cores, REQUEST);
+        rise_observe(table, &(UsageWindow){.request = REQUEST}, cores);
     }
     return rise_forecast(table).correlation;
 }

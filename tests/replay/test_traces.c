@@ -50,10 +50,10 @@ typedef float Means[FORECAST_HORIZONS];
 static Means *forecasts(const Trace *trace, const Method *method)
 {
     SeriesSet series = playback_series(trace, trace, trace);
-    g_autoptr(UsageLearner) usage_learner =
+    g_autoptr(UsageLearner) learner =
         usage_learner_new(&(UsageLearnerSetup){method, series.count, 1, false});
     Means *means = g_new0(Means, trace->row_count);
-    forecasting_score(trace, &series, usage_learner, means);
+    forecasting_score(trace, &series, learner, means);
     return means;
 }
 
@@ -82,14 +82,14 @@ static AdmitScore replay_with(const Trace *trace, const Policy *policy, double c
                               size_t *starts, GArray *pauses)
 {
     SeriesSet series = playback_series(trace, trace, trace);
-    g_autoptr(UsageLearner) usage_learner =
+    g_autoptr(UsageLearner) learner =
         policy->method ? usage_learner_new(&(UsageLearnerSetup){method_named(policy->method, NULL),
                                                                 series.count, 1, true})
                        : NULL;
     return admitting_replay(
         trace, &series, policy,
-        &(PolicySetup){cores, 0.01, peak_default_rules(STEP), usage_learner, 1, pauses != NULL},
-        starts, pauses);
+        &(PolicySetup){cores, 0.01, peak_default_rules(STEP), learner, 1, pauses != NULL}, starts,
+        pauses);
 }
 
 static AdmitScore replay(const Trace *trace, const Policy *policy, double cores, size_t *starts)

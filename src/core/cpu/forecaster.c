@@ -32,7 +32,7 @@ void forecaster_observe(Forecaster *forecaster, TaskUsage *task, double cores, c
     if (task->examples)
         usage_learner_observe(forecaster->learner, task->examples, window, cores);
     if (task->is_stated)
-        rise_observe(&forecaster->rise_table, window, cores, window->request);
+        rise_observe(&forecaster->rise_table, window, cores);
     selector_observe(&task->selector, cores);
     usage_window_add(window, cores, window->request, series);
 }

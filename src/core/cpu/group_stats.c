@@ -122,16 +122,15 @@ static void add_hazard(GroupStats *group_stats, const UsageWindow *window, bool 
     }
 }
 
-void group_stats_observe(GroupStats *group_stats, const UsageWindow *window, double cores,
-                         double request)
+void group_stats_observe(GroupStats *group_stats, const UsageWindow *window, double cores)
 {
-    float x = (float)MIN(cores / request, MOST_USE);
+    float x = (float)MIN(cores / window->request, MOST_USE);
     add_hazard(group_stats, window, false, x);
     NameStats *stats = claim_name(group_stats, name_key(window));
     stats->steps = MIN(stats->steps + 1, LONG_MEMORY);
     float rate = 1 / stats->steps;
     float before =
-        window->age ? (float)MIN(window->cpu.latest[0] / request, MOST_USE) : stats->last;
+        window->age ? (float)MIN(window->cpu.latest[0] / window->request, MOST_USE) : stats->last;
     stats->mean += rate * (x - stats->mean);
     stats->square += rate * (x * x - stats->square);
     stats->busy += rate * ((float)(x > 0.5F) - stats->busy);

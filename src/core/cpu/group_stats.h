@@ -50,8 +50,7 @@ typedef struct {
 } GroupStats;
 
 /* Call it before the step is added to the window. */
-void group_stats_observe(GroupStats *group_stats, const UsageWindow *window, double cores,
-                         double request);
+void group_stats_observe(GroupStats *group_stats, const UsageWindow *window, double cores);
 void group_stats_end(GroupStats *group_stats, const UsageWindow *window);
 
 /* Both give zeros where nothing is known. Tasks with no name go by their request. */

@@ -12,5 +12,4 @@ typedef struct {
     GroupStats group_stats;
 } UsageModel;
 
-void usage_model_forecast(const UsageModel *model, const UsageWindow *const *windows, size_t count,
-                          ModelForecast *forecasts);
+ModelForecast usage_model_forecast(const UsageModel *model, const UsageWindow *window);

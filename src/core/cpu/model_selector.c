@@ -48,8 +48,7 @@ void selector_choose(ModelSelector *selector, const UsageModel *model, const Usa
     bool leads = selector->rounds >= LEAST_ROUNDS && selector->lead > 0;
     if (!window->age || (selector->has_forecasts && !leads))
         return;
-    ModelForecast outputs;
-    usage_model_forecast(model, &window, 1, &outputs);
+    ModelForecast outputs = usage_model_forecast(model, window);
     const Mixture *next[] = {[EMPIRICAL] = &forecast->cores[0], [MODEL] = &outputs.use[0]};
     for (size_t who = EMPIRICAL; who <= MODEL && !selector->has_forecasts; who++) {
         selector->means[who] = mixture_mean(next[who]);

@@ -21,6 +21,4 @@ typedef struct {
 } Net;
 
 size_t net_layer_inputs(const Net *net, size_t layer);
-/* An example's outputs do not depend on the others of its batch. */
-void net_apply(const Net *net, const float *const *inputs, size_t count,
-               float (*outputs)[NET_WIDTH]);
+void net_apply(const Net *net, const float *inputs, float outputs[NET_WIDTH]);

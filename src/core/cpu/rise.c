@@ -20,9 +20,9 @@ static size_t class_of(size_t age)
     return MIN(usage_window_age_class(age), RISE_AGE_CLASSES - 1);
 }
 
-static double headroom_of(const UsageWindow *track, double request)
+static double headroom_of(const UsageWindow *window)
 {
-    return fmax(0, 1 - track->peak / request);
+    return fmax(0, 1 - window->peak / window->request);
 }
 
 static void observe_start(RiseTable *table, double use)
@@ -35,24 +35,24 @@ static void observe_start(RiseTable *table, double use)
     table->semivariance += (change * change / 2 - table->semivariance) / table->starts;
 }
 
-void rise_observe(RiseTable *table, const UsageWindow *track, double cores, double request)
+void rise_observe(RiseTable *table, const UsageWindow *window, double cores)
 {
-    RiseCounts *counts = &table->by_age[class_of(track->age)];
-    double use = fmin(cores / request, 1), headroom = headroom_of(track, request);
+    RiseCounts *counts = &table->by_age[class_of(window->age)];
+    double use = fmin(cores / window->request, 1), headroom = headroom_of(window);
     double rise = fmax(0, headroom - (1 - use));
-    if (!track->age || class_of(track->age) > class_of(track->age - 1))
+    if (!window->age || class_of(window->age) > class_of(window->age - 1))
         counts->entered += headroom;
     counts->gone += rise;
     /* Squared, so that a jump to the request counts in full and a slightly higher peak hardly. */
     counts->risen += rise > 0 ? rise * rise / headroom : 0;
-    if (!track->age)
+    if (!window->age)
         observe_start(table, use);
 }
 
-void rise_end(RiseTable *table, const UsageWindow *track)
+void rise_end(RiseTable *table, const UsageWindow *window)
 {
-    if (track->age)
-        table->by_age[class_of(track->age - 1)].gone += headroom_of(track, track->request);
+    if (window->age)
+        table->by_age[class_of(window->age - 1)].gone += headroom_of(window);
 }
 
 /* By von Neumann's ratio of successive differences to the variance. */
@@ -86,14 +86,14 @@ RiseForecast rise_forecast(const RiseTable *table)
     return forecast;
 }
 
-double rise_bound(const RiseForecast *forecast, const UsageWindow *track, double risk)
+double rise_bound(const RiseForecast *forecast, const UsageWindow *window, double risk)
 {
     double shape = forecast->shape;
     double tail = shape > 0 ? expm1(-shape * log(risk)) / shape : -log(risk);
-    double share = fmin(1, tail * forecast->share[class_of(track->age)]);
+    double share = fmin(1, tail * forecast->share[class_of(window->age)]);
     /* Passing peaks do not come at once, so a task counts at a mean. That of its whole life covers
      * a lull between busy spells, until the recent peak says that they are over. */
-    double lately = fmaxf(track->cpu.latest[0], track->cpu.slow_average);
-    double level = fmin(usage_window_recent_peak(track), fmax(lately, usage_window_mean(track)));
-    return level + share * fmax(0, track->request - level);
+    double lately = fmaxf(window->cpu.latest[0], window->cpu.slow_average);
+    double level = fmin(usage_window_recent_peak(window), fmax(lately, usage_window_mean(window)));
+    return level + share * fmax(0, window->request - level);
 }

@@ -30,9 +30,9 @@ typedef struct {
     double semivariance; /* half the mean squared change from one task to the next */
 } RiseTable;
 
-/* Both take the track as it is before any further step is added. */
-void rise_observe(RiseTable *table, const UsageWindow *track, double cores, double request);
-void rise_end(RiseTable *table, const UsageWindow *track);
+/* Both take the window as it is before any further step is added. */
+void rise_observe(RiseTable *table, const UsageWindow *window, double cores);
+void rise_end(RiseTable *table, const UsageWindow *window);
 
 /* Zeroed memory expects no rise, and independent tasks. */
 typedef struct {
@@ -43,4 +43,4 @@ typedef struct {
 
 RiseForecast rise_forecast(const RiseTable *table);
 /* The cores that like tasks, rising as one, each stay within for life, except with this risk. */
-double rise_bound(const RiseForecast *forecast, const UsageWindow *track, double risk);
+double rise_bound(const RiseForecast *forecast, const UsageWindow *window, double risk);

@@ -344,7 +344,7 @@ static double validation_loss(Trainer *trainer)
             const float *row = examples_at(split, (index * HEAD_BATCH + i) * split->count /
                                                       (batches * HEAD_BATCH));
             float outputs[NET_WIDTH];
-            net_apply(&trainer->average, &(const float *){EXAMPLE_INPUTS(row)}, 1, &outputs);
+            net_apply(&trainer->average, EXAMPLE_INPUTS(row), outputs);
             set_example(batch, i, row);
             for (size_t output = 0; output < head_outputs(trainer->setup.head); output++)
                 batch->outputs[output][i] = outputs[output];

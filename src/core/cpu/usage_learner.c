@@ -72,7 +72,7 @@ void usage_learner_forecast(const UsageLearner *learner, OpenExamples *examples,
         forecast_untrained(learner, window, forecast);
     } else if (method->learning == LEARNS_NET) {
         float outputs[NET_WIDTH];
-        net_apply(&learner->model.net, &(const float *){inputs}, 1, &outputs);
+        net_apply(&learner->model.net, inputs, outputs);
         head_read(method->head, outputs, *inputs, example->quota, forecast);
     } else {
         forecast->has_distribution = false;
@@ -120,7 +120,7 @@ void usage_learner_observe(UsageLearner *learner, OpenExamples *examples, const 
 {
     settle(learner, examples, window->age, cores);
     if (usage_learner_is_brims(learner))
-        group_stats_observe(&learner->model.group_stats, window, cores, window->request);
+        group_stats_observe(&learner->model.group_stats, window, cores);
 }
 
 void usage_learner_end(UsageLearner *learner, OpenExamples *examples, const UsageWindow *window)

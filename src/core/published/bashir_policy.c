@@ -1,30 +1,23 @@
 /* A task starts while the capacity less the predicted peak covers its request. */
 
 #include "core/published/policy.h"
-#include "core/sched/node.h"
-
-typedef struct {
-    PolicyState base;
-    double peak;
-} State;
 
 static void open_step(PolicyState *base, PolicyTasks running)
 {
-    g_autofree const UsageHistory **tenants = g_new(const UsageHistory *, running.count);
+    g_autofree const UsageHistory **histories = g_new(const UsageHistory *, running.count);
     for (size_t i = 0; i < running.count; i++)
-        tenants[i] = running.at[i]->history;
-    ((State *)base)->peak =
-        base->policy->rule((UsageHistories){tenants, running.count}, &base->setup.rules);
+        histories[i] = running.at[i]->history;
+    base->counted =
+        base->policy->rule((UsageHistories){histories, running.count}, &base->setup.rules);
 }
 
 static bool admits(PolicyState *base, PolicyTask *candidate, bool must)
 {
-    State *state = (State *)base;
-    if (!must && state->peak + task_request(&candidate->task) > base->setup.cores + NODE_ROUNDING)
+    if (!must && base->counted + task_request(&candidate->task) > base->setup.cores + NODE_ROUNDING)
         return false;
-    UsageHistory *tenant = candidate->history = usage_history_new(task_request(&candidate->task));
-    state->peak += base->policy->rule((UsageHistories){(const UsageHistory *[]){tenant}, 1},
-                                      &base->setup.rules);
+    UsageHistory *history = candidate->history = usage_history_new(task_request(&candidate->task));
+    base->counted += base->policy->rule((UsageHistories){(const UsageHistory *[]){history}, 1},
+                                        &base->setup.rules);
     return true;
 }
 
@@ -39,7 +32,7 @@ static void close_step(PolicyState *base, PolicyTasks running)
 
 #define BY_PEAK(name, knob, rule)                                                                  \
     {                                                                                              \
-        name, knob, NULL, rule, sizeof(State), open_step, admits, close_step, NULL                 \
+        name, knob, NULL, rule, sizeof(PolicyState), open_step, admits, close_step, NULL           \
     }
 
 const Policy policy_request = BY_PEAK("request", KNOB_NONE, peak_requests);

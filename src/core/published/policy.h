@@ -4,7 +4,7 @@
  * baselines of `replay admit`. */
 
 #include "core/published/bashir.h"
-#include "core/sched/task.h"
+#include "core/sched/node.h"
 
 /* All that a policy may know of a task. */
 typedef struct {
@@ -44,6 +44,7 @@ typedef struct Policy Policy;
 typedef struct {
     const Policy *policy;
     PolicySetup setup;
+    double counted; /* the cores at which a published policy counts the tasks that run */
 } PolicyState;
 
 struct Policy {
@@ -58,6 +59,16 @@ struct Policy {
     void (*close_step)(PolicyState *state, PolicyTasks running);
     void (*clear)(PolicyState *state); /* may be NULL */
 };
+
+/* Takes the task if its request fits beside what is counted, and then counts it too. */
+static inline bool policy_admits_request(PolicyState *state, PolicyTask *candidate, bool must)
+{
+    double counted = state->counted + task_request(&candidate->task);
+    if (!must && counted > state->setup.cores + NODE_ROUNDING)
+        return false;
+    state->counted = counted;
+    return true;
+}
 
 extern const Policy policy_request, policy_borg, policy_percentile, policy_nsigma, policy_max;
 extern const Policy policy_ratio, policy_verin;

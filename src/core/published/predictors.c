@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/hash.h"
-#include "core/published/tsafrir.h"
 #include "core/published/yu.h"
 
 /* Seconds, for the first jobs of a log without limits. A judgement: any value would do, since it
@@ -17,7 +16,7 @@ typedef struct {
 
 typedef struct {
     PredictorSetup setup;
-    GHashTable *kinds; /* Entry, by user and name */
+    GHashTable *kinds; /* KeyedSeries, by user and name */
     GHashTable *users;
     NodeHistory machine;
     double cpus_in_use;
@@ -58,8 +57,7 @@ static RunSeries *kind_of(const Baseline *baseline, const JobRequest *request)
                                                            (uint64_t)request->key[MATCH_EXACT])));
 }
 
-static void start(void *state, void *handle G_GNUC_UNUSED, const JobRequest *request,
-                  double now G_GNUC_UNUSED)
+static void start(void *state, void *handle G_GNUC_UNUSED, const JobRequest *request)
 {
     Baseline *baseline = state;
     baseline->cpus_in_use += request->cpus;
@@ -91,11 +89,12 @@ static Prediction by_request(void *state, const JobRequest *request)
     return with_fallback(state, request, NAN);
 }
 
+/* The predictor of EASY++ (Tsafrir, Etsion and Feitelson, 2007). */
 static Prediction by_last_two(void *state, const JobRequest *request)
 {
     const RunSeries *series = series_of(((Baseline *)state)->users, request->user);
-    return with_fallback(state, request,
-                         tsafrir_last2(series->newest, series->count, request->limit));
+    double mean = (series->newest[0] + series->newest[series->count > 1]) / 2;
+    return with_fallback(state, request, series->count ? fmin(mean, request->limit) : NAN);
 }
 
 static Prediction by_last(void *state, const JobRequest *request)

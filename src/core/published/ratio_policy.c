@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "core/published/policy.h"
-#include "core/sched/node.h"
 
 /* Steps, which are two hours of a usual trace. */
 #define HISTORY 24
@@ -13,7 +12,6 @@ typedef struct {
     PolicyState base;
     double ratios[HISTORY];
     size_t steps;
-    double counted;
 } State;
 
 static void open_step(PolicyState *base, PolicyTasks running)
@@ -26,19 +24,9 @@ static void open_step(PolicyState *base, PolicyTasks running)
         square += state->ratios[i] * state->ratios[i] / (double)count;
     }
     double ratio = mean + base->setup.rules.sigmas * sqrt(fmax(0, square - mean * mean));
-    state->counted = 0;
+    base->counted = 0;
     for (size_t i = 0; i < running.count; i++)
-        state->counted += task_request(&running.at[i]->task) * (count > 1 ? fmin(ratio, 1) : 1);
-}
-
-static bool admits(PolicyState *base, PolicyTask *candidate, bool must)
-{
-    State *state = (State *)base;
-    if (!must &&
-        state->counted + task_request(&candidate->task) > base->setup.cores + NODE_ROUNDING)
-        return false;
-    state->counted += task_request(&candidate->task);
-    return true;
+        base->counted += task_request(&running.at[i]->task) * (count > 1 ? fmin(ratio, 1) : 1);
 }
 
 static void close_step(PolicyState *base, PolicyTasks running)
@@ -52,5 +40,5 @@ static void close_step(PolicyState *base, PolicyTasks running)
     state->ratios[state->steps++ % HISTORY] = running.count ? served / requests : 1;
 }
 
-const Policy policy_ratio = {"ratio",   KNOB_SIGMAS, NULL,       NULL, sizeof(State),
-                             open_step, admits,      close_step, NULL};
+const Policy policy_ratio = {"ratio",   KNOB_SIGMAS,           NULL,       NULL, sizeof(State),
+                             open_step, policy_admits_request, close_step, NULL};

@@ -5,15 +5,14 @@
 
 #include "core/published/policy.h"
 #include "core/published/verin_sampler.h"
-#include "core/sched/node.h"
 
 typedef struct {
     PolicyState base;
     GRand *random;
-    double counted; /* what the tasks exceed with the stated risk, at the worst horizon */
     Sampler sampler;
 } State;
 
+/* It counts what the tasks exceed with the stated risk, at the worst horizon. */
 static void open_step(PolicyState *base, PolicyTasks running)
 {
     State *state = (State *)base;
@@ -26,27 +25,24 @@ static void open_step(PolicyState *base, PolicyTasks running)
         usage_learner_forecast(setup->learner, usage->examples, &usage->window, &forecasts[i]);
         quotas += task_request(&running.at[i]->task);
     }
-    state->counted = 0;
-    for (size_t horizon = 0; horizon < FORECAST_HORIZONS && state->counted < setup->cores;
+    base->counted = 0;
+    for (size_t horizon = 0; horizon < FORECAST_HORIZONS && base->counted < setup->cores;
          horizon++) {
         sampler_init(&state->sampler, setup->cores);
         for (size_t i = 0; i < running.count; i++)
             sampler_add(&state->sampler, &forecasts[i].use[horizon], state->random);
-        state->counted = fmax(state->counted, sampler_point(&state->sampler, setup->risk));
+        base->counted = fmax(base->counted, sampler_point(&state->sampler, setup->risk));
     }
-    state->counted = fmin(state->counted, quotas);
+    base->counted = fmin(base->counted, quotas);
 }
 
 static bool admits(PolicyState *base, PolicyTask *candidate, bool must)
 {
-    State *state = (State *)base;
-    if (!must &&
-        state->counted + task_request(&candidate->task) > base->setup.cores + NODE_ROUNDING)
+    if (!policy_admits_request(base, candidate, must))
         return false;
     Task *task = &candidate->task;
     task->usage.examples =
         usage_learner_follow(base->setup.learner, (uint64_t)task->id, &task->usage.window);
-    state->counted += task_request(&candidate->task);
     return true;
 }
 

@@ -44,8 +44,7 @@ static Prediction predict(void *state, const JobRequest *request)
                         estimate_waiting(&job->duration, longest_wait), job};
 }
 
-static void start(void *state, void *job, const JobRequest *request G_GNUC_UNUSED,
-                  double now G_GNUC_UNUSED)
+static void start(void *state, void *job, const JobRequest *request G_GNUC_UNUSED)
 {
     g_queue_unlink(&((Brim *)state)->waiting, &((OpenJob *)job)->link);
     g_queue_push_tail_link(&((Brim *)state)->running, &((OpenJob *)job)->link);

@@ -22,7 +22,7 @@ typedef struct {
     void *(*create)(const PredictorSetup *setup);
     void (*destroy)(void *state);
     Prediction (*predict)(void *state, const JobRequest *request);
-    void (*start)(void *state, void *handle, const JobRequest *request, double now);
+    void (*start)(void *state, void *handle, const JobRequest *request);
     void (*learn)(void *state, void *handle, const FinishedJob *ended);
     /* A new time to schedule by, as a job starts or outlives its last. NULL for fixed steps. */
     double (*revise)(void *state, void *handle, double elapsed);

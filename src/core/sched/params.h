@@ -11,9 +11,7 @@
 /* What a driver knows from tasks that have ended. It must stay valid until the next call. */
 typedef struct {
     SimilarRuns runs[MATCH_LEVELS]; /* the driver adds to the running ones that it finds here */
-    const Duration *duration;       /* of the task's whole run; NULL if unknown, as is the next */
-    const UsageWindow *peers;
-    bool ignores_ends; /* the runs do not say when it will end */
+    const Duration *duration;       /* of the task's whole run; NULL if unknown */
 } TaskEvidence;
 
 typedef struct {

@@ -1,8 +1,7 @@
 #include "drivers/learn/playback.h"
+
 #include "base/hash.h"
 #include "core/cpu/forecaster.h"
-
-#include <math.h>
 
 /* In steps. A task that has been silent for this long is taken to have ended. */
 #define SILENCE 1.5
@@ -26,7 +25,7 @@ void playback_values(const SeriesSet *series, size_t row, float values[TRACE_SER
 
 typedef struct {
     const Trace *trace;
-    Forecaster *forecaster;
+    UsageLearner *learner;
     TaskUsage *tasks;
 } Playback;
 
@@ -39,7 +38,7 @@ static void end_if_silent(const Playback *playback, Moment moment, double now)
     if (!is_last && trace->time[moment.row + 1] <= now)
         return;
     TaskUsage *usage = &playback->tasks[moment.task];
-    usage_learner_end(playback->forecaster->learner, usage->examples, &usage->window);
+    usage_learner_end(playback->learner, usage->examples, &usage->window);
     if (is_last)
         g_clear_pointer(&usage->examples, g_free);
 }
@@ -47,7 +46,7 @@ static void end_if_silent(const Playback *playback, Moment moment, double now)
 static void begin(const Playback *playback, Moment moment)
 {
     const TraceTask *task = &playback->trace->tasks[moment.task];
-    const UsageLearner *learner = playback->forecaster->learner;
+    const UsageLearner *learner = playback->learner;
     TaskUsage *usage = &playback->tasks[moment.task];
     usage->window.request = playback->trace->request[moment.row];
     if (usage->examples)
@@ -63,7 +62,7 @@ void playback_run(const Trace *trace, const SeriesSet *series, UsageLearner *lea
     g_autofree Moment *moments = trace_moments(trace);
     g_autofree TaskUsage *tasks = g_new0(TaskUsage, trace->task_count);
     Forecaster forecaster = {.learner = learner};
-    const Playback playback = {trace, &forecaster, tasks};
+    const Playback playback = {trace, learner, tasks};
     const Moment *end = moments + trace->row_count, *oldest = moments;
     for (const Moment *from = moments, *to = moments; from < end; from = to) {
         double now = trace->time[from->row];

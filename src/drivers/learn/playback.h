@@ -16,10 +16,10 @@ void playback_values(const SeriesSet *series, size_t row, float values[TRACE_SER
 
 /* Gets the forecast that was made once a row, and all rows of its time, had been seen. */
 typedef struct {
-    void (*take)(void *data, Moment moment, const ModelForecast *model_forecast);
+    void (*take)(void *data, Moment moment, const ModelForecast *forecast);
     void *data;
 } ForecastTaker;
 
 /* With no taker the forecaster only gathers examples. With one it also keeps up. */
-void playback_run(const Trace *trace, const SeriesSet *series, UsageLearner *usage_learner,
+void playback_run(const Trace *trace, const SeriesSet *series, UsageLearner *learner,
                   const ForecastTaker *taker);

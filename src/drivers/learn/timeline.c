@@ -27,7 +27,7 @@ static void catch_up(const JobLog *log, const Predictor *predictor, void *state,
         if (due.id % 2) {
             predictor->learn(state, handles[due.id / 2], &job);
         } else {
-            predictor->start(state, handles[due.id / 2], &job.request, due.time);
+            predictor->start(state, handles[due.id / 2], &job.request);
             agenda_add(agenda, job.ended, due.id + 1);
         }
     }

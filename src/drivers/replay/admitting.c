@@ -58,7 +58,7 @@ AdmitScore admitting_replay(const Trace *trace, const SeriesSet *series, const P
                             const PolicySetup *setup, size_t *starts, GArray *pauses)
 {
     g_autofree PolicyState *state = g_malloc0(policy->state_bytes);
-    *state = (PolicyState){policy, *setup};
+    *state = (PolicyState){policy, *setup, 0};
     g_autoptr(RunCounter) counter = run_counter_new(1, setup->risk);
     g_autofree size_t *open_pauses = g_new0(size_t, trace->task_count);
     Replay replay = {host_new(trace, series, setup->cores), .counter = counter, .pauses = pauses,

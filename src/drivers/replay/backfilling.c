@@ -81,7 +81,7 @@ static void start_jobs(Replay *replay, double now)
 {
     for (BacklogJob job; backlog_next(replay->backlog, now, &job);) {
         JobRequest request = job_request_of_logged(job_log_at(replay->log, job.id));
-        replay->predictor->start(replay->state, replay->progress[job.id].handle, &request, now);
+        replay->predictor->start(replay->state, replay->progress[job.id].handle, &request);
         replay->starts[job.id] = now;
         double end = now + job.estimate;
         if (replay->predictor->revise) {

@@ -136,7 +136,7 @@ static void start_tasks(Simulation *run)
         scheduler_start(run->scheduler, (double)run->step, own, action.node);
         size_t node = action.node->index;
         if (run->run_times)
-            predictor_brim.start(run->run_times, placed->handle, &placed->request, now);
+            predictor_brim.start(run->run_times, placed->handle, &placed->request);
         if (run->placings)
             run->placings[task - trace->tasks] = (Placing){run->step, node};
         placed->started = run->step;

@@ -32,21 +32,6 @@ void usage_share_sample(Advisor *advisor, const SlurmJob *job, double cores)
     usage_window_add(window, cores, job->cpus, NULL);
 }
 
-typedef struct {
-    Run runs[MOST_NAMESAKES];
-    size_t count;
-    const UsageWindow *peers;
-} LikeJobs;
-
-static void recall(void *data, Task *task G_GNUC_UNUSED, TaskEvidence *known)
-{
-    const LikeJobs *like = data;
-    for (size_t i = 0; like->count >= LEAST_NAMESAKES && i < like->count; i++)
-        known->runs[MATCH_EXACT].runs[known->runs[MATCH_EXACT].count++] = &like->runs[i];
-    known->peers = like->peers;
-    known->ignores_ends = true;
-}
-
 Task usage_task(Advisor *advisor, const SlurmJob *job, const Limits *limits)
 {
     JobRequest request = knowledge_request(advisor, job);
@@ -60,17 +45,22 @@ Task usage_task(Advisor *advisor, const SlurmJob *job, const Limits *limits)
     }
     /* Accounting has only each job's mean, which is one bin that is wider than a step. A job that
      * runs unseen may be doing anything. */
-    LikeJobs like = {.peers = g_hash_table_lookup(advisor->steps, &key)};
+    Run runs[MOST_NAMESAKES];
+    SimilarRuns similar[MATCH_LEVELS] = {0}, *like = &similar[MATCH_EXACT];
     Namesakes namesakes = namesakes_of(advisor->namesakes, &request);
-    for (size_t i = 0; i < namesakes.count && (own || job->is_pending); i++)
+    for (size_t i = 0; i < namesakes.count && (own || job->is_pending); i++) {
+        runs[i] = (Run){.outcome = RUN_COMPLETE, .profile = {2, 2, {2 * namesakes.cores[i]}}};
         if (namesakes.cores[i] >= 0)
-            like.runs[like.count++] =
-                (Run){.outcome = RUN_COMPLETE, .profile = {2, 2, {2 * namesakes.cores[i]}}};
+            like->runs[like->count++] = &runs[i];
+    }
+    like->count = like->count >= LEAST_NAMESAKES ? like->count : 0;
+    UsageEvidence evidence = {
+        NULL,      similar,           g_hash_table_lookup(advisor->steps, &key),
+        .step = 1, .is_stated = true, .ignores_ends = true};
     Forecaster forecaster = {0};
     forecaster_keep_up(&forecaster);
-    g_autoptr(Scheduler) scheduler = scheduler_new(&(SchedulerParams){
-        &forecaster, &advisor->calibration, .recall = recall, .data = &like, .step = 1});
-    scheduler_estimate(scheduler, 0, &task);
+    Forecast forecast = forecaster_forecast(&forecaster, &task.usage, &evidence, limits->risk);
+    task_set_forecast(&task, &forecast);
     return task;
 }
 

@@ -159,10 +159,10 @@ int command_eval_usage(char **argv, GError **error)
     g_autofree Row *rows = g_new0(Row, chosen->len);
     for (guint i = 0; i < chosen->len; i++) {
         const Method *method = chosen->pdata[i];
-        g_autoptr(UsageLearner) usage_learner =
+        g_autoptr(UsageLearner) learner =
             training_options_usage_learner(&training_options, method, false);
         rows[i] = (Row){method->name, method->inputs,
-                        forecasting_score(trace, &training_options.series, usage_learner, means)};
+                        forecasting_score(trace, &training_options.series, learner, means)};
     }
     report_rows(&study, rows, chosen->len, trace->step);
     FILE *out = study_out(&study, "task,step,h1,h2,h3,h4", error);

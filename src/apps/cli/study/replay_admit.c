@@ -174,7 +174,7 @@ static void fill_sweep(double *sweep, const Policy *policy, double risk)
 
 static void try_policy(Own *own, const Policy *policy)
 {
-    g_autoptr(UsageLearner) schooled =
+    g_autoptr(UsageLearner) trained =
         policy->method ? training_options_usage_learner(&own->training_options,
                                                         method_named(policy->method, NULL), true)
                        : NULL;
@@ -184,11 +184,11 @@ static void try_policy(Own *own, const Policy *policy)
     const double *settings = is_listed ? own->rules.risks : sweep;
     size_t count = is_listed ? own->rules.risk_count : own->sweeps ? knobs[policy->knob].count : 1;
     for (size_t i = 0; i < count; i++) {
-        g_autoptr(UsageLearner) usage_learner = schooled ? usage_learner_copy(schooled) : NULL;
+        g_autoptr(UsageLearner) learner = trained ? usage_learner_copy(trained) : NULL;
         PolicySetup setup = {own->cores,
                              NAN,
                              rule_options_rules(&own->rules, own->trace->step),
-                             usage_learner,
+                             learner,
                              own->training_options.seed,
                              own->may_pause && policy == &policy_brim};
         if (policy->knob && (is_listed || own->sweeps))

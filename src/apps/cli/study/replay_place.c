@@ -136,18 +136,18 @@ static bool begin(Own *own, char **argv, GError **error)
 
 static void try_placer(Own *own, const Placer *placer, Placing *placings)
 {
-    g_autoptr(UsageLearner) schooled =
+    g_autoptr(UsageLearner) trained =
         placer->forecasts ? training_options_usage_learner(&own->training_options,
                                                            method_named("brim", NULL), true)
                           : NULL;
-    for (size_t i = 0; i < (schooled ? own->rules.risk_count : 1); i++) {
-        g_autoptr(UsageLearner) usage_learner = schooled ? usage_learner_copy(schooled) : NULL;
+    for (size_t i = 0; i < (trained ? own->rules.risk_count : 1); i++) {
+        g_autoptr(UsageLearner) learner = trained ? usage_learner_copy(trained) : NULL;
         double risk = own->setup.risk = own->rules.risks[i];
-        own->setup.learner = usage_learner;
+        own->setup.learner = learner;
         PlaceScore score = placing_replay(&own->setup, placer, placings);
         double seconds = (double)score.steps * own->trace->step;
         Exposure exposure = {seconds, seconds / score.overloads.trials, 0, RISK_TEST_USUAL_RUN};
-        Row row = {placer->name, risk_verdict(schooled ? risk : NAN, score.overloads, exposure),
+        Row row = {placer->name, risk_verdict(trained ? risk : NAN, score.overloads, exposure),
                    score, .last_end = seconds};
         g_array_append_val(own->rows, row);
     }

@@ -24,17 +24,17 @@ static Trace *read_recorded(const Home *home, const char *step_text, GError **er
 
 static UsageModel *train(const Trace *trace, uint32_t seed, GError **error)
 {
-    g_autoptr(UsageLearner) usage_learner =
+    g_autoptr(UsageLearner) learner =
         usage_learner_new(&(UsageLearnerSetup){method_named("brim", NULL), 0, seed, false});
-    if (!training_options_train(usage_learner, "brim", trace, &(SeriesSet){0}, true)) {
+    if (!training_options_train(learner, "brim", trace, &(SeriesSet){0}, true)) {
         error_set(error, ERROR_FAILED,
                   "there are %s examples, and training needs %s; an example is a step of a task, "
                   "with the four after it",
-                  units_count((double)usage_learner->examples).text,
+                  units_count((double)learner->examples).text,
                   units_count(USAGE_LEARNER_LEAST_EXAMPLES).text);
         return NULL;
     }
-    UsageModel *model = g_memdup2(&usage_learner->model, sizeof *model);
+    UsageModel *model = g_memdup2(&learner->model, sizeof *model);
     model->step = trace->step;
     return model;
 }
