@@ -248,6 +248,11 @@ steady() {
     question='{"node": {"name": "n", "cores": 4, "tasks": [{"id": "a"}, {"id": "b"}]}, "tasks": [{"request": 0.5}]}'
     for _ in {1..12}; do report '.tasks == 2' '("a", "b")' 0.5; done
     answers '.tasks[0].steps[0].cores < 0.6' /v1/forecast '{"tasks": [{"id": "a"}]}'
+    # Nothing shows yet that such tasks stay idle, until many have done so for life.
+    answers '.tasks[0].why | test("like tasks may all")' /v1/admission "$question"
+    jq -n '{nodes: [{name: "m", cores: 2000, tasks: [range(400) | {id: ., request: 3, cpu: 0.5}]}]}' >step
+    for _ in {1..14}; do answers . /v1/usage @step; done
+    answers '.tasks == 2' /v1/usage '{"nodes": [{"name": "m", "cores": 2000, "tasks": []}]}'
     answers '.tasks[0].admitted and .most_risk == 0.01' /v1/admission "$question"
     answers '[.tasks[].admitted] == [false, false, true]' /v1/admission '{"node": {"name": "n", "cores": 4, "memory": 1e9},
         "tasks": [{"request": 3.5}, {"request": 1, "memory": 3e8}, {"request": 1, "memory": 1e8}]}'
@@ -259,6 +264,10 @@ steady() {
     rejects 400 'request is required' /v1/forecast -d '{"tasks": [{"id": "a"}]}'
     [ "$(api /metrics)" = 200 ]
     grep -x 'brim_reported_full_steps_total 3' answer
+    brim stop
+    serve
+    answers '.most_risk < 0.01' /v1/admission '{"node": {"cores": 4}, "tasks": []}'
+    report '.tasks == 1' '"b"' 1
     brim gc --forget
     rejects 400 'request is required' /v1/forecast -d '{"tasks": [{"id": "b"}]}'
     answers '.most_risk == 0.01' /v1/admission '{"node": {"name": "n", "cores": 4}, "tasks": []}'

@@ -51,3 +51,17 @@ JOBS
     is_going() { ! is_stopped "$(<pid)"; }
     eventually is_going
 }
+
+@test "what overloads have taught outlasts the daemon, until history is erased" {
+    use_cpus 1
+    brim run -- sleep ::: 1.5
+    brim stop
+    [ "$(sqlite3 home/store.db "SELECT length(weights) FROM models WHERE name = 'calibration'")" = 24 ]
+    # Version 1, a debt of 200 overloads, and no near misses.
+    sqlite3 home/store.db "UPDATE models SET weights = x'010000000000000000000000000069400000000000000000'
+        WHERE name = 'calibration'"
+    for _ in 1 2; do brim submit --cpus 1 -- work --seconds 600; done
+    eventually gives '.why | test("tightened to")' show 3 --json
+    brim gc --forget
+    eventually gives '.why | test("overload risk") and (test("tightened") | not)' show 3 --json
+}

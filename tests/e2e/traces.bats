@@ -36,6 +36,27 @@ made_up_trace() {
     BRIM_RISK=2% gives '(.policies | length) == 6 and (.finding | contains("brim at risk 2% keeps"))' "${sweep[@]}"
 }
 
+@test "with --pause, tasks that rise together are taken back, and each pause is written" {
+    awk 'BEGIN {
+        print "task,time,cpu,request"
+        for (task = 0; task < 300; task++)
+            for (age = 0; age < 30; age++)
+                printf "t%d,%d,%s,2\n", task, 300 * age, (task < 200 || age < 10 ? 0.1 : 2)
+    }' >trace.csv
+    admit=(replay admit trace.csv --cores 16 --policy brim --json)
+    gives '.paused == 0 and .longest_overload > 3600' "${admit[@]}"
+    gives '.paused > 0 and .longest_overload == 300' \
+        "${admit[@]}" --pause --out starts.csv --pauses pauses.csv
+    awk -F, 'FNR == 1 { next } FILENAME == "starts.csv" { free[$1] = $2 + 1; next }
+        { rows++; if ($2 < free[$1] || $3 <= $2) bad = 1; free[$1] = $3 + 1 } END { exit bad || !rows }' \
+        starts.csv pauses.csv
+    [ "$(head -n 1 pauses.csv)" = task,from,to ]
+    refused 2 "only the policy brim" brim replay admit trace.csv --cores 16 --policy verin --pause
+    refused 2 "goes with --pause" brim "${admit[@]}" --out starts.csv --pauses pauses.csv
+    refused 2 "of its own" brim "${admit[@]}" --pause --out starts.csv --pauses starts.csv
+    refused 2 overwritten brim "${admit[@]}" --pause --out starts.csv --pauses trace.csv
+}
+
 @test "wrong usage is refused before any work" {
     trace=$samples/traces/usage.csv
     refused 2 --cores brim replay admit "$trace"

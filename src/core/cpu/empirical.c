@@ -16,6 +16,8 @@
  * beside an own one. Both are judgements. */
 #define CLOSER_WEIGHT 3
 #define PEER_WEIGHT 0.5
+/* A rise is looked for in this last part of a step, which is one sample. */
+#define LATE_PART 0.25
 /* A later peak is looked for in so many parts of a run. More would take noise for a phase. */
 #define PEAK_PARTS 8
 
@@ -112,6 +114,9 @@ static double demand_at(const UsageEvidence *evidence, const Run *run, size_t ho
     /* A job counts in full in its last step, since another will take its place. */
     from = fmin(from, profile->seconds - step);
     double cores = profile_mean(profile, from, from + step);
+    /* Likewise in the step in which it turns busy, or it would overlap with jobs that end then. */
+    double late = profile_mean(profile, from + step * (1 - LATE_PART), from + step);
+    cores = late > (1 + MATCH_SHARE) * cores + MATCH_CORES ? late : cores;
     if (horizon == FORECAST_HORIZONS - 1)
         cores = fmax(cores, profile_mean(profile, from, profile->seconds));
     return cores;

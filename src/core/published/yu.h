@@ -19,6 +19,7 @@ typedef enum {
     STRATEGIES,
 } Strategy;
 
+/* Sets of strategies, as bits: all, and those for a node owner's local tasks. */
 #define STRATEGIES_ALL ((1U << STRATEGIES) - 1)
 #define STRATEGIES_LOCAL (1U << STRATEGY_LAST | 1U << STRATEGY_MEDIAN)
 

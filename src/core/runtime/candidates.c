@@ -13,6 +13,8 @@
 /* The candidates are the NEWEST jobs, and up to so many of the newest that are alike in each of
  * three ways. Chosen on the public logs. */
 #define NEWEST 16
+/* Those with the same name, limit and size, with the same shape of name, and with the same limit.
+ */
 #define MOST_REPEATS 6
 #define MOST_SAME_SHAPE 2
 #define MOST_SAME_LIMIT 3

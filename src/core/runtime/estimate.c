@@ -10,6 +10,7 @@
 #define BOLD_ODDS 0.03
 #define BOLD_SHARE 0.15
 #define CAUTION_SECONDS (14.0 * 3600)
+/* The high end of the range that brim shows. */
 #define CAUTIOUS_QUANTILE 0.95
 /* A running job is estimated high. That puts the reservation late, which leaves room to backfill.
  */

@@ -6,6 +6,7 @@
 
 /* The sizes, rates and decays in this file were chosen on the public logs of docs/benchmarks.md. */
 
+/* Any fixed seed gives the same first weights everywhere. */
 #define SEED 1
 /* Examples in one step of RMSprop. */
 #define BATCH 4
@@ -18,6 +19,7 @@
 #define LEAST_RATE 0.0005F
 #define EXTRA_RATE 0.004F
 #define EXTRA_STEPS 10000
+/* It pulls the corrections back to the prior. It was chosen on the public logs. */
 #define WEIGHT_DECAY 0.002F
 
 typedef float Activations[SCORER_UNITS][DURATION_TIMES];

@@ -5,6 +5,7 @@
 
 #include "core/runtime/candidates.h"
 
+/* Hidden units. It is a judgement: one vector register of floats, which keeps predicting fast. */
 #define SCORER_HIDDEN 16
 /* The hidden units, then one that goes straight to each kernel's score. */
 #define SCORER_UNITS (SCORER_HIDDEN + DURATION_KERNELS)

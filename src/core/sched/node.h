@@ -35,6 +35,7 @@ struct NodeState {
     GPtrArray *tasks;     /* its own, oldest first */
     GPtrArray *sharers;   /* the nodes that count its tasks, itself first */
     struct {
+        double length;
         double seconds;
         double demand; /* in core seconds, as is the next */
         double error;  /* by which the tasks passed their forecasts */

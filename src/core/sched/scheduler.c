@@ -279,9 +279,12 @@ bool scheduler_observe(Scheduler *scheduler, NodeState *node, double seconds, do
 {
     const SchedulerParams *params = &scheduler->cluster.params;
     scheduler->has_samples = true;
+    /* A step does not grow once it has begun, or it could keep ahead of the ages of the tasks. */
+    node->step.length =
+        node->step.seconds > 0 ? fmin(node->step.length, scheduler->step) : scheduler->step;
     node->step.seconds += seconds;
     node->step.demand += seconds * demand;
-    if (node->step.seconds < scheduler->step * (1 - NODE_ROUNDING))
+    if (node->step.seconds < node->step.length * (1 - NODE_ROUNDING))
         return false;
     StepResult step = {youngest_limits(node), node->step.demand / node->step.seconds, false};
     step.is_overloaded = step.limits && is_overload(step.demand, node->cores, step.limits->margin,

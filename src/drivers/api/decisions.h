@@ -7,6 +7,7 @@
 #include "drivers/api/site.h"
 #include "io/formats/settings.h"
 
+/* Seconds, as in most public traces. */
 #define DECISIONS_USUAL_STEP 300.0
 #define DECISIONS_RISK(value) BODY_NUMBER("risk", value, false, 1e-9, 0.999)
 #define DECISIONS_STEP(value) BODY_NUMBER("step", value, false, 0.01, 86400)

@@ -14,6 +14,7 @@
 #define SETTLING 0.3
 #define READINGS 7
 #define METER_SECONDS 30
+/* With no power to measure, one short level is enough. */
 #define SPEED_SECONDS 2.0
 
 static bool read_watts(const AttestSetup *setup, double *watts, GError **error)

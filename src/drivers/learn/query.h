@@ -6,6 +6,7 @@
 #include "core/published/yu.h"
 #include "drivers/learn/job_store.h"
 
+/* Queues that one question may name. It is a judgement: more than a site has. */
 #define QUERY_MOST_REPLICAS 64
 
 typedef struct {

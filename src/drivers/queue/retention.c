@@ -162,6 +162,8 @@ bool queue_collect(Queue *queue, const Request *request, const Retention *retent
         return false;
     if (page->more)
         return true;
+    if (retention->forget)
+        queue->calibration = (RiskController){0};
     remove_stray_inputs(queue, clock_unix());
     history_trim(queue->history);
     store_scrub(store);

@@ -11,6 +11,7 @@
 #include "io/store/journal.h"
 #include "io/store/logged.h"
 
+/* Seconds. */
 #define DAY 86400.0
 /* Each read of sacct goes back this far. A judgement: slurmdbd may hear of an end minutes late. */
 #define OVERLAP_SECONDS 600
