@@ -230,6 +230,20 @@ static void one_short_job_does_not_set_the_step_of_many_long_ones(void)
     sim_close();
 }
 
+static void a_job_that_waits_for_another_does_not_keep_it_out_by_its_cores_or_memory(void)
+{
+    open_machine(2);
+    const Flags big = {.cpus = 2, .memory = 0.6 * world_hardware().memory};
+    int64_t parent = sim_submit(brim, busy("parent", 1, LONG, 0), big);
+    int64_t child = sim_submit(brim, busy("child", 1, LONG, 1), big);
+    sim_sleep(5);
+    assert_why(child, "of memory");
+    queue_count_waiter(sim_queue(brim), parent, 1);
+    sim_sleep(0.01);
+    assert_why(child, "it is running");
+    sim_close();
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -247,5 +261,6 @@ int main(int argc, char **argv)
     ADD_TEST(jobs_that_are_known_to_idle_and_then_compute_do_not_all_get_in_while_idle);
     ADD_TEST(idle_jobs_keep_the_cores_that_they_asked_for_until_one_has_shown_its_whole_life);
     ADD_TEST(one_short_job_does_not_set_the_step_of_many_long_ones);
+    ADD_TEST(a_job_that_waits_for_another_does_not_keep_it_out_by_its_cores_or_memory);
     return g_test_run();
 }

@@ -53,14 +53,14 @@ static Verdict like_tasks(const Candidate *candidate)
     return concurrency_check(&limit);
 }
 
-/* A task that would be alone in a pool may always try. */
+/* Memory and processes are only estimates, so a task that would be alone in a pool may try. */
 static Verdict resources(const Candidate *candidate)
 {
     const Task *task = candidate->task;
     for (size_t resource = 0; resource < RESOURCES; resource++) {
         for (size_t i = 0; i <= TASK_POOLS && task->needs[resource] > 0; i++) {
             const Pool *pool = i < TASK_POOLS ? task->pools[i] : &candidate->node->pool;
-            if (!pool || !pool->tasks)
+            if (!pool || (!pool->tasks && resource >= RESOURCE_KINDS))
                 continue;
             double spare = pool_room(pool, task->limits, resource) - pool->used[resource];
             if (task->needs[resource] > spare)

@@ -116,7 +116,7 @@ static void count(Scheduler *scheduler, const Task *task, int sign)
         for (size_t resource = 0; pool && resource < RESOURCES; resource++)
             pool->used[resource] += sign * task->needs[resource];
         if (pool)
-            pool->tasks += sign;
+            pool->tasks += task->is_blocked ? 0 : sign;
     }
     task->node->requested += task->state == TASK_RUNNING ? sign * task_request(task) : 0;
     scheduler->background_tasks += task->is_background ? sign : 0;
@@ -196,6 +196,13 @@ void scheduler_suspend(Scheduler *scheduler, Task *task, bool is_suspended)
         return;
     g_ptr_array_remove(scheduler->changes, task);
     set_state(scheduler, task, is_suspended ? TASK_SUSPENDED : TASK_RUNNING);
+}
+
+void scheduler_block(Scheduler *scheduler, Task *task, bool is_blocked)
+{
+    count(scheduler, task, -1);
+    task->is_blocked = is_blocked;
+    count(scheduler, task, 1);
 }
 
 void scheduler_remove(Scheduler *scheduler, Task *task)

@@ -32,6 +32,8 @@ void scheduler_remove_node(Scheduler *scheduler, NodeState *node);
 
 void scheduler_start(Scheduler *scheduler, double now, Task *task, NodeState *node);
 void scheduler_suspend(Scheduler *scheduler, Task *task, bool is_suspended);
+/* Says that a task waits for others. Waiting for its memory would then be a deadlock. */
+void scheduler_block(Scheduler *scheduler, Task *task, bool is_blocked);
 /* The first learns that the task has ended, and the second learns nothing. */
 void scheduler_end(Scheduler *scheduler, Task *task);
 void scheduler_remove(Scheduler *scheduler, Task *task);

@@ -16,7 +16,7 @@ typedef struct {
     double capacity[RESOURCES]; /* for those tasks, running ones included */
     double others[RESOURCES];   /* what other work holds, which counts against a task's own limit */
     double used[RESOURCES];     /* the scheduler keeps this and the next */
-    int tasks;
+    int tasks;                  /* that are not blocked */
 } Pool;
 
 /* Whoever competes for the machine as one. The scheduler keeps it, from zeroed memory. */
@@ -79,6 +79,7 @@ typedef struct {
 
     /* The scheduler renews these where it has evidence, and else leaves what the driver set. */
     TaskState state;
+    bool is_blocked; /* it cannot end before some waiting task has */
     TaskUsage usage;
     Forecast forecast;
     double needs[RESOURCES]; /* high bounds */

@@ -36,6 +36,7 @@ void queue_count_waiter(Queue *queue, int64_t job, int change)
     if (!active)
         return;
     active->waiters = MAX(active->waiters + change, 0);
+    scheduler_block(queue->scheduler, &active->own.task, active->waiters > 0);
     active_apply_pause(active);
     dispatch_soon(queue);
 }
