@@ -159,8 +159,10 @@ static void add_steps(Points *points, const UsageWindow *window, double step, do
         double open = window->open_core_seconds / window->open_seconds;
         add_point(points, filled * open + (1 - filled) * window->cpu.latest[0], weight);
     }
-    for (size_t i = 0; i < MIN(window->age, SERIES_LATEST); i++, weight *= STEP_DECAY)
+    for (size_t i = 0; i < MIN(window->age, SERIES_LATEST); i++) {
         add_point(points, window->cpu.latest[i], weight);
+        weight *= STEP_DECAY;
+    }
 }
 
 static bool is_sampled(const UsageWindow *own, const UsageEvidence *evidence)

@@ -22,7 +22,7 @@ Task task_new(int64_t id, int64_t name, double request, const Limits *limits)
                   .time_limit = NAN,
                   .deadline = NAN,
                   .usage = {.window = {.name = name, .request = request}, .is_stated = true},
-                  .forecast = {{cores, cores, cores, cores}},
+                  .forecast = {.cores = {cores, cores, cores, cores}},
                   .seconds = INFINITY,
                   .length = NAN,
                   .estimated_at = -INFINITY};

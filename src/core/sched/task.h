@@ -78,8 +78,8 @@ typedef struct {
     bool is_foreign;    /* someone else's process, whose forecast and end the driver supplies */
 
     /* The scheduler renews these where it has evidence, and else leaves what the driver set. */
-    TaskState state;
     bool is_blocked; /* it cannot end before some waiting task has */
+    TaskState state;
     TaskUsage usage;
     Forecast forecast;
     double needs[RESOURCES]; /* high bounds */

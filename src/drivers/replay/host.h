@@ -22,7 +22,7 @@ typedef struct {
 
 /* Its id is its place in the trace, from 1. */
 SimulatedTask *simulated_task_new(const Trace *trace, const TraceTask *task);
-void simulated_task_destroy(void *simulated);
+void simulated_task_destroy(void *data);
 
 SimulatedHost host_new(const Trace *trace, const SeriesSet *series, double cores);
 void host_clear(SimulatedHost *host);

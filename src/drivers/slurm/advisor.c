@@ -167,7 +167,7 @@ static bool save_nodes_and_prune(Advisor *advisor, const GArray *nodes, double n
         return true;
     advisor->saved_nodes = now;
     /* Losing the latest steps of the calibration does no harm, so a busy store is no error. */
-    if (advisor->scoreboard.shared_steps) {
+    if (advisor->scoreboard.shared_steps > 0) {
         store_begin(advisor->accounting, false);
         calibration_save(advisor->accounting, CALIBRATION_SLURM, &advisor->calibration);
         store_commit(advisor->accounting, NULL);
