@@ -56,6 +56,11 @@ static void the_length_of_a_prelude_is_learned_at_any_scale(void)
         double after = bound_when_idle_for(&table, 2 * prelude, 0.01);
         assert_between(after, 1, 1.5);
         g_assert_cmpfloat(bound_when_idle_for(&table, 2 * prelude, 0.001), >, after);
+        /* At half the speed, it is still in its prelude. */
+        UsageWindow slow = run(&(RiseTable){0}, SIZE_MAX, 2 * prelude);
+        slow.lag = 0.5;
+        RiseForecast forecast = rise_forecast(&table);
+        g_assert_cmpfloat(rise_bound(&forecast, &slow, 0.01), ==, REQUEST);
     }
 }
 

@@ -15,9 +15,11 @@
  * that of two tasks, one idle and one busy. */
 #define PRIOR_SQUARES 0.5
 
-static size_t class_of(size_t age)
+/* A slow node stretches a prelude, so ages count in steps of work. */
+static size_t class_of(const UsageWindow *window, size_t age)
 {
-    return MIN(usage_window_age_class(age), RISE_AGE_CLASSES - 1);
+    size_t work = (size_t)ceil((double)age * (1 - window->lag));
+    return MIN(usage_window_age_class(work), RISE_AGE_CLASSES - 1);
 }
 
 static double headroom_of(const UsageWindow *window)
@@ -37,10 +39,10 @@ static void observe_start(RiseTable *table, double use)
 
 void rise_observe(RiseTable *table, const UsageWindow *window, double cores)
 {
-    RiseCounts *counts = &table->by_age[class_of(window->age)];
+    RiseCounts *counts = &table->by_age[class_of(window, window->age)];
     double use = fmin(cores / window->request, 1), headroom = headroom_of(window);
     double rise = fmax(0, headroom - (1 - use));
-    if (!window->age || class_of(window->age) > class_of(window->age - 1))
+    if (!window->age || class_of(window, window->age) > class_of(window, window->age - 1))
         counts->entered += headroom;
     counts->gone += rise;
     /* Squared, so that a jump to the request counts in full and a slightly higher peak hardly. */
@@ -52,7 +54,7 @@ void rise_observe(RiseTable *table, const UsageWindow *window, double cores)
 void rise_end(RiseTable *table, const UsageWindow *window)
 {
     if (window->age)
-        table->by_age[class_of(window->age - 1)].gone += headroom_of(window);
+        table->by_age[class_of(window, window->age - 1)].gone += headroom_of(window);
 }
 
 /* By von Neumann's ratio of successive differences to the variance. */
@@ -90,7 +92,7 @@ double rise_bound(const RiseForecast *forecast, const UsageWindow *window, doubl
 {
     double shape = forecast->shape;
     double tail = shape > 0 ? expm1(-shape * log(risk)) / shape : -log(risk);
-    double share = fmin(1, tail * forecast->share[class_of(window->age)]);
+    double share = fmin(1, tail * forecast->share[class_of(window, window->age)]);
     /* Passing peaks do not come at once, so a task counts at a mean. That of its whole life covers
      * a lull between busy spells, until the recent peak says that they are over. */
     double lately = fmaxf(window->cpu.latest[0], window->cpu.slow_average);

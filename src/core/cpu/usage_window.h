@@ -20,6 +20,7 @@ typedef struct {
     int64_t name; /* 0 for none */
     size_t age;   /* in steps seen */
     double request;
+    double lag; /* the share of each step that a slow node costs it */
     Series cpu; /* in cores, as are the next four */
     float peak;
     float class_peaks[2]; /* in its present age class, and in the one before */

@@ -10,6 +10,9 @@
  * They are a judgement, with which 600 pipelines ran under `ulimit -u 256`. */
 #define PROCESS_FACTOR 1.25
 #define MORE_PROCESSES 2
+/* A cluster's nodes hold few tasks each, so an overload lasts until one of them ends, which can
+ * take days. Their lives are bounded at this share of the risk, which was chosen on surf-week. */
+#define PLACED_LIFE_RISK 0.1
 /* Bytes that no machine has. Sums of whole numbers up to this stay exact in a double. */
 #define MOST_MEMORY 0x1p50
 
@@ -66,6 +69,7 @@ void estimate_task(const Cluster *cluster, Task *task, double step)
     /* Where tasks can be paused, a rise that does not fit costs a pause and no overload. The cube
      * root was chosen on surf-week: it turns 1% into 22%, and pauses under 5% of the steps. */
     double life_risk = params->pauses ? cbrt(task->limits->risk) : task->limits->risk;
+    life_risk *= params->placer ? PLACED_LIFE_RISK : 1;
     Forecast forecast = forecaster_forecast(params->forecaster, usage, &evidence, life_risk);
     task_set_forecast(task, &forecast);
     if (!run)

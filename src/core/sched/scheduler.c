@@ -160,6 +160,7 @@ void scheduler_start(Scheduler *scheduler, double now, Task *task, NodeState *no
     if (isinf(task->estimated_at))
         scheduler_estimate(scheduler, now, task);
     task->node = node;
+    task->usage.window.lag = node->spec ? fmax(0, 1 - node->spec->speed) : 0;
     task->state = TASK_RUNNING;
     task->estimated_at = task->age;
     task->expected_end = now + task->seconds;
