@@ -104,6 +104,30 @@ static void only_tasks_that_will_not_rise_are_overcommitted(void)
     }
 }
 
+static void cheap_nodes_that_are_at_their_risk_do_not_hide_one_with_room(void)
+{
+    enum {
+        NODES = 20
+    };
+    const PowerCurve cheap = LINE(10, 20), dear = LINE(100, 900);
+    Node nodes[NODES];
+    for (size_t i = 0; i < NODES; i++)
+        nodes[i] = (Node){.cores = 8, .memory = NAN, .speed = 1, .curve = i ? cheap : dear};
+    g_autoptr(Scheduler) scheduler =
+        open_cluster(&placer_brim, nodes, NODES, (PlacementRules){1, false});
+    g_autofree Task *running = g_new(Task, NODES);
+    for (size_t i = 0; i < NODES; i++) {
+        running[i] = task_new((int64_t)i, 0, 8, &limits);
+        for (size_t horizon = 0; horizon < FORECAST_HORIZONS; horizon++)
+            running[i].forecast.cores[horizon] =
+                i ? (Mixture){.quota = 8, .p_full = 0.05, .mu = 0.2, .alpha = 100}
+                  : mixture_constant(1);
+        scheduler_start(scheduler, 0, &running[i], node_at(scheduler, i));
+    }
+    Task next = task_new(NODES, 1, 2, &limits);
+    g_assert_cmpint(choice(scheduler, &next), ==, 0);
+}
+
 static void no_placer_passes_a_node_or_leaves_room_unused(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
@@ -144,6 +168,7 @@ int main(int argc, char **argv)
     ADD_TEST(a_node_with_no_curve_is_not_cheap);
     ADD_TEST(an_empty_node_is_woken_last);
     ADD_TEST(only_tasks_that_will_not_rise_are_overcommitted);
+    ADD_TEST(cheap_nodes_that_are_at_their_risk_do_not_hide_one_with_room);
     ADD_TEST(no_placer_passes_a_node_or_leaves_room_unused);
     return g_test_run();
 }

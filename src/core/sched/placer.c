@@ -62,10 +62,16 @@ static bool is_worth_trying(const NodeState *node, const Task *task)
                LEAST_DEVIATIONS * LEAST_DEVIATIONS * (sum->variance + task->demand.variance);
 }
 
+static double load_of(const NodeState *node, const Task *task)
+{
+    return (node->sums[0].mean + task->demand.mean) / node->cores;
+}
+
 static NodeState *choose(const Cluster *cluster, const Task *task)
 {
     Offer sure = {NULL, INFINITY}, tried[MOST_TRIED + 1];
     size_t count = 0;
+    NodeState *roomiest = NULL;
     for (guint i = 0; i < cluster->nodes->len; i++) {
         NodeState *node = cluster->nodes->pdata[i];
         const DemandSum *sum = &node->sums[0];
@@ -79,6 +85,7 @@ static NodeState *choose(const Cluster *cluster, const Task *task)
             sure = offer;
             continue;
         }
+        roomiest = roomiest && load_of(roomiest, task) <= load_of(node, task) ? roomiest : node;
         size_t place = count;
         for (; place && tried[place - 1].cost > offer.cost; place--)
             tried[place] = tried[place - 1];
@@ -88,7 +95,10 @@ static NodeState *choose(const Cluster *cluster, const Task *task)
     for (size_t i = 0; i < count && tried[i].cost < sure.cost; i++)
         if (!constraints_check(cluster, tried[i].node, task).hold)
             return tried[i].node;
-    return sure.node;
+    if (sure.node || !roomiest)
+        return sure.node;
+    /* The cheapest nodes fill up first, and must not hide the room on all others. */
+    return constraints_check(cluster, roomiest, task).hold ? NULL : roomiest;
 }
 
 const Placer placer_brim = {"brim", true, choose};
