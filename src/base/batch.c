@@ -35,6 +35,7 @@ const Field batch_fields[] = {
     FIELD(Batch, "after_jobs", WORDS, after),
     FIELD(Batch, "priority", INTEGER, priority),
     FIELD(Batch, "background", FLAG, background),
+    FIELD(Batch, "in_order", FLAG, in_order),
     FIELD(Batch, "retries", INTEGER, retries),
     FIELD(Batch, "halt_after", INTEGER, halt_after),
     FIELD(Batch, "halt_now", FLAG, halt_now),

@@ -50,6 +50,7 @@ typedef struct {
     int64_t priority;
     bool background;
     bool has_input; /* `submit --stdin` stored its standard input */
+    bool in_order;  /* its jobs start in the order of the input, and not the longest first */
     int64_t retries;
     int64_t halt_after; /* the failures after which it halts; 0 for never */
     bool halt_now;      /* halting also ends the running jobs */

@@ -74,8 +74,11 @@ typedef struct {
     double left_high;
     int64_t steps;
     int64_t overloaded_steps;
-    char *waiting; /* why nothing runs, if that is so */
-    char *halted;  /* why it starts no more jobs, if that is so */
+    int64_t paused;         /* jobs that the scheduler paused, to take back a bet */
+    int64_t crowd_failures; /* jobs that failed with more at once than had succeeded */
+    int64_t crowd_limit;    /* how many may run at once since then; 0 for no limit */
+    char *waiting;          /* why nothing runs, if that is so */
+    char *halted;           /* why it starts no more jobs, if that is so */
 } RunView;
 
 typedef struct {

@@ -71,6 +71,9 @@ static const char queue_2[] =
     " cgroup TEXT, confinement TEXT, namespaces TEXT, boot TEXT, limited_by BLOB) STRICT;"
     "ALTER TABLE batches ADD surroundings INTEGER NOT NULL DEFAULT 0;"
     "ALTER TABLE batches ADD has_input INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE batches ADD in_order INTEGER NOT NULL DEFAULT 1;"
+    "ALTER TABLE crowding ADD failure_limit BLOB;"
+    "ALTER TABLE runs ADD peak_age REAL;"
     "ALTER TABLE batches ADD joblog INTEGER NOT NULL DEFAULT 0;"
     "CREATE INDEX batches_by_joblog ON batches (joblog) WHERE joblog <> 0;"
 

@@ -26,7 +26,7 @@
 #define WAKE_MILLISECONDS 250
 
 typedef struct {
-    gboolean keep_order, resume, dry_run, null, quiet, as_json;
+    gboolean keep_order, in_order, resume, dry_run, null, quiet, as_json;
     char *joblog;
 } Flags;
 
@@ -248,6 +248,7 @@ int command_run(char **argv, GError **error)
     Flags flags = {0};
     const GOptionEntry entries[] = {
         OPTION_FLAG("keep-order", 'k', &flags.keep_order, "print output in the order of the input"),
+        OPTION_FLAG("in-order", 0, &flags.in_order, "start jobs in that order, not longest first"),
         OPTION_VALUE("halt", &halt, "[WHEN]", "on a failure: soon starts no more, now ends all"),
         OPTION_VALUE("joblog", &joblog, "FILE", "log each job, in GNU parallel's format"),
         OPTION_FLAG("resume", 0, &flags.resume,
@@ -276,6 +277,8 @@ int command_run(char **argv, GError **error)
         (halt && !parse_halt(halt, batch, error)) || !job_options_apply(options, batch, error))
         return 0;
     flags.joblog = joblog;
+    batch->in_order =
+        flags.in_order || flags.keep_order || batch->halt_after || batch->max_jobs == 1;
     int status =
         read_and_run(operands, is_template, job_options_shell(options), batch, &flags, error);
     /* Dying by the signal is what makes a calling shell stop too. */
