@@ -117,6 +117,23 @@ static void another_process_has_the_limits_of_its_own_cgroups(void)
     cgroups_destroy(other);
 }
 
+static void a_job_gives_way_only_with_the_cpu_controller(void)
+{
+    const char *root = tree(WORDS(
+        "with/cgroup.subtree_control", "cpuset cpu\n", "with/brim-job-7/cpu.weight", "",
+        "without/cgroup.subtree_control", "cpuset memory\n", "without/brim-job-7/cpu.stat", ""));
+    auto_fd int with = file_open_directory(root, "/with");
+    auto_fd int without = file_open_directory(root, "/without");
+    g_assert_true(cgroups_can_weigh(with));
+    g_assert_true(cgroups_give_way(with, 7, true));
+    g_assert_cmpfloat(file_read_value(with, "brim-job-7/cpu.weight", ""), ==, 1);
+    g_assert_true(cgroups_give_way(with, 7, false));
+    g_assert_cmpfloat(file_read_value(with, "brim-job-7/cpu.weight", ""), ==, 100);
+    g_assert_false(cgroups_give_way(with, 8, true));
+    g_assert_false(cgroups_can_weigh(without) || cgroups_give_way(without, 7, true));
+    g_assert_false(cgroups_can_weigh(-1) || cgroups_give_way(-1, 7, true));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -125,6 +142,7 @@ int main(int argc, char **argv)
     ADD_TEST(pressure_is_unknown_where_the_kernel_has_none);
     ADD_TEST(a_process_name_can_hold_anything);
     ADD_TEST(another_process_has_the_limits_of_its_own_cgroups);
+    ADD_TEST(a_job_gives_way_only_with_the_cpu_controller);
     ADD_TEST(logout_is_a_danger_only_where_systemd_kills);
     return g_test_run();
 }

@@ -135,6 +135,26 @@ void cgroups_leave_job(int pid)
     cgroups_destroy(cgroups);
 }
 
+/* Whether a file that lists controllers has that one. */
+static bool lists_controller(int folder, const char *file, const char *controller)
+{
+    char text[256];
+    file_read(folder, file, text, sizeof text);
+    return list_has(g_strdelimit(text, " \n", ','), controller);
+}
+
+bool cgroups_can_weigh(int parent)
+{
+    return lists_controller(parent, "cgroup.subtree_control", "cpu");
+}
+
+bool cgroups_give_way(int parent, int supervisor, bool gives_way)
+{
+    g_autofree char *path = g_strdup_printf(JOB_CGROUP_FORMAT "/cpu.weight", supervisor);
+    /* The least and the default, from the kernel's cgroup-v2.rst. */
+    return file_write(parent, path, gives_way ? "1" : "100");
+}
+
 /* Not above 0 where there is no quota. */
 static double quota_of(int folder)
 {

@@ -15,6 +15,13 @@ const char *cgroups_writable(const Cgroups *cgroups);
 /* Moves this process (0) or a child of it out of the cgroup of a job, if it is in one. */
 void cgroups_leave_job(int pid);
 
+/* Whether the cgroups of jobs under that open folder, which may be -1, have a CPU weight. */
+bool cgroups_can_weigh(int parent);
+/* Lowers the CPU weight of a job's cgroup to the least, or restores it. A weight counts only
+ * against the other jobs under the same parent. Returns false if the job has no cgroup, or the cpu
+ * controller is not there. */
+bool cgroups_give_way(int parent, int supervisor, bool gives_way);
+
 /* Returns the paths of the cgroups that limit memory or CPU. */
 char **cgroups_limiting(const Cgroups *cgroups);
 /* How many more processes and threads pids.max allows; INFINITY for any number. */
