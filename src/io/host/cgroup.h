@@ -2,6 +2,8 @@
 
 /* The limits that cgroups, v1 or v2, put on a process and its children. */
 
+#include <stdbool.h>
+
 typedef struct Cgroups Cgroups;
 
 /* This process's /proc/self/cgroup, as it would be outside the cgroup of a job. */
