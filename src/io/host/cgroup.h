@@ -4,6 +4,10 @@
 
 #include <stdbool.h>
 
+/* A cgroup that gives controllers to its children can hold no process itself. Whatever is not a
+ * job then stays in this child. */
+#define MAIN_CGROUP "brim-main"
+
 typedef struct Cgroups Cgroups;
 
 /* This process's /proc/self/cgroup, as it would be outside the cgroup of a job. */
