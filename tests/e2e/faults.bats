@@ -158,9 +158,7 @@ cut_power() {
 }
 
 @test "a job whose supervisor is killed still has its time limit" {
-    brim submit --limit 1.5 'for i in {1..30}; do sh -c "sleep 600 & echo \$! >>pids; wait" & done; wait'
-    eventually job_is 1 '.cpu_time != null'
-    kill -9 "$(brim show 1 --json | jq .pid)"
+    brim submit --limit 1.5 'kill -9 $PPID; for i in {1..30}; do sh -c "sleep 600 & echo \$! >>pids; wait" & done; wait'
     run -1 timeout 20 brim wait 1
     job_is 1 '.state == "failed" and .exit == 124 and .signal == null'
     mapfile -t pids <pids
@@ -230,18 +228,45 @@ cut_power() {
         open_gate
         eventually test -e ran
     done
-    brim submit sleep 0.3
+    flock 8
+    brim submit flock -s gate true
     brim submit touch late
     brim stop
-    sleep 1.5
+    open_gate
+    # A daemon that a spawner had started just before the stop.
+    timeout 10 "$build/libexec/brim/brimd" --if-wanted
+    sleep 1
     [ ! -e late ]
+}
+
+@test "queued jobs go on when a job ends while a dying daemon still has its lock" {
+    export BRIM_MAX_JOBS=1
+    for round in started adopted; do
+        flock 8
+        rm -f began ran
+        id=$(brim submit 'touch began; flock -s gate true')
+        brim submit touch ran
+        eventually test -e began
+        [ "$round" = started ] || brim stop
+        # A stopped daemon is as one that is slow to die.
+        daemon=$(daemon_pid)
+        kill -STOP "$daemon"
+        eventually is_stopped "$daemon"
+        open_gate
+        timeout 30 flock "home/jobs/$id.record" true || true
+        mapfile -t pids < <(processes_named brim-spawner)
+        kill -9 "${pids[@]}" "$daemon"
+        eventually test -e ran
+    done
 }
 
 @test "cancel finds a job's detached children after its supervisor was killed" {
     brim submit '(setsid sleep 600 & echo $! >>pids); (env -i setsid sleep 600 >&- 2>&- & echo $! >>pids)
         (env -i sleep 600 & echo $! >>pids); exec sleep 600'
     eventually has_lines pids 3
-    sleep 0.6
+    # A pause makes the daemon look at the job's processes.
+    brim pause 1
+    brim resume 1
     kill -9 "$(brim show 1 --json | jq .pid)"
     brim cancel 1
     mapfile -t pids <pids
@@ -259,12 +284,17 @@ cut_power() {
     is_gone "$(<pid)"
 }
 
+# A client keeps the lock file open once it has reached a daemon.
+has_reached_daemon() {
+    readlink "/proc/$1/fd/"* | grep -q /home/lock
+}
+
 @test "clients whose home is removed say so and end, with their jobs" {
     in_background brim run -- 'echo $$ >pid; exec sleep {}' ::: 600 2>err
     eventually test -s pid
     runner=$pid
     in_background brim wait 1 2>>err
-    sleep 0.2
+    eventually has_reached_daemon "$pid"
     rm -r home
     eventually is_gone "$runner" "$pid" "$(<pid)"
     [ "$(grep -c 'home has been removed' err)" -ge 1 ]
@@ -276,7 +306,7 @@ cut_power() {
     rm home/socket
     timeout 20 brim ls
     in_background brim wait 2>err
-    sleep 0.5
+    eventually has_reached_daemon "$pid"
     rm -r home/*
     finish
     [ "$status" -eq 1 ]

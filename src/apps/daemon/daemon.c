@@ -18,6 +18,7 @@
 #include "io/host/clock.h"
 #include "io/host/file.h"
 #include "io/host/priority.h"
+#include "io/host/revival.h"
 
 /* How often the daemon checks whether it is idle and its home is still there. A judgement: cheap,
  * and prompt enough. */
@@ -216,9 +217,16 @@ bool daemon_prepare(Daemon *daemon, bool stays, GError **error)
     return daemon->home;
 }
 
+static bool is_wanted(const Home *home)
+{
+    auto_fd int folder = file_open_directory("", home_path(home));
+    return revival_is_wanted(folder);
+}
+
 bool daemon_open(Daemon *daemon, GError **error)
 {
-    if (!(daemon->stays ? takeover_lock : home_lock)(daemon->home, error))
+    if (!(daemon->stays ? takeover_lock : home_lock)(daemon->home, error) ||
+        (daemon->is_revived && !is_wanted(daemon->home)))
         return false;
     if (chdir("/"))
         return error_system(error, "cannot enter /");

@@ -18,7 +18,8 @@ typedef struct {
     struct Waiters *waiters;
     void (*forget)(void *data); /* may be NULL; is called when the user erases what was learned */
     void *forget_data;
-    bool stays; /* it keeps running when idle */
+    bool stays;      /* it keeps running when idle */
+    bool is_revived; /* a spawner or supervisor started it */
     double busy_at;
     bool is_leaving;
     double collect_at;

@@ -19,6 +19,7 @@ static bool spawn(Supervised *supervised, Spawner *spawner, const Entry *entry, 
     const Group *group = entry->group;
     const Job *job = entry->job;
     bool is_brief = duration_left(&entry->own.duration, 0, 0.95) < BRIEF_SECONDS;
+    bool gives_way = false;
     g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, job->id);
     g_auto(GStrv) environment =
         g_environ_setenv(g_strdupv(group->environment), "BRIM_JOB_ID", id, true);
@@ -30,7 +31,8 @@ static bool spawn(Supervised *supervised, Spawner *spawner, const Entry *entry, 
                    .batch = group->batch,
                    .surroundings = &group->spawner->surroundings,
                    .argv = (const char *const *)job->argv,
-                   .environment = (const char *const *)environment};
+                   .environment = (const char *const *)environment,
+                   .gives_way = gives_way};
     if (supervised_start(supervised, &start, error))
         return true;
     spawners_note_start(spawner, (*error)->message);

@@ -9,7 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "io/host/clock.h"
 #include "io/host/file.h"
 #include "io/host/revival.h"
 
@@ -20,8 +19,6 @@
 /* How long to wait for a daemon before starting one. A judgement: long enough for a daemon that is
  * being replaced to be followed by the next. */
 #define POLL_MILLISECONDS 500
-/* The pause between attempts to start a daemon stops doubling here. A judgement. */
-#define LONGEST_REVIVAL_SECONDS 60
 
 typedef struct {
     struct msghdr message;
@@ -104,7 +101,7 @@ static bool fork_supervisor(const int descriptors[static HANDED_FDS])
 /* False once the socket is no longer in the home. */
 static bool await_daemon(const char *name, ino_t socket)
 {
-    double pause = 1, revive_at = 0;
+    Revival revival = {0};
     for (int wait = 0;; wait = POLL_MILLISECONDS) {
         if (poll(&(struct pollfd){LISTENER_FD, POLLIN, 0}, 1, wait) > 0) {
             auto_fd int daemon = accept(LISTENER_FD, NULL, NULL);
@@ -113,11 +110,8 @@ static bool await_daemon(const char *name, ino_t socket)
         struct stat info;
         if (fstatat(HOME_FD, name, &info, 0) || info.st_ino != socket)
             return false;
-        /* A daemon that cannot start, as on a damaged store, is tried ever more rarely. */
-        if (wait && clock_steady() >= revive_at && revival_attempt(HOME_FD)) {
-            revive_at = clock_steady() + pause;
-            pause = pause < LONGEST_REVIVAL_SECONDS ? 2 * pause : pause;
-        }
+        if (wait)
+            revival_attempt(HOME_FD, &revival);
     }
 }
 

@@ -91,6 +91,7 @@ void job_output_leave(void)
     if (!has_writer() || fork() != 0)
         return;
     close(RECORD_FD);
+    close(REPORT_FD);
     close(HOME_FD);
     setsid();
     /* The system can end it at shutdown, as it does the process that it serves. */

@@ -18,8 +18,8 @@
 /* The supervisor's descriptors. Its standard three are the job's input and its output files. */
 enum {
     LAUNCH_FD = 3, /* a Launch, then NUL-ended strings: directory, cgroup, argv, environment */
-    RECORD_FD,     /* a Record, locked for as long as the supervisor lives */
-    READY_FD,      /* closed once the record has the supervisor's PID, or never will */
+    RECORD_FD,     /* a Record, locked until the supervisor has written its last */
+    REPORT_FD,     /* a socket for Reports to the daemon that started the job */
     PROC_FD,       /* the daemon's /proc, so that both mean the same by a PID */
     HANDED_FDS,
     HOME_FD = HANDED_FDS, /* the spawner's, which each supervisor keeps */
@@ -94,6 +94,13 @@ typedef struct {
     uint64_t tag;           /* in its environment, to know its processes by */
     uint64_t pipes[2];      /* the inodes that its output goes through */
 } Record;
+
+/* A supervisor sends one when the record has its PID, and a last one. The daemon answers the last
+ * with a byte, which shows that it has outlived the job. */
+typedef struct {
+    Record record;
+    bool is_last;
+} Report;
 
 #define RECORD_VERSION 2
 #define RECORD_FIRST_BYTES offsetof(Record, version)

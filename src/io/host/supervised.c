@@ -8,6 +8,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/pidfd.h>
+#include <sys/socket.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -23,12 +24,16 @@
 /* A job of `brim run` fails after this long on a full disk, where a submitted job would wait. A
  * judgement: someone is waiting for the run. */
 #define RUN_DISK_PATIENCE_SECONDS 30
+/* Added to the nice value of a job that gives way. It is the default of nice(1), and leaves the job
+ * about a tenth of a core that another wants. */
+#define GIVING_WAY_NICE 10
 
 /*  starting --> supervised --> over
  *      |             |          ^
  *      '-------------'-> orphan -'
  *
- * While it starts, fd is a pipe or a timer, and orders wait. Then it is the supervisor's pidfd. */
+ * Orders wait while it starts. For the daemon that started the job, fd is the socket of its
+ * reports. Without that, it is a timer while the job starts, and then the supervisor's pidfd. */
 struct Supervised {
     const Home *home;
     int64_t job;
@@ -36,7 +41,8 @@ struct Supervised {
     int fd;
     int pid; /* of the supervisor, while it lives */
     Orphan *orphan;
-    Order order; /* the latest, unless an earlier one ends the job; 0 for none */
+    Order order;      /* the latest, unless an earlier one ends the job; 0 for none */
+    bool has_reports; /* fd is their socket */
     Record record;
 };
 
@@ -91,15 +97,16 @@ static uint32_t append_strings(GString *message, const char *const *strings)
 static int write_launch(const Start *start, uint64_t tag)
 {
     const Batch *batch = start->batch;
-    Launch launch = {.umask = (uint32_t)batch->umask,
-                     .nice = (int32_t)batch->nice,
-                     .priority = {(int32_t)batch->policy, (int32_t)batch->io_priority},
-                     .background = batch->background,
-                     /* `brim run` prints the two streams separately. A log merges them, which keeps
-                      * their order. */
-                     .has_two_outputs = batch->attached,
-                     .limit = batch->limit,
-                     .disk_patience = batch->attached ? RUN_DISK_PATIENCE_SECONDS : INFINITY};
+    Launch launch = {
+        .umask = (uint32_t)batch->umask,
+        .nice = (int32_t)MIN(batch->nice + (start->gives_way ? GIVING_WAY_NICE : 0), PRIO_MAX - 1),
+        .priority = {(int32_t)batch->policy, (int32_t)batch->io_priority},
+        .background = batch->background,
+        /* `brim run` prints the two streams separately. A log merges them, which keeps
+         * their order. */
+        .has_two_outputs = batch->attached,
+        .limit = batch->limit,
+        .disk_patience = batch->attached ? RUN_DISK_PATIENCE_SECONDS : INFINITY};
     cpus_parse(batch->affinity, &launch.cpus);
     char *const *hard = start->surroundings->hard_limits;
     for (char **soft = batch->rlimits; soft && *soft && launch.rlimit_count < RLIM_NLIMITS; soft++)
@@ -132,17 +139,18 @@ bool supervised_start(Supervised *supervised, const Start *start, GError **error
         return error_system(error, "cannot write in %s", home_path(supervised->home));
     auto_fd int in = input_open(supervised->home, batch->has_input ? batch->token : NULL);
     auto_fd int launch = in < 0 ? -1 : write_launch(start, supervised->record.tag);
-    int ready[2] = {-1, -1};
+    int reports[2] = {-1, -1};
     bool is_sent =
-        launch >= 0 && !pipe2(ready, O_CLOEXEC) &&
+        launch >= 0 && !socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, reports) &&
         handover_send(start->spawner,
                       (const int[HANDED_FDS]){in, out, err < 0 ? out : err, launch,
-                                              supervised->record_fd, ready[1], start->proc},
+                                              supervised->record_fd, reports[1], start->proc},
                       HANDED_FDS);
-    supervised->fd = ready[0];
+    supervised->fd = reports[0];
+    supervised->has_reports = true;
     file_close(&supervised->record_fd);
     supervised->record_fd = -1;
-    file_close(&ready[1]);
+    file_close(&reports[1]);
     return is_sent || error_system(error, "cannot start a supervisor");
 }
 
@@ -197,23 +205,54 @@ static void order_orphan(Supervised *supervised, Order order)
                                                               : SIGKILL);
 }
 
-static void give_order(Supervised *supervised)
+static void signal_supervisor(const Supervised *supervised)
 {
     siginfo_t info = {.si_signo = SIGRTMIN, .si_code = SI_QUEUE};
     info.si_value.sival_int = (int)supervised->order;
+    auto_fd int opened = supervised->has_reports ? pidfd_open(supervised->pid, 0) : -1;
+    /* If the socket is still silent now, the PID was still the supervisor's a moment ago. */
+    if (!is_readable(supervised->fd))
+        pidfd_send_signal(supervised->has_reports ? opened : supervised->fd, SIGRTMIN, &info, 0);
+}
+
+static void give_order(Supervised *supervised)
+{
     if (supervised->order && supervised->orphan)
         order_orphan(supervised, supervised->order);
     else if (supervised->order && supervised->pid)
-        pidfd_send_signal(supervised->fd, SIGRTMIN, &info, 0);
+        signal_supervisor(supervised);
+}
+
+static void let_go(Supervised *supervised)
+{
+    file_close(&supervised->fd);
+    supervised->fd = -1;
+    supervised->pid = 0;
+    supervised->has_reports = false;
+}
+
+/* False if no report has come, as when the supervisor was killed. */
+static bool take_report(Supervised *supervised)
+{
+    Report report;
+    if (!supervised->has_reports ||
+        recv(supervised->fd, &report, sizeof report, MSG_DONTWAIT) != sizeof report)
+        return false;
+    supervised->record = report.record;
+    supervised->pid = report.record.supervisor;
+    if (report.is_last) {
+        send(supervised->fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+        let_go(supervised);
+    }
+    give_order(supervised);
+    return true;
 }
 
 /* Goes by the record and its lock alone, so that it works alike after any kill. */
 static void find(Supervised *supervised, const GArray *seen)
 {
     const Record *record = &supervised->record;
-    file_close(&supervised->fd);
-    supervised->fd = -1;
-    supervised->pid = 0;
+    let_go(supervised);
     auto_fd int fd = open_file(supervised, FILE_RECORD, O_RDWR);
     bool was_locked = is_locked(fd);
     read_record(supervised, fd);
@@ -231,7 +270,7 @@ static void find(Supervised *supervised, const GArray *seen)
 
 bool supervised_collect(Supervised *supervised, const GArray *seen)
 {
-    if (!supervised->orphan)
+    if (!supervised->orphan && !take_report(supervised))
         find(supervised, seen);
     if (supervised->orphan && !orphan_goes_on(supervised->orphan))
         g_clear_pointer(&supervised->orphan, orphan_destroy);

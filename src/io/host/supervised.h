@@ -17,6 +17,7 @@ typedef struct {
     const Surroundings *surroundings; /* of the batch */
     const char *const *argv;
     const char *const *environment;
+    bool gives_way; /* it is nicer than its batch */
 } Start;
 
 /* Writes a blank record, which says that the job has not run. It comes before the store is told

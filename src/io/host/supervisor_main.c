@@ -6,8 +6,10 @@
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -282,6 +284,34 @@ static void note_end(Record *record)
     record->supervisor_cpu_time = clock_cpu_of(0);
 }
 
+static bool report(bool is_last)
+{
+    static Report next;
+    next.record = supervisor.record;
+    next.is_last = is_last;
+    return send(REPORT_FD, &next, sizeof next, MSG_NOSIGNAL) > 0;
+}
+
+/* Queued jobs must go on if the daemon was killed while this job ran. Its lock proves nothing,
+ * since a killed process keeps that for a while, so only its answer will do. */
+static void hand_in_result(void)
+{
+    flock(RECORD_FD, LOCK_UN);
+    sigset_t term;
+    sigemptyset(&term);
+    sigaddset(&term, SIGTERM);
+    sigprocmask(SIG_UNBLOCK, &term, NULL);
+    char answer;
+    if (report(true) && recv(REPORT_FD, &answer, 1, 0) > 0)
+        return;
+    /* A daemon that has taken the job over waits for this process to end, so another stays. */
+    pid_t pid = fork();
+    if (pid == 0)
+        revival_await_removal(HOME_FD, RECORD_FD);
+    else if (pid < 0)
+        revival_attempt(HOME_FD, &(Revival){0});
+}
+
 /* False if the command never began. */
 static bool begin(Record *record)
 {
@@ -295,7 +325,7 @@ static bool begin(Record *record)
         record->trouble_errno = errno;
         return false;
     }
-    close(READY_FD);
+    report(false);
     make_cgroup();
     record->began = clock_steady();
     supervisor.child = command_start(command, supervisor.cgroup, record);
@@ -328,6 +358,6 @@ int main(int argc __attribute__((unused)), char **argv)
     bool is_noted = record_write(record, RECORD_FD);
     if (has_begun)
         job_output_leave();
-    revival_attempt(HOME_FD);
+    hand_in_result();
     return !is_noted;
 }
