@@ -10,6 +10,7 @@ const Field job_fields[] = {
     SIGNATURE_FIELDS(Job),
     FIELD(Job, "lane", INTEGER, lane),
     FIELD(Job, "priority", INTEGER, priority),
+    FIELD(Job, "rank", INTEGER, rank),
     FIELD(Job, "state", INTEGER, state),
     FIELD(Job, "blocked", FLAG, blocked),
     FIELD(Job, "reported", FLAG, reported),
@@ -18,6 +19,7 @@ const Field job_fields[] = {
     FIELD(Job, "cancelling", FLAG, cancelling),
     FIELD(Job, "request", INTEGER, request),
     FIELD(Job, "tries", INTEGER, tries),
+    FIELD(Job, "retry_at", REAL, retry_at),
     FIELD(Job, "boot", BYTES, boot),
     FIELD(Job, "units", WORDS, units),
     FIELD(Job, "started", REAL, started),
@@ -71,6 +73,7 @@ void job_reset(Job *job)
     job->cancelling = job->reported = job->logged = false;
     job->started = job->ended = job->cpu_time = job->cores = job->peak_memory = job->energy = NAN;
     g_clear_pointer(&job->energy_basis, g_free);
+    job->retry_at = 0;
     job->exit = JOB_NO_EXIT;
     job->signal = job->output_bytes = job->log_bytes = 0;
     g_clear_pointer(&job->reason, g_free);

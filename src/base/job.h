@@ -36,6 +36,7 @@ typedef struct {
 
     int64_t lane; /* a run's batch; below 0 for submitted jobs, by what they need */
     int64_t priority;
+    int64_t rank; /* within a lane and a priority, the higher starts first */
 
     int64_t state;   /* a JobState */
     bool blocked;    /* a job that it runs after has not succeeded yet */
@@ -45,8 +46,9 @@ typedef struct {
     bool cancelling; /* the user has told it to end */
     int64_t request; /* the number of the latest cancel or retry, which may come twice */
     int64_t tries;
-    char *boot;   /* the boot in which it started */
-    char **units; /* the counted resources that it holds: "gpu=0,1" */
+    double retry_at; /* the Unix time until which it backs off after a failed try; 0 for none */
+    char *boot;      /* the boot in which it started */
+    char **units;    /* the counted resources that it holds: "gpu=0,1" */
 
     double started; /* Unix time; NAN until known, as are all below */
     double ended;

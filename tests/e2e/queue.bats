@@ -74,6 +74,48 @@ load helpers
     [ "$(<order)" = "$(echo first && seq 40 && echo last)" ]
 }
 
+@test "a run starts its biggest file first, from any page, unless it is to keep its order" {
+    echo 'gpu = 1' >config
+    truncate -s 10K small
+    truncate -s 5M big
+    { repeat 1200 small && echo big; } | sed 's/.*/echo & >>order; flock -s gate true/' >list
+    goes_first() {
+        rm -f order
+        brim pause
+        in_background brim run -q --resource gpu "${@:2}" list
+        eventually gives '.queued == 1201' status --json
+        brim resume
+        eventually test -s order
+        kill "$pid"
+        finish
+        [ "$(<order)" = "$1" ]
+    }
+    goes_first big
+    goes_first small --in-order
+    echo 'max-jobs = 1' >>config
+    goes_first small
+}
+
+@test "a failed job backs off while others go on, also under a new daemon or an earlier clock" {
+    export BRIM_MAX_JOBS=1
+    brim pause
+    brim submit --retries 9 'echo 1 >>order; test -e fixed'
+    brim submit 'echo 2 >>order'
+    brim stop
+    # The next failure is its ninth, and earns the longest wait.
+    sqlite3 home/store.db 'UPDATE jobs SET tries = 8 WHERE id = 1'
+    brim resume
+    brim wait 2
+    touch fixed
+    brim stop
+    brim wait "$(brim submit 'echo 3 >>order')"
+    job_is 1 '.state == "queued" and .tries == 9'
+    brim stop
+    sqlite3 home/store.db 'UPDATE jobs SET retry_at = retry_at + 86400 WHERE id = 1'
+    timeout 10 brim wait 1
+    [ "$(xargs <order)" = '1 2 3 1' ]
+}
+
 @test "dependants wait, and those of a failed job end with the reason" {
     brim submit 'flock -s gate test -e fixed'
     brim submit true

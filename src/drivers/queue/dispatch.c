@@ -97,6 +97,8 @@ static gboolean on_dispatch(void *data)
         g_clear_pointer(&queue->trouble, g_free);
     if ((queue->lanes_are_stale || !ledger_is_saved(queue)) && !queue->trouble)
         dispatch_soon(queue);
+    if (!queue->trouble)
+        lanes_await_retries(queue);
     announce_wants(queue);
     if (!queue_is_busy(queue))
         rest(queue);

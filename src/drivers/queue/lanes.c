@@ -3,10 +3,12 @@
 #include <math.h>
 
 #include "base/hash.h"
+#include "drivers/queue/backoff.h"
 #include "drivers/queue/group.h"
 #include "drivers/queue/job_task.h"
 #include "drivers/queue/ledger.h"
 #include "drivers/queue/runs.h"
+#include "drivers/queue/timers.h"
 #include "io/host/clock.h"
 #include "io/store/jobs.h"
 
@@ -16,6 +18,7 @@
 typedef struct {
     int64_t key;
     GPtrArray *front;
+    double retry_at; /* the earliest of its jobs, on the steady clock; INFINITY for none */
     bool has_more;
 } Lane;
 
@@ -66,23 +69,44 @@ static Lane *find_lane(const Queue *queue, int64_t key)
     return NULL;
 }
 
+static bool starts_after(const Job *job, const Job *other)
+{
+    if (job->priority != other->priority)
+        return job->priority < other->priority;
+    return job->rank != other->rank ? job->rank < other->rank : job->id > other->id;
+}
+
 bool lanes_add(Queue *queue, const Job *job)
 {
     const Lane *lane = find_lane(queue, job->lane);
-    if (lane && lane->has_more && lane->front->len) {
-        const Job *last = ((const Entry *)lane->front->pdata[lane->front->len - 1])->job;
-        if (job->priority < last->priority ||
-            (job->priority == last->priority && job->id > last->id))
-            return false;
-    }
+    if (lane && lane->has_more && lane->front->len && !(job->retry_at > 0) &&
+        starts_after(job, ((const Entry *)lane->front->pdata[lane->front->len - 1])->job))
+        return false;
     return queue->lanes_are_stale = true;
+}
+
+/* Makes the jobs ready that have backed off for long enough, and returns when the next has. */
+static double end_backoff(Store *store, int64_t key, GError **error)
+{
+    double next = store_next_retry(store, key), now = clock_unix();
+    /* A time further off than any wait shows that the clock has been set back. */
+    bool is_too_far = isfinite(next) && next > now + BACKOFF_MOST_SECONDS;
+    if (next <= now || is_too_far) {
+        store_begin(store, false);
+        store_end_backoff(store, key, is_too_far ? INFINITY : now, PAGE_JOBS);
+        store_commit(store, error);
+        next = store_next_retry(store, key);
+    }
+    return clock_steady() + fmin(next - now, isfinite(next) ? BACKOFF_MOST_SECONDS : INFINITY);
 }
 
 static Lane *read_lane(Queue *queue, int64_t key, GError **error)
 {
+    double retry_at = end_backoff(queue->store, key, error);
     g_autoptr(GPtrArray) jobs = store_ready_jobs(queue->store, key, FRONT);
     Lane *lane = g_new(Lane, 1);
-    *lane = (Lane){key, g_ptr_array_new_with_free_func(entry_destroy), jobs->len == FRONT};
+    *lane =
+        (Lane){key, g_ptr_array_new_with_free_func(entry_destroy), retry_at, jobs->len == FRONT};
     for (guint i = 0; i < jobs->len && !*error; i++) {
         Job *job = jobs->pdata[i];
         g_autoptr(Group) group = group_get(queue, job->batch);
@@ -102,8 +126,24 @@ static Lane *read_lane(Queue *queue, int64_t key, GError **error)
     return lane;
 }
 
+static double next_retry(const Queue *queue)
+{
+    double next = INFINITY;
+    for (guint i = 0; i < queue->lanes->len; i++)
+        next = fmin(next, ((const Lane *)queue->lanes->pdata[i])->retry_at);
+    return next;
+}
+
+void lanes_await_retries(Queue *queue)
+{
+    double next = next_retry(queue);
+    if (isfinite(next))
+        timer_arm(queue, &queue->dispatcher, fmax(next - clock_steady(), 0));
+}
+
 bool lanes_refresh(Queue *queue)
 {
+    queue->lanes_are_stale |= next_retry(queue) <= clock_steady();
     if (!queue->lanes_are_stale)
         return true;
     if (!ledger_save_or_hold(queue))
@@ -139,6 +179,10 @@ GPtrArray *lanes_entries(const Queue *queue)
             const Progress *run = entry->group->run;
             if (run ? run->halted || run->suspended || !entry->group->environment : is_cancelling)
                 break;
+            /* The scheduler takes a run's jobs by id, so it must not see one that would get ahead
+             * of a longer one. */
+            if (run && entry->job->id < ((const Entry *)front->pdata[0])->job->id)
+                continue;
             entry->is_first = place == 0;
             entry->own.task.backlog =
                 run ? (size_t)MAX(run->unfinished - run->running, 0) : front->len;
@@ -154,6 +198,6 @@ void lanes_remove(Queue *queue, const Entry *entry)
     g_ptr_array_remove(lane->front, (void *)entry);
     if (lane->has_more && lane->front->len < FRONT / 2)
         queue->lanes_are_stale = true;
-    else if (!lane->front->len)
+    else if (!lane->front->len && isinf(lane->retry_at))
         g_ptr_array_remove(queue->lanes, lane);
 }

@@ -11,6 +11,8 @@ int64_t lanes_key(const Batch *batch);
 bool lanes_add(Queue *queue, const Job *job);
 /* Reads the fronts again where that is needed. False if the store cannot be used. */
 bool lanes_refresh(Queue *queue);
+/* Sees to it that the queue looks again when a job has backed off for long enough. */
+void lanes_await_retries(Queue *queue);
 /* The entries whose jobs may start, borrowed, lane by lane. */
 GPtrArray *lanes_entries(const Queue *queue);
 void lanes_remove(Queue *queue, const Entry *entry);

@@ -5,9 +5,11 @@
 #include <sys/wait.h>
 
 #include "base/units.h"
+#include "drivers/queue/backoff.h"
 #include "drivers/queue/lanes.h"
 #include "drivers/queue/ledger.h"
 #include "drivers/queue/runs.h"
+#include "io/host/clock.h"
 #include "io/host/file.h"
 
 /* As timeout(1) and the shells give them. */
@@ -110,9 +112,10 @@ static bool deserves_another_try(const Group *group, const Job *job, const Recor
            job->tries <= group->batch->retries && !(group->run && group->run->halted);
 }
 
-static void queue_again(Queue *queue, Job *job)
+static void queue_again(Queue *queue, Job *job, double retry_at)
 {
     job_reset(job);
+    job->retry_at = retry_at;
     ledger_note(queue, job);
     lanes_add(queue, job);
 }
@@ -131,7 +134,7 @@ void outcome_settle(Group *group, Job *job, const Record *record)
     /* Only within one boot is a blank record proof: a later write may not have reached disk. */
     if (record->stage == RECORD_BLANK && same_boot && !job->cancelling) {
         job->tries--;
-        queue_again(queue, job);
+        queue_again(queue, job, 0);
         return;
     }
     if (record->stage == RECORD_ENDED)
@@ -152,7 +155,7 @@ void outcome_settle(Group *group, Job *job, const Record *record)
     job->log_bytes = job->logged ? job->output_bytes : 0;
     ledger_note(queue, job);
     if (deserves_another_try(group, job, record))
-        queue_again(queue, job);
+        queue_again(queue, job, clock_unix() + backoff_seconds(job));
     else
         runs_note_end(group, job);
 }

@@ -4,6 +4,7 @@
 #include "drivers/queue/group.h"
 #include "drivers/queue/lanes.h"
 #include "drivers/queue/ledger.h"
+#include "drivers/queue/ranking.h"
 #include "drivers/queue/resources.h"
 #include "drivers/queue/runs.h"
 #include "drivers/queue/spawners.h"
@@ -41,7 +42,7 @@ static bool add_dependencies(Queue *queue, const Batch *batch, Job *job, GError 
 }
 
 typedef struct {
-    Job *first;
+    Job *first; /* to start */
     int64_t count;
     int64_t last_number; /* a job up to this is one that the batch has already */
 } Added;
@@ -49,6 +50,7 @@ typedef struct {
 static bool add_jobs(Queue *queue, const Batch *batch, NewJobs jobs, Added *added, GError **error)
 {
     int64_t lane = lanes_key(batch);
+    g_autoptr(Ranking) ranking = ranking_new(queue, batch);
     for (Job *next; (next = jobs.source(jobs.data));) {
         g_autoptr(Job) job = next;
         if (job->number <= added->last_number)
@@ -56,9 +58,12 @@ static bool add_jobs(Queue *queue, const Batch *batch, NewJobs jobs, Added *adde
         job->batch = batch->id;
         job->lane = lane;
         job->priority = batch->priority;
+        job->rank = ranking_rank(ranking, job);
         store_save_job(queue->store, job);
         if (batch->after && *batch->after && !add_dependencies(queue, batch, job, error))
             return false;
+        if (added->first && job->rank > added->first->rank)
+            g_clear_pointer(&added->first, job_unref);
         *added = (Added){added->first ? added->first : job_ref(job), added->count + 1, job->number};
     }
     return true;
@@ -97,7 +102,7 @@ static bool check_batch(Queue *queue, const Batch *batch, const char *const *env
                      RESOURCE_KINDS);
 }
 
-/* Returns the first job. */
+/* Returns the job that is to start first. */
 static Job *add_batch(Queue *queue, Batch *batch, Spawner *caller, const char *const *environment,
                       NewJobs jobs, GError **error)
 {

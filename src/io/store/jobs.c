@@ -6,7 +6,9 @@
 #include "io/store/sql.h"
 
 #define READY "state = 0 AND paused = 0 AND blocked = 0"
-#define IN_LANE "FROM jobs WHERE lane = ? AND " READY " ORDER BY priority DESC, id"
+#define IN_LANE "FROM jobs WHERE lane = ?1 AND retry_at = 0 AND " READY
+#define START_ORDER " ORDER BY priority DESC, rank DESC, id"
+#define BACKING_OFF "FROM jobs WHERE lane = ?1 AND retry_at > 0 AND " READY
 #define UNFINISHED "FROM jobs INDEXED BY jobs_unfinished WHERE state < 2"
 /* The rows that one step of a search through all jobs reads. A judgement: a step must be brief,
  * since the daemon serves nobody meanwhile. */
@@ -103,25 +105,45 @@ GArray *store_ready_lanes(Store *store)
 
 GPtrArray *store_ready_jobs(Store *store, int64_t lane, int64_t most)
 {
-    return SELECT_JOBS(store, IN_LANE " LIMIT ?", "ii", lane, most);
+    return SELECT_JOBS(store, IN_LANE START_ORDER " LIMIT ?", "ii", lane, most);
 }
 
 GArray *store_ready_ids(Store *store, int64_t lane)
 {
-    return SQL_NUMBERS(store, "SELECT id " IN_LANE, "i", lane);
+    return SQL_NUMBERS(store, "SELECT id " IN_LANE START_ORDER, "i", lane);
 }
 
 int64_t store_count_ready_before(Store *store, const Job *job)
 {
-    return SQL_NUMBER(store,
-                      "SELECT count(*) FROM jobs WHERE lane = ?1 AND " READY
-                      " AND (priority > ?2 OR (priority = ?2 AND id < ?3))",
-                      "iii", job->lane, job->priority, job->id);
+    return SQL_NUMBER(store, "SELECT count(*) " IN_LANE " AND (priority, rank, -id) > (?, ?, ?)",
+                      "iiii", job->lane, job->priority, job->rank, -job->id);
+}
+
+double store_next_retry(Store *store, int64_t lane)
+{
+    double time = INFINITY;
+    sqlite3_stmt *query = sql_query(
+        store, NULL, "SELECT retry_at " BACKING_OFF " ORDER BY retry_at LIMIT 1", "i", lane);
+    while (sql_row(store, query))
+        time = sqlite3_column_double(query, 0);
+    return time;
+}
+
+void store_end_backoff(Store *store, int64_t lane, double until, int64_t most)
+{
+    SQL_CHANGE(store,
+               "UPDATE jobs SET retry_at = 0"
+               " WHERE id IN (SELECT id " BACKING_OFF " AND retry_at <= ? LIMIT ?)",
+               "idi", lane, until, most);
 }
 
 int64_t store_first_job_of(Store *store, int64_t batch)
 {
-    return SQL_NUMBER(store, "SELECT min(id) FROM jobs WHERE batch = ?", "i", batch);
+    /* State by state, since the index then gives each at once. */
+    return SQL_NUMBER(store,
+                      "SELECT min((SELECT min(id) FROM jobs WHERE batch = ?"
+                      " AND state = job_counts.state)) FROM job_counts",
+                      "i", batch);
 }
 
 int64_t store_count_jobs_of(Store *store, int64_t batch, JobState either, JobState other)

@@ -17,12 +17,16 @@ void store_count_states(Store *store, int64_t counts[JOB_STATES]);
 /* Returns how many jobs it changed. */
 int64_t store_unpause_jobs(Store *store, int64_t most);
 
-/* A job is ready if it is queued, and neither paused nor blocked. These lists are in the order
- * of starting: by priority, then id. */
+/* A job is ready if it is queued, and neither paused, blocked nor backing off. These lists are in
+ * the order of starting: by priority, then rank, then id. Lanes of jobs that back off count too. */
 GArray *store_ready_lanes(Store *store);
 GPtrArray *store_ready_jobs(Store *store, int64_t lane, int64_t most);
 GArray *store_ready_ids(Store *store, int64_t lane);
 int64_t store_count_ready_before(Store *store, const Job *job);
+/* The earliest retry_at in the lane, or INFINITY. */
+double store_next_retry(Store *store, int64_t lane);
+/* Makes jobs ready whose retry_at is at most until. */
+void store_end_backoff(Store *store, int64_t lane, double until, int64_t most);
 
 int64_t store_first_job_of(Store *store, int64_t batch);
 int64_t store_count_jobs_of(Store *store, int64_t batch, JobState either, JobState other);

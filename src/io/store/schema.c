@@ -81,6 +81,12 @@ static const char queue_2[] =
     "UPDATE jobs SET log_bytes = output_bytes WHERE logged AND output_bytes > 0;"
     "UPDATE jobs SET sizes = rounded_sizes(sizes) WHERE state < 2 OR lane < 0;"
 
+    "ALTER TABLE jobs ADD rank INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE jobs ADD retry_at REAL NOT NULL DEFAULT 0;"
+    "DROP INDEX jobs_ready;"
+    "CREATE INDEX jobs_ready ON jobs (lane, retry_at, priority DESC, rank DESC, id)"
+    " WHERE state = 0 AND paused = 0 AND blocked = 0;"
+
     /* With these, no request has to read every job. */
     "DROP INDEX jobs_by_batch; DROP INDEX jobs_unfinished; DROP INDEX jobs_submitted;"
     "CREATE INDEX jobs_by_batch ON jobs (batch, state);"
