@@ -249,6 +249,7 @@ function drawPlots(section, plots) {
         borderColor: themeValue('rule')
     });
     Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
+    section.querySelectorAll('canvas').forEach((canvas) => Chart.getChart(canvas)?.destroy());
     if (section.querySelectorAll('canvas').length !== plots.length)
         section.replaceChildren(...plots.map(figureOf));
     const all =
@@ -256,7 +257,6 @@ function drawPlots(section, plots) {
             .filter((series) => !isGuide(series) && series.mark !== 'bars' && series.points.length);
     const names = [...new Set(all.map((series) => series.name))];
     section.querySelectorAll('canvas').forEach((canvas, place) => {
-        Chart.getChart(canvas)?.destroy();
         new Chart(canvas, configOf(plots[place], names));
     });
 }

@@ -1,23 +1,26 @@
 // The page of `brim serve --listen`. It reads the API, and changes nothing.
 
-/** @typedef {Record<string, any>} Answer */
 /** @typedef {[heading: string, className: string, show: (row: Answer) => string]} Column */
 
-const PAGE_ROWS = 25;
-const MOST_CHARACTERS = 300;
 const POLL_MS = 2000;
+// A hidden tab still shows its title, and browsers wake it about once a minute.
+const HIDDEN_POLL_MS = 60000;
 // It asks again only after this many times as long as the daemon took.
 const THRIFT = 20;
 const PATIENCE_MS = 20000;
+// Figures are stale when their successors are this late.
+const LATE_MS = 5000;
 // Slurm's nodes count as out of date after this many seconds.
 const STALE_SECONDS = 600;
-const STAGES = ['all', 'running', 'queued', 'ended'];
 
-const view = {
-    stage: 'all',
-    offsets: {jobs: 0, nodes: 0},
+const polling = {
     round: 0,
-    timer: 0
+    timer: 0,
+    delay: POLL_MS,
+    // By the wall clock, which goes on while a laptop sleeps. 0 before the first answer.
+    answeredAt: 0,
+    hasFailed: false,
+    title: 'brim'
 };
 
 /** @param {string} path @returns {Promise<Answer>} */
@@ -31,123 +34,21 @@ async function ask(path) {
     return answer;
 }
 
-// Leaves alone what has not changed, so that selections and the focus last.
-/** @param {string} id @param {(Node | string)[]} children */
-function fill(id, ...children) {
-    const parent = byId(id), draft = element('div');
-    draft.append(...children);
-    if (draft.innerHTML === parent.innerHTML) return;
-    const focus = parent.contains(document.activeElement) && document.activeElement?.id;
-    parent.replaceChildren(...draft.childNodes);
-    if (focus) document.getElementById(focus)?.focus();
-}
-
-/** @param {string} id @param {string} text @param {() => void} change */
-function button(id, text, change) {
-    const onclick = () => {
-        change();
-        refresh();
-    };
-    return Object.assign(element('button', text), {id, onclick});
-}
-
 /** @param {Column[]} columns @param {Answer[]} rows */
 function tableOf(columns, rows) {
-    const table = document.createElement('table'), sheet = element('div', '', 'sheet');
-    const shown = columns.filter(([, , show]) => rows.some(show));
+    const table = document.createElement('table');
     table.className = 'cards';
-    table.createTHead().insertRow().append(...shown.map(
+    table.createTHead().insertRow().append(...columns.map(
         ([heading, className]) => element('th', heading, className === 'number' ? className : '')));
     const body = table.createTBody();
     for (const row of rows) {
-        body.insertRow().append(...shown.map(([heading, className, show]) => {
-            const text = show(row), isLong = text.length > MOST_CHARACTERS;
-            const cell =
-                element('td', isLong ? `${text.slice(0, MOST_CHARACTERS)}…` : text, className);
+        body.insertRow().append(...columns.map(([heading, className, show]) => {
+            const cell = element('td', shortened(show(row)), className);
             cell.dataset.heading = heading;
             return cell;
         }));
     }
-    sheet.append(table);
-    return sheet;
-}
-
-/** @param {'jobs' | 'nodes'} list @param {number} total */
-function pagerOf(list, total) {
-    const pager = element('nav'), first = view.offsets[list];
-    const lastPage = Math.floor((total - 1) / PAGE_ROWS) * PAGE_ROWS;
-    const targets =
-        {First: 0, Previous: first - PAGE_ROWS, Next: first + PAGE_ROWS, Last: lastPage};
-    for (const [name, offset] of Object.entries(targets)) {
-        const disabled = offset === first || offset < 0 || offset > lastPage;
-        pager.append(Object.assign(
-            button(`${list}-${name}`, name, () => view.offsets[list] = offset), {disabled}));
-    }
-    const last = Math.min(first + PAGE_ROWS, total);
-    pager.append(element(
-        'span', `${showCount(first + 1)} to ${showCount(last)} of ${showCount(total)}`, 'quiet'));
-    return total > PAGE_ROWS ? pager : '';
-}
-
-/** @param {number} count */
-function showCount(count) {
-    return count.toLocaleString('en');
-}
-
-/** @param {Known} moment @param {number} now */
-function showMoment(moment, now) {
-    if (moment === null) return '';
-    const length = showDuration(Math.round(Math.abs(moment - now)));
-    return Math.abs(moment - now) < 0.5 ? 'now' : moment < now ? `${length} ago` : `in ${length}`;
-}
-
-/** @param {Answer} job @param {number} now */
-function showRange(job, now) {
-    const [low, high] = [job.predicted_end_low, job.predicted_end_high].map(
-        (moment) => moment && showDuration(Math.round(Math.max(moment - now, 0))));
-    return low && high && low !== high ? `${low} to ${high}` : '';
-}
-
-/** @param {Answer} page */
-function drawJobs({jobs, total, time}) {
-    /** @param {Known} value @param {(value: Known) => string} show @param {Known} [expected] */
-    const measured = (value, show, expected = null) => value !== null ? show(value) :
-        expected !== null                                             ? `~${show(expected)}` :
-                                                                        '';
-    /** @param {Answer} job */
-    const why = (job) => /^(nothing holds it|it succeeded$)/.test(job.why) ? '' :
-        job.why === jobs[jobs.indexOf(job) - 1]?.why                       ? 'as above' :
-                                                                             job.why;
-    /** @type {Column[]} */
-    const columns = [
-        ['Job', 'number', (job) => String(job.id)],
-        ['State', '', (job) => job.state],
-        ['Command', 'code', (job) => job.name ? `${job.name}: ${job.command}` : job.command],
-        ['Cores', 'number', (job) => measured(job.cores, showCores, job.predicted_cores)],
-        ['Start', 'number', (job) => showMoment(job.started ?? job.predicted_start, time)],
-        ['End', 'number', (job) => showMoment(job.ended ?? job.predicted_end, time) || 'unknown'],
-        ['End, 5% to 95%', 'number', (job) => showRange(job, time)],
-        ['Why', 'words', why],
-    ];
-    const none =
-        view.stage === 'all' ? 'No job yet. Add some with brim submit or brim run.' : 'None.';
-    fill(
-        'jobs', total ? tableOf(columns, jobs) : element('p', none, 'quiet'),
-        pagerOf('jobs', total));
-}
-
-/** @param {Answer} status */
-function drawStages({running, queued, done, failed, cancelled, lost}) {
-    const ended = done + failed + cancelled + lost;
-    const counts = [running + queued + ended, running, queued, ended];
-    fill('stages', ...STAGES.map((stage, place) => {
-        const choice = button(`stage-${stage}`, `${stage} ${showCount(counts[place])}`, () => {
-            view.stage = stage;
-            view.offsets.jobs = 0;
-        });
-        choice.setAttribute('aria-pressed', String(stage === view.stage));
-        return choice;
-    }));
+    return table;
 }
 
 /** @param {Answer} totals */
@@ -157,15 +58,37 @@ function seenRisk({steps, overloaded_steps: overloaded}) {
         ['–', 'nothing measured yet'];
 }
 
+/** @param {Answer} status */
+function drawHeadline({running, paused_jobs: stopped, queued, failed, lost, paused}) {
+    /** @param {number} count */
+    const jobs = (count) => `${showCount(count)} ${count === 1 ? 'job' : 'jobs'}`;
+    const work = [
+        `${jobs(running - stopped)} running`, stopped && `${showCount(stopped)} paused`,
+        `${showCount(queued)} queued`
+    ].filter(Boolean).join(', ');
+    const failures = failed + lost ? `${jobs(failed + lost)} failed` : '';
+    polling.title =
+        [failures, running + queued ? work : 'Idle', 'brim'].filter(Boolean).join(' · ');
+    fill(
+        'headline', running + queued ? work : 'The queue is empty',
+        paused ? '; the queue is paused' : '', failures && '; ',
+        element('span', failures, 'alarm'));
+}
+
+function drawAge() {
+    const age = Date.now() - polling.answeredAt;
+    const expected = document.hidden ? 2 * HIDDEN_POLL_MS : polling.delay + LATE_MS;
+    const isStale = polling.answeredAt > 0 && (polling.hasFailed || age > expected);
+    const length = showDuration(Math.round(age / 1000));
+    document.body.classList.toggle('stale', isStale);
+    document.title = isStale ? `Stale for ${length} · ${polling.title}` : polling.title;
+    fill('age', isStale ? `These figures are ${length} old.` : '');
+}
+
 /** @param {Answer} status @param {Answer} load */
 function drawStatus(status, load) {
-    const {running, queued} = status, risk = load.forecast[0]?.risk ?? null;
-    const jobs = `${showCount(running)} ${running === 1 ? 'job' : 'jobs'} running, ${
-        showCount(queued)} queued`;
-    document.title = `${running + queued ? jobs : 'Idle'} · brim`;
-    fill(
-        'headline',
-        (running + queued ? jobs : 'The queue is empty') + (status.paused ? '; paused' : ''));
+    const risk = load.forecast[0]?.risk ?? null;
+    drawHeadline(status);
     fill('daemon', `brim ${status.version}, at ${location.host}`);
     fill('trouble', status.trouble ? visible(`No job can start: ${status.trouble}`) : '');
     const tiles = [
@@ -253,56 +176,106 @@ function drawSlurm(slurm, now) {
 }
 
 // A list may have shrunk to less than the page that was open.
-/** @param {'jobs' | 'nodes'} list @param {string} path @returns {Promise<Answer>} */
+/** @param {string} list @param {string} path @returns {Promise<Answer>} */
 async function askPage(list, path) {
-    const page = await ask(`${path}limit=${PAGE_ROWS}&offset=${view.offsets[list]}`);
-    if (page[list].length || !view.offsets[list]) return page;
-    view.offsets[list] = Math.max(0, Math.floor((page.total - 1) / PAGE_ROWS) * PAGE_ROWS);
-    return ask(`${path}limit=${PAGE_ROWS}&offset=${view.offsets[list]}`);
+    const offset = offsetOf(list), page = await ask(`${path}limit=${PAGE_ROWS}&offset=${offset}`);
+    if (!offset || offset < page.total) return page;
+    choose(list, lastOffset(page.total));
+    return askPage(list, path);
 }
 
-/** @param {boolean} isOpen */
-function showBoard(isOpen) {
-    byId('board').hidden = !isOpen;
-    byId('door').hidden = isOpen;
+/** @returns {Promise<Listing>} */
+async function askListing() {
+    const filter = chosenFilter() === 'all' ? '' : `state=${chosenFilter()}&`;
+    const page = await askPage('batches', `batches?${filter}`);
+    /** @type {Listing} */
+    const listing = {page, jobsOf: new Map(), details: new Map()};
+    /** @param {Answer} job */
+    const askDetails = async (job) => {
+        if (!isOpen(`job${job.id}`)) return;
+        const [output, usage] =
+            await Promise.all([ask(`jobs/${job.id}/output`), ask(`jobs/${job.id}/usage`)]);
+        listing.details.set(job.id, {job, output, usage});
+    };
+    await Promise.all(page.batches.map(async (/** @type {Answer} */ {id, jobs, first}) => {
+        if (jobs === 1) return askDetails(first);
+        if (!isOpen(`batch${id}`)) return;
+        const members = await askPage(`jobs${id}`, `jobs?batch=${id}&${filter}`);
+        listing.jobsOf.set(id, members);
+        await Promise.all(members.jobs.map(askDetails));
+    }));
+    return listing;
+}
+
+/** @param {boolean} isShown */
+function showBoard(isShown) {
+    byId('board').hidden = !isShown;
+    byId('door').hidden = isShown;
+}
+
+// The browser cannot do this itself, since the page is still short when it has loaded.
+function restoreScroll() {
+    const [load] =
+        /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType('navigation'));
+    if (load?.type === 'reload') scrollTo(0, Number(sessionStorage.scroll ?? 0));
+}
+
+/** @param {Answer} failure */
+function drawFailure({status, message}) {
+    polling.hasFailed = true;
+    if (status === 401) {
+        delete sessionStorage.token;
+        Object.assign(polling, {answeredAt: 0, title: 'brim'});
+        fill('headline', 'brim');
+        fill('trouble', 'That is not the token.');
+        showBoard(false);
+    } else if (status) {
+        fill('trouble', visible(message));
+    } else {
+        fill(
+            'trouble', 'brim does not answer. Start it with ',
+            element('code', `brim serve --listen ${location.port || 'PORT'}`),
+            '. This page keeps trying.');
+    }
 }
 
 async function refresh() {
-    const round = ++view.round, began = performance.now();
-    clearTimeout(view.timer);
+    const round = ++polling.round, began = performance.now();
+    clearTimeout(polling.timer);
     if (!sessionStorage.token) return showBoard(false);
     try {
-        const [status, load, jobs, slurm] = await Promise.all([
-            ask('status'), ask('load'),
-            askPage('jobs', view.stage === 'all' ? 'jobs?' : `jobs?state=${view.stage}&`),
-            askPage('nodes', 'slurm?')
-        ]);
-        if (round !== view.round) return;
+        const [status, load, listing, slurm] = await Promise.all(
+            [ask('status'), ask('load'), askListing(), askPage('nodes', 'slurm?')]);
+        const answeredAt = Date.now(), isFirst = !polling.answeredAt;
+        polling.delay =
+            Math.min(Math.max(POLL_MS, THRIFT * (performance.now() - began)), PATIENCE_MS);
+        await released;
+        if (round !== polling.round) return;
+        Object.assign(polling, {answeredAt, hasFailed: false});
         showBoard(true);
-        document.body.className = '';
-        drawStatus(status, load);
-        drawLoad(load);
-        drawStages(status);
-        drawJobs(jobs);
-        drawSlurm(slurm, load.time);
+        keepingPlace(() => {
+            drawStatus(status, load);
+            drawLoad(load);
+            drawFilters(status);
+            drawJobs(listing);
+            drawSlurm(slurm, load.time);
+        });
+        if (isFirst) restoreScroll();
     } catch (thrown) {
-        if (round !== view.round) return;
-        const {status, message} = /** @type {Answer} */ (thrown);
-        document.body.className = 'stale';
-        fill(
-            'trouble',
-            status === 401 ? 'That is not the token.' :
-                status     ? visible(message) :
-                             'brim does not answer. This page keeps trying.');
-        if (status === 401) return showBoard(false);
+        if (round !== polling.round) return;
+        drawFailure(/** @type {Answer} */ (thrown));
     }
-    const delay = Math.min(Math.max(POLL_MS, THRIFT * (performance.now() - began)), PATIENCE_MS);
-    if (!document.hidden) view.timer = setTimeout(refresh, delay);
+    drawAge();
+    if (sessionStorage.token)
+        polling.timer = setTimeout(refresh, document.hidden ? HIDDEN_POLL_MS : polling.delay);
 }
 
-/** @param {string | null} token */
-function enter(token) {
-    if (token) sessionStorage.token = token.trim();
+// It takes a token, or any text with a link that has one.
+/** @param {string} text */
+function enter(text) {
+    const query = text.match(/[?&](token=[^&#\s]*)/)?.[1];
+    const token = (query ? new URLSearchParams(query).get('token') : text)?.trim();
+    if (token) sessionStorage.token = token;
     refresh();
 }
 
@@ -310,8 +283,14 @@ byId('door').onsubmit = (event) => {
     event.preventDefault();
     enter(/** @type {HTMLInputElement} */ (byId('token')).value);
 };
-document.addEventListener('visibilitychange', refresh);
+document.addEventListener('visibilitychange', () => {
+    drawAge();
+    refresh();
+});
 DARK.addEventListener('change', refresh);
-enter(new URLSearchParams(location.search).get('token'));
+addEventListener('hashchange', refresh);
+addEventListener('pagehide', () => sessionStorage.scroll = scrollY);
+setInterval(drawAge, 1000);
+enter(new URLSearchParams(location.search).get('token') ?? '');
 // The token should not stay in the address bar, or in the history.
-history.replaceState(null, '', location.pathname);
+history.replaceState(null, '', location.pathname + location.hash);

@@ -61,3 +61,15 @@ function showSize(bytes) {
     const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 4);
     return `${showNumber(bytes / 1024 ** power, 2)} ${['B', 'KiB', 'MiB', 'GiB', 'TiB'][power]}`;
 }
+
+/** @param {number} count */
+function showCount(count) {
+    return count.toLocaleString('en');
+}
+
+/** @param {Known} moment @param {number} now */
+function showMoment(moment, now) {
+    if (moment === null) return '';
+    const length = showDuration(Math.round(Math.abs(moment - now)));
+    return Math.abs(moment - now) < 0.5 ? 'now' : moment < now ? `${length} ago` : `in ${length}`;
+}

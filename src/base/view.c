@@ -13,6 +13,7 @@ const Field job_view_fields[] = {
     NAMED_FIELD(JobView, BYTES, log),
     NAMED_FIELD(JobView, REAL, pid),
     NAMED_FIELD(JobView, REAL, run),
+    NAMED_FIELD(JobView, INTEGER, batch),
     NAMED_FIELD(JobView, INTEGER, number),
     NAMED_FIELD(JobView, INTEGER, tries),
     NAMED_FIELD(JobView, INTEGER, priority),
@@ -53,22 +54,14 @@ const Field success_view_fields[] = {
 };
 
 const Field run_view_fields[] = {
-    NAMED_FIELD(RunView, INTEGER, batch),
-    NAMED_FIELD(RunView, INTEGER, running),
-    NAMED_FIELD(RunView, INTEGER, most_running),
-    NAMED_FIELD(RunView, REAL, cores),
-    NAMED_FIELD(RunView, REAL, demand),
-    NAMED_FIELD(RunView, REAL, left),
-    NAMED_FIELD(RunView, REAL, left_low),
-    NAMED_FIELD(RunView, REAL, left_high),
-    NAMED_FIELD(RunView, INTEGER, steps),
-    NAMED_FIELD(RunView, INTEGER, overloaded_steps),
-    NAMED_FIELD(RunView, INTEGER, paused),
-    NAMED_FIELD(RunView, INTEGER, crowd_failures),
-    NAMED_FIELD(RunView, INTEGER, crowd_limit),
-    NAMED_FIELD(RunView, BYTES, waiting),
-    NAMED_FIELD(RunView, BYTES, halted),
-    {0},
+    NAMED_FIELD(RunView, INTEGER, batch),        NAMED_FIELD(RunView, INTEGER, running),
+    NAMED_FIELD(RunView, INTEGER, most_running), NAMED_FIELD(RunView, REAL, cores),
+    NAMED_FIELD(RunView, REAL, demand),          NAMED_FIELD(RunView, REAL, left),
+    NAMED_FIELD(RunView, REAL, left_low),        NAMED_FIELD(RunView, REAL, left_high),
+    NAMED_FIELD(RunView, INTEGER, steps),        NAMED_FIELD(RunView, INTEGER, overloaded_steps),
+    NAMED_FIELD(RunView, INTEGER, paused),       NAMED_FIELD(RunView, INTEGER, crowd_failures),
+    NAMED_FIELD(RunView, INTEGER, crowd_limit),  NAMED_FIELD(RunView, BYTES, waiting),
+    NAMED_FIELD(RunView, BYTES, halted),         {0},
 };
 
 const Field status_view_fields[] = {
@@ -78,6 +71,7 @@ const Field status_view_fields[] = {
     NAMED_FIELD(StatusView, FLAG, paused),
     NAMED_FIELD(StatusView, INTEGER, queued),
     NAMED_FIELD(StatusView, INTEGER, running),
+    NAMED_FIELD(StatusView, INTEGER, paused_jobs),
     NAMED_FIELD(StatusView, INTEGER, done),
     NAMED_FIELD(StatusView, INTEGER, failed),
     NAMED_FIELD(StatusView, INTEGER, cancelled),

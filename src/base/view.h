@@ -21,6 +21,7 @@ typedef struct {
     char *log;
     double pid;
     double run; /* the batch, for a job of `brim run` */
+    int64_t batch;
     int64_t number;
     int64_t tries;
 
@@ -88,6 +89,7 @@ typedef struct {
     bool paused;
     int64_t queued;
     int64_t running;
+    int64_t paused_jobs; /* of the running ones */
     int64_t done;
     int64_t failed;
     int64_t cancelled;

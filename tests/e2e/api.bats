@@ -87,8 +87,8 @@ steady() {
         conforms "$path" response <answer
     done
     diff <(jq -r '.paths | keys[]' openapi.json) \
-        <(sed -n 's/^ *{"[A-Z]*", "\([^"]*\)"\( OPERAND\)\?.*/\1\2/p' \
-            "$BATS_TEST_DIRNAME/../../src/drivers/api/routes.c" | sed 's/ OPERAND/{id}/' | LC_ALL=C sort)
+        <(sed -n 's/^ *{"[A-Z]*", "\([^"]*\)".*/\1/p' \
+            "$BATS_TEST_DIRNAME/../../src/drivers/api/routes.c" | LC_ALL=C sort)
 }
 
 @test "the load forecast does not fall while jobs wait to take the place of those that end" {
@@ -310,9 +310,30 @@ steady() {
     answers '[.jobs[].id] == [5, 1]' '/v1/jobs?offset=3&limit=2'
     answers '.total == 3 and [.jobs[].id] == [3]' '/v1/jobs?state=queued&offset=1&limit=1'
     answers '.state == "failed" and .exit == 1' /v1/jobs/1
+    answers '.total == 5 and [.batches[].first.id] == [2, 4, 3, 5, 1]' /v1/batches
+    answers '.total == 3 and [.batches[].first.id] == [3]' '/v1/batches?state=queued&offset=1&limit=1'
     eventually answers '.steps > 0 and .risk == 0.01' /v1/status
     [ "$(api /metrics)" = 200 ]
     promtool check metrics <answer
     grep -x 'brim_jobs{state="queued"} 3' answer
     grep -x 'brim_http_requests_total{route="/v1/jobs",code="200"} 3' answer
+}
+
+@test "a batch has its counts and its jobs, and a job the end of its output and its use over time" {
+    serve
+    run -1 brim run - <<<$'true\nfalse\ntrue\nexit 2'
+    brim submit -- sh -c 'seq 100000; printf "a\0\377z"; exec flock -s gate true'
+    answers '.total == 1 and (.batches[0] | .jobs == 4 and .done == 2 and .failed == 2 and .ended > 0
+        and .first.number == 2)' '/v1/batches?state=failed'
+    answers '.total == 4 and [.jobs[].number] == [4, 1]' '/v1/jobs?batch=1&offset=1&limit=2'
+    answers '.total == 2 and [.jobs[].id] == [4, 2]' '/v1/jobs?state=failed'
+    answers '.total == 0' '/v1/jobs?batch=1&state=running'
+    eventually answers '.output.text | endswith("100000\na\ufffd\ufffdz")' /v1/jobs/5/output
+    holds '.output.skipped + (.output.text | length) == 588899 and .errors == null' <answer
+    eventually answers '.memory[0].mean > 0 and .cores[0].to > 0' /v1/jobs/5/usage
+    open_gate
+    brim wait
+    answers '.memory[0].mean > 0' /v1/jobs/5/usage
+    rejects 404 'no such job' /v1/jobs/6/output
+    rejects 404 'no such route' /v1/jobs/5/output/more
 }

@@ -69,6 +69,17 @@ click() {
     driver "$(element_path "$1")/click" '{}' >/dev/null
 }
 
+# mouse Pressed|Released X Y
+mouse() {
+    devtools Input.dispatchMouseEvent \
+        "{\"type\": \"mouse$1\", \"x\": $2, \"y\": $3, \"button\": \"left\", \"clickCount\": 1}" >/dev/null
+}
+
+# Returns when the dashboard has asked again, and drawn the answers.
+refreshed() {
+    driver /execute/sync '{"args": [], "script": "return refresh()"}' >/dev/null
+}
+
 type_into() {
     driver "$(element_path "$1")/clear" '{}' >/dev/null
     driver "$(element_path "$1")/value" "{\"text\": \"$2\"}" >/dev/null
@@ -81,8 +92,10 @@ look() {
     devtools Emulation.setDeviceMetricsOverride \
         "{\"width\": $2, \"height\": 800, \"deviceScaleFactor\": 1, \"mobile\": false}" >/dev/null
     eventually page_has "innerWidth == $2 && document.documentElement.scrollWidth <= innerWidth &&
+        \$\$('.live :is(td, th, pre, button)').every((part) => part.scrollWidth <= part.clientWidth + 1) &&
         (getComputedStyle(document.body).backgroundColor == 'rgb(255, 255, 255)') == ('$3' == 'light') &&
-        \$\$('canvas').every((canvas) => canvas.width > 250 && canvas.width == canvas.parentNode.clientWidth &&
+        \$\$('canvas').every((canvas) => canvas.width > 250 &&
+            canvas.width == Math.floor(canvas.parentNode.getBoundingClientRect().width) &&
             Chart.defaults.color == themeValue('quiet') &&
             canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean))"
     [ -z "${SHOTS:-}" ] || devtools Page.captureScreenshot "{\"captureBeyondViewport\": true, \"clip\":

@@ -93,7 +93,7 @@ made_up_trace() {
     type_into '#token' wrong
     click '#door button'
     eventually page_shows 'That is not the token'
-    type_into '#token' "$token"
+    type_into '#token' "the dashboard is at $url/?token=$token"
     click '#door button'
     eventually page_shows 'The queue is empty'
 
@@ -104,8 +104,14 @@ made_up_trace() {
     kept_to "$url/"
     driver /refresh '{}'
     eventually page_shows 'No job yet'
+    # The page's clock is put forward, as when a hidden tab has not been woken.
+    page_has '(polling.answeredAt -= 600000, drawAge(), document.title.startsWith("Stale for 10m"))'
+    refreshed
+    page_has '!$(".stale") && document.title == "Idle · brim"'
     brim stop
-    eventually page_shows 'brim does not answer'
+    refreshed
+    page_shows "Start it with brim serve --listen $port"
+    page_has '$(".stale") && /^These figures are \d+\w+ old/.test($("#age").innerText) && /^Stale/.test(document.title)'
 }
 
 @test "the dashboard shows load, risk, ETAs, reasons and nodes, and names stay text" {
@@ -124,16 +130,69 @@ made_up_trace() {
     eventually page_has '/Risk asked\s+2%/.test($("#tiles").innerText) && /Risk seen\s+\d/.test($("#tiles").innerText)'
     eventually page_has 'Chart.getChart($("canvas")).data.datasets.some((set) => set.fill && set.data.length > 3)'
     page_shows '2 jobs running, 1 queued'
-    page_has '/^in \d+m/.test($("#jobs td[data-heading=End]").innerText)'
+    page_has '/^in \d+m/.test($("#job1 .end").innerText)'
     page_shows 'it runs after job 1'
     page_shows 'asked for a risk of 1%, and has seen 0.5%'
     page_has "\$\$('td.code').filter((cell) => cell.innerText.includes('<script>window.hit=1</script>')).length == 3"
     page_has '!/[\x1b\u202e]/.test(document.body.innerText)'
     stays_text
     look_all_ways busy
+    brim pause 3
+    refreshed
+    page_shows '1 job running, 1 paused, 1 queued'
+    brim resume 3
     open_gate
     eventually page_shows 'The queue is empty'
     kept_to "$url/"
+}
+
+@test "the dashboard shows failures, folds batches, and opens a job to its output, which stays text" {
+    serve
+    run -1 brim run - <<<$'true\nexit 3\ntrue'
+    printf '%s\n\e[31mred\e[0m\n10%%\r99%%\n' "$hostile" >words
+    brim submit -- sh -c "cat words; work --seconds 0.05; exit 7 # $(printf 'x%.0s' {1..300})end"
+    brim submit -- true
+    run -1 brim wait
+    visit "$url/?token=$token"
+    eventually page_has 'document.title == "2 jobs failed · Idle · brim" && /2 jobs failed/.test($("h1").innerText)'
+    page_has '$$("#jobs .opens").map((row) => row.id + row.matches(".failed")).join() == "job5false,job4true,batch1true"'
+    page_has '/2 done, 1 failed/.test($("#batch1").innerText)'
+    click '#stage-failed'
+    eventually page_has '!$("#job5")'
+    page '$("#open-batch1").click(), $("#job4").click()'
+    driver /refresh '{}'
+    eventually page_has '$$("#jobs .opens").map((row) => row.id).join() == "job4,batch1,job2"'
+    page_has '/#2 .*exit 3/.test($("#job2").innerText) && /xend[^]*exit status 7[^]*Ended/.test($("#details4").innerText)'
+    [ "$(page '$(".tail").innerText' | jq -r .)" = "$hostile"$'\nred\n99%' ]
+    eventually page_has 'Chart.getChart($("#details4 canvas")).data.datasets[0].data.length'
+    stays_text
+    for width in 360 1000; do look failed "$width" light; done
+}
+
+@test "a refresh of the dashboard keeps the scroll, the selection, the focus and a click in progress" {
+    serve
+    brim pause
+    for job in 1 2 3; do brim submit -- echo "job $job"; done
+    visit "$url/?token=$token#job1=open&job2=open&job3=open"
+    eventually page_has '$("#details3")'
+    look opened 360 light
+    page '$("#open-job2").focus(), getSelection().selectAllChildren($("#job2 .code")),
+        $("#job2").scrollIntoView(), window.before = $("#job2").getBoundingClientRect().top'
+    brim submit --priority 1 -- true
+    brim cancel 1
+    refreshed
+    page_has '$$("#jobs .opens").map((row) => row.id).join() == "job4,job2,job3,job1"'
+    page_has 'document.activeElement.id == "open-job2" && String(getSelection()).includes("job 2") &&
+        scrollY > 0 && Math.abs($("#job2").getBoundingClientRect().top - before) < 2'
+
+    page 'getSelection().empty()'
+    read -r x y < <(page '$("#job3 .state").getBoundingClientRect().toJSON()' | jq -r '"\(.x + 5) \(.y + 5)"')
+    mouse Pressed "$x" "$y"
+    brim cancel 3
+    page '(polling.delay = 0, refresh(), 0)'
+    eventually page_has 'polling.delay > 0'
+    mouse Released "$x" "$y"
+    eventually page_has '/cancelled/.test($("#job3").innerText) && !$("#details3") && $("#details1")'
 }
 
 # The dashboard, the API, /metrics and top all put overload in the next step above a half.
@@ -169,12 +228,16 @@ all_expect_overload() {
     in_background brim run commands 2>/dev/null
     eventually gives '.queued == 100000' status --json
     visit "$url/?token=$token"
+    eventually page_shows '100,000 jobs'
+    click '#batch1'
     eventually page_shows '1 to 25 of 100,000'
     look_all_ways many
-    click '#jobs-Last'
-    eventually page_shows 'true 100000'
-    page_has '$$("#jobs tbody tr").length == 25'
+    click '#jobs1-Last'
+    eventually page_shows '#100000 true 100000'
+    kept_to "$url/"
+    driver /refresh '{}'
+    eventually page_shows '#100000 true 100000'
+    page_has '$$("#jobs .member.opens").length == 25'
     click '#stage-ended'
     eventually page_has '$("#jobs").innerText.trim() == "None."'
-    kept_to "$url/"
 }

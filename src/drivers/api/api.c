@@ -38,6 +38,7 @@ void api_attach(Api *api, Queue *queue)
 {
     api->queue = queue;
     api->load = load_log_new(queue, api->settings->margin);
+    api->memory = memory_log_new(queue);
 }
 
 void api_announce(const Api *api)
@@ -64,6 +65,7 @@ void api_destroy(Api *api)
     loop_caller_close(&api->caller);
     http_destroy(api->server);
     loop_caller_clear(&api->caller);
+    memory_log_destroy(api->memory);
     load_log_destroy(api->load);
     g_tree_unref(api->answers);
     api_forget_if_due(api);

@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include "drivers/api/decisions.h"
+#include "drivers/api/job.h"
 #include "drivers/api/metrics.h"
 #include "drivers/api/run_times.h"
 #include "drivers/api/state.h"
@@ -11,7 +12,6 @@
 #include "io/report/web.h"
 
 #define JSON "application/json"
-#define OPERAND "{id}"
 /* After a body of this size, free memory is returned to the system. Parsed JSON can take 80 times
  * the size of its text, so that is 20 MiB. */
 #define LARGE_BODY_BYTES (256 << 10)
@@ -61,7 +61,10 @@ static const Route routes[] = {
     {"POST", "/v1/usage", .decide = decision_usage},
     {"GET", "/v1/status", route_status, .needs_loop = true},
     {"GET", "/v1/jobs", route_jobs, .needs_loop = true},
-    {"GET", "/v1/jobs/" OPERAND, route_job, .needs_loop = true},
+    {"GET", "/v1/jobs/{id}", route_job, .needs_loop = true},
+    {"GET", "/v1/jobs/{id}/output", route_job_output, .needs_loop = true},
+    {"GET", "/v1/jobs/{id}/usage", route_job_usage, .needs_loop = true},
+    {"GET", "/v1/batches", route_batches, .needs_loop = true},
     {"GET", "/v1/load", route_load, .needs_loop = true},
     {"GET", "/v1/slurm", .handle = route_slurm},
     {"GET", "/v1/openapi.json", .handle = route_openapi},
@@ -71,14 +74,20 @@ static const Route routes[] = {
     {"GET", "/", .handle = route_page},
 };
 
+static bool matches(const char *pattern, const char *path)
+{
+    size_t fixed = strcspn(pattern, "{");
+    if (!pattern[fixed] || strncmp(pattern, path, fixed) != 0)
+        return g_str_equal(pattern, path);
+    size_t operand = strcspn(path + fixed, "/");
+    return operand && g_str_equal(pattern + fixed + strlen("{id}"), path + fixed + operand);
+}
+
 static const Route *route_of(const char *path)
 {
-    for (const Route *route = routes; route < routes + G_N_ELEMENTS(routes); route++) {
-        size_t fixed = strcspn(route->path, "{");
-        if (!strncmp(route->path, path, fixed) &&
-            (route->path[fixed] ? path[fixed] && !strchr(path + fixed, '/') : !path[fixed]))
+    for (const Route *route = routes; route < routes + G_N_ELEMENTS(routes); route++)
+        if (matches(route->path, path))
             return route;
-    }
     return NULL;
 }
 
@@ -118,7 +127,9 @@ static void take_route(void *data)
 {
     ApiCall *call = data;
     const Route *route = route_of(call->request->path);
-    call->operand = call->request->path + strcspn(route->path, "{");
+    const char *rest = call->request->path + strcspn(route->path, "{");
+    g_autofree char *operand = g_strndup(rest, strcspn(rest, "/"));
+    call->operand = operand;
     if (route->decide)
         call->json = route->decide(call->api->site, call->api->settings, call->body, &call->error);
     else

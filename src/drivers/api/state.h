@@ -5,6 +5,7 @@
 #include "drivers/api/access.h"
 #include "drivers/api/load.h"
 #include "drivers/api/loop_caller.h"
+#include "drivers/api/memory_log.h"
 #include "drivers/api/site.h"
 #include "drivers/learn/job_store.h"
 #include "drivers/queue/queue.h"
@@ -30,6 +31,7 @@ typedef struct Api {
     /* Only the main loop touches these. */
     Queue *queue;
     LoadLog *load;
+    MemoryLog *memory;
 } Api;
 
 /* Erases what the site has learned, if must_forget is set. */

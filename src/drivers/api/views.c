@@ -6,6 +6,7 @@
 
 #include "base/units.h"
 #include "drivers/learn/stores.h"
+#include "drivers/queue/views.h"
 #include "io/host/clock.h"
 #include "io/report/json.h"
 #include "io/store/journal.h"
@@ -24,12 +25,34 @@ static bool read_count(ApiCall *call, const char *name, int64_t most, int64_t *c
     return false;
 }
 
-static bool read_page(ApiCall *call, int64_t *offset, int64_t *limit)
+static bool read_page(ApiCall *call, Slice *slice)
 {
-    *offset = 0;
-    *limit = USUAL_LIMIT;
-    return read_count(call, "offset", G_MAXINT32, offset) &&
-           read_count(call, "limit", MOST_LIMIT, limit);
+    *slice = (Slice){0, USUAL_LIMIT};
+    return read_count(call, "offset", G_MAXINT32, &slice->offset) &&
+           read_count(call, "limit", MOST_LIMIT, &slice->most);
+}
+
+static bool read_states(ApiCall *call, JobStates *states)
+{
+    static const struct {
+        const char *name;
+        JobStates states;
+    } choices[] = {{"running", STATE_BIT(JOB_RUNNING)},
+                   {"queued", STATE_BIT(JOB_QUEUED)},
+                   {"ended", STATES_ENDED},
+                   {"failed", STATES_FAILED}};
+    const char *wanted = http_query(call->request, "state");
+    *states = wanted ? 0 : STATES_ALL;
+    for (size_t i = 0; wanted && i < G_N_ELEMENTS(choices); i++)
+        *states |= g_ascii_strcasecmp(wanted, choices[i].name) ? 0 : choices[i].states;
+    return *states ||
+           error_set(&call->error, ERROR_USAGE, "state must be running, queued, ended or failed");
+}
+
+static json_t *page_of(const char *name, json_t *rows, int64_t total)
+{
+    return json_pack("{so sI so}", "time", json_of_real(clock_unix()), "total", (json_int_t)total,
+                     name, rows);
 }
 
 void route_status(ApiCall *call)
@@ -44,51 +67,64 @@ static void add_job(const JobView *view, void *jobs)
     json_array_append_new(jobs, json_of_fields(job_view_fields, view));
 }
 
-void route_jobs(ApiCall *call)
+static int64_t list_stages(Queue *queue, JobStates states, Slice slice, json_t *jobs)
 {
-    int64_t offset, limit, total = 0;
-    if (!read_page(call, &offset, &limit))
-        return;
-    g_auto(StatusView) status = queue_status(call->api->queue);
+    g_auto(StatusView) status = queue_status(queue);
     const struct {
-        const char *name;
+        JobStates states;
         JobStage stage;
         int64_t count;
     } stages[] = {
-        {"running", STAGE_RUNNING, status.running},
-        {"queued", STAGE_QUEUED, status.queued},
-        {"ended", STAGE_ENDED, status.done + status.failed + status.cancelled + status.lost}};
-    const char *wanted = http_query(call->request, "state");
-    json_t *jobs = json_array();
-    bool is_known = false;
+        {STATE_BIT(JOB_RUNNING), STAGE_RUNNING, status.running},
+        {STATE_BIT(JOB_QUEUED), STAGE_QUEUED, status.queued},
+        {STATES_ENDED, STAGE_ENDED, status.done + status.failed + status.cancelled + status.lost}};
+    int64_t total = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(stages); i++) {
-        if (wanted && g_ascii_strcasecmp(wanted, stages[i].name))
+        if (!(states & stages[i].states))
             continue;
-        int64_t room = limit - (int64_t)json_array_size(jobs), first = MAX(offset - total, 0);
+        int64_t room = slice.most - (int64_t)json_array_size(jobs),
+                first = MAX(slice.offset - total, 0);
         if (room && first < stages[i].count)
-            queue_list_stage(call->api->queue, stages[i].stage, first, room, add_job, jobs);
+            queue_list_stage(queue, stages[i].stage, first, room, add_job, jobs);
         total += stages[i].count;
-        is_known = true;
     }
-    call->json = json_pack("{so sI so}", "time", json_of_real(clock_unix()), "total",
-                           (json_int_t)total, "jobs", jobs);
-    if (!is_known)
-        error_set(&call->error, ERROR_USAGE, "state must be running, queued or ended");
+    return total;
 }
 
-static void keep_job(const JobView *view, void *call)
+void route_jobs(ApiCall *call)
 {
-    ((ApiCall *)call)->json = json_of_fields(job_view_fields, view);
-}
-
-void route_job(ApiCall *call)
-{
-    queue_show(call->api->queue, request_id(call->operand), DETAIL_PREDICTIONS, keep_job, call,
-               &call->error);
-    if (!error_is(call->error, ERROR_USAGE))
+    Slice slice;
+    JobStates states;
+    int64_t batch = -1, total;
+    if (!read_page(call, &slice) || !read_states(call, &states) ||
+        !read_count(call, "batch", G_MAXINT64, &batch))
         return;
-    g_clear_error(&call->error);
-    http_refuse(call->response, 404, "there is no such job");
+    json_t *jobs = json_array();
+    if (batch >= 0)
+        total = queue_list_batch(call->api->queue, batch, states, slice, add_job, jobs);
+    else if (states == STATES_FAILED)
+        total = queue_list_failed(call->api->queue, slice, add_job, jobs);
+    else
+        total = list_stages(call->api->queue, states, slice, jobs);
+    call->json = page_of("jobs", jobs, total);
+}
+
+static void add_batch(const BatchView *view, const JobView *first, void *batches)
+{
+    json_t *batch = json_of_fields(batch_view_fields, view);
+    json_object_set_new(batch, "first", json_of_fields(job_view_fields, first));
+    json_array_append_new(batches, batch);
+}
+
+void route_batches(ApiCall *call)
+{
+    Slice slice;
+    JobStates states;
+    if (!read_page(call, &slice) || !read_states(call, &states))
+        return;
+    json_t *batches = json_array();
+    int64_t total = queue_list_batches(call->api->queue, states, slice, add_batch, batches);
+    call->json = page_of("batches", batches, total);
 }
 
 void route_load(ApiCall *call)
@@ -98,8 +134,8 @@ void route_load(ApiCall *call)
 
 void route_slurm(ApiCall *call)
 {
-    int64_t offset, limit;
-    if (!read_page(call, &offset, &limit))
+    Slice slice;
+    if (!read_page(call, &slice))
         return;
     g_autoptr(Store) store =
         stores_open(call->api->home, STORE_SLURM, STORE_READER, STORES_PATIENCE, &call->error);
@@ -110,7 +146,7 @@ void route_slurm(ApiCall *call)
         return;
     int64_t total = nodes->len;
     json_t *shown = json_array();
-    for (int64_t i = offset; i < MIN(total, offset + limit); i++)
+    for (int64_t i = slice.offset; i < MIN(total, slice.offset + slice.most); i++)
         json_array_append_new(shown,
                               json_of_fields(node_view_fields, &g_array_index(nodes, NodeView, i)));
     call->json = json_pack(

@@ -5,6 +5,6 @@
 #include "drivers/api/state.h"
 
 /* These run on the main loop. */
-RouteHandler route_status, route_jobs, route_job, route_load;
+RouteHandler route_status, route_jobs, route_batches, route_load;
 
 RouteHandler route_slurm;

@@ -49,6 +49,7 @@ JobView job_view_of(const Queue *queue, const Job *job, const Batch *batch)
     view.command = job->argv ? command_line((const char *const *)job->argv) : g_strdup("");
     view.argv = g_strdupv(job->argv);
     view.log = has_log ? home_job_path(queue->home, job->id, FILE_OUTPUT) : NULL;
+    view.batch = job->batch;
     view.number = job->number;
     view.tries = job->tries;
     view.priority = job->priority;

@@ -1,3 +1,5 @@
+#include "drivers/queue/views.h"
+
 /* Listing jobs, and the state of the queue. */
 
 #include <math.h>
@@ -10,6 +12,7 @@
 #include "drivers/queue/timers.h"
 #include "io/store/batches.h"
 #include "io/store/jobs.h"
+#include "io/store/listing.h"
 #include "io/store/runs.h"
 #include "io/store/warnings.h"
 
@@ -85,16 +88,63 @@ void queue_list(Queue *queue, int64_t after, bool ended_too, ViewSink sink, void
         forget_outlook(queue);
 }
 
+static void list_with_reasons(Queue *queue, const GPtrArray *jobs, ViewSink sink, void *data)
+{
+    forget_outlook(queue);
+    bool some_wait = false;
+    for (guint i = 0; i < jobs->len; i++)
+        some_wait |= ((const Job *)jobs->pdata[i])->state == JOB_QUEUED;
+    if (some_wait)
+        explain_judge_all(queue);
+    list_jobs(queue, jobs, true, sink, data);
+    forget_outlook(queue);
+}
+
 void queue_list_stage(Queue *queue, JobStage stage, int64_t offset, int64_t most, ViewSink sink,
                       void *data)
 {
     ledger_save(queue, NULL);
-    forget_outlook(queue);
     g_autoptr(GPtrArray) jobs = store_jobs_at(queue->store, stage, offset, most);
-    if (stage == STAGE_QUEUED && jobs->len)
-        explain_judge_all(queue);
-    list_jobs(queue, jobs, true, sink, data);
-    forget_outlook(queue);
+    list_with_reasons(queue, jobs, sink, data);
+}
+
+void queue_list_ids(Queue *queue, const GArray *ids, ViewSink sink, void *data)
+{
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func((GDestroyNotify)job_unref);
+    for (guint i = 0; i < ids->len; i++) {
+        Job *job = store_job(queue->store, g_array_index(ids, int64_t, i));
+        if (job)
+            g_ptr_array_add(jobs, job);
+    }
+    list_with_reasons(queue, jobs, sink, data);
+}
+
+int64_t queue_list_failed(Queue *queue, Slice slice, ViewSink sink, void *data)
+{
+    ledger_save(queue, NULL);
+    g_autoptr(GArray) ids = store_failed_ids(queue->store, slice);
+    queue_list_ids(queue, ids, sink, data);
+    int64_t counts[JOB_STATES];
+    store_count_states(queue->store, counts);
+    return counts[JOB_FAILED] + counts[JOB_LOST];
+}
+
+Profile queue_profile_of(Queue *queue, int64_t id)
+{
+    const Active *active = active_find(queue, id);
+    if (active)
+        return active->own.run.profile;
+    g_autoptr(Job) job = ledger_job(queue, id);
+    return job && job_has_ended(job) ? store_profile_of(queue->store, job) : (Profile){0};
+}
+
+void queue_list_memory(const Queue *queue, MemorySink sink, void *data)
+{
+    for (guint i = 0; i < queue->actives->len; i++) {
+        const Active *active = queue->actives->pdata[i];
+        if (active->memory > 0)
+            sink(active->job, active->memory, data);
+    }
 }
 
 StatusView queue_status(Queue *queue)
@@ -133,6 +183,7 @@ StatusView queue_status(Queue *queue)
     };
     for (guint i = 0; i < queue->actives->len; i++) {
         const Active *active = queue->actives->pdata[i];
+        view.paused_jobs += active->is_stopped;
         view.demand += active->demand;
         if (!view.trouble && supervised_waits_for_room(active->supervised))
             view.trouble = g_strdup_printf(

@@ -2,20 +2,22 @@
 
 #include "io/report/terminal.h"
 
-#define EMBED(name, path)                                                                          \
-    __asm__(".pushsection .rodata\n.global " #name "\n" #name ":\n.incbin \"" path                 \
-            "\"\n.byte 0\n.popsection")
+#define FILE_AT(path) ".incbin \"" path "\"\n"
+#define WEB_FILE(name) FILE_AT(WEB_FOLDER "/" name)
+#define EMBED(name, files)                                                                         \
+    __asm__(".pushsection .rodata\n.global " #name "\n" #name ":\n" files ".byte 0\n.popsection")
 
 extern const char web_style[], web_chart_library[], web_text_script[], web_charts_script[];
 
-EMBED(web_style, WEB_FOLDER "/style.css");
-EMBED(web_chart_library, CHART_LIBRARY);
-EMBED(web_text_script, WEB_FOLDER "/text.js");
-EMBED(web_charts_script, WEB_FOLDER "/charts.js");
-EMBED(web_report_script, WEB_FOLDER "/report.js");
-EMBED(web_dashboard_script, WEB_FOLDER "/dashboard.js");
-EMBED(web_dashboard_body, WEB_FOLDER "/dashboard.html");
-EMBED(web_openapi, WEB_FOLDER "/openapi.json");
+EMBED(web_style, WEB_FILE("style.css"));
+EMBED(web_chart_library, FILE_AT(CHART_LIBRARY));
+EMBED(web_text_script, WEB_FILE("text.js"));
+EMBED(web_charts_script, WEB_FILE("charts.js"));
+EMBED(web_report_script, WEB_FILE("report.js"));
+EMBED(web_dashboard_script, WEB_FILE("update.js") WEB_FILE("view.js") WEB_FILE("job.js")
+                                WEB_FILE("rows.js") WEB_FILE("dashboard.js"));
+EMBED(web_dashboard_body, WEB_FILE("dashboard.html"));
+EMBED(web_openapi, WEB_FILE("openapi.json"));
 
 void web_append_text(GString *page, const char *text)
 {

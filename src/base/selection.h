@@ -1,0 +1,19 @@
+#pragma once
+
+/* Which jobs a listing is to show. */
+
+#include "base/job.h"
+
+/* A set with one bit for each JobState. */
+typedef unsigned JobStates;
+
+#define STATE_BIT(state) (1U << (state))
+#define STATES_ALL (STATE_BIT(JOB_STATES) - 1)
+#define STATES_ENDED (STATES_ALL & ~(STATE_BIT(JOB_QUEUED) | STATE_BIT(JOB_RUNNING)))
+#define STATES_FAILED (STATE_BIT(JOB_FAILED) | STATE_BIT(JOB_LOST))
+
+/* A part of a list. */
+typedef struct {
+    int64_t offset;
+    int64_t most;
+} Slice;
