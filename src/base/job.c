@@ -70,7 +70,7 @@ void job_unref(Job *job)
 void job_reset(Job *job)
 {
     job->state = JOB_QUEUED;
-    job->cancelling = job->reported = job->logged = false;
+    job->is_brief = job->cancelling = job->reported = job->logged = false;
     job->started = job->ended = job->cpu_time = job->cores = job->peak_memory = job->energy = NAN;
     g_clear_pointer(&job->energy_basis, g_free);
     job->retry_at = 0;

@@ -65,6 +65,7 @@ static gboolean on_progress_due(void *data)
     Follower *follower = data;
     double cpu_time = clock_cpu_of(0);
     g_auto(RunView) view = {0};
+    queue_save(follower->daemon->queue);
     if (!peer_is_behind(follower->peer) &&
         queue_view_run(follower->daemon->queue, follower->batch, &view))
         tell(follower, "progress", run_view_fields, &view);

@@ -286,6 +286,7 @@ static const struct {
 
 static void handle(RequestCall *call, size_t verb)
 {
+    queue_save(call->queue);
     verbs[verb].handle(call);
     if (!call->reply || !verbs[verb].has_pages)
         return;

@@ -93,10 +93,12 @@ static gboolean on_dispatch(void *data)
     bool went_well = start_what_fits(queue);
     if (runs_settle(queue))
         lanes_clear(queue);
-    if (ledger_save_or_hold(queue) && went_well)
+    if ((!ledger_is_due(queue) || ledger_save_or_hold(queue)) && went_well)
         g_clear_pointer(&queue->trouble, g_free);
-    if ((queue->lanes_are_stale || !ledger_is_saved(queue)) && !queue->trouble)
+    if ((queue->lanes_are_stale || ledger_is_due(queue)) && !queue->trouble)
         dispatch_soon(queue);
+    else if (!ledger_is_saved(queue) && !queue->trouble)
+        timer_arm(queue, &queue->dispatcher, LEDGER_LAG_SECONDS);
     if (!queue->trouble)
         lanes_await_retries(queue);
     announce_wants(queue);

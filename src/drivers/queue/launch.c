@@ -10,6 +10,7 @@
 #include "io/host/file.h"
 #include "io/host/input.h"
 #include "io/store/batches.h"
+#include "base/hash.h"
 
 /* Seconds. A job this brief ends long before the first sample, so a cgroup would add nothing. */
 #define BRIEF_SECONDS 0.05
@@ -18,7 +19,6 @@ static bool spawn(Supervised *supervised, Spawner *spawner, const Entry *entry, 
 {
     const Group *group = entry->group;
     const Job *job = entry->job;
-    bool is_brief = duration_left(&entry->own.duration, 0, 0.95) < BRIEF_SECONDS;
     bool gives_way = false;
     g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, job->id);
     g_auto(GStrv) environment =
@@ -27,7 +27,8 @@ static bool spawn(Supervised *supervised, Spawner *spawner, const Entry *entry, 
     environment = resources_tell(group, environment, job->units);
     Start start = {.spawner = spawner->socket,
                    .proc = machine_proc(monitor_machine(group->queue->monitor)),
-                   .cgroup_parent = is_brief ? NULL : spawner->cgroup_path,
+                   .boot = hash_text(job->boot),
+.cgroup_parent = job->is_brief ? NULL : spawner->cgroup_path,
                    .batch = group->batch,
                    .surroundings = &group->spawner->surroundings,
                    .argv = (const char *const *)job->argv,
@@ -50,8 +51,9 @@ static bool start(Queue *queue, Spawner *spawner, Entry *entry, GError **error)
     job->started = clock_unix();
     job->boot = g_strdup(machine_boot(monitor_machine(queue->monitor)));
     job->units = resources_assign(entry->group);
+    job->is_brief = duration_left(&entry->own.duration, 0, 0.95) < BRIEF_SECONDS;
     ledger_note(queue, job);
-    if (!ledger_save(queue, error) || !spawn(supervised, spawner, entry, error)) {
+    if ((ledger_is_due(queue) && !ledger_save(queue, error)) || !spawn(supervised, spawner, entry, error)) {
         job_reset(job);
         job->tries--;
         ledger_note(queue, job);

@@ -74,6 +74,21 @@ bool ledger_is_saved(const Queue *queue)
     return !g_hash_table_size(queue->changed) && !queue->closing->len && !queue->has_unsettled;
 }
 
+static gboolean cannot_wait(void *id G_GNUC_UNUSED, void *data, void *now)
+{
+    const Job *job = data;
+    bool has_units = job->units && *job->units;
+    return !job->is_brief || job->lane < 0 || job->tries != 1 || has_units || job->cancelling ||
+           job->paused || (job->state != JOB_RUNNING && job->state != JOB_DONE) ||
+           fabs(*(const double *)now - job->started) >= LEDGER_LAG_SECONDS;
+}
+
+bool ledger_is_due(const Queue *queue)
+{
+    return queue->closing->len || queue->has_unsettled || queue->trouble ||
+           g_hash_table_find(queue->changed, cannot_wait, &(double){clock_unix()});
+}
+
 static bool write_changes(Queue *queue, const GList *jobs, GError **error)
 {
     /* A run dies with the machine anyway, so only submitted jobs pay for a sync. */

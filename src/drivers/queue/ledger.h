@@ -5,6 +5,10 @@
 
 #include "drivers/queue/state.h"
 
+/* The longest that a change waits for others. A judgement: dozens of brief jobs then share a commit,
+ * and nobody sees the store lag. */
+#define LEDGER_LAG_SECONDS 0.05
+
 void ledger_open(Queue *queue);
 void ledger_close(Queue *queue);
 
@@ -17,6 +21,9 @@ void ledger_close_run(Queue *queue, int64_t batch, const char *reason);
 bool ledger_is_closing(const Queue *queue, int64_t batch);
 
 bool ledger_is_saved(const Queue *queue);
+/* False while all unsaved changes may wait, to share a commit. Those are the first start and the
+ * success of a run's brief job, which the next daemon can tell from the job's record. */
+bool ledger_is_due(const Queue *queue);
 /* Saves all changed jobs, and takes one step in closing runs and in settling dependants. */
 bool ledger_save(Queue *queue, GError **error);
 /* Saves, and on failure holds back all starts for a while. */

@@ -17,6 +17,9 @@
 #include "io/store/batches.h"
 #include "io/store/dependencies.h"
 #include "io/store/jobs.h"
+#include "base/hash.h"
+#include "io/host/job_files.h"
+#include "io/host/clock.h"
 
 static bool take_over_job(Queue *queue, Job *job, GError **error)
 {
@@ -35,6 +38,28 @@ static bool take_over_job(Queue *queue, Job *job, GError **error)
     return true;
 }
 
+/* The earlier daemon may have started jobs of runs, and not yet have stored that. */
+static bool add_unsaved_starts(Queue *queue, GPtrArray *running, GError **error)
+{
+    g_autoptr(GArray) ids = job_files_with_record(queue->home, error);
+    const char *boot = machine_boot(monitor_machine(queue->monitor));
+    for (guint i = 0; ids && i < ids->len; i++) {
+        g_autoptr(Job) job = store_job(queue->store, g_array_index(ids, int64_t, i));
+        if (!job || job->state != JOB_QUEUED || job->lane < 0 || job->tries)
+            continue;
+        g_autoptr(Supervised) recalled = supervised_recall(queue->home, job->id);
+        const Record *record = supervised_record(recalled);
+        bool is_blank = record->stage == RECORD_BLANK;
+        job->state = JOB_RUNNING;
+        job->tries = 1;
+        job->started = record->started > 0 ? record->started : clock_unix();
+        job->boot = g_strdup(is_blank || record->boot == hash_text(boot) ? boot : "");
+        ledger_note(queue, job);
+        g_ptr_array_add(running, g_steal_pointer(&job));
+    }
+    return ids != NULL;
+}
+
 static bool take_over(Queue *queue, GError **error)
 {
     queue->paused = store_get_switch(queue->store, QUEUE_PAUSED_SWITCH);
@@ -42,6 +67,8 @@ static bool take_over(Queue *queue, GError **error)
     for (guint i = 0; i < runs->len; i++)
         runs_begin(queue, g_array_index(runs, int64_t, i));
     g_autoptr(GPtrArray) running = store_running_jobs(queue->store);
+    if (runs->len && !add_unsaved_starts(queue, running, error))
+        return false;
     for (guint i = 0; i < running->len; i++)
         if (!take_over_job(queue, running->pdata[i], error))
             return false;
@@ -154,6 +181,12 @@ bool queue_is_busy(const Queue *queue)
 {
     return queue->actives->len || queue->lanes->len || queue->runs->len || queue->lanes_are_stale ||
            !ledger_is_saved(queue);
+}
+
+void queue_save(Queue *queue)
+{
+    if (!queue->trouble && g_hash_table_size(queue->changed))
+        ledger_save_or_hold(queue);
 }
 
 bool queue_check(Queue *queue, GError **error)

@@ -38,6 +38,8 @@ void queue_forecast_load(Queue *queue, const WatchView *view, double margin,
 
 /* Whether it has jobs to look after. */
 bool queue_is_busy(const Queue *queue);
+/* Stores the changes that wait to share a commit, so that queries find them. */
+void queue_save(Queue *queue);
 /* Hands over any failure to read the store. Until then, the queries below find nothing. */
 bool queue_check(Queue *queue, GError **error);
 

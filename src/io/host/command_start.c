@@ -86,7 +86,7 @@ static bool note_start(Record *record)
     return record_write(record, RECORD_FD);
 }
 
-static _Noreturn void become_command(const Command *command, Record *record, int trouble_pipe)
+static _Noreturn void become_command(const Command *command, Record record, int trouble_pipe)
 {
     sigset_t none;
     sigemptyset(&none);
@@ -95,7 +95,7 @@ static _Noreturn void become_command(const Command *command, Record *record, int
     take_on_priority(&command->launch);
     int trouble[2] = {TROUBLE_NONE};
     if (dup2(command->outputs[0], STDOUT_FILENO) >= 0 &&
-        dup2(command->outputs[1], STDERR_FILENO) >= 0 && note_start(record)) {
+        dup2(command->outputs[1], STDERR_FILENO) >= 0 && note_start(&record)) {
         sigprocmask(SIG_SETMASK, &none, NULL);
         take_on_limits(&command->launch);
         trouble[0] = chdir(command->directory) ? TROUBLE_DIRECTORY : TROUBLE_EXEC;
@@ -109,26 +109,28 @@ static _Noreturn void become_command(const Command *command, Record *record, int
     _exit(told && trouble[0] == TROUBLE_EXEC && trouble[1] == ENOENT ? 127 : 126);
 }
 
-static pid_t fork_into(int cgroup)
+__attribute__((noinline)) static pid_t start_process(const Command *command, int cgroup, const Record *record, int trouble_pipe)
 {
-    if (cgroup >= 0) {
-        /* Starting inside the cgroup saves the milliseconds that moving there takes. */
-        struct clone_args arguments = {
-            .flags = CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = (unsigned)cgroup};
-        long pid = syscall(SYS_clone3, &arguments, sizeof arguments);
-        if (pid >= 0)
-            return (pid_t)pid;
-    }
-    return fork();
+    /* Starting inside the cgroup saves the milliseconds that moving there takes. */
+    struct clone_args arguments = {
+        .flags = CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = (unsigned)cgroup};
+    pid_t pid = cgroup < 0 ? -1 : (pid_t)syscall(SYS_clone3, &arguments, sizeof arguments);
+    /* A fork would copy pages for a process that is about to drop them. The child changes only its
+     * own stack, errno and environ. */
+    if (pid < 0)
+        pid = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+    if (pid == 0)
+        become_command(command, *record, trouble_pipe); /* NOLINT(clang-analyzer-unix.Vfork) */
+    return pid;
 }
 
 int command_start(const Command *command, int cgroup, Record *record)
 {
     int ends[2] = {-1, -1};
-    pid_t pid = pipe2(ends, O_CLOEXEC) ? -1 : fork_into(cgroup);
-    if (pid == 0)
-        become_command(command, record, ends[1]);
+    char **own_environment = environ;
+    pid_t pid = pipe2(ends, O_CLOEXEC) ? -1 : start_process(command, cgroup, record, ends[1]);
     int trouble[2] = {TROUBLE_NONE, errno};
+    environ = own_environment;
     file_close(&ends[1]);
     bool has_trouble = pid < 0 || read(ends[0], trouble, sizeof trouble) > 0;
     file_close(&ends[0]);

@@ -35,6 +35,7 @@ typedef struct {
     bool has_two_outputs; /* else standard error joins standard output */
     double limit;         /* seconds, or NAN */
     double disk_patience; /* seconds that its output may wait for room */
+    int64_t boot; /* for the record */
     cpu_set_t cpus;
     struct rlimit rlimits[RLIM_NLIMITS];
     uint32_t rlimit_count;
@@ -93,6 +94,9 @@ typedef struct {
     int32_t waits_for_room; /* its output waits, because the disk is full */
     uint64_t tag;           /* in its environment, to know its processes by */
     uint64_t pipes[2];      /* the inodes that its output goes through */
+
+    /* The second version ends here. */
+    int64_t boot; /* a hash of the boot in which it began */
 } Record;
 
 /* A supervisor sends one when the record has its PID, and a last one. The daemon answers the last
@@ -102,7 +106,7 @@ typedef struct {
     bool is_last;
 } Report;
 
-#define RECORD_VERSION 2
+#define RECORD_VERSION 3
 #define RECORD_FIRST_BYTES offsetof(Record, version)
 #define RECORD_TAG_VARIABLE "BRIM_JOB_TAG"
 #define RECORD_TAG_FORMAT "%016" PRIx64

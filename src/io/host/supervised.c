@@ -106,6 +106,7 @@ static int write_launch(const Start *start, uint64_t tag)
          * their order. */
         .has_two_outputs = batch->attached,
         .limit = batch->limit,
+.boot = start->boot,
         .disk_patience = batch->attached ? RUN_DISK_PATIENCE_SECONDS : INFINITY};
     cpus_parse(batch->affinity, &launch.cpus);
     char *const *hard = start->surroundings->hard_limits;

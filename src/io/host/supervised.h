@@ -12,6 +12,7 @@ typedef struct Supervised Supervised;
 typedef struct {
     int spawner;               /* its socket */
     int proc;                  /* an open /proc */
+    int64_t boot; /* as a Record has it */
     const char *cgroup_parent; /* NULL for none */
     const Batch *batch;
     const Surroundings *surroundings; /* of the batch */
@@ -20,8 +21,8 @@ typedef struct {
     bool gives_way; /* it is nicer than its batch */
 } Start;
 
-/* Writes a blank record, which says that the job has not run. It comes before the store is told
- * that the job runs, so that a crash at any point leaves no doubt. */
+/* Writes a blank record, which says that the job has not run. It comes before the job starts
+ * and before the store is told, so that a crash at any point leaves no doubt. */
 Supervised *supervised_prepare(const Home *home, int64_t job, GError **error);
 /* False if the job certainly has not started. If the spawner cannot start it, supervised_collect
  * finds the record still blank. */

@@ -326,6 +326,7 @@ static bool begin(Record *record)
         return false;
     }
     report(false);
+    record->boot = command->launch.boot;
     make_cgroup();
     record->began = clock_steady();
     supervisor.child = command_start(command, supervisor.cgroup, record);
