@@ -44,7 +44,7 @@ typedef struct {
     bool logged;     /* it has ended and its log is kept */
     bool paused;     /* by the user, whether queued or running */
     bool cancelling; /* the user has told it to end */
-    bool is_brief; /* not stored: it has started, and is expected to end at once */
+    bool is_brief;   /* not stored: it has started, and is expected to end at once */
     int64_t request; /* the number of the latest cancel or retry, which may come twice */
     int64_t tries;
     double retry_at; /* the Unix time until which it backs off after a failed try; 0 for none */

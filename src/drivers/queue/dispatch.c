@@ -13,6 +13,7 @@
 #include "drivers/queue/tick.h"
 #include "drivers/queue/timers.h"
 #include "io/host/clock.h"
+#include "io/host/spares.h"
 
 /* Seconds. Clients are served between bursts of starts, and do not notice so short a wait. */
 #define LONGEST_BURST 0.02
@@ -91,6 +92,7 @@ static gboolean on_dispatch(void *data)
     if (queue_is_busy(queue))
         neighbours_update(queue, scheduler_step(queue->scheduler));
     bool went_well = start_what_fits(queue);
+    spares_dismiss_supervisors();
     if (runs_settle(queue))
         lanes_clear(queue);
     if ((!ledger_is_due(queue) || ledger_save_or_hold(queue)) && went_well)
@@ -101,6 +103,8 @@ static gboolean on_dispatch(void *data)
         timer_arm(queue, &queue->dispatcher, LEDGER_LAG_SECONDS);
     if (!queue->trouble)
         lanes_await_retries(queue);
+    if (!queue->runs->len)
+        spares_remove_records(queue->home);
     announce_wants(queue);
     if (!queue_is_busy(queue))
         rest(queue);

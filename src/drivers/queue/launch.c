@@ -1,5 +1,6 @@
 #include "drivers/queue/launch.h"
 
+#include "base/hash.h"
 #include "drivers/queue/lanes.h"
 #include "drivers/queue/ledger.h"
 #include "drivers/queue/resources.h"
@@ -10,7 +11,6 @@
 #include "io/host/file.h"
 #include "io/host/input.h"
 #include "io/store/batches.h"
-#include "base/hash.h"
 
 /* Seconds. A job this brief ends long before the first sample, so a cgroup would add nothing. */
 #define BRIEF_SECONDS 0.05
@@ -28,11 +28,12 @@ static bool spawn(Supervised *supervised, Spawner *spawner, const Entry *entry, 
     Start start = {.spawner = spawner->socket,
                    .proc = machine_proc(monitor_machine(group->queue->monitor)),
                    .boot = hash_text(job->boot),
-.cgroup_parent = job->is_brief ? NULL : spawner->cgroup_path,
+                   .cgroup_parent = job->is_brief ? NULL : spawner->cgroup_path,
                    .batch = group->batch,
                    .surroundings = &group->spawner->surroundings,
                    .argv = (const char *const *)job->argv,
                    .environment = (const char *const *)environment,
+                   .is_brief = job->is_brief && group->batch->attached && job->tries == 1,
                    .gives_way = gives_way};
     if (supervised_start(supervised, &start, error))
         return true;
@@ -53,7 +54,8 @@ static bool start(Queue *queue, Spawner *spawner, Entry *entry, GError **error)
     job->units = resources_assign(entry->group);
     job->is_brief = duration_left(&entry->own.duration, 0, 0.95) < BRIEF_SECONDS;
     ledger_note(queue, job);
-    if ((ledger_is_due(queue) && !ledger_save(queue, error)) || !spawn(supervised, spawner, entry, error)) {
+    if ((ledger_is_due(queue) && !ledger_save(queue, error)) ||
+        !spawn(supervised, spawner, entry, error)) {
         job_reset(job);
         job->tries--;
         ledger_note(queue, job);

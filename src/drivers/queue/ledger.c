@@ -3,6 +3,7 @@
 #include "drivers/learn/calibration.h"
 #include "drivers/queue/dependants.h"
 #include "io/host/clock.h"
+#include "io/host/spares.h"
 #include "io/store/batches.h"
 #include "io/store/dependencies.h"
 #include "io/store/jobs.h"
@@ -31,6 +32,8 @@ void ledger_open(Queue *queue)
 
 void ledger_close(Queue *queue)
 {
+    spares_dismiss_supervisors();
+    spares_remove_records(queue->home);
     g_hash_table_unref(queue->changed);
     g_array_unref(queue->closing);
     g_free(queue->trouble);
@@ -137,7 +140,9 @@ bool ledger_save(Queue *queue, GError **error)
     }
     for (const GList *node = jobs; node; node = node->next) {
         const Job *job = node->data;
-        if (job->state != JOB_RUNNING)
+        if (job->is_brief && job->state == JOB_DONE && job->lane > 0)
+            spares_add_record(queue->home, job->id);
+        else if (job->state != JOB_RUNNING)
             home_remove_job_file(queue->home, job->id, FILE_RECORD);
         any_ended |= job_has_ended(job);
     }

@@ -5,8 +5,8 @@
 
 #include "drivers/queue/state.h"
 
-/* The longest that a change waits for others. A judgement: dozens of brief jobs then share a commit,
- * and nobody sees the store lag. */
+/* The longest that a change waits for others. A judgement: dozens of brief jobs then share a
+ * commit, and nobody sees the store lag. */
 #define LEDGER_LAG_SECONDS 0.05
 
 void ledger_open(Queue *queue);

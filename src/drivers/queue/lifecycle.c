@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/hash.h"
 #include "drivers/learn/calibration.h"
 #include "drivers/queue/dispatch.h"
 #include "drivers/queue/group.h"
@@ -13,13 +14,12 @@
 #include "drivers/queue/spawners.h"
 #include "drivers/queue/timers.h"
 #include "drivers/queue/tracking.h"
+#include "io/host/clock.h"
 #include "io/host/file.h"
+#include "io/host/job_files.h"
 #include "io/store/batches.h"
 #include "io/store/dependencies.h"
 #include "io/store/jobs.h"
-#include "base/hash.h"
-#include "io/host/job_files.h"
-#include "io/host/clock.h"
 
 static bool take_over_job(Queue *queue, Job *job, GError **error)
 {

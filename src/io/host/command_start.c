@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -34,11 +33,15 @@ static char **take_strings(char **cursor, size_t count)
 bool command_read(Command *command)
 {
     auto_fd int fd = LAUNCH_FD;
+    free(command->bytes);
+    free(command->argv);
+    free(command->environment);
+    *command = (Command){0};
     struct stat info;
     if (fstat(fd, &info) || info.st_size <= (off_t)sizeof(Launch))
         return false;
-    char *cursor = mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-    if (cursor == MAP_FAILED)
+    char *cursor = command->bytes = malloc((size_t)info.st_size);
+    if (!cursor || pread(fd, cursor, (size_t)info.st_size, 0) != info.st_size)
         return false;
     memcpy(&command->launch, cursor, sizeof(Launch));
     cursor += sizeof(Launch);
@@ -109,7 +112,8 @@ static _Noreturn void become_command(const Command *command, Record record, int 
     _exit(told && trouble[0] == TROUBLE_EXEC && trouble[1] == ENOENT ? 127 : 126);
 }
 
-__attribute__((noinline)) static pid_t start_process(const Command *command, int cgroup, const Record *record, int trouble_pipe)
+__attribute__((noinline)) static pid_t start_process(const Command *command, int cgroup,
+                                                     const Record *record, int trouble_pipe)
 {
     /* Starting inside the cgroup saves the milliseconds that moving there takes. */
     struct clone_args arguments = {

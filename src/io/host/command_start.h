@@ -6,6 +6,7 @@
 
 typedef struct {
     Launch launch;
+    char *bytes; /* that the strings lie in */
     const char *directory;
     const char *cgroup_parent; /* "" for none */
     char **argv;
@@ -13,7 +14,7 @@ typedef struct {
     int outputs[2]; /* become its standard output and error */
 } Command;
 
-/* Reads LAUNCH_FD. The command lives as long as the process. */
+/* Reads LAUNCH_FD. The command is zeroed at first, and lives until the next call. */
 bool command_read(Command *command);
 /* Starts the command and returns its PID, or -1. It runs inside cgroup, unless that is -1 or the
  * kernel refuses. The record stays blank if the command never began, and its trouble member tells

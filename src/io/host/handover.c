@@ -49,11 +49,11 @@ bool handover_send(int socket, const int *descriptors, size_t count)
 }
 
 /* How many descriptors came, or -1 if no daemon is connected. */
-static int receive(int descriptors[static HANDED_FDS])
+static int receive(int socket, int descriptors[static HANDED_FDS])
 {
     Handover handover;
     struct cmsghdr *header = handover_init(&handover, HANDED_FDS);
-    if (recvmsg(DAEMON_FD, &handover.message, 0) <= 0)
+    if (recvmsg(socket, &handover.message, 0) <= 0)
         return -1;
     size_t bytes = handover.message.msg_controllen ? header->cmsg_len - CMSG_LEN(0) : 0;
     bytes = bytes < HANDED_FDS * sizeof(int) ? bytes : HANDED_FDS * sizeof(int);
@@ -143,7 +143,7 @@ bool handover_serve(char *const *argv)
         return false;
     fstatat(HOME_FD, argv[1], &socket, 0);
     for (int descriptors[HANDED_FDS];;) {
-        int count = receive(descriptors);
+        int count = receive(DAEMON_FD, descriptors);
         if (count < 0 && !await_daemon(argv[1], socket.st_ino))
             return false;
         if (count == 1 && !file_is_at(descriptors[0], AT_FDCWD, "/proc/self/exe")) {
@@ -155,4 +155,18 @@ bool handover_serve(char *const *argv)
         for (int i = 0; i < count; i++)
             close(descriptors[i]);
     }
+}
+
+HandoverAnswer handover_await_answer(void)
+{
+    int descriptors[HANDED_FDS];
+    int count = receive(REPORT_FD, descriptors);
+    if (count != JOB_FDS)
+        return count < 0 ? ANSWER_NONE : ANSWER_END;
+    bool placed = true;
+    for (int place = 0; place < JOB_FDS; place++) {
+        placed &= dup3(descriptors[place], place, place < LAUNCH_FD ? 0 : O_CLOEXEC) >= 0;
+        close(descriptors[place]);
+    }
+    return placed ? ANSWER_JOB : ANSWER_END;
 }

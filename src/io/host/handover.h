@@ -18,3 +18,12 @@ bool handover_send(int socket, const int *descriptors, size_t count);
 /* Returns only in each new supervisor, with true, and with false once its socket has been removed
  * and no daemon is connected. */
 bool handover_serve(char *const *argv);
+
+typedef enum {
+    ANSWER_NONE, /* the daemon has gone */
+    ANSWER_END,
+    ANSWER_JOB, /* its descriptors are in their places */
+} HandoverAnswer;
+
+/* For a supervisor: waits for the answer to its last report. */
+HandoverAnswer handover_await_answer(void);

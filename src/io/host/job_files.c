@@ -2,13 +2,32 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "io/host/file.h"
 
+char *job_files_name(const Home *home, int64_t job, JobFile file)
+{
+    g_autofree char *path = home_job_path(home, job, file);
+    return g_strdup(path + strlen(home_path(home)) + 1);
+}
+
+static char *record_path(const Home *home, int64_t job)
+{
+    g_autofree char *name = job_files_name(home, job, FILE_RECORD);
+    return home_short_path(home, name);
+}
+
+bool job_files_pass_record(const Home *home, int64_t from, int64_t to)
+{
+    g_autofree char *old = record_path(home, from), *new = record_path(home, to);
+    return !renameat2(AT_FDCWD, old, AT_FDCWD, new, RENAME_NOREPLACE);
+}
+
 GArray *job_files_with_record(const Home *home, GError **error)
 {
-    g_autofree char *example = home_job_path(home, 1, FILE_RECORD);
+    g_autofree char *example = record_path(home, 1);
     g_autofree char *folder = g_path_get_dirname(example);
     const char *ending = strrchr(example, '.');
     g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));

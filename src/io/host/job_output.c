@@ -1,10 +1,12 @@
 #include "io/host/job_output.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/stat.h>
 
 #include "io/host/clock.h"
+#include "io/host/file.h"
 #include "io/host/pump.h"
 
 /* How often to try writing again on a full disk. A judgement: cheap, and no visible delay. */
@@ -12,9 +14,24 @@
 
 static Pump pumps[2];
 static size_t pump_count;
+static const Launch *launch;
+
+/* Both at once, since the run's client takes a missing one for a loss. */
+static bool make_files(void)
+{
+    for (size_t i = 0; i < pump_count; i++) {
+        auto_fd int fd = openat(HOME_FD, launch->output_paths[i],
+                                O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+        if (fd < 0 || dup2(fd, pumps[i].file) < 0)
+            return false;
+    }
+    pumps[0].make_file = pumps[1].make_file = NULL;
+    return true;
+}
 
 bool job_output_open(Command *command, Record *record)
 {
+    launch = &command->launch;
     pump_count = command->launch.has_two_outputs ? 2 : 1;
     for (size_t i = 0; i < pump_count; i++) {
         struct stat info;
@@ -23,6 +40,7 @@ bool job_output_open(Command *command, Record *record)
         if (command->outputs[i] < 0 || fstat(command->outputs[i], &info))
             return false;
         record->pipes[i] = info.st_ino;
+        pumps[i].make_file = *launch->output_paths[i] ? make_files : NULL;
     }
     return true;
 }
@@ -81,14 +99,14 @@ int64_t job_output_bytes(void)
     return pumps[0].bytes + pumps[1].bytes;
 }
 
-static bool has_writer(void)
+bool job_output_has_writer(void)
 {
     return pumps[0].pipe >= 0 || (pump_count > 1 && pumps[1].pipe >= 0);
 }
 
 void job_output_leave(void)
 {
-    if (!has_writer() || fork() != 0)
+    if (!job_output_has_writer() || fork() != 0)
         return;
     close(RECORD_FD);
     close(REPORT_FD);
@@ -99,7 +117,7 @@ void job_output_leave(void)
     sigemptyset(&term);
     sigaddset(&term, SIGTERM);
     sigprocmask(SIG_UNBLOCK, &term, NULL);
-    while (has_writer())
+    while (job_output_has_writer())
         move_next(-1, 3600);
     _exit(0);
 }

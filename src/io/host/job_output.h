@@ -16,6 +16,8 @@ void job_output_give_up(void);
 /* The errno for which output was dropped, or 0. */
 int job_output_failure(void);
 int64_t job_output_bytes(void);
+/* Whether any process still has one of the pipes. */
+bool job_output_has_writer(void);
 /* After the job's end: if a process that outlives it still has a pipe, leaves a process behind that
  * goes on storing what comes. */
 void job_output_leave(void);

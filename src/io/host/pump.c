@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Enough reads of a full buffer to empty 1 MiB, to which a job can enlarge its pipe, and one
@@ -14,6 +15,7 @@ int pump_open(Pump *pump, int file, int proc)
     int ends[2];
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK))
         return -1;
+    memset(pump, 0, offsetof(Pump, buffer));
     pump->pipe = ends[0];
     pump->file = file;
     /* The job's end of the pipe is open for reading too. If the supervisor is killed, the job then
@@ -31,8 +33,9 @@ int pump_open(Pump *pump, int file, int proc)
 static bool flush(Pump *pump)
 {
     while (pump->written < pump->filled && !pump->failure) {
-        ssize_t count =
-            write(pump->file, pump->buffer + pump->written, pump->filled - pump->written);
+        ssize_t count = -1;
+        if (!pump->make_file || pump->make_file())
+            count = write(pump->file, pump->buffer + pump->written, pump->filled - pump->written);
         if (count < 0 && (errno == ENOSPC || errno == EDQUOT))
             return false;
         if (count < 0) {

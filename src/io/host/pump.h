@@ -11,6 +11,7 @@
 typedef struct {
     int pipe; /* does not block; -1 once every writer has gone */
     int file;
+    bool (*make_file)(void); /* unless NULL, comes before each write, and sets errno on failure */
     int failure; /* the errno of a write that waiting cannot mend. Later output is dropped */
     int64_t bytes;
     size_t written; /* of the buffer */

@@ -19,8 +19,9 @@
 enum {
     LAUNCH_FD = 3, /* a Launch, then NUL-ended strings: directory, cgroup, argv, environment */
     RECORD_FD,     /* a Record, locked until the supervisor has written its last */
-    REPORT_FD,     /* a socket for Reports to the daemon that started the job */
-    PROC_FD,       /* the daemon's /proc, so that both mean the same by a PID */
+    JOB_FDS,       /* those so far are each job's own */
+    REPORT_FD = JOB_FDS, /* a socket for Reports to the daemon that started the job */
+    PROC_FD,             /* the daemon's /proc, so that both mean the same by a PID */
     HANDED_FDS,
     HOME_FD = HANDED_FDS, /* the spawner's, which each supervisor keeps */
 };
@@ -35,7 +36,9 @@ typedef struct {
     bool has_two_outputs; /* else standard error joins standard output */
     double limit;         /* seconds, or NAN */
     double disk_patience; /* seconds that its output may wait for room */
-    int64_t boot; /* for the record */
+    int64_t boot;         /* for the record */
+    /* Unless empty, the output files do not exist yet, and get these paths below the home. */
+    char output_paths[2][48];
     cpu_set_t cpus;
     struct rlimit rlimits[RLIM_NLIMITS];
     uint32_t rlimit_count;
@@ -97,13 +100,17 @@ typedef struct {
 
     /* The second version ends here. */
     int64_t boot; /* a hash of the boot in which it began */
+    int64_t job;  /* whose it is, since a file may serve several in turn */
 } Record;
 
 /* A supervisor sends one when the record has its PID, and a last one. The daemon answers the last
- * with a byte, which shows that it has outlived the job. */
+ * with a byte, which shows that it has outlived the job. The JOB_FDS of a further job may come with
+ * that byte. Such a job gets only a last report. */
 typedef struct {
     Record record;
+    double cpu_time; /* of the supervisor and all its jobs */
     bool is_last;
+    bool takes_more; /* nothing is left of the job, so the supervisor can serve another */
 } Report;
 
 #define RECORD_VERSION 3

@@ -17,7 +17,9 @@
 #include "io/host/file.h"
 #include "io/host/handover.h"
 #include "io/host/input.h"
+#include "io/host/job_files.h"
 #include "io/host/orphan.h"
+#include "io/host/spares.h"
 
 /* How soon to look again at a record that is locked and names no live supervisor. */
 #define LOOK_AGAIN_NANOSECONDS 10000000
@@ -27,6 +29,10 @@
 /* Added to the nice value of a job that gives way. It is the default of nice(1), and leaves the job
  * about a tenth of a core that another wants. */
 #define GIVING_WAY_NICE 10
+/* /proc shows a supervisor's earlier jobs too. Its job is measured only once it is this many times
+ * as old as their CPU time. A judgement: the first sample is then off by a fifth of a core at most.
+ */
+#define AGE_PER_EARLIER_CPU 5
 
 /*  starting --> supervised --> over
  *      |             |          ^
@@ -37,7 +43,9 @@
 struct Supervised {
     const Home *home;
     int64_t job;
-    int record_fd; /* only until the spawner has it */
+    int64_t batch;        /* that may have its supervisor next; 0 for none */
+    double measured_from; /* on the steady clock */
+    int record_fd;        /* only until the spawner has it */
     int fd;
     int pid; /* of the supervisor, while it lives */
     Orphan *orphan;
@@ -68,17 +76,42 @@ static int open_file(const Supervised *supervised, JobFile file, int flags)
     return home_open_job_file(supervised->home, supervised->job, file, flags);
 }
 
+static int write_record(const Supervised *supervised, int64_t name, int flags)
+{
+    int fd = home_open_job_file(supervised->home, name, FILE_RECORD, O_RDWR | flags);
+    if (fd >= 0 && !flock(fd, LOCK_EX | LOCK_NB) && record_write(&supervised->record, fd))
+        return fd;
+    file_close(&fd);
+    return -1;
+}
+
+/* The file is blank before it gets its new name. */
+static int reuse_record(const Supervised *supervised)
+{
+    int64_t earlier = spares_take_record();
+    int fd = earlier ? write_record(supervised, earlier, 0) : -1;
+    if (fd >= 0 && job_files_pass_record(supervised->home, earlier, supervised->job))
+        return fd;
+    if (earlier)
+        home_remove_job_file(supervised->home, earlier, FILE_RECORD);
+    file_close(&fd);
+    return -1;
+}
+
 Supervised *supervised_prepare(const Home *home, int64_t job, GError **error)
 {
     g_autoptr(Supervised) supervised = supervised_new(home, job);
     supervised->record = (Record){.version = RECORD_VERSION,
                                   .tag = (uint64_t)g_random_int() << 32 | g_random_int() | 1,
+                                  .job = job,
                                   .began = clock_steady(),
                                   .paused_at = NAN};
-    int fd = supervised->record_fd = open_file(supervised, FILE_RECORD, O_RDWR | O_CREAT);
+    supervised->record_fd = reuse_record(supervised);
     /* Writing the record now reserves its space, so that a full disk cannot lose the exit
      * status. */
-    if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) || !record_write(&supervised->record, fd)) {
+    if (supervised->record_fd < 0)
+        supervised->record_fd = write_record(supervised, job, O_CREAT);
+    if (supervised->record_fd < 0) {
         error_system(error, "cannot write in %s", home_path(home));
         home_remove_job_file(home, job, FILE_RECORD);
         return NULL;
@@ -94,7 +127,14 @@ static uint32_t append_strings(GString *message, const char *const *strings)
     return count;
 }
 
-static int write_launch(const Start *start, uint64_t tag)
+/* Most brief jobs print nothing, and need no files. With a joblog, the files also show that the
+ * job's row is still to be written. */
+static bool defers_files(const Start *start)
+{
+    return start->is_brief && !start->batch->joblog;
+}
+
+static int write_launch(const Supervised *supervised, const Start *start)
 {
     const Batch *batch = start->batch;
     Launch launch = {
@@ -106,8 +146,12 @@ static int write_launch(const Start *start, uint64_t tag)
          * their order. */
         .has_two_outputs = batch->attached,
         .limit = batch->limit,
-.boot = start->boot,
+        .boot = start->boot,
         .disk_patience = batch->attached ? RUN_DISK_PATIENCE_SECONDS : INFINITY};
+    for (JobFile file = FILE_OUTPUT; defers_files(start) && file <= FILE_ERRORS; file++) {
+        g_autofree char *name = job_files_name(supervised->home, supervised->job, file);
+        g_strlcpy(launch.output_paths[file], name, sizeof launch.output_paths[file]);
+    }
     cpus_parse(batch->affinity, &launch.cpus);
     char *const *hard = start->surroundings->hard_limits;
     for (char **soft = batch->rlimits; soft && *soft && launch.rlimit_count < RLIM_NLIMITS; soft++)
@@ -116,7 +160,8 @@ static int write_launch(const Start *start, uint64_t tag)
 
     g_autoptr(GString) message = g_string_set_size(g_string_sized_new(8192), sizeof launch);
     const char *cgroup = start->cgroup_parent ? start->cgroup_parent : "";
-    g_autofree char *mark = g_strdup_printf(RECORD_TAG_VARIABLE "=" RECORD_TAG_FORMAT, tag);
+    g_autofree char *mark =
+        g_strdup_printf(RECORD_TAG_VARIABLE "=" RECORD_TAG_FORMAT, supervised->record.tag);
     append_strings(message, (const char *const[]){batch->directory, cgroup, NULL});
     launch.arguments = append_strings(message, start->argv);
     launch.variables = append_strings(message, start->environment);
@@ -130,29 +175,54 @@ static int write_launch(const Start *start, uint64_t tag)
     return -1;
 }
 
+static bool hand_to_spare(Supervised *supervised, const int descriptors[static JOB_FDS])
+{
+    SpareSupervisor spare;
+    if (!spares_take_supervisor(supervised->batch, &spare))
+        return false;
+    if (!handover_send(spare.socket, descriptors, JOB_FDS)) {
+        spares_dismiss(spare.socket);
+        return false;
+    }
+    supervised->fd = spare.socket;
+    supervised->pid = spare.pid;
+    supervised->measured_from = clock_steady() + AGE_PER_EARLIER_CPU * spare.cpu_time;
+    return true;
+}
+
+static bool hand_to_spawner(Supervised *supervised, int spawner, int descriptors[static HANDED_FDS])
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+        return false;
+    supervised->fd = ends[0];
+    auto_fd int other_end = ends[1];
+    descriptors[REPORT_FD] = other_end;
+    return handover_send(spawner, descriptors, HANDED_FDS);
+}
+
 bool supervised_start(Supervised *supervised, const Start *start, GError **error)
 {
     const Batch *batch = start->batch;
     const int flags = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND;
-    auto_fd int out = open_file(supervised, FILE_OUTPUT, flags);
-    auto_fd int err = batch->attached ? open_file(supervised, FILE_ERRORS, flags) : -1;
-    if (out < 0 || (batch->attached && err < 0))
+    bool has_out = !defers_files(start), has_err = has_out && batch->attached;
+    auto_fd int out = has_out ? open_file(supervised, FILE_OUTPUT, flags) : -1;
+    auto_fd int err = has_err ? open_file(supervised, FILE_ERRORS, flags) : -1;
+    if ((has_out && out < 0) || (has_err && err < 0))
         return error_system(error, "cannot write in %s", home_path(supervised->home));
     auto_fd int in = input_open(supervised->home, batch->has_input ? batch->token : NULL);
-    auto_fd int launch = in < 0 ? -1 : write_launch(start, supervised->record.tag);
-    int reports[2] = {-1, -1};
-    bool is_sent =
-        launch >= 0 && !socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, reports) &&
-        handover_send(start->spawner,
-                      (const int[HANDED_FDS]){in, out, err < 0 ? out : err, launch,
-                                              supervised->record_fd, reports[1], start->proc},
-                      HANDED_FDS);
-    supervised->fd = reports[0];
-    supervised->has_reports = true;
-    file_close(&supervised->record_fd);
+    auto_fd int launch = in < 0 ? -1 : write_launch(supervised, start);
+    auto_fd int record = supervised->record_fd;
     supervised->record_fd = -1;
-    file_close(&reports[1]);
-    return is_sent || error_system(error, "cannot start a supervisor");
+    supervised->has_reports = true;
+    supervised->batch = start->is_brief ? batch->id : 0;
+    /* The input, which is read-only, holds the place of a file that does not exist yet. */
+    int first = has_out ? out : in;
+    int descriptors[HANDED_FDS] = {in, first,      has_err ? err : first, launch, record,
+                                   -1, start->proc};
+    return (launch >= 0 && (hand_to_spare(supervised, descriptors) ||
+                            hand_to_spawner(supervised, start->spawner, descriptors))) ||
+           error_system(error, "cannot start a supervisor");
 }
 
 static bool is_locked(int record_fd)
@@ -165,10 +235,11 @@ static bool is_readable(int fd)
     return poll(&(struct pollfd){fd, POLLIN, 0}, 1, 0) > 0;
 }
 
-/* With no record, the job may have run. */
+/* With no record, the job may have run. A power cut can leave that of another job. */
 static void read_record(Supervised *supervised, int fd)
 {
-    if (!record_read(&supervised->record, fd))
+    if (!record_read(&supervised->record, fd) ||
+        (supervised->record.job && supervised->record.job != supervised->job))
         supervised->record = (Record){.stage = RECORD_STARTED};
 }
 
@@ -242,7 +313,13 @@ static bool take_report(Supervised *supervised)
     supervised->record = report.record;
     supervised->pid = report.record.supervisor;
     if (report.is_last) {
-        send(supervised->fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+        /* An order may still be on its way, and must not reach the next job. */
+        if (supervised->batch && report.takes_more && !supervised->order)
+            spares_add_supervisor((SpareSupervisor){supervised->batch, supervised->fd,
+                                                    supervised->pid, report.cpu_time});
+        else
+            spares_dismiss(supervised->fd);
+        supervised->fd = -1;
         let_go(supervised);
     }
     give_order(supervised);
@@ -262,8 +339,10 @@ static void find(Supervised *supervised, const GArray *seen)
         if (record->stage != RECORD_ENDED)
             look_again_soon(supervised);
     } else if (!was_locked && record->stage == RECORD_STARTED && record->command > 0) {
-        const int files[] = {open_file(supervised, FILE_OUTPUT, O_WRONLY | O_APPEND),
-                             open_file(supervised, FILE_ERRORS, O_WRONLY | O_APPEND)};
+        /* A run's job, which has two pipes, may have no files yet. */
+        int flags = O_WRONLY | O_APPEND | (record->pipes[1] ? O_CREAT : 0);
+        const int files[] = {open_file(supervised, FILE_OUTPUT, flags),
+                             open_file(supervised, FILE_ERRORS, flags)};
         supervised->orphan = orphan_new(record, files, seen);
     }
     give_order(supervised);
@@ -307,7 +386,8 @@ int supervised_pid(const Supervised *supervised)
 
 bool supervised_is_running(const Supervised *supervised)
 {
-    return supervised->orphan || (supervised->pid && !is_readable(supervised->fd));
+    return supervised->orphan || (supervised->pid && clock_steady() >= supervised->measured_from &&
+                                  !is_readable(supervised->fd));
 }
 
 const Record *supervised_record(const Supervised *supervised)

@@ -12,12 +12,13 @@ typedef struct Supervised Supervised;
 typedef struct {
     int spawner;               /* its socket */
     int proc;                  /* an open /proc */
-    int64_t boot; /* as a Record has it */
+    int64_t boot;              /* as a Record has it */
     const char *cgroup_parent; /* NULL for none */
     const Batch *batch;
     const Surroundings *surroundings; /* of the batch */
     const char *const *argv;
     const char *const *environment;
+    bool is_brief;  /* a run's job that is expected to end at once, on its first try */
     bool gives_way; /* it is nicer than its batch */
 } Start;
 

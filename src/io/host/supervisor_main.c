@@ -1,16 +1,19 @@
 /* The supervisor: one for each running job. It owns the job's process tree, stores its output and
  * writes down how it ended, so that the job needs no daemon. Only libc, because it starts for every
- * job. */
+ * job, but for the brief jobs of a run, of which it serves several in turn. */
 
 #include <fcntl.h>
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/file.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,6 +28,10 @@
 /* How often to look at a job when no signal would tell of a change. A judgement: cheap, and no
  * visible delay. */
 #define POLL_SECONDS 0.1
+/* What /proc shows for a supervisor includes its earlier jobs, so it takes no more once they have
+ * used this much. Both are judgements: a dozen empty jobs, and too little to mislead a sample. */
+#define MOST_EARLIER_CPU_SECONDS 0.02
+#define MOST_EARLIER_DISK_BYTES 65536
 
 typedef struct {
     Command command;
@@ -35,8 +42,13 @@ typedef struct {
     char cgroup_name[32];
     bool command_ended;
     bool childless;
-    double kill_at;    /* NAN until the job is told to end */
-    double full_since; /* when its output began to wait for room */
+    bool has_served;     /* an earlier job */
+    double own_cpu_time; /* before this job */
+    double all_cpu_time; /* with all its jobs, up to the latest end, as is the next */
+    double all_disk_bytes;
+    struct rusage usage; /* of the job's processes that it has reaped */
+    double kill_at;      /* NAN until the job is told to end */
+    double full_since;   /* when its output began to wait for room */
 } Supervisor;
 
 /* Static, because it points to memory that lives until the process ends. */
@@ -99,15 +111,22 @@ static void resume_tree(void)
 
 static void note_main_thread(void)
 {
-    Process process;
-    Thread thread;
-    if (!process_open(PROC_FD, supervisor.record.command, &process))
+    /* Straight from /proc, since each folder on the way would be made for this one look. */
+    char path[32], text[96], *end;
+    snprintf(path, sizeof path, "%d/schedstat", supervisor.record.command);
+    if (!file_read(PROC_FD, path, text, sizeof text))
         return;
-    if (process_read_thread(&process, process.pid, &thread)) {
-        supervisor.record.main_run = thread.run;
-        supervisor.record.main_wait = thread.wait;
-    }
-    process_close(&process);
+    supervisor.record.main_run = (double)strtoull(text, &end, 10) / 1e9;
+    supervisor.record.main_wait = (double)strtoull(end, NULL, 10) / 1e9;
+}
+
+static void add_usage(struct rusage *sum, const struct rusage *usage)
+{
+    timeradd(&sum->ru_utime, &usage->ru_utime, &sum->ru_utime);
+    timeradd(&sum->ru_stime, &usage->ru_stime, &sum->ru_stime);
+    sum->ru_maxrss = MAX(sum->ru_maxrss, usage->ru_maxrss);
+    sum->ru_inblock += usage->ru_inblock;
+    sum->ru_oublock += usage->ru_oublock;
 }
 
 static void reap(void)
@@ -121,7 +140,9 @@ static void reap(void)
         bool is_command = !supervisor.command_ended && child.si_pid == supervisor.child;
         if (is_command)
             note_main_thread();
-        waitpid(child.si_pid, is_command ? &supervisor.record.status : NULL, __WALL);
+        struct rusage usage = {0};
+        wait4(child.si_pid, is_command ? &supervisor.record.status : NULL, __WALL, &usage);
+        add_usage(&supervisor.usage, &usage);
         supervisor.command_ended |= is_command;
     }
 }
@@ -266,8 +287,7 @@ static double seconds_of(struct timeval time)
 
 static void note_end(Record *record)
 {
-    struct rusage usage = {0};
-    getrusage(RUSAGE_CHILDREN, &usage);
+    const struct rusage usage = supervisor.usage;
     record->stage = RECORD_ENDED;
     record->ended = clock_unix();
     record->seconds = seconds_run();
@@ -281,35 +301,47 @@ static void note_end(Record *record)
     record->output_bytes = job_output_bytes();
     record->waits_for_room = false;
     remove_cgroup();
-    record->supervisor_cpu_time = clock_cpu_of(0);
+    record->supervisor_cpu_time = clock_cpu_of(0) - supervisor.own_cpu_time;
+    supervisor.own_cpu_time += record->supervisor_cpu_time;
+    supervisor.all_cpu_time += record->supervisor_cpu_time + record->cpu_time;
+    supervisor.all_disk_bytes += record->disk_bytes;
 }
 
 static bool report(bool is_last)
 {
     static Report next;
     next.record = supervisor.record;
+    next.cpu_time = supervisor.all_cpu_time;
     next.is_last = is_last;
+    next.takes_more = supervisor.record.stage == RECORD_ENDED && supervisor.childless &&
+                      !job_output_has_writer() && isnan(supervisor.kill_at) &&
+                      supervisor.all_cpu_time < MOST_EARLIER_CPU_SECONDS &&
+                      supervisor.all_disk_bytes < MOST_EARLIER_DISK_BYTES;
     return send(REPORT_FD, &next, sizeof next, MSG_NOSIGNAL) > 0;
 }
 
-/* Queued jobs must go on if the daemon was killed while this job ran. Its lock proves nothing,
- * since a killed process keeps that for a while, so only its answer will do. */
-static void hand_in_result(void)
+/* Returns true if the answer brings a further job. Queued jobs must go on if the daemon was killed
+ * while this one ran. Its lock proves nothing, since a killed process keeps that for a while, so
+ * only its answer will do. */
+static bool hand_in_result(void)
 {
     flock(RECORD_FD, LOCK_UN);
     sigset_t term;
     sigemptyset(&term);
     sigaddset(&term, SIGTERM);
     sigprocmask(SIG_UNBLOCK, &term, NULL);
-    char answer;
-    if (report(true) && recv(REPORT_FD, &answer, 1, 0) > 0)
-        return;
+    /* This keeps the place free of the descriptors that come. */
+    dup3(RECORD_FD, LAUNCH_FD, O_CLOEXEC);
+    HandoverAnswer answer = report(true) ? handover_await_answer() : ANSWER_NONE;
+    if (answer != ANSWER_NONE)
+        return !sigprocmask(SIG_BLOCK, &term, NULL) && answer == ANSWER_JOB;
     /* A daemon that has taken the job over waits for this process to end, so another stays. */
     pid_t pid = fork();
     if (pid == 0)
         revival_await_removal(HOME_FD, RECORD_FD);
     else if (pid < 0)
         revival_attempt(HOME_FD, &(Revival){0});
+    return false;
 }
 
 /* False if the command never began. */
@@ -321,11 +353,12 @@ static bool begin(Record *record)
     record->began = clock_steady();
     record->paused_at = NAN;
     if (!record->supervisor || !command_read(command) || !job_output_open(command, record) ||
-        !record_write(record, RECORD_FD)) {
+        (!supervisor.has_served && !record_write(record, RECORD_FD))) {
         record->trouble_errno = errno;
         return false;
     }
-    report(false);
+    if (!supervisor.has_served)
+        report(false);
     record->boot = command->launch.boot;
     make_cgroup();
     record->began = clock_steady();
@@ -340,25 +373,37 @@ static bool begin(Record *record)
     return false;
 }
 
+/* Sees one job through. Returns true if there is a further one. */
+static bool serve(int signals)
+{
+    Record *record = &supervisor.record;
+    if (!record_read(record, RECORD_FD))
+        return false;
+    supervisor.command_ended = supervisor.childless = false;
+    supervisor.usage = (struct rusage){0};
+    supervisor.cgroup = -1;
+    bool has_begun = signals >= 0 && begin(record);
+    if (has_begun) {
+        watch(signals);
+        note_end(record);
+    }
+    record_write(record, RECORD_FD);
+    if (has_begun)
+        job_output_leave();
+    return hand_in_result();
+}
+
 int main(int argc __attribute__((unused)), char **argv)
 {
     prctl(PR_SET_NAME, "brim-spawner");
-    Record *record = &supervisor.record;
-    if (!handover_serve(argv) || !record_read(record, RECORD_FD))
+    if (!handover_serve(argv))
         return 1;
     prctl(PR_SET_NAME, "brim-supervisor");
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     sigset_t all;
     sigfillset(&all);
     int signals = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
-    bool has_begun = signals >= 0 && begin(record);
-    if (has_begun) {
-        watch(signals);
-        note_end(record);
-    }
-    bool is_noted = record_write(record, RECORD_FD);
-    if (has_begun)
-        job_output_leave();
-    hand_in_result();
-    return !is_noted;
+    while (serve(signals))
+        supervisor.has_served = true;
+    return 0;
 }
