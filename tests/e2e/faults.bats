@@ -50,6 +50,28 @@ submit_until_told() {
     has_lines log 301
 }
 
+@test "brief jobs whose starts a killed daemon had yet to store run once" {
+    daemon=$(daemon_pid)
+    brim run -q --max-jobs 1 -- "echo {} >>ran; test {} != 45 || kill -9 $daemon; echo {}" ::: {1..50} >out
+    diff ran <(seq 50)
+    diff out <(seq 50)
+    jobs_are 'length == 50 and all(.state == "done" and .tries == 1)'
+}
+
+@test "a record of another job, as a power cut can leave it, gives no result" {
+    for job in 1 2; do
+        flock 8
+        brim submit "touch began$job; flock -s gate true"
+        eventually test -e "began$job"
+        brim stop
+        open_gate
+        timeout 30 flock "home/jobs/$job.record" true
+        [ -e first ] || cp home/jobs/1.record first
+    done
+    cp first home/jobs/2.record
+    jobs_are 'map(.state) == ["done", "lost"]'
+}
+
 @test "a retry that is said again, for want of an answer, runs the job once" {
     brim wait "$(brim submit 'echo >>ran')"
     mkdir relay

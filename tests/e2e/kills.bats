@@ -15,12 +15,16 @@ submit_until_told() {
     done
 }
 
-# Resumes each list until it has succeeded.
+# Resumes each list until it has succeeded. Half of the lists have jobs brief enough to share
+# supervisors and commits.
 run_until_told() {
-    local list flags
+    local list flags count pause
     for ((list = 0; ; list++)); do
         [ ! -e enough ] || return 0
-        seq -f "r$list-%g" 40 | tee -a wanted | sed 's/.*/echo $BRIM_JOB_ID & >>ran; sleep 0.05; echo &/' >"jobs$list"
+        count=40 pause='sleep 0.05;'
+        if ((list % 4 == 0 || list % 4 == 3)); then count=300 pause=; fi
+        seq -f "r$list-%g" "$count" | tee -a wanted |
+            sed "s/.*/echo \$BRIM_JOB_ID & >>ran; $pause echo &/" >"jobs$list"
         flags=(--quiet "--joblog=log$list")
         until nice -n $((list % 3)) brim run -k "${flags[list % 2]}" --resume "jobs$list" >>delivered; do :; done
     done

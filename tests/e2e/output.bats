@@ -206,3 +206,29 @@ fill_for_a_moment() {
     refused 2 'jobs.txt:3001: has a NUL' brim run jobs.txt
     [ ! -e d ]
 }
+
+@test "brief jobs that share a supervisor keep their own output, result and memory" {
+    cat >step <<'END'
+case $1 in
+20) echo out ;;
+21) echo err >&2 ;;
+22) exit 3 ;;
+23) dd if=/dev/zero of=/dev/null bs=20M count=1 status=none ;;
+25) setsid sh -c 'touch detached; exec flock -s gate true' >&- 2>&- &
+    until [ -e detached ]; do :; done ;;
+45) kill -9 $PPID; echo orphan
+    until [ -s home/jobs/45.out ]; do sleep 0.01; done ;;
+55) touch last; exec sleep 600 ;;
+esac
+END
+    in_background brim run -q --max-jobs 1 -- sh step ::: {1..55} >out 2>err
+    eventually test -e last
+    brim cancel 55
+    finish
+    [ "$(<out)" = $'out\norphan' ]
+    [ "$(grep -c '^err$' err)" = 1 ]
+    jobs_are 'map(select(.state != "done") | [.id, .state]) == [[22, "failed"], [45, "lost"], [55, "cancelled"]]'
+    jobs_are '.[22].peak_memory > .[23].peak_memory + 1e7'
+    brim stop
+    [ -z "$(ls home/jobs)" ]
+}
