@@ -41,6 +41,7 @@ pkg_check_modules(ncurses REQUIRED IMPORTED_TARGET ncursesw)
 pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
 pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl)
 pkg_check_modules(munge REQUIRED IMPORTED_TARGET munge)
+pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 find_library(csv_library csv REQUIRED)
 find_file(chart_library chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 # Found by name because gsl.pc adds gslcblas, which would shadow a real BLAS.

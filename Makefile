@@ -6,8 +6,8 @@ JOBS := $(shell nproc)
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: build demo test test-sanitized test-slurm test-packaging test-upgrade fuzz lint format \
-	bench install uninstall deb clean
+.PHONY: build demo test test-sanitized test-slurm test-vm test-packaging test-upgrade fuzz lint \
+	format bench install uninstall deb clean
 
 build:
 	@scripts/setup build
@@ -30,6 +30,11 @@ test-sanitized:
 test-slurm: build
 	@scripts/setup slurm
 	@$(SUDO) tests/slurm/run $(BUILD) $(if $(ONLY),--filter '$(ONLY)')
+
+GUEST ?= $(BUILD)/guest
+test-vm: deb
+	@scripts/setup vm
+	@$(SUDO) tests/vm/run $(GUEST) $(BUILD)/brim_*.deb $(if $(ONLY),--filter '$(ONLY)')
 
 test-packaging:
 	@scripts/setup build deb packaging
@@ -79,6 +84,7 @@ deb: build
 	@scripts/make-deb $(BUILD)
 
 clean:
-	@# test-slurm made it as root.
-	@test ! -d $(BUILD)/trixie || $(SUDO) rm -rf --one-file-system $(BUILD)/trixie
+	@# test-slurm and test-vm made these as root.
+	@for folder in $(BUILD)/trixie $(BUILD)/guest; do \
+		test ! -d $$folder || $(SUDO) rm -rf --one-file-system $$folder; done
 	rm -rf $(BUILD)

@@ -1,16 +1,19 @@
 #include "drivers/queue/spawners.h"
 
+#include <fcntl.h>
 #include <glib-unix.h>
 #include <math.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "drivers/queue/timers.h"
 #include "io/host/clock.h"
 #include "io/host/file.h"
 #include "io/host/logout.h"
 #include "io/host/process.h"
+#include "io/host/scope.h"
 #include "io/host/spawner.h"
 #include "io/host/surroundings.h"
 #include "io/store/surroundings.h"
@@ -60,21 +63,43 @@ static Spawner *known(const Queue *queue, int64_t key)
     return NULL;
 }
 
+/* The cgroup that its process is in: its scope if it has one, or else its caller's. */
+static char *find_cgroup(const Spawner *spawner)
+{
+    const Surroundings *caller = &spawner->surroundings;
+    char *scope =
+        scope_find("", getuid(), home_path(spawner->queue->home), caller->key, caller->cgroup);
+    return scope ? scope : g_strdup(caller->cgroup);
+}
+
+/* Each new process of a spawner may be in another cgroup than the last. */
+static void locate(Spawner *spawner)
+{
+    g_autofree char *cgroup = find_cgroup(spawner);
+    cgroups_destroy(spawner->cgroups);
+    spawner->cgroups = cgroups_open("", cgroup);
+    spawner->logout_danger = logout_danger("", g_get_user_name(), cgroup);
+    spawner->cgroup_path = spawner->queue->uses_cgroups ? cgroups_writable(spawner->cgroups) : NULL;
+    auto_fd int folder = spawner->cgroup_path ? file_open_directory("", spawner->cgroup_path) : -1;
+    /* The descriptor keeps its number, because the meters of running jobs have borrowed it. */
+    if (folder >= 0)
+        spawner->cgroup = spawner->cgroup < 0 ? fcntl(folder, F_DUPFD_CLOEXEC, 0)
+                                              : dup3(folder, spawner->cgroup, O_CLOEXEC);
+    spawner->queue->has_read_processes = false;
+}
+
 /* Takes over the surroundings. */
 static Spawner *add(Queue *queue, Surroundings surroundings)
 {
     Spawner *spawner = g_new(Spawner, 1);
     *spawner = (Spawner){.queue = queue,
                          .surroundings = surroundings,
-                         .cgroups = cgroups_open("", surroundings.cgroup),
+                         .cgroup = -1,
                          .socket = -1,
                          .pool = pool_new(),
-                         .logout_danger = logout_danger("", g_get_user_name(), surroundings.cgroup),
                          .needed_at = clock_steady()};
-    spawner->cgroup_path = queue->uses_cgroups ? cgroups_writable(spawner->cgroups) : NULL;
-    spawner->cgroup = spawner->cgroup_path ? file_open_directory("", spawner->cgroup_path) : -1;
+    locate(spawner);
     g_ptr_array_add(queue->spawners, spawner);
-    queue->has_read_processes = false;
     review_later(queue);
     return spawner;
 }
@@ -173,6 +198,7 @@ static bool reach(Spawner *spawner)
         return is_own;
     spawner->watch = g_unix_fd_add(spawner->socket, G_IO_HUP | G_IO_ERR, on_hang_up, spawner);
     spawner->connected_at = clock_steady();
+    locate(spawner);
     review_later(queue);
     return true;
 }
@@ -186,7 +212,9 @@ static bool can_replace(const Spawner *offered, const Spawner *wanted)
 static bool is_safer_with_daemon(const Spawner *wanted)
 {
     const Spawner *own = wanted->queue->own_spawner;
-    return wanted->logout_danger && !own->logout_danger && can_replace(own, wanted);
+    return wanted->logout_danger && !own->logout_danger && can_replace(own, wanted) &&
+           cgroups_most_tasks(wanted->cgroups) >=
+               fmin(cgroups_most_tasks(own->cgroups), AMPLE_TASKS);
 }
 
 static Spawner *choose(Spawner *wanted, bool for_run)
@@ -224,12 +252,12 @@ char *spawners_explain(const Group *group)
 
 const char *spawners_logout_danger(Spawner *caller)
 {
-    /* The user may have followed the advice since. */
+    /* Lingering may have been turned on or off since. */
     Spawner *both[] = {caller, caller->queue->own_spawner};
-    for (size_t i = 0; i < G_N_ELEMENTS(both); i++)
-        if (both[i]->logout_danger)
-            both[i]->logout_danger =
-                logout_danger("", g_get_user_name(), both[i]->surroundings.cgroup);
+    for (size_t i = 0; i < G_N_ELEMENTS(both); i++) {
+        g_autofree char *cgroup = find_cgroup(both[i]);
+        both[i]->logout_danger = logout_danger("", g_get_user_name(), cgroup);
+    }
     return is_safer_with_daemon(caller) ? NULL : caller->logout_danger;
 }
 

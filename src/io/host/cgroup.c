@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "io/host/file.h"
@@ -32,6 +33,7 @@ char *cgroups_membership(const char *root)
 {
     char *text = read_text(root, "/proc/self/cgroup");
     char *job = strstr(text, "/" JOB_CGROUP_PREFIX);
+    job = job ? job : strstr(text, "/" MAIN_CGROUP "\n");
     if (job) {
         const char *rest = job + strcspn(job, "\n");
         /* The root keeps its slash. */
@@ -131,8 +133,52 @@ void cgroups_leave_job(int pid)
     Cgroups *cgroups = cgroups_open("", NULL);
     auto_fd int parent = cgroups->writable ? file_open_directory("", cgroups->writable) : -1;
     g_autofree char *text = g_strdup_printf("%d", pid);
-    file_write(parent, "cgroup.procs", text);
+    if (!file_write(parent, MAIN_CGROUP "/cgroup.procs", text))
+        file_write(parent, "cgroup.procs", text);
     cgroups_destroy(cgroups);
+}
+
+/* One at a time, since the kernel refuses the whole list for one that is missing. */
+static void switch_controllers(int folder, const char *file, char sign)
+{
+    const char *const controllers[] = {"cpu", "memory", "pids"};
+    for (size_t i = 0; i < G_N_ELEMENTS(controllers); i++) {
+        g_autofree char *text = g_strdup_printf("%c%s", sign, controllers[i]);
+        file_write(folder, file, text);
+    }
+}
+
+/* Returns whether the cgroup had no process left to move. */
+static bool move_to_main(int folder)
+{
+    char text[4096];
+    if (!file_read(folder, "cgroup.procs", text, sizeof text))
+        return false;
+    /* A PID that was cut short has no newline, and is left for the next round. */
+    for (char *pid = text, *end; (end = strchr(pid, '\n')); pid = end + 1) {
+        *end = '\0';
+        file_write(folder, MAIN_CGROUP "/cgroup.procs", pid);
+    }
+    return !*text;
+}
+
+void cgroups_enable_controllers(int folder)
+{
+    /* Processes may fork meanwhile, or refuse to move. A judgement: ample for the first. */
+    const int most_rounds = 20;
+    mkdirat(folder, MAIN_CGROUP, 0755);
+    for (int round = 0; round < most_rounds; round++)
+        if (move_to_main(folder)) {
+            switch_controllers(folder, "cgroup.subtree_control", '+');
+            return;
+        }
+}
+
+void cgroups_disable_controllers_above(int folder)
+{
+    /* Any other parent is not brim's, and its children may rely on their limits. */
+    if (!faccessat(folder, "../" MAIN_CGROUP, F_OK, 0))
+        switch_controllers(folder, "../cgroup.subtree_control", '-');
 }
 
 /* Whether a file that lists controllers has that one. */
@@ -200,6 +246,14 @@ char **cgroups_limiting(const Cgroups *cgroups)
             g_strv_builder_add(paths, cgroups->paths->pdata[i]);
     }
     return g_strv_builder_end(paths);
+}
+
+double cgroups_most_tasks(const Cgroups *cgroups)
+{
+    double most = INFINITY;
+    for (guint i = 0; i < cgroups->folders->len; i++)
+        most = fmin(most, file_read_value(g_array_index(cgroups->folders, int, i), "pids.max", ""));
+    return most;
 }
 
 double cgroups_spare_tasks(const Cgroups *cgroups)

@@ -10,7 +10,7 @@
 
 typedef struct Cgroups Cgroups;
 
-/* This process's /proc/self/cgroup, as it would be outside the cgroup of a job. */
+/* This process's /proc/self/cgroup, as it would be outside the cgroup of a job or MAIN_CGROUP. */
 char *cgroups_membership(const char *root);
 /* For a process with that membership, or with NULL for this one. */
 Cgroups *cgroups_open(const char *root, const char *membership);
@@ -21,6 +21,12 @@ const char *cgroups_writable(const Cgroups *cgroups);
 /* Moves this process (0) or a child of it out of the cgroup of a job, if it is in one. */
 void cgroups_leave_job(int pid);
 
+/* Moves the processes of a delegated cgroup into MAIN_CGROUP, and gives its children the cpu,
+ * memory and pids controllers, as far as it has them. */
+void cgroups_enable_controllers(int folder);
+/* Takes them from the cgroup and its siblings, so that their parent can hold a process again. */
+void cgroups_disable_controllers_above(int folder);
+
 /* Whether the cgroups of jobs under that open folder, which may be -1, have a CPU weight. */
 bool cgroups_can_weigh(int parent);
 /* Lowers the CPU weight of a job's cgroup to the least, or restores it. A weight counts only
@@ -30,6 +36,8 @@ bool cgroups_give_way(int parent, int supervisor, bool gives_way);
 
 /* Returns the paths of the cgroups that limit memory or CPU. */
 char **cgroups_limiting(const Cgroups *cgroups);
+/* The tightest pids.max; INFINITY for none. */
+double cgroups_most_tasks(const Cgroups *cgroups);
 /* How many more processes and threads pids.max allows; INFINITY for any number. */
 double cgroups_spare_tasks(const Cgroups *cgroups);
 

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -11,11 +12,16 @@
 
 #include "io/host/caller.h"
 #include "io/host/cgroup.h"
+#include "io/host/command.h"
 #include "io/host/file.h"
 #include "io/host/handover.h"
+#include "io/host/priority.h"
+#include "io/host/scope.h"
 
 /* Sockets lie in the home itself, since a full disk has no room for a new folder. */
 #define NAME_PREFIX "spawner-"
+/* How long systemd may take over a scope. It is sd-bus's own default for one call. */
+#define SCOPE_SECONDS 25
 
 int spawner_open_program(GError **error)
 {
@@ -95,6 +101,32 @@ static bool spawn(const Home *home, int64_t key, int program, int listener, int 
     return !failure;
 }
 
+static bool wants_scope(const Home *home, int64_t key)
+{
+    const char *runtime = g_getenv("XDG_RUNTIME_DIR");
+    g_autofree char *bus = runtime ? g_build_filename(runtime, "bus", NULL) : NULL;
+    /* A priority counts only within a cgroup, so it would mean nothing to the caller's other work.
+     */
+    if (!bus || access(bus, W_OK) || getpriority(PRIO_PROCESS, 0) ||
+        priority_get().policy == SCHED_IDLE)
+        return false;
+    g_autofree char *caller = cgroups_membership("");
+    g_autofree char *scope = scope_for(getuid(), home_path(home), key, caller);
+    return scope && !scope_is_lost_sooner("", g_get_user_name(), caller, scope) &&
+           scope_has_same_limits("", caller, scope);
+}
+
+static bool start_in_scope(const Home *home, int64_t key)
+{
+    g_autofree char *program = caller_helper_path("brim-scope");
+    g_autofree char *number = g_strdup_printf("%" G_GINT64_FORMAT, key);
+    g_autofree char *variable = g_strconcat("BRIM_HOME=", home_path(home), NULL);
+    g_autoptr(GString) output = host_command(
+        (const char *[]){program, "spawner", number, NULL},
+        (const char *[]){variable, "DBUS_SESSION_BUS_ADDRESS", NULL}, SCOPE_SECONDS, NULL);
+    return output != NULL;
+}
+
 bool spawner_start(const Home *home, int64_t key, int program, GError **error)
 {
     g_autofree char *path = home_short_path(home, ".");
@@ -102,7 +134,7 @@ bool spawner_start(const Home *home, int64_t key, int program, GError **error)
     struct sockaddr_un address = address_of(home, key);
     /* Callers may race here. A spawner that loses its socket to another ends by itself. */
     auto_fd int existing = connect_to(&address);
-    if (existing >= 0)
+    if (existing >= 0 || (wants_scope(home, key) && start_in_scope(home, key)))
         return true;
     auto_fd int listener = listen_at(&address);
     return (listener >= 0 && spawn(home, key, program, listener, folder)) ||

@@ -8,7 +8,8 @@
 
 /* The spawner's program, as a descriptor that an upgrade cannot swap; -1 with error. */
 int spawner_open_program(GError **error);
-/* Starts one as a child of this process, whose surroundings have that key, unless one listens. */
+/* Starts one from this process, whose surroundings have that key, unless one listens. It gets a
+ * scope of its own where scope.h allows that and systemd agrees. */
 bool spawner_start(const Home *home, int64_t key, int program, GError **error);
 /* A socket for handover_send, which hangs up when the spawner ends; -1 if none listens. */
 int spawner_connect(const Home *home, int64_t key, int program);

@@ -12,6 +12,7 @@
 #include "io/host/cgroup.h"
 #include "io/host/file.h"
 #include "io/host/priority.h"
+#include "io/host/scope.h"
 
 /* The hard limits that make work fail, gravest first. The defaults of the last two vary from boot
  * to boot and between ways of logging in, so any ample value is as good as another. */
@@ -20,7 +21,7 @@ static const struct {
     double ample;
 } grave_limits[] = {
     {RLIMIT_FSIZE, INFINITY}, {RLIMIT_CPU, INFINITY}, {RLIMIT_AS, INFINITY},
-    {RLIMIT_DATA, INFINITY},  {RLIMIT_NOFILE, 65536}, {RLIMIT_NPROC, 4096},
+    {RLIMIT_DATA, INFINITY},  {RLIMIT_NOFILE, 65536}, {RLIMIT_NPROC, AMPLE_TASKS},
 };
 
 static int by_number(const void *a, const void *b)
@@ -97,6 +98,16 @@ static char *read_namespaces(int self)
     return g_string_free(text, false);
 }
 
+/* A limit that is put on a caller later does not reach a spawner in a scope. This text then changes
+ * the caller's key, so that its next jobs get another spawner. */
+static char *read_limits_beside_scope(const char *cgroup)
+{
+    g_autofree char *scope = scope_for(getuid(), "", 0, cgroup);
+    return scope ? g_strdup_printf("|%d|%.0f", scope_has_same_limits("", cgroup, scope),
+                                   scope_task_limit("", cgroup, scope))
+                 : g_strdup("");
+}
+
 Surroundings surroundings_of_self(void)
 {
     auto_fd int self = file_open_directory("", "/proc/self");
@@ -108,9 +119,10 @@ Surroundings surroundings_of_self(void)
                         .confinement = read_confinement(self),
                         .namespaces = read_namespaces(self)};
     g_autofree char *limits = g_strjoinv(" ", own.hard_limits);
+    g_autofree char *beside_scope = read_limits_beside_scope(own.cgroup);
     g_autofree char *text =
-        g_strdup_printf("%s|%s|%d|%d|%s|%s|%s", own.groups, limits, (int)own.nice, own.is_idle,
-                        own.cgroup, own.confinement, own.namespaces);
+        g_strdup_printf("%s|%s|%d|%d|%s|%s|%s%s", own.groups, limits, (int)own.nice, own.is_idle,
+                        own.cgroup, own.confinement, own.namespaces, beside_scope);
     own.key = hash_text(text) | 1;
     return own;
 }

@@ -6,6 +6,10 @@
 
 #include "base/surroundings.h"
 
+/* A limit on processes and threads from this size up counts as none. A judgement: the defaults of
+ * most machines are higher, and a limit that is set on purpose is lower. */
+#define AMPLE_TASKS 4096
+
 /* Without the members that the daemon adds. */
 Surroundings surroundings_of_self(void);
 char *surroundings_groups_at_login(const struct passwd *user);
