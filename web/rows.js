@@ -158,6 +158,12 @@ function drawJobs(listing) {
         ([heading, className]) => element('th', heading, className.replace('code', ''))));
     table.createTBody().append(
         ...batches.flatMap((/** @type {Answer} */ batch) => rowsOfBatch(batch, listing)));
+    let above = '';
+    for (const cell of table.querySelectorAll('td.words')) {
+        const reason = cell.textContent ?? '';
+        if (reason && reason === above && !cell.closest('.failed')) cell.textContent = 'as above';
+        above = reason.replace(/^#\d+: /, '');
+    }
     const none =
         chosenFilter() === 'all' ? 'No job yet. Add some with brim submit or brim run.' : 'None.';
     // Chart.js would keep the charts of rows that go.

@@ -59,7 +59,7 @@ typedef struct {
     WatchRules rules;
     bool is_first_look; /* rates are then only means over whole lives */
     int64_t visible;
-    int64_t young; /* busy, and under min_cpu */
+    int64_t young; /* busy, under min_cpu, and with no estimate */
     int64_t learned_runs;
     double cores;
     double busy;

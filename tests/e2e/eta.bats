@@ -46,10 +46,18 @@ is_listed() {
     gives '.learned_runs == 0 and (.watching | not)' top --json
 }
 
-@test "its place in a file tells the end of a process that was never seen" {
+@test "its place in a file, also behind pipes, tells the end of a process that was never seen" {
     head -c 40M /dev/urandom >data
     in_background xz -T1 -0 --keep data
     eventually gives '.[0] | .remaining > 0 and (.basis | test("of a 40 MiB file read"))' eta --json "$pid"
+    kill "$pid"
+    ln data more
+    mkfifo first second
+    in_background sh -c 'exec cat data more >first'
+    reader=$pid
+    in_background sh -c 'exec tr a b <first >second'
+    in_background sh -c 'exec xz -T1 -0 <second >/dev/null'
+    eventually is_listed "$pid" ".remaining > 0 and (.basis | test(\"read by process $reader, and 40 MiB to come\"))"
 }
 
 @test "a thread stands for its process, and a stopped one has no end" {
@@ -63,19 +71,20 @@ is_listed() {
     kill -CONT "$pid"
 }
 
+# What follows from that on a machine with room is in tests/sim/test_neighbours.c. The queue names
+# only processes that are confined to its CPUs, so on the last CPU alone it names no stranger.
 @test "the queue counts a watched process, and knows when it will end" {
-    use_cpus 2
+    taskset -cp "$(cpus "$(nproc)" | sed 's/.*,//')" "$BASHPID" >/dev/null
     watch_closely
     work --seconds 0.8
-    in_background work --seconds 12
+    in_background work --seconds 100
     eventually is_listed "$pid" '.remaining > 0'
     brim submit -- work --seconds 100 --period 0.01
     brim submit -- work --seconds 100 --period 0.01
     eventually why_says 2 "work \(pid $pid\) uses .* and should end in"
-    eventually job_is 2 '.state == "queued" and .predicted_start > now'
-    eventually gives 'map(select(.job == 1)) | length == 1' eta --json
+    eventually gives 'map(select(.job == 1)) | length == 1' eta --all --json
     kill "$pid"
-    eventually state_is 2 running
+    eventually job_is 2 ".why | test(\"pid $pid\") | not"
 }
 
 @test "top fits its screen, follows a resize, and keeps odd names as text" {

@@ -134,7 +134,7 @@ static void brim_beats_each_method_and_holds_its_range(void)
                 Spread own =
                     remaining_predict(&learner, &process, runs_of(runs),
                                       similar_predict(ETA_SIMILAR, &process, runs_of(runs), NOW),
-                                      NAN, NOW)
+                                      NAN, 0.05, NOW)
                         .cpu_time;
                 g_assert_true(own.low >= 0 && own.low <= own.middle && own.middle <= own.high);
                 held += own.low <= left && left <= own.high;
@@ -161,11 +161,11 @@ static void brim_beats_each_method_and_holds_its_range(void)
 static void without_history_only_a_file_gives_an_answer(void)
 {
     RunningProcess process = run_until(&(TraceTask){0, 1, 10}, 2, 0.5);
-    g_assert_true(isnan(
-        remaining_predict(NULL, &process, (WatchedRuns){0}, similar_estimate(NULL, 0), NAN, NOW)
-            .cpu_time.middle));
+    g_assert_true(isnan(remaining_predict(NULL, &process, (WatchedRuns){0},
+                                          similar_estimate(NULL, 0), NAN, 0.05, NOW)
+                            .cpu_time.middle));
     Spread left =
-        remaining_predict(NULL, &process, (WatchedRuns){0}, similar_estimate(NULL, 0), 8, NOW)
+        remaining_predict(NULL, &process, (WatchedRuns){0}, similar_estimate(NULL, 0), 8, 0.05, NOW)
             .cpu_time;
     g_assert_true(left.low < 6 && left.middle == 8 && left.high > 10);
 }
@@ -173,16 +173,16 @@ static void without_history_only_a_file_gives_an_answer(void)
 static void an_offset_counts_only_while_it_moves_forward(void)
 {
     Offsets offsets = {0};
-    offsets_add(&offsets, (OffsetSample){1, 1000, 100, 1, 2});
+    offsets_add(&offsets, (OffsetSample){1, 1000, 100, 1, .age = 2});
     g_assert_true(isnan(offsets_left(&offsets, true)));
-    offsets_add(&offsets, (OffsetSample){1, 1000, 200, 2, 4});
+    offsets_add(&offsets, (OffsetSample){1, 1000, 200, 2, .age = 4});
     g_assert_cmpfloat_with_epsilon(offsets_left(&offsets, true), 8, 1e-9);
     g_assert_cmpfloat_with_epsilon(offsets_left(&offsets, false), 16, 1e-9);
-    offsets_add(&offsets, (OffsetSample){1, 1000, 50, 3, 6});
+    offsets_add(&offsets, (OffsetSample){1, 1000, 50, 3, .age = 6});
     g_assert_true(isnan(offsets_left(&offsets, true)));
     /* A second file: what came before it does not slow its pace. */
-    offsets_add(&offsets, (OffsetSample){3, 1000, 100, 100, 200});
-    offsets_add(&offsets, (OffsetSample){3, 1000, 200, 101, 202});
+    offsets_add(&offsets, (OffsetSample){3, 1000, 100, 100, .age = 200});
+    offsets_add(&offsets, (OffsetSample){3, 1000, 200, 101, .age = 202});
     g_assert_cmpfloat_with_epsilon(offsets_left(&offsets, true), 8, 1e-9);
 }
 

@@ -135,7 +135,7 @@ double remaining_offset_deviation(const Watched *process, WatchedRuns runs)
 }
 
 Remaining remaining_predict(const Learner *learner, const RunningProcess *process, WatchedRuns runs,
-                            SimilarEstimate similar, double by_offset, double now)
+                            SimilarEstimate similar, double by_offset, double tail, double now)
 {
     const Run *own = &process->so_far.run;
     double used = own->cpu_time;
@@ -152,8 +152,8 @@ Remaining remaining_predict(const Learner *learner, const RunningProcess *proces
         remaining.has_outlived = duration_survival(&duration, used) < 0.05;
         sharpen(&duration, similar, used);
         remaining.cpu_time =
-            (Spread){duration_left(&duration, used, 0.05), duration_left(&duration, used, 0.5),
-                     duration_left(&duration, used, 0.95)};
+            (Spread){duration_left(&duration, used, tail), duration_left(&duration, used, 0.5),
+                     duration_left(&duration, used, 1 - tail)};
         double body =
             log(duration_left(&duration, used, 0.85) / duration_left(&duration, used, 0.15));
         remaining.body =
@@ -166,6 +166,19 @@ Remaining remaining_predict(const Learner *learner, const RunningProcess *proces
         remaining.cores =
             demand_ahead(&evidence, own, runs, used / (used + remaining.cpu_time.middle));
     return remaining;
+}
+
+double remaining_survival(const Learner *learner, const RunningProcess *process, WatchedRuns runs,
+                          SimilarEstimate similar, double cpu_time, double now)
+{
+    const Run *own = &process->so_far.run;
+    CommandEvidence evidence;
+    Duration duration = predict_whole(&evidence, learner, &own->signature, runs, now);
+    if (!duration.is_known)
+        return NAN;
+    weigh_by_memory(&duration, &evidence, &process->so_far, runs);
+    sharpen(&duration, similar, own->cpu_time);
+    return duration_survival(&duration, cpu_time) / duration_survival(&duration, own->cpu_time);
 }
 
 void remaining_learn(Learner *learner, const Watched *ended, WatchedRuns runs)

@@ -31,9 +31,12 @@ typedef struct {
 } SimilarEstimate;
 
 /* The learner may be NULL if there are no runs. by_offset is the CPU time left by its place in a
- * file, or NAN. */
+ * file, or NAN. The range leaves out the share tail of the distribution on each side. */
 Remaining remaining_predict(const Learner *learner, const RunningProcess *process, WatchedRuns runs,
-                            SimilarEstimate similar, double by_offset, double now);
+                            SimilarEstimate similar, double by_offset, double tail, double now);
+/* The probability, by the runs alone, that its whole run takes more CPU time than this; or NAN. */
+double remaining_survival(const Learner *learner, const RunningProcess *process, WatchedRuns runs,
+                          SimilarEstimate similar, double cpu_time, double now);
 /* The deviation of log time of an estimate from a file offset, as like runs have shown it. */
 double remaining_offset_deviation(const Watched *process, WatchedRuns runs);
 /* Trains on a process that has ended. runs are those before it. */

@@ -28,10 +28,14 @@ static char *basis_of_brim(const ProcessEta *eta)
         g_string_append_printf(text, "%s%s%s", runs, remaining->by_memory ? ", by memory" : "",
                                remaining->has_outlived ? ", which it has outlasted" : "");
     }
-    if (remaining->by_offset)
-        g_string_append_printf(text, "%s%.0f%% of a %s file read", text->len ? "; " : "",
-                               floor(100 * place->offset / place->size),
-                               units_size(place->size).text);
+    if (!remaining->by_offset)
+        return g_string_free(text, false);
+    g_string_append_printf(text, "%s%.0f%% of a %s file read", text->len ? "; " : "",
+                           floor(100 * place->offset / place->size), units_size(place->size).text);
+    if (place->reader != eta->followed->process.pid)
+        g_string_append_printf(text, " by process %d", place->reader);
+    if (place->to_come > 0)
+        g_string_append_printf(text, ", and %s to come", units_size(place->to_come).text);
     return g_string_free(text, false);
 }
 
@@ -149,7 +153,8 @@ static void add_views(GArray *views, Watch *watch, const EtaQuery *query, const 
         double used = followed->running.so_far.run.cpu_time;
         bool is_busy =
             followed_is_busy(followed) && used >= fmin(LEAST_CPU_TIME, watch->rules.min_cpu);
-        bool is_young = is_busy && used < watch->rules.min_cpu && !query->young_too;
+        bool is_young = is_busy && used < watch->rules.min_cpu && !query->young_too &&
+                        isnan(eta->seconds.middle);
         view->young += is_young;
         if (pids->len ? !is_among(pids, followed->process.pid) : !is_busy || is_young)
             continue;

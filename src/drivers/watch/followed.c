@@ -11,6 +11,7 @@
 #include "io/host/clock.h"
 #include "io/host/file.h"
 #include "io/host/inspect.h"
+#include "io/host/reading.h"
 
 /* Its rates are averaged over this share of its life, up to so many seconds. A judgement: a long
  * process gets a steady rate, and still follows a change within minutes. */
@@ -130,7 +131,9 @@ void followed_destroy(void *data)
 
 static void follow_offset(FollowedProcess *followed, const Process *process)
 {
-    OffsetSample sample = inspect_offset(process);
+    OffsetSample sample =
+        reading_offset(machine_proc(followed->watch->machine), followed->watch->census, process,
+                       &followed->offsets.latest);
     sample.cpu_time = followed->running.so_far.run.cpu_time;
     sample.age = followed->age;
     offsets_add(&followed->offsets, sample);
@@ -257,7 +260,8 @@ void followed_end(FollowedProcess *followed, double tree_time, double ended_at)
     watched->offset_miss =
         log((watched->run.cpu_time - followed->offset_at) / followed->offset_left);
     if (watch->rules.watching && !followed->is_brim &&
-        watched->run.cpu_time >= watch->rules.min_cpu)
+        watched->run.cpu_time >= watch->rules.min_cpu &&
+        !inspect_was_killed(machine_proc(watch->machine), &followed->process, followed->end_fd))
         process_history_add(watch->history, watched);
 
     FollowedProcess *parent =

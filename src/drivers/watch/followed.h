@@ -25,8 +25,8 @@ double followed_latest_weight(const FollowedProcess *followed, double seconds);
 bool followed_has_execed(const FollowedProcess *followed, const Process *now);
 /* For one that a scan no longer finds: whether it is only hidden. */
 bool followed_is_alive(const FollowedProcess *followed);
-/* Learns from it and drops it. tree_time is NAN unless it is known, and else it is taken to have
- * gone on as before until ended_at. */
+/* Learns from it, unless it is known to have been killed, and drops it. tree_time is NAN unless it
+ * is known, and else it is taken to have gone on as before until ended_at. */
 void followed_end(FollowedProcess *followed, double tree_time, double ended_at);
 
 bool followed_is_stopped(const FollowedProcess *followed);

@@ -13,9 +13,9 @@
 #define WAITING_CORES 0.05
 /* Confidence is the chance of an error under this share, as for Tanno, Sugaya and Aso. */
 #define TOLERANCE 0.1
-/* The range is widened by this factor each way. A judgement: the machine's speed and its other
- * load vary by some percent. */
-#define SPEED_UNCERTAINTY 1.06
+/* The 95% point of the error in log time that the machine adds. A judgement: its speed and its
+ * other load vary by some percent. */
+#define SPEED_UNCERTAINTY 0.06
 
 static Spread spread_of_similar(const SimilarEstimate *similar, double used)
 {
@@ -51,7 +51,8 @@ static ProcessEta predict_alone(FollowedProcess *followed, EtaPredictor predicto
     if (predictor == ETA_BRIM) {
         eta.remaining =
             remaining_predict(process_history_learner(watch->history), running, runs, eta.similar,
-                              offsets_left(&followed->offsets, true), clock_unix());
+                              offsets_left(&followed->offsets, true),
+                              process_history_tail(watch->history, &running->so_far), clock_unix());
     } else {
         eta.remaining.cpu_time = spread_of_similar(&eta.similar, running->so_far.run.cpu_time);
         eta.confidence = eta.similar.runs ? eta.similar.confidence : NAN;
@@ -132,8 +133,13 @@ static void conclude(ProcessEta *eta, EtaPredictor predictor, double now)
     seconds->high = seconds->high < seconds->middle ? seconds->middle : seconds->high;
     if (predictor != ETA_BRIM)
         return;
-    seconds->low /= SPEED_UNCERTAINTY;
-    seconds->high *= SPEED_UNCERTAINTY;
+    /* Independent errors add as squares. */
+    if (seconds->middle > 0) {
+        seconds->low =
+            seconds->middle / exp(hypot(log(seconds->middle / seconds->low), SPEED_UNCERTAINTY));
+        seconds->high =
+            seconds->middle * exp(hypot(log(seconds->high / seconds->middle), SPEED_UNCERTAINTY));
+    }
     *seconds = spread_steadied(*seconds, followed->last_eta, now - followed->last_eta_at);
     followed->last_eta = seconds->middle;
     followed->last_eta_at = now;

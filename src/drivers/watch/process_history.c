@@ -3,20 +3,33 @@
 #include "base/hash.h"
 #include "core/runtime/remaining.h"
 #include "drivers/learn/stores.h"
+#include "drivers/watch/backtest.h"
 #include "io/store/models.h"
 #include "io/store/watched.h"
+#include <math.h>
 
 /* The cache is emptied past this many runs. A judgement: they take a few MB. */
 #define MOST_CACHED_RUNS 4096
+
+typedef struct {
+    GArray *runs; /* Watched */
+    double tail;  /* NAN until it is asked for */
+} ProgramRuns;
 
 struct ProcessHistory {
     const Home *home;
     Store *store;
     char *trouble;
     Learner *learner;
-    GHashTable *groups; /* arrays of Watched, by a hash of user, name and program */
+    GHashTable *groups; /* ProgramRuns, by a hash of user, name and program */
     size_t cached_runs;
 };
+
+static void program_runs_destroy(void *group)
+{
+    g_array_unref(((ProgramRuns *)group)->runs);
+    g_free(group);
+}
 
 static void note(ProcessHistory *history, GError *error)
 {
@@ -38,9 +51,9 @@ static bool open_store(ProcessHistory *history, GError **error)
 ProcessHistory *process_history_open(const Home *home)
 {
     ProcessHistory *history = g_new(ProcessHistory, 1);
-    *history = (ProcessHistory){.home = home,
-                                .groups = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free,
-                                                                (GDestroyNotify)g_array_unref)};
+    *history = (ProcessHistory){
+        .home = home,
+        .groups = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, program_runs_destroy)};
     g_autofree char *path = home_short_path(home, HOME_WATCHED);
     GError *error = NULL;
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !open_store(history, &error))
@@ -87,24 +100,42 @@ void process_history_trim(ProcessHistory *history)
     history->cached_runs = 0;
 }
 
+static ProgramRuns *group_of(ProcessHistory *history, const Watched *process)
+{
+    uint64_t hash = hash_number((uint64_t)hash_text(process->name), (uint64_t)process->user);
+    int64_t key = hash_key(hash_number(hash, (uint64_t)process->run.signature.key[MATCH_PROGRAM]));
+    ProgramRuns *group = g_hash_table_lookup(history->groups, &key);
+    if (group)
+        return group;
+    if (history->cached_runs > MOST_CACHED_RUNS)
+        process_history_trim(history);
+    group = g_new(ProgramRuns, 1);
+    *group = (ProgramRuns){store_watched_like(history->store, process), NAN};
+    history->cached_runs += group->runs->len + 1;
+    g_hash_table_insert(history->groups, g_memdup2(&key, sizeof key), group);
+    GError *error = NULL;
+    if (!store_check(history->store, &error))
+        note(history, error);
+    return group;
+}
+
 WatchedRuns process_history_like(ProcessHistory *history, const Watched *process)
 {
     if (!history->store)
         return (WatchedRuns){0};
-    uint64_t hash = hash_number((uint64_t)hash_text(process->name), (uint64_t)process->user);
-    int64_t key = hash_key(hash_number(hash, (uint64_t)process->run.signature.key[MATCH_PROGRAM]));
-    GArray *runs = g_hash_table_lookup(history->groups, &key);
-    if (!runs) {
-        if (history->cached_runs > MOST_CACHED_RUNS)
-            process_history_trim(history);
-        runs = store_watched_like(history->store, process);
-        history->cached_runs += runs->len + 1;
-        g_hash_table_insert(history->groups, g_memdup2(&key, sizeof key), runs);
-        GError *error = NULL;
-        if (!store_check(history->store, &error))
-            note(history, error);
-    }
+    const GArray *runs = group_of(history, process)->runs;
     return (WatchedRuns){(const Watched *)runs->data, runs->len};
+}
+
+double process_history_tail(ProcessHistory *history, const Watched *process)
+{
+    if (!history->store)
+        return backtest_tail(NULL, process, (WatchedRuns){0});
+    ProgramRuns *group = group_of(history, process);
+    if (isnan(group->tail))
+        group->tail =
+            backtest_tail(history->learner, process, process_history_like(history, process));
+    return group->tail;
 }
 
 const Learner *process_history_learner(const ProcessHistory *history)

@@ -19,8 +19,11 @@ const char *process_history_trouble(const ProcessHistory *history);
 WatchRules process_history_rules(ProcessHistory *history);
 bool process_history_save_rules(ProcessHistory *history, const WatchRules *rules, GError **error);
 
-/* They stay valid until the next call of any function here but process_history_learner. */
+/* They stay valid until the next call of any function here but the next two, for the same process.
+ */
 WatchedRuns process_history_like(ProcessHistory *history, const Watched *process);
+/* As backtest_tail gives it for those runs. */
+double process_history_tail(ProcessHistory *history, const Watched *process);
 const Learner *process_history_learner(const ProcessHistory *history);
 void process_history_add(ProcessHistory *history, const Watched *ended);
 int64_t process_history_count(ProcessHistory *history);

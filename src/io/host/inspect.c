@@ -5,19 +5,33 @@
 #include <linux/openat2.h>
 #include <math.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/fields.h"
-#include "base/hash.h"
 #include "io/host/file.h"
 
-/* The most open files of a process to look at. A judgement: each costs system calls, and a server
- * may have thousands. */
-#define MOST_FILES 256
-/* A judgement: a smaller file is read at once, so the offset in it says nothing about progress. */
-#define LEAST_FILE_BYTES (1 << 20)
+/* The column of /proc/PID/stat with a zombie's status, and the first after the name, as proc(5)
+ * numbers them. */
+#define STAT_EXIT_CODE 52
+#define STAT_STATE 3
+/* Shells add this to the number of the signal that ended their command. */
+#define EXIT_SIGNAL_BASE 128
+
+/* The first version of struct pidfd_info, with its request and the flag for the status. They are
+ * from linux/pidfd.h of Linux 6.15, which older systems lack. */
+typedef struct {
+    uint64_t mask;
+    uint64_t cgroup;
+    uint32_t ids[11];
+    int32_t status;
+} PidfdInfo;
+
+#define PIDFD_INFO_REQUEST _IOWR(0xFF, 11, PidfdInfo)
+#define PIDFD_HAS_STATUS (1U << 3)
 
 int64_t inspect_user(const Process *process)
 {
@@ -84,39 +98,31 @@ Thread inspect_threads(const Process *process)
     return sum;
 }
 
-static OffsetSample offset_in(const Process *process, int fd)
+/* As wait(2) gives it; 0 if it has been reaped, or is another user's. */
+static int zombie_status(int proc, const Process *process)
 {
-    char path[32], text[128];
-    snprintf(path, sizeof path, "fdinfo/%d", fd);
-    file_read(process->directory, path, text, sizeof text);
-    const char *flags = strstr(text, "flags:");
-    double offset = file_value(text, "pos:");
-    if (!(offset > 0) || !flags ||
-        (strtol(flags + strlen("flags:"), NULL, 8) & O_ACCMODE) != O_RDONLY)
-        return (OffsetSample){0};
-    snprintf(path, sizeof path, "fd/%d", fd);
-    struct statx info;
-    /* Cached attributes will do, and a file server that is down must not block the daemon. */
-    if (statx(process->directory, path, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_SIZE | STATX_INO,
-              &info) ||
-        !S_ISREG(info.stx_mode) || info.stx_size < LEAST_FILE_BYTES ||
-        offset >= (double)info.stx_size)
-        return (OffsetSample){0};
-    return (OffsetSample){hash_number(info.stx_dev_minor, info.stx_ino) | 1, (double)info.stx_size,
-                          offset, 0, 0};
+    Process zombie;
+    if (!process_open(proc, process->pid, &zombie))
+        return 0;
+    char text[2048] = "";
+    if (zombie.start == process->start && process_has_ended(&zombie))
+        file_read(zombie.directory, "stat", text, sizeof text);
+    process_close(&zombie);
+    const char *column = strrchr(text, ')');
+    for (int number = STAT_STATE; column && number <= STAT_EXIT_CODE; number++)
+        column = strchr(column + 1, ' ');
+    return column ? (int)strtol(column, NULL, 10) : 0;
 }
 
-OffsetSample inspect_offset(const Process *process)
+bool inspect_was_killed(int proc, const Process *process, int pidfd)
 {
-    OffsetSample largest = {0};
-    DIR *files = file_list(process->directory, "fdinfo");
-    for (int fd, seen = 0; (fd = file_next_number(files)) >= 0;) {
-        OffsetSample sample = offset_in(process, fd);
-        largest = sample.size > largest.size ? sample : largest;
-        if (++seen == MOST_FILES) {
-            closedir(files);
-            break;
-        }
-    }
-    return largest;
+    /* The pidfd has the status only once the zombie has gone, so it is asked second. */
+    int status = zombie_status(proc, process);
+    PidfdInfo info = {.mask = PIDFD_HAS_STATUS};
+    if (!status && pidfd >= 0 && !ioctl(pidfd, PIDFD_INFO_REQUEST, &info) &&
+        info.mask & PIDFD_HAS_STATUS)
+        status = info.status;
+    int signal = WEXITSTATUS(status) - EXIT_SIGNAL_BASE;
+    return WIFSIGNALED(status) || signal == SIGHUP || signal == SIGINT || signal == SIGKILL ||
+           signal == SIGTERM;
 }

@@ -4,7 +4,6 @@
 
 #include <glib.h>
 
-#include "core/runtime/offset.h"
 #include "io/host/process.h"
 
 /* A judgement: this much of a command line is enough to recognise it. */
@@ -22,5 +21,6 @@ char *inspect_directory(const Process *process);
 double inspect_file_size(const char *directory, const char *path);
 /* The seconds that its present threads have run, and have stood in a run queue. */
 Thread inspect_threads(const Process *process);
-/* Returns its offset in the largest file that it has partly read. The caller fills in the times. */
-OffsetSample inspect_offset(const Process *process);
+/* For one that has ended, and need not be open: whether a signal is known to have ended it. That
+ * takes its zombie, or its pidfd and Linux 6.15. pidfd may be -1. */
+bool inspect_was_killed(int proc, const Process *process, int pidfd);

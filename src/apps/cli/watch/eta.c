@@ -12,6 +12,12 @@
 #define MOST_PIDS 1000
 #define MOST_COMMAND_CHARACTERS 24
 
+/* brim's own confidence does not mark its better answers, so its range stands alone. */
+static bool has_confidence(const char *predictor)
+{
+    return !g_str_equal(predictor, eta_predictor_names[ETA_BRIM]);
+}
+
 static void print_one(const ProcessView *process)
 {
     table_fact("Process", "%" G_GINT64_FORMAT " of %s: %s", process->pid, process->user,
@@ -32,26 +38,37 @@ static void print_one(const ProcessView *process)
     if (!isnan(process->low + process->high))
         table_fact("Range", "%s to %s", units_duration(process->low).text,
                    units_duration(process->high).text);
-    table_fact("Confidence", "%s that its whole run is within 10%% of this",
-               etas_percent(process->confidence).text);
+    if (has_confidence(process->predictor))
+        table_fact("Confidence", "%s that its whole run is within 10%% of this",
+                   etas_percent(process->confidence).text);
     table_fact("Basis", "%s", process->basis);
 }
 
-static void add_row(Table *table, const ProcessView *process, bool names_predictor)
+static void add_row(Table *table, const ProcessView *process, EtaPredictor predictor)
 {
     g_autofree char *pid = g_strdup_printf("%" G_GINT64_FORMAT, process->pid);
     g_autofree char *range = etas_range(process->low, process->high);
     g_autofree char *command = terminal_safe(etas_command(process), MOST_COMMAND_CHARACTERS);
-    table_add(table, (const char *[]){pid, names_predictor ? process->predictor : process->user,
-                                      command, units_duration(process->remaining).text, range,
-                                      etas_percent(process->confidence).text, process->basis});
+    Shown confidence =
+        has_confidence(process->predictor) ? etas_percent(process->confidence) : (Shown){""};
+    bool is_own = predictor == ETA_BRIM;
+    table_add(table,
+              (const char *[]){pid, predictor == ETA_ALL ? process->predictor : process->user,
+                               command, units_duration(process->remaining).text, range,
+                               is_own ? process->basis : confidence.text, process->basis});
 }
 
-static void print_text(Message *reply, const WatchView *view, guint pids, bool compares)
+static void print_text(Message *reply, const WatchView *view, guint pids, EtaPredictor predictor)
 {
-    const char *const headings[] = {
-        ">PID", compares ? "PREDICTOR" : "USER", "COMMAND", ">LEFT", "RANGE", ">CONF", "BASIS",
-        NULL};
+    bool compares = predictor == ETA_ALL, is_own = predictor == ETA_BRIM;
+    const char *const headings[] = {">PID",
+                                    compares ? "PREDICTOR" : "USER",
+                                    "COMMAND",
+                                    ">LEFT",
+                                    "RANGE",
+                                    is_own ? "BASIS" : ">CONF",
+                                    is_own ? NULL : "BASIS",
+                                    NULL};
     g_autoptr(Table) table = table_new(headings);
     g_auto(ProcessView) process = {0};
     size_t rows = 0;
@@ -59,7 +76,7 @@ static void print_text(Message *reply, const WatchView *view, guint pids, bool c
         if (pids == 1 && !compares) {
             print_one(&process);
         } else {
-            add_row(table, &process, compares);
+            add_row(table, &process, predictor);
             rows++;
         }
     }
@@ -70,8 +87,8 @@ static void print_text(Message *reply, const WatchView *view, guint pids, bool c
         printf("%s%s\n", rows || view->young ? "" : "No process is busy. ", free_core);
     fflush(stdout);
     if (!pids && view->young)
-        terminal_say("%" G_GINT64_FORMAT
-                     " busy process%s used under %s of CPU time; `brim eta --all` lists those too",
+        terminal_say("%" G_GINT64_FORMAT " busy process%s no estimate and under %s of CPU time; "
+                     "`brim eta --all` lists those too",
                      view->young, view->young == 1 ? " has" : "es have",
                      units_duration(view->rules.min_cpu).text);
     if (!view->rules.watching)
@@ -125,7 +142,7 @@ int command_eta(char **argv, GError **error)
     if (view.trouble)
         terminal_say("%s", view.trouble);
     if (!as_json) {
-        print_text(reply, &view, g_strv_length(pids), predictor == ETA_ALL);
+        print_text(reply, &view, g_strv_length(pids), (EtaPredictor)predictor);
         return 0;
     }
     g_auto(ProcessView) process = {0};

@@ -123,7 +123,6 @@ typedef struct {
     double left;
     double low;
     double high;
-    double confidence;
     const char *command;
 } Row;
 
@@ -136,17 +135,15 @@ static void add_row(GPtrArray *lines, Row row, bool is_wide)
         row.instead           ? g_strdup(row.instead)
         : isnan(row.progress) ? g_strdup("?")
                               : g_strdup_printf("%s %3s", bar, etas_percent(row.progress).text);
-    g_autofree char *more = g_strdup_printf(
-        "%-13s %4s ", range, isnan(row.confidence) ? "" : etas_percent(row.confidence).text);
+    g_autofree char *more = g_strdup_printf("%-13s ", range);
     add_line(lines, "%7" G_GINT64_FORMAT " %s%*s %5s %-12s %6s %s%s", row.id, who,
              (int)(8 - g_utf8_strlen(who, -1)), "", units_cores(row.cores).text, progress,
              units_duration(row.left).text, is_wide ? more : "", command);
 }
 
-static void add_heading(GPtrArray *lines, const char *id, const char *who, const char *confidence,
-                        bool is_wide)
+static void add_heading(GPtrArray *lines, const char *id, const char *who, bool is_wide)
 {
-    g_autofree char *more = g_strdup_printf("%-13s %4s ", "RANGE", confidence);
+    g_autofree char *more = g_strdup_printf("%-13s ", "RANGE");
     add_line(lines, SNAPSHOT_HEADING "%7s %-8s CORES PROGRESS       LEFT %sCOMMAND", id, who,
              is_wide ? more : "");
 }
@@ -161,7 +158,7 @@ static void add_job(GPtrArray *lines, const JobView *job, double now, bool is_wi
             (Row){job->id, job->state, waits ? job->predicted_cores : job->cores,
                   job->seconds / (job->seconds + left),
                   waits && !isnan(job->predicted_start) ? start : NULL, left < 0 ? 0 : left,
-                  fmax(job->predicted_end_low - now, 0), job->predicted_end_high - now, NAN,
+                  fmax(job->predicted_end_low - now, 0), job->predicted_end_high - now,
                   job->command},
             is_wide);
 }
@@ -187,14 +184,13 @@ char **snapshot_lines(const Snapshot *snapshot, size_t width, size_t height)
            room = height ? MAX(height, fixed) - fixed : SIZE_MAX / 2;
     size_t job_room = MIN(jobs, MAX(room / 2, room - MIN(room, MAX(others->len, 1))));
 
-    add_heading(lines, "PID", "USER", "CONF", is_wide);
+    add_heading(lines, "PID", "USER", is_wide);
     size_t shown = shown_of(others->len, room - job_room);
     for (size_t i = 0; i < shown; i++) {
         const ProcessView *process = others->pdata[i];
         add_row(lines,
                 (Row){process->pid, process->user, process->cores, process->progress, NULL,
-                      process->remaining, process->low, process->high, process->confidence,
-                      etas_command(process)},
+                      process->remaining, process->low, process->high, etas_command(process)},
                 is_wide);
     }
     if (!others->len)
@@ -202,7 +198,7 @@ char **snapshot_lines(const Snapshot *snapshot, size_t width, size_t height)
     else if (shown < others->len)
         add_line(lines, "        and %zu more", others->len - shown);
     if (jobs)
-        add_heading(lines, "JOB", "STATE", "", is_wide);
+        add_heading(lines, "JOB", "STATE", is_wide);
     shown = MIN(shown_of(jobs, job_room), snapshot->jobs->len);
     for (size_t i = 0; i < shown; i++)
         add_job(lines, &g_array_index(snapshot->jobs, JobView, i), snapshot->time, is_wide);
