@@ -143,7 +143,8 @@ beside_a_dead_mount() {
         cd /
         work --seconds 9 &
         "$@" work --seconds 8 &
-        sleep 0.3
+        # A process is listed from half a second of CPU time.
+        until (($(ps -o cputimes= -p $!) >= 1)); do sleep 0.1; done
         "$@" brim eta --all --json | jq -c "map(.command)"
         "$@" brim stop' - "${as_nobody[@]}"
     rm -r "$shared"
