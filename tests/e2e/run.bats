@@ -82,9 +82,23 @@ load helpers
         # shellcheck disable=SC2086
         refused 2 'overwritten' brim run --joblog jobs.txt $form <jobs.txt
     done
-    refused 2 '-- touch \.\.\. {} :::' brim run touch -k '{}' ::: ran
-    refused 2 '-- touch \.\.\. {} :::' brim run touch -q -- ::: ran
-    refused 2 'needs a job file' brim run
+    refused 2 '-- jobs.txt \.\.\. {} :::' brim run jobs.txt jobs.txt
+    refused 2 '-- jobs.txt \.\.\. {} :::' brim run jobs.txt -- touch
+    refused 2 'needs a job file' brim run </dev/null
+    refused 2 'cannot read touch' brim run touch -k </dev/null
+    refused 2 'overwritten' brim run --joblog jobs.txt -a jobs.txt touch
+    for flags in '-n 2' -n2 -kn2; do
+        # shellcheck disable=SC2086
+        refused 2 'use -N 2' brim run $flags touch ::: ran
+    done
+    refused 2 'no --delay' brim run --delay 1 jobs.txt
+    refused 2 '--tag takes no value' brim run --tag=x jobs.txt
+    refused 2 'go before a command' brim run jobs.txt --link
+    refused 2 '--retries' brim run --lb --retries 1 jobs.txt
+    refused 2 'blocks of --pipe' brim run --pipe --resume touch ran <jobs.txt
+    refused 2 'needs --pipe' brim run --block 1M touch ::: ran
+    refused 2 'takes a folder' brim run --results all.csv jobs.txt
+    refused 1 'cannot write results' brim run --results jobs.txt/out jobs.txt
     refused 2 'no command' brim fly
     refused 2 'more than 1000000' brim run -- true ::: {1..101} ::: {1..100} ::: {1..100}
     refused 1 'cannot write' brim run --joblog no/log jobs.txt
@@ -96,6 +110,61 @@ load helpers
     [ ! -e home ]
     bash script
     [ -e 'a b.out' ]
+}
+
+@test "a command needs no -- unless it could be a job file" {
+    echo 'echo file' | tee jobs.txt 2 ./touch
+    [ "$(brim run jobs.txt -n <<<a)" = 'echo file' ]
+    [ "$(brim run -n 2)" = 'echo file' ]
+    [ "$(brim run -n gzip -k -n ::: a)" = 'gzip -k -n a' ]
+    [ "$(echo a | brim run -n gzip -k)" = 'gzip -k a' ]
+    [ "$(echo a | brim run -nN1 touch)" = 'touch a' ]
+    run -0 --separate-stderr brim run -n touch < <(echo a)
+    [ "$output" = 'echo file' ]
+    [[ $stderr == *'touch is read as a job file'* ]]
+}
+
+@test "line-buffer prints whole lines while jobs run, and each line once" {
+    in_background brim run -q --lb --tag \
+        'printf "one\ntw"; echo {} >&2; flock -s gate true; echo o' ::: a >out 2>err
+    eventually test -s out -a -s err
+    [ "$(<out)" = $'a\tone' ]
+    open_gate
+    finish
+    [ "$status" -eq 0 ]
+    [ "$(cat out err)" = $'a\tone\na\ttwo\na\ta' ]
+}
+
+@test "results stay in their folder, and one that cannot be saved is kept" {
+    brim run -qk --results out/in echo ::: .. ../x '' "$(printf '%0300d' 0)"
+    [ "$(find out -name stdout | grep -c '^out/in/1/[^/]*/stdout$')" -eq 4 ]
+    echo data >a
+    run -1 brim run --results '{}' 'echo >>ran; echo {}' ::: a
+    [[ $output == *'would be overwritten'* ]]
+    brim run --resume --results '{}.out' 'echo >>ran; echo {}' ::: a
+    [ "$(cat a a.out)" = $'data\na' ]
+    has_lines ran 1
+}
+
+@test "each job and each try gets all of a block or of a process substitution" {
+    printf 'a\r\n\0\xff\n\nlast' >input
+    mkdir tmp
+    TMPDIR=$PWD/tmp brim run -qk --pipe -N3 --retries 1 \
+        'cat; test -e tried{#} || ! touch tried{#}' <input >out
+    cmp input out
+    rmdir tmp
+    [ "$(brim run -qk grep -c {} <(seq 11) ::: 1 2 | xargs)" = '3 1' ]
+}
+
+@test "pipe reads no further ahead than its blocks allow" {
+    seq 100000 >input
+    use_cpus 1
+    in_background bash -c 'exec brim run --pipe --block 100 "touch ran; flock -s gate true" <input'
+    eventually test -e ran
+    [ "$(find "/proc/$pid/fd" -lname '*/brim-* (deleted)' | wc -l)" -eq 256 ]
+    kill "$pid"
+    finish
+    [ "$(seq 300 | brim run -n --pipe -N1 cat | wc -l)" -eq 300 ]
 }
 
 @test "halt starts no more jobs, and halt now ends the running ones" {

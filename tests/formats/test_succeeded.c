@@ -1,7 +1,7 @@
 #include "check.h"
+#include "formats/templates.h"
 #include "io/formats/canonical.h"
 #include "io/formats/succeeded.h"
-#include "io/formats/template.h"
 
 static bool matches(const char *logged, const char *const *argv)
 {
@@ -43,9 +43,9 @@ static void the_quoting_of_gnu_parallel_matches(void)
         {"if [ -e {} ]; then p; fi", "a b", "if [ -e 'a b' ]; then p; fi"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Template) template = template_new(WORDS(cases[i][0]), 1, "/bin/sh", NULL);
-        g_auto(GStrv) argv = template_fill(template, WORDS(cases[i][1]), 1, NULL);
-        g_auto(GStrv) other = template_fill(template, WORDS("a  b"), 1, NULL);
+        g_autoptr(Template) template = template_of(WORDS(cases[i][0]), 1, "/bin/sh", NULL);
+        g_auto(GStrv) argv = template_fill_one(template, WORDS(cases[i][1]), NULL);
+        g_auto(GStrv) other = template_fill_one(template, WORDS("a  b"), NULL);
         if (!matches(cases[i][2], (const char *const *)argv) ||
             matches(cases[i][2], (const char *const *)other))
             g_error("wrong for %s", cases[i][2]);

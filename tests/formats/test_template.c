@@ -1,12 +1,12 @@
 #include "base/command.h"
 #include "check.h"
-#include "io/formats/template.h"
+#include "formats/templates.h"
 
 static char **fill(const char *const *words, const char *const *arguments, GError **error)
 {
     g_autoptr(Template) template =
-        template_new(words, g_strv_length((char **)arguments), "/bin/sh", error);
-    return template ? template_fill(template, arguments, 1, error) : NULL;
+        template_of(words, g_strv_length((char **)arguments), "/bin/sh", error);
+    return template ? template_fill_one(template, arguments, error) : NULL;
 }
 
 static void assert_filled(const char *const *words, const char *const *arguments,
@@ -220,6 +220,24 @@ static void any_argument_stays_one_literal_word_in_real_shells(void)
     }
 }
 
+static void repeated_words_keep_arguments_literal(void)
+{
+    const char *const *templates[] = {
+        WORDS("printf", "%s", "<{}>"),
+        WORDS("printf %s \\<{}\\>"),
+        WORDS("printf %s '<{}>'|cat"),
+        WORDS("printf %s \"$(printf %s \"<{}>\")\""),
+        WORDS("true; sh -c 'printf %s \"<{}>\"'"),
+    };
+    const char *const arguments[] = {"a b", "$(echo x)'\"", "*\n\\"};
+    for (size_t i = 0; i < G_N_ELEMENTS(templates); i++) {
+        g_autoptr(Template) template = template_new(
+            templates[i], &(TemplateOptions){{.columns = 1}, "/bin/sh", TEMPLATE_REPEATS}, NULL);
+        g_auto(GStrv) argv = template_fill(template, &(JobArguments){arguments, 1, 3, 1, 1}, NULL);
+        assert_prints((const char *const *)argv, "a b><$(echo x)'\"><*\n\\");
+    }
+}
+
 static void a_word_that_no_shell_runs_is_no_script(void)
 {
     const char *const *cases[] = {WORDS("nice", "grep", "bash", "-c", "{}"),
@@ -244,6 +262,7 @@ int main(int argc, char **argv)
     ADD_TEST(other_languages_take_ordinary_text);
     ADD_TEST(nesting_has_a_limit);
     ADD_TEST(any_argument_stays_one_literal_word_in_real_shells);
+    ADD_TEST(repeated_words_keep_arguments_literal);
     ADD_TEST(a_word_that_no_shell_runs_is_no_script);
     return g_test_run();
 }

@@ -3,7 +3,7 @@
 
 #include "base/command.h"
 #include "check.h"
-#include "io/formats/template.h"
+#include "formats/templates.h"
 
 typedef enum {
     TAKES_ALL,
@@ -243,9 +243,9 @@ static void check(const char *const *words, const char *shell, const char *argum
                   Promise promise)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Template) template = template_new(words, 1, shell, &error);
+    g_autoptr(Template) template = template_of(words, 1, shell, &error);
     g_assert_no_error(error);
-    g_auto(GStrv) argv = template_fill(template, WORDS(argument), 1, &error);
+    g_auto(GStrv) argv = template_fill_one(template, WORDS(argument), &error);
     if (!argv && promise == TAKES_ALL)
         g_error("%s: %s", command_line(words), error->message);
     if (!argv)

@@ -1,4 +1,4 @@
-/* Job files, templates, and the likeness of shell commands. */
+/* Job files, sample sheets, templates, and the likeness of shell commands. */
 
 #include "base/command.h"
 #include "base/signature.h"
@@ -16,11 +16,15 @@ static double any_size(const char *directory G_GNUC_UNUSED, const char *path)
 /* Each job that the template gives must be found again by --resume. */
 static void fill(const char *const *words)
 {
-    static const char *const arguments[][2] = {{"1", "2"}, {"bash", "it's/$(a).b\nE"}, {"", "\\"}};
-    g_autoptr(Template) template = template_new(words, 2, "/bin/sh", NULL);
-    for (size_t i = 0; template && i < G_N_ELEMENTS(arguments); i++) {
+    static const char *const arguments[] = {"1", "2",  "bash", "it's/$(a).b\nE",
+                                            "",  "\\", "a",    NULL};
+    const TemplateOptions options = {
+        {NULL, true, 2, 1, (const char *[]){"a", "b c"}}, "/bin/sh", TEMPLATE_REPEATS};
+    g_autoptr(Template) template = template_new(words, &options, NULL);
+    for (size_t i = 0; template && i < 3; i++) {
         g_autoptr(GError) error = NULL;
-        g_auto(GStrv) argv = template_fill(template, arguments[i], i + 1, &error);
+        g_auto(GStrv) argv = template_fill(
+            template, &(JobArguments){arguments + 2 * i, 2, 1 + i / 2, i + 1, 3}, &error);
         g_assert_true(!argv != !error);
         if (!argv)
             continue;
@@ -31,6 +35,21 @@ static void fill(const char *const *words)
     }
 }
 
+G_GNUC_PRINTF(1, 2) static void ignore(const char *format G_GNUC_UNUSED, ...)
+{
+}
+
+static void read_sheet(const char *path)
+{
+    const char *const command[] = {"p", "{a}", "{2}", NULL};
+    const JobSource source = {command, &(ArgumentGroup){.path = path}, 1,
+                              .format = {NULL, command, ignore, .is_csv = true, .has_header = true},
+                              .shell = "/bin/sh"};
+    g_autoptr(JobList) list = job_list_new(&source, NULL);
+    for (char **argv; list && (argv = job_list_next(list, NULL)); g_strfreev(argv))
+        g_strfreev(job_list_named_arguments(list, job_list_taken(list)));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autoptr(JobList) list = job_list_of_file(fuzz_file(data, size), "/bin/sh", NULL);
@@ -38,6 +57,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         g_assert_cmpuint(
             strlen(signature_of_command((const char *const *)argv, "/", any_size).program), <,
             SIGNATURE_PROGRAM_BYTES);
+
+    read_sheet(fuzz_file(data, size));
 
     g_autofree char *text = fuzz_text(data, size);
     g_string_free(canonical_command(text), true);

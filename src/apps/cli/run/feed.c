@@ -68,7 +68,7 @@ bool run_feed_step(RunFeed *feed)
     g_autoptr(Message) jobs = message_new("");
     bool is_full;
     size_t added = fill(feed, jobs, &is_full);
-    feed->is_closed = feed->bad_input || (job_list_descriptor(feed->list) < 0 &&
+    feed->is_closed = feed->bad_input || (!job_list_may_grow(feed->list) &&
                                           job_list_taken(feed->list) == job_list_count(feed->list));
     if (feed->bad_input && feed->has_begun) {
         message_destroy(feed->latest);

@@ -6,11 +6,11 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "apps/cli/copy.h"
 #include "apps/cli/failure.h"
+#include "apps/cli/run/live.h"
 #include "apps/cli/run/pipe.h"
+#include "apps/cli/run/relay.h"
 #include "apps/cli/run/signals.h"
-#include "io/formats/job_list.h"
 #include "io/host/file.h"
 #include "io/report/terminal.h"
 
@@ -21,6 +21,7 @@ struct RunOutput {
     Client *client;
     OutputStyle style;
     RunPipe *pipe; /* NULL unless the target is one */
+    RunLive *live; /* NULL unless the style is live */
     /* By job number from 0: NOT_ENDED, the id of a job that waits for its turn, or minus the id of
      * one that has had it. */
     GArray *ids;
@@ -30,11 +31,18 @@ struct RunOutput {
     bool is_whole;
 };
 
-RunOutput *run_output_new(Client *client, OutputStyle style)
+RunOutput *run_output_new(Client *client, OutputStyle style, GError **error)
 {
+    RunLive *live = style.is_live && !style.results ? run_live_new(error) : NULL;
+    if (*error)
+        return NULL;
     RunOutput *output = g_new(RunOutput, 1);
-    *output = (RunOutput){client, style, run_pipe_new(client_home(client), style.target),
-                          g_array_new(false, true, sizeof(int64_t)), .is_whole = true};
+    *output = (RunOutput){client,
+                          style,
+                          run_pipe_new(client_home(client), style.target),
+                          live,
+                          g_array_new(false, true, sizeof(int64_t)),
+                          .is_whole = true};
     return output;
 }
 
@@ -42,14 +50,10 @@ void run_output_destroy(RunOutput *output)
 {
     if (output) {
         run_pipe_close(output->pipe);
+        run_live_destroy(output->live);
         g_array_unref(output->ids);
     }
     g_free(output);
-}
-
-static bool serve_signals(void *client)
-{
-    return run_signals_serve(client);
 }
 
 static void tell_failure(RunOutput *output, JobFile file, int cause)
@@ -63,12 +67,31 @@ static void tell_failure(RunOutput *output, JobFile file, int cause)
                      g_strerror(cause));
 }
 
+/* Prints the file from where the job has been printed to, up to end. With is_last, that is all. */
+static bool print_part(RunOutput *output, LiveJob *job, JobFile file, int fd, off_t end,
+                       bool is_last)
+{
+    const OutputStyle *style = &output->style;
+    g_autofree char *tag =
+        style->tag ? job_list_text(style->list, style->tag, (size_t)job->number) : NULL;
+    Relay relay = {fd, file == FILE_OUTPUT ? style->target : STDERR_FILENO, job->printed[file], end,
+                   tag};
+    int64_t written = 0;
+    bool is_copied = relay_print(relay, output->client, &written);
+    if (!is_copied)
+        tell_failure(output, file, errno);
+    if (file == FILE_OUTPUT && output->pipe)
+        run_pipe_add(output->pipe, written, is_copied && is_last ? job->id : 0);
+    job->printed[file] = end;
+    return is_copied;
+}
+
 /* Returns true if the stream has been delivered in full. The caller removes the file of standard
  * error. */
-static bool print_stream(RunOutput *output, int64_t id, JobFile file)
+static bool print_stream(RunOutput *output, LiveJob *job, JobFile file)
 {
     const Home *home = client_home(output->client);
-    auto_fd int fd = home_open_job_file(home, id, file, O_RDONLY);
+    auto_fd int fd = home_open_job_file(home, job->id, file, O_RDONLY);
     if (fd < 0) {
         bool is_absent = errno == ENOENT;
         if (!is_absent && !output->is_blocked[file])
@@ -77,23 +100,50 @@ static bool print_stream(RunOutput *output, int64_t id, JobFile file)
     }
     off_t size = lseek(fd, 0, SEEK_END);
     if (!size && file == FILE_OUTPUT)
-        home_remove_job_file(home, id, file);
+        home_remove_job_file(home, job->id, file);
     if (!size || output->is_blocked[file])
         return !size;
-    int target = file == FILE_OUTPUT ? output->style.target : STDERR_FILENO;
-    char last;
-    if (pread(fd, &last, 1, size - 1) == 1)
-        terminal_make_way(target, last == '\n');
-    lseek(fd, 0, SEEK_SET);
-    int64_t copied = 0;
-    bool is_copied = copy_rest(fd, target, &copied, serve_signals, output->client);
-    if (!is_copied)
-        tell_failure(output, file, errno);
-    if (file == FILE_OUTPUT && output->pipe)
-        run_pipe_add(output->pipe, copied, is_copied ? id : 0);
-    else if (file == FILE_OUTPUT && is_copied)
-        home_remove_job_file(home, id, file);
+    bool is_copied = print_part(output, job, file, fd, size, true);
+    if (file == FILE_OUTPUT && is_copied && !output->pipe)
+        home_remove_job_file(home, job->id, file);
     return is_copied;
+}
+
+static void print_new_lines(RunOutput *output, LiveJob *job, JobFile file)
+{
+    auto_fd int fd = home_open_job_file(client_home(output->client), job->id, file, O_RDONLY);
+    off_t searched = job->searched[file], size = lseek(fd, 0, SEEK_END);
+    if (size <= searched || output->is_blocked[file])
+        return;
+    off_t end = relay_find_line_end(fd, searched, size);
+    job->searched[file] = size;
+    if (end > searched)
+        print_part(output, job, file, fd, end, false);
+}
+
+void run_output_follow(RunOutput *output, int64_t batch)
+{
+    GArray *jobs = output->live ? run_live_update(output->live, batch) : NULL;
+    for (guint i = 0; jobs && i < jobs->len; i++) {
+        LiveJob *job = &g_array_index(jobs, LiveJob, i);
+        if (output->style.keep_order && (size_t)job->number != output->turn + 1)
+            continue;
+        print_new_lines(output, job, FILE_OUTPUT);
+        print_new_lines(output, job, FILE_ERRORS);
+    }
+}
+
+/* As print_stream, for both streams. */
+static bool save_results(RunOutput *output, int64_t id, size_t number)
+{
+    const Home *home = client_home(output->client);
+    g_autoptr(GError) error = NULL;
+    if (run_results_save(output->style.results, home, id, number, &error)) {
+        home_remove_job_file(home, id, FILE_OUTPUT);
+        return true;
+    }
+    terminal_say("job %zu: %s; its output is kept, and --resume saves it", number, error->message);
+    return output->is_whole = false;
 }
 
 static void write_row(RunOutput *output, const JobView *job)
@@ -139,8 +189,11 @@ static void print_job(RunOutput *output, size_t index, const JobView *job)
     int64_t *id = slot_of(output, index);
     if (*id <= 0)
         return;
-    bool has_output = print_stream(output, *id, FILE_OUTPUT);
-    bool has_errors = print_stream(output, *id, FILE_ERRORS);
+    LiveJob rest = output->live ? run_live_finish(output->live, *id) : (LiveJob){.id = *id};
+    rest.number = (int64_t)index + 1;
+    bool has_output = output->style.results ? save_results(output, *id, index + 1)
+                                            : print_stream(output, &rest, FILE_OUTPUT);
+    bool has_errors = output->style.results ? has_output : print_stream(output, &rest, FILE_ERRORS);
     log_job(output, job, has_output && has_errors);
     if (has_errors)
         home_remove_job_file(client_home(output->client), *id, FILE_ERRORS);
@@ -150,7 +203,7 @@ static void print_job(RunOutput *output, size_t index, const JobView *job)
 static void take_turns(RunOutput *output, size_t index, int64_t id, const JobView *job)
 {
     *slot_of(output, index) = id;
-    if (!output->style.keep_order || index == output->turn)
+    if (!output->style.keep_order || output->style.results || index == output->turn)
         print_job(output, index, job);
     else
         log_job(output, job, !output->is_blocked[FILE_OUTPUT]);

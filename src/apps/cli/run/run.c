@@ -10,6 +10,7 @@
 #include "apps/cli/run/feed.h"
 #include "apps/cli/run/input.h"
 #include "apps/cli/run/signals.h"
+#include "apps/cli/run/spelling.h"
 #include "apps/cli/run/summary.h"
 #include "base/command.h"
 #include "base/hash.h"
@@ -24,17 +25,31 @@
 #define DRAW_SECONDS 0.1
 #define STAND_SECONDS 1
 #define WAKE_MILLISECONDS 250
+/* How often --line-buffer looks for new lines. A judgement, as above. */
+#define LIVE_MILLISECONDS 50
 
 typedef struct {
-    gboolean keep_order, in_order, resume, dry_run, null, quiet, as_json;
-    char *joblog;
+    gboolean keep_order, in_order, resume, dry_run, quiet, as_json, tags, is_live;
+    char *joblog, *halt, *tag, *results;
 } Flags;
+
+static void flags_clear(Flags *flags)
+{
+    g_free(flags->joblog);
+    g_free(flags->halt);
+    g_free(flags->tag);
+    g_free(flags->results);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
 
 typedef struct {
     RunFeed feed;
     RunSummary summary;
     int64_t batch; /* 0 until the daemon has said */
     double stood_at;
+    double followed_at; /* when it last looked for new lines */
+    bool is_live;
 } Following;
 
 /* Updates the standing request with what a later daemon needs to continue the run. */
@@ -79,6 +94,7 @@ static bool take_message(Following *following, Message *message)
     } else if (message_take(message, job_view_fields, &job) &&
                run_output_add(following->feed.output, &job)) {
         run_summary_add(summary, &job);
+        job_list_release(following->feed.list, (size_t)job.number);
     }
     if (following->batch && clock_steady() > following->stood_at + STAND_SECONDS)
         stand(following);
@@ -97,8 +113,16 @@ static bool feed_jobs(Following *following)
         terminal_say("%s", feed->bad_input->message);
     summary->skipped = (int64_t)feed->skipped;
     summary->jobs = (int64_t)(job_list_count(feed->list) - feed->skipped);
-    summary->may_grow = job_list_descriptor(feed->list) >= 0;
+    summary->may_grow = job_list_may_grow(feed->list);
     return is_busy;
+}
+
+static void follow_lines(Following *following)
+{
+    if (clock_steady() < following->followed_at + LIVE_MILLISECONDS / 1e3)
+        return;
+    following->followed_at = clock_steady();
+    run_output_follow(following->feed.output, following->batch);
 }
 
 static bool follow(Following *following, GError **error)
@@ -114,6 +138,10 @@ static bool follow(Following *following, GError **error)
                  ended ? 0 : milliseconds);
             continue;
         }
+        if (following->is_live && following->batch) {
+            milliseconds = MIN(milliseconds, LIVE_MILLISECONDS);
+            follow_lines(following);
+        }
         if (feed->wants_progress && clock_steady() >= draw_at) {
             run_summary_draw(&following->summary);
             draw_at = clock_steady() + DRAW_SECONDS;
@@ -127,19 +155,22 @@ static bool follow(Following *following, GError **error)
 }
 
 static int run(const Batch *batch, JobList *list, Resume *resume, const Flags *flags,
-               GError **error)
+               OutputStyle style, GError **error)
 {
     g_autoptr(Client) client = client_new(error);
     g_autoptr(Joblog) joblog =
         client && flags->joblog ? joblog_open(flags->joblog, flags->resume, error) : NULL;
-    if (!client || *error)
+    if (!client || *error || (style.results && !run_results_prepare(style.results, error)))
         return 1;
-    OutputStyle style = {flags->keep_order, flags->as_json ? STDERR_FILENO : STDOUT_FILENO, joblog};
-    g_autoptr(RunOutput) output = run_output_new(client, style);
+    style.joblog = joblog;
+    g_autoptr(RunOutput) output = run_output_new(client, style, error);
+    if (!output)
+        return 1;
     Following following = {
         .feed = {client, batch, list, resume, output,
                  .wants_progress = !flags->quiet && terminal_width(STDERR_FILENO)},
-        .summary = {.began = clock_steady(), .risk = batch->risk, .failures = json_array()}};
+        .summary = {.began = clock_steady(), .risk = batch->risk, .failures = json_array()},
+        .is_live = style.is_live};
     RunFeed *feed = &following.feed;
     RunSummary *summary = &following.summary;
     fields_set_unknown(run_view_fields, &summary->view);
@@ -165,6 +196,7 @@ static bool print_commands(JobList *list, Resume *resume, bool as_json, GError *
         return false;
     for (char **next; (next = job_list_next(list, error));) {
         g_auto(GStrv) argv = next;
+        job_list_release(list, job_list_taken(list));
         if (resume_take(resume, argv).is_done)
             continue;
         g_autofree char *line = command_line((const char *const *)argv);
@@ -179,10 +211,12 @@ static bool print_commands(JobList *list, Resume *resume, bool as_json, GError *
     return true;
 }
 
-/* "now", "soon", either with ",fail=N", or "never". */
+/* "now", "soon", either with ",fail=N", or "never". GNU parallel also takes them as 2, 1 and 0. */
 static bool parse_halt(const char *text, Batch *batch, GError **error)
 {
-    g_autofree char *lower = g_ascii_strdown(text, -1);
+    static const char *const numbered[] = {"never", "soon", "now"};
+    bool is_numbered = command_word_in(text, " 0 1 2 ");
+    g_autofree char *lower = g_ascii_strdown(is_numbered ? numbered[*text - '0'] : text, -1);
     g_auto(GStrv) parts = g_strsplit(*lower ? lower : "?", ",fail=", 2);
     batch->halt_now = g_str_equal(parts[0], "now");
     batch->halt_after = !g_str_equal(lower, "never");
@@ -194,22 +228,7 @@ static bool parse_halt(const char *text, Batch *batch, GError **error)
                      text);
 }
 
-/* --halt may stand alone, so the next word is its value only if it reads as one. */
-static char **with_halt_value(char *const *argv)
-{
-    char **words = g_strdupv((char **)argv);
-    for (char **word = words; *word && !g_str_equal(*word, "--"); word++) {
-        const char *next = word[1] ? word[1] : "";
-        g_autofree char *when = g_ascii_strdown(next, (gssize)strcspn(next, ","));
-        if (g_str_equal(*word, "--halt") && !command_word_in(when, " now soon never ")) {
-            g_free(*word);
-            *word = g_strdup("--halt=soon");
-        }
-    }
-    return words;
-}
-
-/* Without "--" before it, a command would lose any flag that brim has too. */
+/* The operands are one job file, or all come after "--". */
 static bool check_form(char *const *argv, char **operands, bool *is_template, GError **error)
 {
     while (*argv && !g_str_equal(*argv, "--"))
@@ -222,65 +241,111 @@ static bool check_form(char *const *argv, char **operands, bool *is_template, GE
                      *operands);
 }
 
-static int read_and_run(char **operands, bool is_template, const char *shell, Batch *batch,
-                        const Flags *flags, GError **error)
+static bool check_flags(const Flags *flags, const RunInput *input, const Batch *batch,
+                        char *const *operands, GError **error)
 {
-    if (flags->joblog && (!draft_spares(flags->joblog, operands, error) ||
-                          !draft_spares(flags->joblog, (char *[]){(char *)"-", NULL}, error)))
-        return 2;
-    g_autoptr(JobList) list = run_input_open(operands, is_template, flags->null ? '\0' : '\n',
-                                             shell, &batch->list, error);
+    if (flags->is_live && batch->retries)
+        return error_set(error, ERROR_USAGE,
+                         "--line-buffer cannot take back the lines of a try that fails; leave out "
+                         "it or --retries");
+    if (flags->resume && run_input_has_blocks(input))
+        return error_set(error, ERROR_USAGE,
+                         "--resume knows a job by its command, and so cannot tell the blocks of "
+                         "--pipe apart; split the input into files, and run a job for each");
+    char *const *files = run_input_files(input);
+    return !flags->joblog || (draft_spares(flags->joblog, operands, error) &&
+                              (!files || draft_spares(flags->joblog, files, error)) &&
+                              draft_spares(flags->joblog, (char *[]){(char *)"-", NULL}, error));
+}
+
+static int run_list(JobList *list, Batch *batch, const Flags *flags, GError **error)
+{
+    const Template *tag =
+        flags->tags || flags->tag ? job_list_add_text(list, flags->tag, error) : NULL;
+    g_autoptr(RunResults) results =
+        flags->results && !*error ? run_results_new(list, flags->results, error) : NULL;
     g_autofree char *joblog = flags->joblog ? g_canonicalize_filename(flags->joblog, NULL) : NULL;
     batch->joblog = joblog ? hash_text(joblog) | 1 : 0;
     g_autoptr(Resume) resume =
-        list && flags->resume ? resume_new(batch, flags->joblog, error) : NULL;
-    if (!list || *error)
+        flags->resume && !*error ? resume_new(batch, flags->joblog, error) : NULL;
+    if (*error)
         return 2;
+    OutputStyle style = {list,
+                         tag,
+                         results,
+                         .target = flags->as_json ? STDERR_FILENO : STDOUT_FILENO,
+                         .keep_order = flags->keep_order,
+                         .is_live = flags->is_live};
     return flags->dry_run ? !print_commands(list, resume, flags->as_json, error)
-                          : run(batch, list, resume, flags, error);
+                          : run(batch, list, resume, flags, style, error);
 }
 
-int command_run(char **argv, GError **error)
+/* Returns the operands. */
+static char **parse(char **argv, Flags *flags, const RunInput *input, const JobOptions *options,
+                    bool *is_template, GError **error)
 {
-    g_autoptr(JobOptions) options = job_options_new();
-    g_autofree char *halt = NULL;
-    g_autofree char *joblog = NULL;
-    Flags flags = {0};
     const GOptionEntry entries[] = {
-        OPTION_FLAG("keep-order", 'k', &flags.keep_order, "print output in the order of the input"),
-        OPTION_FLAG("in-order", 0, &flags.in_order, "start jobs in that order, not longest first"),
-        OPTION_VALUE("halt", &halt, "[WHEN]", "on a failure: soon starts no more, now ends all"),
-        OPTION_VALUE("joblog", &joblog, "FILE", "log each job, in GNU parallel's format"),
-        OPTION_FLAG("resume", 0, &flags.resume,
+        OPTION_FLAG("keep-order", 'k', &flags->keep_order,
+                    "print output in the order of the input"),
+        OPTION_FLAG("in-order", 0, &flags->in_order, "start jobs in that order, not longest first"),
+        OPTION_FLAG("tag", 0, &flags->tags, "put the job's arguments before each line of output"),
+        OPTION_VALUE("tagstring", &flags->tag, "TEXT",
+                     "put this there instead; it may have places"),
+        OPTION_FLAG("line-buffer", 0, &flags->is_live, "print whole lines as they come; also --lb"),
+        OPTION_VALUE("results", &flags->results, "PATH",
+                     "save each job's output below this folder"),
+        OPTION_VALUE("halt", &flags->halt, "[WHEN]",
+                     "on a failure: soon starts no more, now ends all"),
+        OPTION_VALUE("joblog", &flags->joblog, "FILE", "log each job, in GNU parallel's format"),
+        OPTION_FLAG("resume", 0, &flags->resume,
                     "skip what succeeded, and print its undelivered output"),
-        OPTION_FLAG("dry-run", 'n', &flags.dry_run, "print the commands, and run nothing"),
-        OPTION_FLAG("null", '0', &flags.null, "arguments read from input end with NUL"),
-        OPTION_FLAG("quiet", 'q', &flags.quiet, "no progress, and no summary unless a job fails"),
-        OPTION_FLAG("json", 0, &flags.as_json, "summary as JSON; the jobs' output goes to stderr"),
+        OPTION_FLAG("dry-run", 'n', &flags->dry_run, "print the commands, and run nothing"),
+        OPTION_FLAG("quiet", 'q', &flags->quiet, "no progress, and no summary unless a job fails"),
+        OPTION_FLAG("json", 0, &flags->as_json, "summary as JSON; the jobs' output goes to stderr"),
         {0},
     };
     const Usage usage = {
         "run [OPTION...] FILE|-\n"
         "run [OPTION...] -- COMMAND {} ::: ARGUMENT...\n"
-        "run [OPTION...] -- COMMAND {} < ARGUMENTS",
+        "run [OPTION...] -- COMMAND {} < ARGUMENTS\n"
+        "run [OPTION...] --pipe -- COMMAND < INPUT",
         "Run each line of a file as a shell command, or one command for each argument,\n"
         "as many at once as the machine has room for. {} is the argument, {.} the same\n"
-        "without extension, {/} its base name, {//} its folder and {#} the job's number.",
-        {entries, job_options_entries(options)},
+        "without extension, {/} its base name, {//} its folder and {#} the job's number.\n"
+        "\n"
+        "Every combination of several ::: groups runs, with {1}, {2} and so on. :::+\n"
+        "takes a group in step with the one before it, and :::: and ::::+ read groups\n"
+        "from files. The -- may be left out where the command cannot be a job file.\n"
+        "--timeout is another name for --limit.",
+        {entries, run_input_entries(input), run_input_template_entries(input),
+         job_options_entries(options)},
         false};
-    g_auto(GStrv) words = with_halt_value(argv);
-    g_auto(GStrv) operands = options_parse(&usage, words, error);
+    g_auto(GStrv) words =
+        spelling_normalise(&usage, run_input_template_entries(input), argv, error);
+    g_auto(GStrv) operands = words ? options_parse(&usage, words, error) : NULL;
+    return operands && check_form(words, operands, is_template, error) ? g_steal_pointer(&operands)
+                                                                       : NULL;
+}
+
+int command_run(char **argv, GError **error)
+{
+    g_autoptr(JobOptions) options = job_options_new();
+    g_autoptr(RunInput) input = run_input_new();
+    g_auto(Flags) flags = {0};
+    bool is_template = false;
+    g_auto(GStrv) operands = parse(argv, &flags, input, options, &is_template, error);
     g_autoptr(Batch) batch = batch_new();
     batch->attached = true;
-    bool is_template;
-    if (!operands || !check_form(argv, operands, &is_template, error) ||
-        (halt && !parse_halt(halt, batch, error)) || !job_options_apply(options, batch, error))
+    if (!operands || (flags.halt && !parse_halt(flags.halt, batch, error)) ||
+        !job_options_apply(options, batch, error) ||
+        !check_flags(&flags, input, batch, operands, error) ||
+        (is_template && !flags.dry_run && !run_input_pass_descriptors(operands, error)))
         return 0;
-    flags.joblog = joblog;
     batch->in_order =
         flags.in_order || flags.keep_order || batch->halt_after || batch->max_jobs == 1;
-    int status =
-        read_and_run(operands, is_template, job_options_shell(options), batch, &flags, error);
+    g_autoptr(JobList) list =
+        run_input_open(input, operands, is_template, job_options_shell(options), batch, error);
+    int status = list ? run_list(list, batch, &flags, error) : 2;
     /* Dying by the signal is what makes a calling shell stop too. */
     int interruption = run_signals_interruption();
     if (interruption && !fflush(stdout) && signal(interruption, SIG_DFL) != SIG_ERR)
