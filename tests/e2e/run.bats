@@ -138,6 +138,12 @@ load helpers
 @test "results stay in their folder, and one that cannot be saved is kept" {
     brim run -qk --results out/in echo ::: .. ../x '' "$(printf '%0300d' 0)"
     [ "$(find out -name stdout | grep -c '^out/in/1/[^/]*/stdout$')" -eq 4 ]
+    # Once they are known to be brief, jobs that print nothing have no files in the home.
+    brim run -q true ::: {1..30}
+    brim run -q --results silent true ::: {1..30}
+    [ "$(find silent -name stdout -empty | wc -l)" -eq 30 ]
+    run -1 brim run --halt --max-jobs 1 --results halted false ::: 1 2
+    [ "$(ls halted/1)" = 1 ]
     echo data >a
     run -1 brim run --results '{}' 'echo >>ran; echo {}' ::: a
     [[ $output == *'would be overwritten'* ]]

@@ -134,8 +134,11 @@ void run_output_follow(RunOutput *output, int64_t batch)
 }
 
 /* As print_stream, for both streams. */
-static bool save_results(RunOutput *output, int64_t id, size_t number)
+static bool save_results(RunOutput *output, int64_t id, size_t number, const JobView *job)
 {
+    /* A job that never started must not replace the results of an earlier run. */
+    if (job && isnan(job->started))
+        return true;
     const Home *home = client_home(output->client);
     g_autoptr(GError) error = NULL;
     if (run_results_save(output->style.results, home, id, number, &error)) {
@@ -191,7 +194,7 @@ static void print_job(RunOutput *output, size_t index, const JobView *job)
         return;
     LiveJob rest = output->live ? run_live_finish(output->live, *id) : (LiveJob){.id = *id};
     rest.number = (int64_t)index + 1;
-    bool has_output = output->style.results ? save_results(output, *id, index + 1)
+    bool has_output = output->style.results ? save_results(output, *id, index + 1, job)
                                             : print_stream(output, &rest, FILE_OUTPUT);
     bool has_errors = output->style.results ? has_output : print_stream(output, &rest, FILE_ERRORS);
     log_job(output, job, has_output && has_errors);

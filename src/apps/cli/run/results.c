@@ -96,9 +96,6 @@ bool run_results_save(const RunResults *results, const Home *home, int64_t id, s
     static const char *const endings[2][3] = {{"", ".err", ".seq"}, {"stdout", "stderr", "seq"}};
     g_autofree char *path = path_of(results, number), *folder = g_path_get_dirname(path);
     g_autofree char *seq = g_strdup_printf("%zu", number);
-    /* A job that never started has no files, and must not replace an earlier run's results. */
-    if (!home_has_job_file(home, id, FILE_OUTPUT))
-        return true;
     g_auto(GStrv) arguments = job_list_named_arguments(results->list, number);
     if (!draft_spares(path, arguments, error))
         return false;

@@ -14,6 +14,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunResults, run_results_destroy)
 
 /* Makes the folder that all results are in, so that no job runs in vain. */
 bool run_results_prepare(const RunResults *results, GError **error);
-/* Copies the files of the job with that id and number. */
+/* Copies the files of the job with that id and number. A stream with no file is empty. */
 bool run_results_save(const RunResults *results, const Home *home, int64_t id, size_t number,
                       GError **error);
