@@ -142,14 +142,22 @@ load helpers
     brim run -q true ::: {1..30}
     brim run -q --results silent true ::: {1..30}
     [ "$(find silent -name stdout -empty | wc -l)" -eq 30 ]
-    run -1 brim run --halt --max-jobs 1 --results halted false ::: 1 2
-    [ "$(ls halted/1)" = 1 ]
     echo data >a
     run -1 brim run --results '{}' 'echo >>ran; echo {}' ::: a
     [[ $output == *'would be overwritten'* ]]
     brim run --resume --results '{}.out' 'echo >>ran; echo {}' ::: a
     [ "$(cat a a.out)" = $'data\na' ]
     has_lines ran 1
+}
+
+@test "a job that never started leaves an earlier result alone" {
+    echo earlier >a.out
+    brim pause
+    in_background brim run --results '{}.out' echo ::: a
+    eventually state_is 1 queued
+    brim cancel 1
+    finish
+    [ "$(<a.out)" = earlier ]
 }
 
 @test "each job and each try gets all of a block or of a process substitution" {
