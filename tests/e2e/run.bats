@@ -178,7 +178,9 @@ load helpers
     [ "$(find "/proc/$pid/fd" -lname '*/brim-* (deleted)' | wc -l)" -eq 256 ]
     kill "$pid"
     finish
-    [ "$(seq 300 | brim run -n --pipe -N1 cat | wc -l)" -eq 300 ]
+    ulimit -Sn 40
+    seq 50 | brim run -qk --pipe -N1 cat | cmp - <(seq 50)
+    [ "$(seq 50 | brim run -n --pipe -N1 cat | wc -l)" -eq 50 ]
 }
 
 @test "halt starts no more jobs, and halt now ends the running ones" {

@@ -10,7 +10,7 @@
 /* The size of one read, which is the default capacity of a Linux pipe. */
 #define READ_BYTES ((size_t)64 << 10)
 /* Each core may have one block in work and one that waits. More are held up to these judgements,
- * for jobs that mostly wait; the count stays well below the usual limit of 1,024 descriptors. */
+ * for jobs that mostly wait. */
 #define BLOCKS_FOR_A_CORE 2
 #define MOST_HELD_BLOCKS 256
 #define MOST_HELD_BYTES ((size_t)256 << 20)
@@ -60,6 +60,9 @@ void blocks_destroy(Blocks *blocks)
 
 static bool has_room(const Blocks *blocks)
 {
+    /* Each block takes a descriptor, and the run needs some of its own. */
+    if (blocks->held->len >= sysconf(_SC_OPEN_MAX) / 2)
+        return false;
     return blocks->held->len < BLOCKS_FOR_A_CORE * blocks->format.cores ||
            (blocks->held->len < MOST_HELD_BLOCKS && blocks->held_bytes < MOST_HELD_BYTES);
 }
