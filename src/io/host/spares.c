@@ -1,7 +1,8 @@
 #include "io/host/spares.h"
 
 #include <sys/socket.h>
-#include <unistd.h>
+
+#include "io/host/file.h"
 
 /* The most of each kind. A judgement: more than the jobs that end between two commits. */
 #define MOST_SPARES 64
@@ -16,7 +17,7 @@ void spares_add_supervisor(SpareSupervisor supervisor)
     if (supervisor_count < MOST_SPARES)
         supervisors[supervisor_count++] = supervisor;
     else
-        spares_dismiss(supervisor.socket);
+        spares_dismiss(supervisor);
 }
 
 bool spares_take_supervisor(int64_t batch, SpareSupervisor *supervisor)
@@ -31,16 +32,17 @@ bool spares_take_supervisor(int64_t batch, SpareSupervisor *supervisor)
     return false;
 }
 
-void spares_dismiss(int socket)
+void spares_dismiss(SpareSupervisor supervisor)
 {
-    send(socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
-    close(socket);
+    send(supervisor.socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+    file_close(&supervisor.socket);
+    file_close(&supervisor.launch);
 }
 
 void spares_dismiss_supervisors(void)
 {
     while (supervisor_count)
-        spares_dismiss(supervisors[--supervisor_count].socket);
+        spares_dismiss(supervisors[--supervisor_count]);
 }
 
 void spares_add_record(const Home *home, int64_t job)

@@ -9,15 +9,16 @@
 typedef struct {
     int64_t batch; /* it serves no other */
     int socket;
+    int launch; /* the file that it read its launch from */
     int pid;
     double cpu_time; /* of itself and all its jobs */
 } SpareSupervisor;
 
 void spares_add_supervisor(SpareSupervisor supervisor);
-/* The caller gets the socket. False if the batch has none. */
+/* The caller gets the descriptors. False if the batch has none. */
 bool spares_take_supervisor(int64_t batch, SpareSupervisor *supervisor);
-/* Answers a supervisor's last report, so that it ends, and closes the socket. */
-void spares_dismiss(int socket);
+/* Answers its last report, so that it ends, and closes the descriptors. */
+void spares_dismiss(SpareSupervisor supervisor);
 void spares_dismiss_supervisors(void);
 
 /* For a job whose success the store has. */

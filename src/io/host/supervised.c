@@ -46,6 +46,7 @@ struct Supervised {
     int64_t batch;        /* that may have its supervisor next; 0 for none */
     double measured_from; /* on the steady clock */
     int record_fd;        /* only until the spawner has it */
+    int launch_fd;        /* likewise, unless its supervisor may serve another job */
     int fd;
     int pid; /* of the supervisor, while it lives */
     Orphan *orphan;
@@ -57,7 +58,8 @@ struct Supervised {
 static Supervised *supervised_new(const Home *home, int64_t job)
 {
     Supervised *supervised = g_new(Supervised, 1);
-    *supervised = (Supervised){.home = home, .job = job, .record_fd = -1, .fd = -1};
+    *supervised =
+        (Supervised){.home = home, .job = job, .record_fd = -1, .launch_fd = -1, .fd = -1};
     return supervised;
 }
 
@@ -65,6 +67,7 @@ void supervised_destroy(Supervised *supervised)
 {
     if (supervised) {
         file_close(&supervised->record_fd);
+        file_close(&supervised->launch_fd);
         file_close(&supervised->fd);
         orphan_destroy(supervised->orphan);
     }
@@ -134,7 +137,7 @@ static bool defers_files(const Start *start)
     return start->is_brief && !start->batch->joblog;
 }
 
-static int write_launch(const Supervised *supervised, const Start *start)
+static GString *make_launch(const Supervised *supervised, const Start *start)
 {
     const Batch *batch = start->batch;
     Launch launch = {
@@ -158,7 +161,7 @@ static int write_launch(const Supervised *supervised, const Start *start)
         launch.rlimits[launch.rlimit_count++] =
             (struct rlimit){strtoull(*soft, NULL, 10), strtoull(*hard++, NULL, 10)};
 
-    g_autoptr(GString) message = g_string_set_size(g_string_sized_new(8192), sizeof launch);
+    GString *message = g_string_set_size(g_string_sized_new(8192), sizeof launch);
     const char *cgroup = start->cgroup_parent ? start->cgroup_parent : "";
     g_autofree char *mark =
         g_strdup_printf(RECORD_TAG_VARIABLE "=" RECORD_TAG_FORMAT, supervised->record.tag);
@@ -167,36 +170,45 @@ static int write_launch(const Supervised *supervised, const Start *start)
     launch.variables = append_strings(message, start->environment);
     launch.variables += append_strings(message, (const char *const[]){mark, NULL});
     memcpy(message->str, &launch, sizeof launch);
-
-    int fd = memfd_create("brim-launch", MFD_CLOEXEC);
-    if (fd >= 0 && write(fd, message->str, message->len) == (ssize_t)message->len)
-        return fd;
-    file_close(&fd);
-    return -1;
+    return message;
 }
 
-static bool hand_to_spare(Supervised *supervised, const int descriptors[static JOB_FDS])
+/* A longer launch of an earlier job may remain behind it, and is never looked at. */
+static bool write_launch(int fd, const GString *launch)
+{
+    return pwrite(fd, launch->str, launch->len, 0) == (ssize_t)launch->len;
+}
+
+static bool hand_to_spare(Supervised *supervised, const GString *launch,
+                          int descriptors[static JOB_FDS])
 {
     SpareSupervisor spare;
     if (!spares_take_supervisor(supervised->batch, &spare))
         return false;
-    if (!handover_send(spare.socket, descriptors, JOB_FDS)) {
-        spares_dismiss(spare.socket);
+    descriptors[LAUNCH_FD] = spare.launch;
+    if (!write_launch(spare.launch, launch) || !handover_send(spare.socket, descriptors, JOB_FDS)) {
+        spares_dismiss(spare);
         return false;
     }
     supervised->fd = spare.socket;
+    supervised->launch_fd = spare.launch;
     supervised->pid = spare.pid;
     supervised->measured_from = clock_steady() + AGE_PER_EARLIER_CPU * spare.cpu_time;
     return true;
 }
 
-static bool hand_to_spawner(Supervised *supervised, int spawner, int descriptors[static HANDED_FDS])
+static bool hand_to_spawner(Supervised *supervised, int spawner, const GString *launch,
+                            int descriptors[static HANDED_FDS])
 {
+    auto_fd int file = memfd_create("brim-launch", MFD_CLOEXEC);
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+    if (file < 0 || !write_launch(file, launch) ||
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
         return false;
     supervised->fd = ends[0];
+    supervised->launch_fd = supervised->batch ? fcntl(file, F_DUPFD_CLOEXEC, 0) : -1;
     auto_fd int other_end = ends[1];
+    descriptors[LAUNCH_FD] = file;
     descriptors[REPORT_FD] = other_end;
     return handover_send(spawner, descriptors, HANDED_FDS);
 }
@@ -211,17 +223,17 @@ bool supervised_start(Supervised *supervised, const Start *start, GError **error
     if ((has_out && out < 0) || (has_err && err < 0))
         return error_system(error, "cannot write in %s", home_path(supervised->home));
     auto_fd int in = input_open(supervised->home, batch->has_input ? batch->token : NULL);
-    auto_fd int launch = in < 0 ? -1 : write_launch(supervised, start);
+    g_autoptr(GString) launch = in < 0 ? NULL : make_launch(supervised, start);
     auto_fd int record = supervised->record_fd;
     supervised->record_fd = -1;
     supervised->has_reports = true;
     supervised->batch = start->is_brief ? batch->id : 0;
     /* The input, which is read-only, holds the place of a file that does not exist yet. */
     int first = has_out ? out : in;
-    int descriptors[HANDED_FDS] = {in, first,      has_err ? err : first, launch, record,
-                                   -1, start->proc};
-    return (launch >= 0 && (hand_to_spare(supervised, descriptors) ||
-                            hand_to_spawner(supervised, start->spawner, descriptors))) ||
+    int descriptors[HANDED_FDS] = {
+        in, first, has_err ? err : first, [RECORD_FD] = record, [PROC_FD] = start->proc};
+    return (launch && (hand_to_spare(supervised, launch, descriptors) ||
+                       hand_to_spawner(supervised, start->spawner, launch, descriptors))) ||
            error_system(error, "cannot start a supervisor");
 }
 
@@ -313,13 +325,14 @@ static bool take_report(Supervised *supervised)
     supervised->record = report.record;
     supervised->pid = report.record.supervisor;
     if (report.is_last) {
+        SpareSupervisor spare = {supervised->batch, supervised->fd, supervised->launch_fd,
+                                 supervised->pid, report.cpu_time};
         /* An order may still be on its way, and must not reach the next job. */
-        if (supervised->batch && report.takes_more && !supervised->order)
-            spares_add_supervisor((SpareSupervisor){supervised->batch, supervised->fd,
-                                                    supervised->pid, report.cpu_time});
+        if (spare.launch >= 0 && report.takes_more && !supervised->order)
+            spares_add_supervisor(spare);
         else
-            spares_dismiss(supervised->fd);
-        supervised->fd = -1;
+            spares_dismiss(spare);
+        supervised->fd = supervised->launch_fd = -1;
         let_go(supervised);
     }
     give_order(supervised);
