@@ -58,6 +58,19 @@ submit_until_told() {
     jobs_are 'length == 50 and all(.state == "done" and .tries == 1)'
 }
 
+@test "a run's job that has a record has begun, though the store has it as queued" {
+    in_background brim run -q -- 'echo {} >>ran; flock -s gate echo {}' ::: once >out
+    eventually test -s ran
+    daemon=$(daemon_pid)
+    sqlite3 -cmd '.timeout 30000' home/store.db 'UPDATE jobs SET state = 0, tries = 0, boot = NULL'
+    kill -9 "$daemon"
+    eventually job_is 1 '.state == "running" and .tries == 1 and .pid != null'
+    open_gate
+    finish
+    [ "$status" -eq 0 ]
+    [ "$(cat ran out)" = $'once\nonce' ]
+}
+
 @test "a record of another job, as a power cut can leave it, gives no result" {
     for job in 1 2; do
         flock 8
