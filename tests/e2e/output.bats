@@ -213,7 +213,7 @@ case $1 in
 20) echo out ;;
 21) echo err >&2 ;;
 22) exit 3 ;;
-23) dd if=/dev/zero of=/dev/null bs=6M count=1 status=none ;;
+23 | 27 | 30 | 34 | 37) exec dd if=/dev/zero of=/dev/null bs=5M count=1 status=none ;;
 25) setsid sh -c 'touch detached; exec flock -s gate true' >&- 2>&- &
     until [ -e detached ]; do :; done ;;
 45) kill -9 $PPID; echo orphan
@@ -228,7 +228,9 @@ END
     [ "$(<out)" = $'out\norphan' ]
     [ "$(grep -c '^err$' err)" = 1 ]
     jobs_are 'map(select(.state != "done") | [.id, .state]) == [[22, "failed"], [45, "lost"], [55, "cancelled"]]'
-    jobs_are '.[22].peak_memory > .[23].peak_memory + 2e6'
+    # Under ASan, each job begins as large as its supervisor.
+    ldd "$build/bin/brim" | grep libasan ||
+        jobs_are '[(23, 27, 30, 34, 37) as $id | .[$id - 1].peak_memory > .[$id].peak_memory] | all'
     brim stop
     [ -z "$(ls home/jobs)" ]
 }
