@@ -188,6 +188,7 @@ made_up_trace() {
     page 'getSelection().empty()'
     read -r x y < <(page '$("#job3 .state").getBoundingClientRect().toJSON()' | jq -r '"\(.x + 5) \(.y + 5)"')
     mouse Pressed "$x" "$y"
+    brim submit -- true
     brim cancel 3
     page '(polling.delay = 0, refresh(), 0)'
     eventually page_has 'polling.delay > 0'

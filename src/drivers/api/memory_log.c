@@ -31,7 +31,7 @@ static void add_sample(const Job *job, double bytes, void *data)
         g_queue_unlink(&log->by_age, &logged->link);
     } else {
         logged = g_new(LoggedMemory, 1);
-        *logged = (LoggedMemory){job->id, .link = {logged}};
+        *logged = (LoggedMemory){job->id, .link = {.data = logged}};
         g_hash_table_add(log->by_job, logged);
     }
     g_queue_push_tail_link(&log->by_age, &logged->link);
