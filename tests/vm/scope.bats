@@ -97,7 +97,7 @@ is_in_scope() {
 }
 
 @test "with lingering, jobs outlive a logout that kills their session, and the queue goes on" {
-    log_in strict
+    log_in strict1
     start_job
     [[ $warning == *enable-linger* ]]
     linger

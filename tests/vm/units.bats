@@ -32,6 +32,17 @@ unit_serves() {
     finish_job
 }
 
+@test "a job does not go to the unit to escape its caller's limit on tasks" {
+    log_in strict3
+    linger
+    as_user 'systemctl --user start brim'
+    eventually unit_serves
+    as_root "systemctl set-property --runtime ${session##*/} TasksMax=100"
+    start_job
+    [ "$cgroup" = "$session" ]
+    [[ $warning == *KillUserProcesses* ]]
+}
+
 @test "the warning about logout follows lingering, with no restart, and is true" {
     log_in
     as_user 'systemctl --user start brim'
