@@ -70,8 +70,7 @@ is_in_scope() {
     linger
     start_job
     is_in_scope
-    as_root "systemctl set-property --runtime ${session##*/} AllowedCPUs=0"
-    open_gate 1
+    as_root "systemctl set-property --runtime ${session##*/} AllowedCPUs=0-1"
     start_job
     [ "$cgroup" = "$session" ]
 }

@@ -47,14 +47,15 @@ unit_serves() {
     log_in
     as_user 'systemctl --user start brim'
     eventually unit_serves
-    local terminal='systemd-run --user --scope --quiet'
-    run -0 as_user "$terminal sh -ec 'brim submit true 2>before
+    # The first job keeps its spawner, and so all that the daemon knows of this caller.
+    as_user "systemd-run --user --scope --quiet sh -ec '
+        brim submit sleep 9999 2>before
         loginctl enable-linger; brim submit true 2>lingering
         loginctl disable-linger; brim submit true 2>after'"
-    as_user 'grep enable-linger before; grep enable-linger after; test ! -s lingering'
+    as_user 'grep "last logout" before; grep "last logout" after; test ! -s lingering'
 
-    start_job "$terminal"
-    [[ $warning == *"last logout"* ]]
+    eventually as_user "pgrep -u $user -x sleep >pid"
+    pid=$(as_user 'cat pid')
     log_out
     eventually is_gone "/proc/$pid"
 }
