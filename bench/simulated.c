@@ -3,21 +3,11 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "sim/sim.h"
+#include "sim/scenario.h"
 
 #define MIB 0x1p20
-#define SEED 1
-#define KINDS 3
 
-/* Counts and memory are for each core. */
-typedef struct {
-    const char *name;
-    Jobs jobs[KINDS];
-    Hardware hardware;
-    double other_cores;
-    int other_nice;
-} Scenario;
-
+/* Counts, memory, other work and the limit of the service are for each core. */
 static const Scenario scenarios[] = {
     {"One core each", .jobs = {{"gzip {#}.csv", 6, {{4, 1, 20 * MIB}}, 0.3}}},
     {"A quarter of a core", .jobs = {{"poll {#}.csv", 16, {{4, 0.25, 20 * MIB}}, 0.3}}},
@@ -41,50 +31,20 @@ static const Scenario scenarios[] = {
      .hardware.service_limit = 4},
 };
 
-typedef struct {
-    double seconds;
-    int failures;
-    double overload;
-} Result;
-
-static SimDaemon *open_machine(const Scenario *scenario, int cores)
+static void print_cell(Scenario scenario, int cores)
 {
-    Hardware hardware = scenario->hardware;
-    hardware.cores = cores;
-    hardware.memory *= cores;
-    hardware.service_limit *= cores;
-    SimDaemon *daemon = sim_open(hardware, SEED);
-    if (scenario->other_cores > 0)
-        sim_start_other((Phase){1e6, .cores = scenario->other_cores * cores}, scenario->other_nice);
-    return daemon;
-}
-
-static Result measure(const Scenario *scenario, int cores, bool with_brim)
-{
-    Jobs jobs[KINDS];
-    for (size_t i = 0; i < KINDS; i++) {
-        jobs[i] = scenario->jobs[i];
-        jobs[i].count *= cores;
-    }
-    SimDaemon *daemon = open_machine(scenario, cores);
-    double began = world_now();
-    Ids ids = with_brim ? sim_run(daemon, jobs, (Flags){0}) : sim_run_plainly(daemon, jobs, cores);
-    sim_wait(daemon, ids);
-    Usage usage = world_usage();
-    Result result = {world_now() - began, 0, (double)usage.overloaded_steps / fmax(usage.steps, 1)};
-    for (int64_t id = ids.first; id <= ids.last; id++)
-        result.failures += sim_job(daemon, id)->end != END_SUCCESS;
-    sim_close();
-    return result;
-}
-
-static void print_cell(const Scenario *scenario, int cores)
-{
-    Result plain = measure(scenario, cores, false), brim = measure(scenario, cores, true);
-    g_assert_cmpint(plain.failures, ==, 0);
+    scenario.seed = 1;
+    scenario.hardware.cores = cores;
+    scenario.hardware.memory *= cores;
+    scenario.hardware.service_limit *= cores;
+    scenario.other_cores *= cores;
+    for (Jobs *jobs = scenario.jobs; jobs->command; jobs++)
+        jobs->count *= cores;
+    Outcome plain = scenario_run(&scenario, false), brim = scenario_run(&scenario, true);
+    g_assert_cmpint(plain.oom_kills + plain.refusals, ==, 0);
     printf(" %.2f, %.0f%%", brim.seconds / plain.seconds, 100 * brim.overload);
-    if (brim.failures)
-        printf(", **%d failed**", brim.failures);
+    if (brim.oom_kills + brim.refusals)
+        printf(", **%d failed**", brim.oom_kills + brim.refusals);
     printf(" |");
     fflush(stdout);
 }
@@ -96,7 +56,7 @@ int main(void)
     for (size_t i = 0; i < G_N_ELEMENTS(scenarios); i++) {
         printf("| %s |", scenarios[i].name);
         for (size_t size = 0; size < G_N_ELEMENTS(sizes); size++)
-            print_cell(&scenarios[i], sizes[size]);
+            print_cell(scenarios[i], sizes[size]);
         putchar('\n');
     }
     return 0;

@@ -9,7 +9,7 @@ add_library(sim OBJECT ${sources})
 target_include_directories(sim PUBLIC .)
 target_link_libraries(sim PUBLIC queue replay)
 # Scenarios leave out the members that are 0.
-target_compile_options(sim INTERFACE -Wno-missing-field-initializers)
+target_compile_options(sim PUBLIC -Wno-missing-field-initializers)
 target_link_options(sim INTERFACE -Wl,--allow-multiple-definition)
 
 # tests/FOLDER/test_NAME.c is a program that tests the folder of that name in src.
@@ -28,7 +28,7 @@ foreach(source ${sources})
 endforeach()
 
 # Those that watch the load or count processes need the machine to themselves.
-set(any_load faults kills logs output project run templates traces upgrade)
+set(any_load faults idioms kills logs output project run templates traces upgrade)
 file(GLOB scripts CONFIGURE_DEPENDS e2e/*.bats)
 foreach(script ${scripts})
   get_filename_component(name ${script} NAME_WE)

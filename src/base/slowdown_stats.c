@@ -25,7 +25,7 @@ void slowdown_stats_learn(SlowdownStats *stats, double concurrency, double secon
 
 bool slowdown_stats_is_sound(const SlowdownStats *stats)
 {
-    bool sound = stats->runs >= 0 && stats->runs < INT64_MAX / 2;
+    bool sound = stats->runs >= 0 && stats->runs < INT64_MAX / 2 && ramp_is_sound(&stats->ramp);
     for (int i = 0; i < SLOWDOWN_STATS_LEVELS; i++) {
         const SlowdownLevel *level = &stats->levels[i];
         sound &= level->count >= 0 && level->runs >= level->count && level->variance >= 0 &&

@@ -3,6 +3,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/ramp.h"
+
 /* One for each power of two up to 4,096, which is the highest --max-jobs. */
 #define SLOWDOWN_STATS_LEVELS 13
 
@@ -19,6 +21,7 @@ typedef struct {
 typedef struct {
     SlowdownLevel levels[SLOWDOWN_STATS_LEVELS];
     int64_t runs;
+    Ramp ramp;
 } SlowdownStats;
 
 /* Learns from a run. concurrency is the mean number of similar jobs that ran, itself included. */

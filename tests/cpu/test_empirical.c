@@ -1,9 +1,6 @@
 #include "check.h"
 #include "core/cpu/demand.h"
 #include "core/cpu/empirical.h"
-#include "core/memory/bound.h"
-
-#define GIB 0x1p30
 
 static Forecast forecast_of(const Run *runs, size_t count, const Run *own, double step)
 {
@@ -91,38 +88,6 @@ static void a_glimpse_of_queueing_counts_for_little_and_a_crowd_at_once(void)
     assert_between(queueing_ratio(&queueing), 0, 0.2);
 }
 
-static Run sized_run(double size, double memory, RunOutcome outcome)
-{
-    return (Run){.signature.sizes = {size}, .peak_memory = memory, .outcome = outcome};
-}
-
-static double bound_for(double size, const Run *runs, size_t count, double stated)
-{
-    SimilarRuns similar_runs[MATCH_LEVELS];
-    set_similar_runs(similar_runs, MATCH_SHAPE, runs, count);
-    return memory_bound(&(Signature){.sizes = {size}}, similar_runs, NULL, stated);
-}
-
-static void bigger_arguments_are_given_more_memory(void)
-{
-    Run runs[] = {sized_run(10, GIB, RUN_COMPLETE), sized_run(20, 4 * GIB, RUN_COMPLETE)};
-    assert_between(bound_for(10, runs, 1, NAN), GIB, 1.3 * GIB);
-    g_assert_cmpfloat(bound_for(100, runs, 1, NAN), >=, 10 * GIB);
-    g_assert_cmpfloat(bound_for(40, runs, 2, NAN), >=, 16 * GIB);
-    assert_between(bound_for(10, runs, 2, NAN), GIB, 1.3 * GIB);
-}
-
-static void arguments_that_only_take_time_stop_holding_memory(void)
-{
-    Run runs[] = {sized_run(1000, GIB, RUN_GOING), sized_run(1, GIB, RUN_COMPLETE)};
-    runs[0].profile.seconds = runs[1].profile.seconds = 10;
-    g_assert_cmpfloat(bound_for(1000, runs, 2, NAN), >=, 1000 * GIB);
-    runs[0].profile.seconds = 25;
-    assert_between(bound_for(1000, runs, 2, NAN), GIB, 1.3 * GIB);
-    runs[0].peak_memory = 2.5 * GIB;
-    g_assert_cmpfloat(bound_for(1000, runs, 2, NAN), >=, 1000 * GIB);
-}
-
 static void stated_cores_beat_other_runs_with_other_numbers(void)
 {
     Run like = steady_run(5, 1);
@@ -136,15 +101,6 @@ static void stated_cores_beat_other_runs_with_other_numbers(void)
     g_assert_cmpfloat(mean_at(empirical_forecast(&window, &evidence), 0), ==, 1);
 }
 
-static void memory_is_the_larger_of_stated_and_seen(void)
-{
-    Run runs[] = {sized_run(1, GIB, RUN_COMPLETE), sized_run(1, 2 * GIB, RUN_KILLED)};
-    g_assert_cmpfloat(bound_for(1, NULL, 0, NAN), ==, MEMORY_UNKNOWN);
-    g_assert_cmpfloat(bound_for(1, runs, 1, 3 * GIB), ==, 3 * GIB);
-    g_assert_cmpfloat(bound_for(1, runs, 1, GIB / 8), >=, GIB);
-    g_assert_cmpfloat(bound_for(1, runs, 2, NAN), >=, 4 * GIB);
-}
-
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -155,9 +111,6 @@ int main(int argc, char **argv)
     ADD_TEST(a_job_that_departs_from_its_like_is_believed);
     ADD_TEST(demand_is_the_same_under_any_load);
     ADD_TEST(a_glimpse_of_queueing_counts_for_little_and_a_crowd_at_once);
-    ADD_TEST(bigger_arguments_are_given_more_memory);
-    ADD_TEST(arguments_that_only_take_time_stop_holding_memory);
     ADD_TEST(stated_cores_beat_other_runs_with_other_numbers);
-    ADD_TEST(memory_is_the_larger_of_stated_and_seen);
     return g_test_run();
 }

@@ -30,6 +30,7 @@ counting_jobs() {
         eventually gives 'length == 1' ls --json
         eventually has_lines out 1
         kill -9 "$pid"
+        finish
         touch go
         brim run -k "$flags" --resume jobs.txt >>out
         diff out <(seq 30)
@@ -46,6 +47,7 @@ counting_jobs() {
     brim resume
     eventually gives '.done == 5' status --json
     kill -9 "$pid"
+    finish
     diff <(brim run -k --joblog log --resume jobs.txt) <(seq 5)
     has_lines ran 5
     diff <(cut -f 1,7 log | sed 1d) <(seq -f $'%g\t0' 5)

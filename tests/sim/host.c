@@ -11,6 +11,7 @@
 #include "io/host/clock.h"
 #include "io/host/file.h"
 #include "io/host/machine.h"
+#include "io/host/niced.h"
 #include "io/host/process.h"
 #include "io/host/rivals.h"
 #include "io/host/surroundings.h"
@@ -111,6 +112,23 @@ double machine_tasks(const Machine *machine G_GNUC_UNUSED)
     return 0;
 }
 
+void niced_read(NicedLoad *load, int proc G_GNUC_UNUSED, double now G_GNUC_UNUSED)
+{
+    load->cores[0] = world_niced_cores();
+}
+
+bool cgroups_can_weigh(int parent G_GNUC_UNUSED)
+{
+    return world_hardware().has_cgroups;
+}
+
+bool cgroups_give_way(int parent, int supervisor, bool gives_way)
+{
+    if (cgroups_can_weigh(parent))
+        world_weigh(world_program(supervisor), gives_way);
+    return cgroups_can_weigh(parent);
+}
+
 /* A supervisor and its command have the same PID here, and only the command uses anything. */
 bool process_open(int proc G_GNUC_UNUSED, int pid G_GNUC_UNUSED, Process *process G_GNUC_UNUSED)
 {
@@ -121,7 +139,7 @@ void process_visit_tree(int proc G_GNUC_UNUSED, int root, const TreeVisitor *vis
 {
     const Program *program = world_program(root);
     int threads = program->threads;
-    for (int i = 0; i < threads; i++)
+    for (int i = 0; visitor->thread && i < threads; i++)
         visitor->thread(
             &(Thread){root * MOST_THREADS + i, program->run / threads, program->wait / threads},
             visitor->data);
@@ -130,7 +148,7 @@ void process_visit_tree(int proc G_GNUC_UNUSED, int root, const TreeVisitor *vis
                                 .state = 'S',
                                 .threads = threads,
                                 .cpu_time = program->run,
-                                .memory = program_memory(program)},
+                                .memory = program->memory},
                      visitor->data);
 }
 

@@ -21,6 +21,7 @@ struct SimDaemon {
 static GPtrArray *daemons;
 static GPtrArray *others;
 static GRand *random_source;
+static guint32 input_seed;
 
 static void ignore_job(int64_t batch G_GNUC_UNUSED, const JobView *job G_GNUC_UNUSED,
                        void *data G_GNUC_UNUSED)
@@ -71,6 +72,7 @@ SimDaemon *sim_open(Hardware hardware, guint32 seed)
     daemons = g_ptr_array_new_with_free_func(daemon_destroy);
     others = g_ptr_array_new_with_free_func(g_free);
     random_source = g_rand_new_with_seed(seed);
+    input_seed = g_rand_int(random_source);
     return sim_add_daemon();
 }
 
@@ -115,21 +117,23 @@ Queue *sim_queue(const SimDaemon *daemon)
     return daemon->queue;
 }
 
-static double draw_factor(double spread)
+static double draw_factor(GRand *random, double spread)
 {
-    double radius = sqrt(-2 * log(1 - g_rand_double(random_source)));
-    return exp(spread * radius * cos(2 * G_PI * g_rand_double(random_source)));
+    double radius = sqrt(-2 * log(1 - g_rand_double(random)));
+    return exp(spread * radius * cos(2 * G_PI * g_rand_double(random)));
 }
 
 /* Makes their programs, and unless made is NULL their jobs. */
 static Ids add_programs(SimDaemon *daemon, const Jobs *jobs, GQueue *made)
 {
     Ids ids = {daemon->jobs->len + 1, daemon->jobs->len};
+    g_autoptr(GRand) inputs = g_rand_new_with_seed(input_seed);
     for (; jobs->command; jobs++) {
         for (int i = 0; i < MAX(jobs->count, 1); i++) {
             Program *program = g_new0(Program, 1);
             program->script = jobs->script;
-            double factor = draw_factor(jobs->spread);
+            double factor =
+                draw_factor(inputs, jobs->spread) * draw_factor(random_source, jobs->noise);
             for (size_t phase = 0; phase < PHASES; phase++) {
                 program->phases[phase] = jobs->phases[phase];
                 program->phases[phase].seconds *= factor;

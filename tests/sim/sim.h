@@ -11,7 +11,10 @@ typedef struct {
     const char *command; /* words; each "{#}" becomes the job's number, and "{a}" a word for it */
     int count;           /* 0 for 1 */
     Phase phases[PHASES];
-    double spread; /* each job's times are scaled by a log-normal factor with this deviation */
+    /* Each job's times are scaled by two log-normal factors with these deviations. The first goes
+     * with its place in its batch, as an input does, and the second is new for each run. */
+    double spread;
+    double noise;
     const Phase *script; /* as a Program has it */
 } Jobs;
 

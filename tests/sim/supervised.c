@@ -42,6 +42,7 @@ bool supervised_start(Supervised *supervised, const Start *start, GError **error
 {
     g_assert_cmpint(supervised->program->pid, ==, 0);
     supervised->program->is_idle = start->batch->background;
+    supervised->program->nice = start->gives_way ? 10 : 0;
     supervised->record = (Record){
         .stage = RECORD_STARTED, .started = clock_unix(), .began = world_now(), .paused_at = NAN};
     world_start(supervised->program);

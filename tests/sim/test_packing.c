@@ -59,7 +59,8 @@ static void a_threaded_job_gets_room_once_seen_and_cpus_speaks_for_it_before(voi
         open_machine(sizes[i]);
         Jobs jobs = busy("work", 3, 0.4, sizes[i]);
         g_assert_cmpint(run(jobs, (Flags){.cpus = sizes[i]}), ==, 1);
-        g_assert_cmpint(run(jobs, (Flags){0}), ==, 1);
+        /* A second fills the gaps that the first leaves. */
+        g_assert_cmpint(run(jobs, (Flags){0}), ==, 2);
         sim_close();
     }
 }
@@ -112,12 +113,19 @@ static void no_job_starts_that_the_memory_is_not_expected_to_hold(void)
     Jobs sleepers = busy("sleep 0.4", 3, 0.4, 0.002);
     g_assert_cmpint(run(sleepers, (Flags){.memory = 0.6 * memory}), ==, 1);
     g_assert_cmpint(run(sleepers, (Flags){.leave_mem = 2 * memory}), ==, 1);
-    /* The program ignores its number, but brim cannot know that. */
-    Jobs jobs = {"work 10", 1, {{0.5, 0.01, .memory = 100 * MIB}}, 0};
-    run(jobs, (Flags){0});
-    jobs.count = 2;
-    g_assert_cmpint(run(jobs, (Flags){0}), ==, 2);
+    /* The program ignores its number, but brim cannot know that, and so makes no bet on it. */
+    Jobs jobs = {"work 10", 20, {{0.5, 0.01, .memory = 100 * MIB}}, 0};
+    g_assert_cmpint(run(jobs, (Flags){0}), >, 4);
     jobs.command = "work 1000000";
+    jobs.count = 4;
+    Ids ids = sim_run(brim, (const Jobs[]){jobs, {0}}, (Flags){0});
+    sim_sleep(0.4);
+    g_assert_cmpint(sim_most_at_once(world_now()), ==, 2);
+    sim_wait(brim, ids);
+    /* Even one job a core is too many for these. */
+    jobs = (Jobs){"big", 1, {{3, 1, .memory = 0.6 * memory}}, 0};
+    run(jobs, (Flags){0});
+    jobs.count = 3;
     g_assert_cmpint(run(jobs, (Flags){0}), ==, 1);
     sim_close();
 }
@@ -137,7 +145,7 @@ static void a_wide_job_is_not_starved_by_narrow_ones_and_a_short_one_may_pass_it
     Jobs brief = busy("work 0.1", 1, 0.1, 1);
     run(brief, (Flags){0});
     int64_t first = sim_submit(brim, busy("long", 1, 50, 1), (Flags){.limit = 100});
-    int64_t wide = sim_submit(brim, busy("wide", 1, 0.2, 2), (Flags){.cpus = 2});
+    int64_t wide = sim_submit(brim, busy("wide", 1, 0.2, 2), (Flags){.cpus = 2, .memory = MIB});
     int64_t narrow = sim_submit(brim, busy("narrow", 1, 0.2, 1), (Flags){0});
     int64_t passer = sim_submit(brim, brief, (Flags){0});
     sim_sleep(2);
@@ -173,16 +181,18 @@ static void background_jobs_give_way_youngest_first_and_resume_after(void)
     sim_close();
 }
 
-static void a_number_that_only_means_time_does_not_hold_the_queue_for_memory(void)
+static void jobs_that_idle_for_ever_hold_their_shares_of_memory_only_for_a_while(void)
 {
     open_machine(2);
     run(busy("sleep 0.001", 1, 0.002, 0.5), (Flags){0});
-    sim_submit(brim, busy("sleep 6000", 1, 6000, 0), (Flags){0});
-    int64_t second = sim_submit(brim, busy("sleep 6000", 1, 6000, 0), (Flags){0});
-    sim_sleep(0.01);
-    assert_why(second, "of memory");
-    sim_sleep(5);
-    assert_why(second, "it is running");
+    for (int i = 0; i < 2; i++)
+        sim_submit(brim, busy("sleep 6000", 1, 6000, 0), (Flags){0});
+    int64_t third = sim_submit(brim, busy("other", 1, 6000, 0), (Flags){0});
+    sim_sleep(30);
+    assert_why(third - 1, "it is running");
+    assert_why(third, "its share of one job a core");
+    sim_sleep(200);
+    assert_why(third, "it is running");
     sim_close();
 }
 
@@ -257,7 +267,7 @@ int main(int argc, char **argv)
     ADD_TEST(jobs_that_slow_each_other_down_stop_being_added);
     ADD_TEST(a_wide_job_is_not_starved_by_narrow_ones_and_a_short_one_may_pass_it);
     ADD_TEST(background_jobs_give_way_youngest_first_and_resume_after);
-    ADD_TEST(a_number_that_only_means_time_does_not_hold_the_queue_for_memory);
+    ADD_TEST(jobs_that_idle_for_ever_hold_their_shares_of_memory_only_for_a_while);
     ADD_TEST(jobs_that_are_known_to_idle_and_then_compute_do_not_all_get_in_while_idle);
     ADD_TEST(idle_jobs_keep_the_cores_that_they_asked_for_until_one_has_shown_its_whole_life);
     ADD_TEST(one_short_job_does_not_set_the_step_of_many_long_ones);

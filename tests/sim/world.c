@@ -6,6 +6,9 @@
 #define NICE_FACTOR 1.25
 #define IDLE_WEIGHT (3.0 / 1024)
 #define DISK_BYTES_A_SECOND 200e6
+/* A program that has a core faults in this much memory a second, and small amounts at once. */
+#define FAULT_BYTES_A_SECOND 2e9
+#define INSTANT_BYTES 32e6
 #define OVERLOAD_MARGIN 0.05
 /* The steady clock of a real machine is never near 0, and code may rely on that. */
 #define FIRST_SECOND 1000.0
@@ -22,6 +25,7 @@ static struct {
     Usage usage;
     double step_demand;
     bool step_counts;
+    bool step_is_crowded;
 } world;
 
 void world_open(Hardware hardware)
@@ -82,22 +86,18 @@ guint world_running(void)
     return world.live->len;
 }
 
-double program_memory(const Program *program)
-{
-    return program->end ? 0 : phase_of(program)->memory;
-}
-
 double world_memory_used(void)
 {
     double bytes = 0;
     for (guint i = 0; i < world.live->len; i++)
-        bytes += program_memory(world.live->pdata[i]);
+        bytes += ((const Program *)world.live->pdata[i])->memory;
     return bytes;
 }
 
 static void end(Program *program, End how)
 {
     program->end = how;
+    program->memory = 0;
     program->ended = world.now;
     g_ptr_array_remove(world.live, program);
     world.is_stale = true;
@@ -109,8 +109,7 @@ static void kill_for_memory(void)
         Program *biggest = NULL;
         for (guint i = 0; i < world.live->len; i++) {
             Program *program = world.live->pdata[i];
-            if (!program->is_other &&
-                (!biggest || program_memory(program) >= program_memory(biggest)))
+            if (!program->is_other && (!biggest || program->memory >= biggest->memory))
                 biggest = program;
         }
         g_assert_nonnull(biggest);
@@ -139,7 +138,9 @@ static void enter_phase(Program *program, size_t phase)
     }
     program->phase = phase;
     program->left = phase_of(program)->seconds;
-    program->peak_memory = fmax(program->peak_memory, program_memory(program));
+    double memory = phase_of(program)->memory;
+    program->memory = memory < program->memory + INSTANT_BYTES ? memory : program->memory;
+    program->peak_memory = fmax(program->peak_memory, program->memory);
     int limit = world.hardware.service_limit;
     if (limit && phase_of(program)->uses_service && count_users(false) > limit)
         end(program, END_REFUSED);
@@ -162,6 +163,12 @@ void world_stop(Program *program, bool is_stopped)
 {
     world.is_stale |= program->is_stopped != is_stopped;
     program->is_stopped = is_stopped;
+}
+
+void world_weigh(Program *program, bool is_idle)
+{
+    world.is_stale |= program->is_idle != is_idle;
+    program->is_idle = is_idle;
 }
 
 void world_kill(Program *program)
@@ -245,8 +252,42 @@ double world_runnable(void)
     return world.runnable;
 }
 
+double world_niced_cores(void)
+{
+    share_machine();
+    double cores = 0;
+    for (guint i = 0; i < world.live->len; i++) {
+        const Program *program = world.live->pdata[i];
+        cores += program->is_other && program->nice ? program->speed * phase_of(program)->cores : 0;
+    }
+    return cores;
+}
+
+static double memory_rate(const Program *program)
+{
+    bool grows = program->memory < phase_of(program)->memory && !program->is_stopped;
+    return grows ? FAULT_BYTES_A_SECOND * program->share : 0;
+}
+
+/* The seconds until a program has all its memory, or the machine has none left. */
+static double time_to_memory_event(void)
+{
+    double seconds = INFINITY, rate = 0;
+    for (guint i = 0; i < world.live->len; i++) {
+        const Program *program = world.live->pdata[i];
+        double own = memory_rate(program);
+        rate += own;
+        seconds =
+            own > 0 ? fmin(seconds, (phase_of(program)->memory - program->memory) / own) : seconds;
+    }
+    if (rate > 0)
+        seconds = fmin(seconds, (world.hardware.memory - world_memory_used()) / rate);
+    return seconds + 1e3 * ROUNDING;
+}
+
 static void pass(double seconds)
 {
+    int own = 0;
     for (guint i = 0; i < world.live->len; i++) {
         Program *program = world.live->pdata[i];
         const Phase *phase = phase_of(program);
@@ -255,11 +296,14 @@ static void pass(double seconds)
         program->run += run;
         program->wait += run / program->share - run;
         program->disk_bytes += phase->uses_disk ? done * DISK_BYTES_A_SECOND : 0;
+        program->memory = fmin(program->memory + seconds * memory_rate(program), phase->memory);
+        program->peak_memory = fmax(program->peak_memory, program->memory);
         world.usage.cpu_time += run;
         if (program->is_stopped || program->is_idle || program->nice > 0)
             continue;
         world.step_demand += seconds * phase->cores;
         world.step_counts |= !program->is_other;
+        world.step_is_crowded |= program->is_other || ++own > world.hardware.cores;
     }
     world.usage.io_stalled += count_users(true) ? seconds : 0;
 }
@@ -268,9 +312,9 @@ static void close_step(void)
 {
     bool is_over = world.step_demand > world.hardware.cores * (1 + OVERLOAD_MARGIN);
     world.usage.steps += world.step_counts;
-    world.usage.overloaded_steps += world.step_counts && is_over;
+    world.usage.overloaded_steps += world.step_counts && world.step_is_crowded && is_over;
     world.step_demand = 0;
-    world.step_counts = false;
+    world.step_counts = world.step_is_crowded = false;
 }
 
 static Program *find_due(void)
@@ -285,7 +329,8 @@ void world_advance(double until)
 {
     for (guint live = world.live->len; world.now < until && world.live->len == live;) {
         share_machine();
-        double step_end = floor(world.now) + 1, next = fmin(until, step_end);
+        double step_end = floor(world.now) + 1,
+               next = fmin(fmin(until, step_end), world.now + time_to_memory_event());
         for (guint i = 0; i < live; i++) {
             const Program *program = world.live->pdata[i];
             next =
@@ -295,6 +340,7 @@ void world_advance(double until)
         world.now = next;
         if (next == step_end)
             close_step();
+        kill_for_memory();
         for (Program *due; (due = find_due());)
             enter_phase(due, due->phase + 1);
     }

@@ -25,6 +25,7 @@ typedef struct {
     double disk_streams;  /* programs that the disk serves at full speed; 0 for 1 */
     double service_slots; /* likewise for the service; 0 for any number */
     int service_limit;    /* it refuses a client beyond these; 0 for none */
+    bool has_cgroups;     /* with CPU weights */
     bool is_smooth;       /* use is even, so that nothing queues until the cores are full */
 } Hardware;
 
@@ -51,6 +52,8 @@ typedef struct {
     double ended;
     double run; /* seconds on a CPU, summed over its threads, as is the next */
     double wait;
+    double
+        memory; /* that it holds. It rises to that of its phase as fast as pages are faulted in */
     double peak_memory;
     double disk_bytes;
 
@@ -64,8 +67,10 @@ typedef struct {
 typedef struct {
     double cpu_time;
     double io_stalled;
-    int steps;            /* of one second, in which a program that is not another's ran */
-    int overloaded_steps; /* demand, without idle and niced work, was over 5% above the cores */
+    int steps; /* of one second, in which a program that is not another's ran */
+    /* Demand, without idle and niced work, was over 5% above the cores, while more programs than
+     * cores ran, or someone else's did. */
+    int overloaded_steps;
 } Usage;
 
 void world_open(Hardware hardware);
@@ -80,11 +85,13 @@ guint world_running(void);
 double world_runnable(void);
 /* NULL if no program has had this PID. */
 Program *world_program(int pid);
-double program_memory(const Program *program);
+/* The cores that other people's niced work uses. */
+double world_niced_cores(void);
 
 /* The program must outlive the world. It gets as many threads as its widest phase needs. */
 void world_start(Program *program);
 void world_stop(Program *program, bool is_stopped);
+void world_weigh(Program *program, bool is_idle);
 void world_kill(Program *program);
 /* Goes on to that time, or to the moment at which a program ends, if that is sooner. */
 void world_advance(double until);

@@ -4,24 +4,19 @@
 #include <poll.h>
 #include <unistd.h>
 
-bool copy_rest(int from, int to, int64_t *copied, CopyBreak go_on, void *data)
+bool copy_rest(int from, int to)
 {
     char block[65536];
     for (ssize_t length; (length = read(from, block, sizeof block));) {
         if (length < 0 && errno != EINTR)
             return false;
         for (ssize_t done = 0; done < length;) {
-            if (go_on && !go_on(data)) {
-                errno = EINTR;
-                return false;
-            }
             ssize_t written = write(to, block + done, (size_t)(length - done));
             if (written < 0 && errno == EAGAIN)
                 poll(&(struct pollfd){to, POLLOUT, 0}, 1, -1);
             else if (written < 0 && errno != EINTR)
                 return false;
             done += written > 0 ? written : 0;
-            *copied += written > 0 ? written : 0;
         }
     }
     return true;

@@ -178,7 +178,11 @@ static Mixture forecast_horizon(const UsageWindow *own, const UsageEvidence *evi
     bool guides_suffice = guides->has_complete;
     for (size_t i = 0; i < guides->count; i++) {
         const Run *run = guides->runs[i];
-        add_point(&points, demand_at(evidence, run, horizon), guides->weights[i]);
+        /* A run that is still going says nothing of ages that it has not reached. */
+        if (!guides->has_complete || run->outcome == RUN_COMPLETE ||
+            run->profile.seconds >=
+                age_of(evidence) + (double)(horizon ? horizon + 1 : 0) * evidence->step)
+            add_point(&points, demand_at(evidence, run, horizon), guides->weights[i]);
         /* Wide bins have averaged away what happens within a step. */
         guides_suffice &= run->profile.bin_seconds <= evidence->step;
     }

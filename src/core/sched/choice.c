@@ -104,7 +104,9 @@ NodeState *choice_judge(Choice *choice, Task *task)
         reserve(choice);
     Passage passage = reservation_pass(&choice->reservation, task, choice->now + task->seconds);
     task->passed = passage == PASS_ENDS_FIRST ? choice->first_held->id : 0;
-    task->verdict = (Verdict){passage ? HOLD_NONE : HOLD_RESERVATION, task->seconds,
-                              choice->reservation.start - choice->now, choice->first_held->id};
+    if (!passage)
+        task->verdict =
+            (Verdict){HOLD_RESERVATION, task->seconds, choice->reservation.start - choice->now,
+                      .subject = choice->first_held->id};
     return passage ? task->node : NULL;
 }

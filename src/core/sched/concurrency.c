@@ -3,20 +3,20 @@
 #include <math.h>
 #include <stddef.h>
 
-/* The next five were chosen on the batches of bench/batches. A proven number of like jobs lets so
- * many times more be tried. A job may take this factor longer for running in company. */
-#define GROWTH 4
-#define TOLERATED_SLOWDOWN 1.25
-/* Standard errors beyond that slowdown, at which it is sure and at which it is suspected. A number
- * of jobs under suspicion must be tried for so many rounds. */
-#define SURELY_SLOWER 2.5
-#define PERHAPS_SLOWER 1.0
-#define DOUBTFUL_ROUNDS 3
 /* The share of time stalled on I/O at which a disk counts as saturated. It is a judgement. */
 #define HIGH_IO_PRESSURE 0.2
-/* While no like job has ended, each such number of seconds adds one job a core. It is a judgement:
- * a few samples by then show what the job uses. */
-#define FIRST_PATIENCE 1.5
+/* Fewer jobs share a saturated disk only if that keeps this share of its throughput. */
+#define KEPT_THROUGHPUT 0.98
+/* When like jobs neither start nor end for so many seconds, or so many times their usual length,
+ * one more a core may start. They may be waiting for it. Both are judgements. */
+#define LEAST_PATIENCE 1.5
+#define PATIENT_LENGTHS 8
+/* A crowd widens a job at a time, so that a refusal is heard before the next job starts. It may
+ * grow by its own size so many times in a job's length, and by one a core within the range of
+ * seconds. They were chosen on the downloads of bench/programs. */
+#define WIDENINGS_A_JOB 8
+#define FASTEST_WIDENING 0.06
+#define SLOWEST_WIDENING 0.5
 /* The fewest runs that have a mean and a spread worth comparing. */
 #define TRIAL_RUNS 3
 /* With this many runs, jobs with the very same settings speak for themselves. It is a judgement. */
@@ -34,22 +34,21 @@ ConcurrencyLimit concurrency_of(const Cluster *cluster, const NodeState *node, c
 {
     const SchedulerParams *params = &cluster->params;
     const Signature *signature = &task->run->signature;
-    bool by_program =
-        task->forecast.basis == BASIS_LIKE_JOBS && task->forecast.match_level == MATCH_PROGRAM;
-    MatchLevel level = by_program ? MATCH_PROGRAM : MATCH_SHAPE;
+    MatchLevel level = task->kind_level;
     const SlowdownStats *history = params->slowdown_stats(params->data, signature, MATCH_SETTINGS);
-    if (by_program || history->runs < ENOUGH_RUNS)
+    if (level == MATCH_PROGRAM || history->runs < ENOUGH_RUNS)
         history = params->slowdown_stats(params->data, signature, level);
     const SimilarGroup *like = similar_group(&cluster->similar, task, level);
-    const GList *oldest = like->tasks.head;
-    while (oldest && !competes(oldest->data, task))
-        oldest = oldest->next;
     const int *disk = cluster->similar.disk_tasks;
+    const SlowdownStats *kind = params->slowdown_stats(params->data, signature, level);
     ConcurrencyLimit limit = {.history = history,
-                              .cores = node->cores,
+                              .ramp = &kind->ramp,
+                              .slots = node_slots(node),
                               .like_running =
                                   like->running[0] + (task->is_background ? like->running[1] : 0),
-                              .oldest_seconds = oldest ? ((const Task *)oldest->data)->age : 0,
+                              .widest = like->widest,
+                              .widened_seconds = cluster->similar.now - like->widened_at,
+                              .quiet_seconds = cluster->similar.now - like->changed_at,
                               .waiting = (double)task->backlog,
                               .waits_for_disk = task->forecast.waits_for_disk,
                               .disk_jobs = disk[0] + (task->is_background ? disk[1] : 0),
@@ -70,53 +69,36 @@ static bool is_fresh(const SlowdownStats *history, int level)
     return seen->count > 0 && (double)(history->runs - seen->serial) < ldexp(100, level);
 }
 
-static double standard_error(const SlowdownStats *history, const SlowdownLevel *a,
-                             const SlowdownLevel *b)
+static Verdict limit_by_ramp(const ConcurrencyLimit *jobs)
 {
-    const double prior_deviation = 0.15;
-    double squares = prior_deviation * prior_deviation, freedom = 1;
-    for (int level = 0; level < SLOWDOWN_STATS_LEVELS; level++) {
-        const SlowdownLevel *seen = &history->levels[level];
-        squares += seen->count * seen->variance;
-        freedom += fmax(0, seen->count - 1);
-    }
-    return sqrt(squares / freedom * (1 / a->count + 1 / b->count));
+    const Ramp *ramp = jobs->ramp;
+    double limit = ramp_limit(ramp, jobs->slots);
+    if (ramp->ceiling > 0 && limit >= ramp->ceiling)
+        return (Verdict){.hold = HOLD_FAILURES, .limit = limit};
+    if (ramp_is_flat(ramp))
+        return (Verdict){.hold = HOLD_SLOWDOWN, .limit = limit};
+    double patience = fmax(LEAST_PATIENCE, PATIENT_LENGTHS * ramp->base_seconds);
+    if (jobs->like_running >= limit && jobs->quiet_seconds >= patience / jobs->slots &&
+        (!ramp->base_jobs || jobs->quiet_seconds >= patience))
+        limit = jobs->like_running + 1;
+    return (Verdict){.hold = HOLD_RAMP, .limit = limit};
 }
 
-static Verdict limit_by_slowdown(const ConcurrencyLimit *jobs)
+/* The seconds until the crowd may be wider than it has been. */
+static double time_to_widen(const ConcurrencyLimit *jobs)
 {
-    const SlowdownStats *history = jobs->history;
-    double cores = fmax(1, ceil(jobs->cores)), limit = cores, patience = FIRST_PATIENCE;
-    const SlowdownLevel *base = NULL;
-    for (int level = 0; level < SLOWDOWN_STATS_LEVELS; level++) {
-        const SlowdownLevel *seen = &history->levels[level];
-        if (!(seen->count > 0))
-            continue;
-        /* Up to one job a core is the yardstick: that much would run without brim. */
-        if (!base || (ldexp(1, level) <= cores && seen->count >= base->count))
-            base = seen;
-        double excess = seen->mean - base->mean - log(TOLERATED_SLOWDOWN);
-        double errors = excess / standard_error(history, base, seen);
-        if (errors > SURELY_SLOWER) {
-            if (!is_fresh(history, level))
-                break;
-            return (Verdict){.hold = HOLD_SLOWDOWN, .limit = fmax(cores, ldexp(1, level - 1))};
-        }
-        /* Where a service takes jobs in turn, the first few of any number end quickly. */
-        double rounds = errors > PERHAPS_SLOWER ? DOUBTFUL_ROUNDS : M_SQRT1_2;
-        bool is_proven = seen->runs >= floor(ldexp(rounds, level));
-        limit = fmax(limit, ldexp(is_proven ? GROWTH : 0, level));
-        patience = fmax(FIRST_PATIENCE, 2 * GROWTH * exp(seen->mean));
-    }
-    limit *= fmax(1, jobs->oldest_seconds / patience);
-    return (Verdict){.hold = HOLD_RAMP, .limit = floor(limit)};
+    if (jobs->like_running < fmax(jobs->slots, jobs->widest))
+        return 0;
+    double pace = jobs->ramp->base_seconds / (WIDENINGS_A_JOB * jobs->like_running);
+    return CLAMP(pace, FASTEST_WIDENING / jobs->slots, SLOWEST_WIDENING / jobs->slots) -
+           jobs->widened_seconds;
 }
 
 /* On a saturated disk, halves the jobs for as long as that costs no throughput. Never to one,
  * which would leave the disk idle whenever it computes. */
 static double limit_on_busy_disk(const ConcurrencyLimit *jobs)
 {
-    double limit = fmax(1, ceil(jobs->cores));
+    double limit = jobs->slots;
     for (int level = slowdown_stats_level(limit); level > 1; level--) {
         const SlowdownLevel *more = &jobs->history->levels[level], *fewer = more - 1;
         if (more->count < TRIAL_RUNS || !is_fresh(jobs->history, level))
@@ -124,7 +106,7 @@ static double limit_on_busy_disk(const ConcurrencyLimit *jobs)
         /* A trial costs up to a round, which only a long batch can spare. */
         if (fewer->count < TRIAL_RUNS)
             return jobs->waiting >= 8 * limit ? ldexp(1, level - 1) : limit;
-        if (more->mean - fewer->mean < log(2 * 0.9))
+        if (more->mean - fewer->mean < log(2 * KEPT_THROUGHPUT))
             break;
         limit = ldexp(1, level - 1);
     }
@@ -140,19 +122,23 @@ Verdict concurrency_limit(const ConcurrencyLimit *jobs)
 {
     if (disk_is_busy(jobs))
         return (Verdict){.hold = HOLD_DISK, .limit = limit_on_busy_disk(jobs)};
-    return limit_by_slowdown(jobs);
+    return limit_by_ramp(jobs);
 }
 
 Verdict concurrency_check(const ConcurrencyLimit *jobs)
 {
     if (jobs->waits_for_disk) {
-        double limit = jobs->disk_unmeasured ? fmax(1, ceil(jobs->cores)) : INFINITY;
+        double limit = jobs->disk_unmeasured ? jobs->slots : INFINITY;
         if (disk_is_busy(jobs))
             limit = limit_on_busy_disk(jobs);
         if (jobs->disk_jobs >= limit)
             return (Verdict){.hold = HOLD_DISK, .value = jobs->disk_jobs, .limit = limit};
     }
-    Verdict verdict = limit_by_slowdown(jobs);
+    Verdict verdict = limit_by_ramp(jobs);
     verdict.value = jobs->like_running;
-    return verdict.value >= verdict.limit ? verdict : (Verdict){0};
+    if (verdict.value >= verdict.limit)
+        return verdict;
+    double seconds = time_to_widen(jobs);
+    return (Verdict){seconds > NODE_ROUNDING ? HOLD_RAMP : HOLD_NONE, verdict.value, verdict.value,
+                     .seconds = seconds};
 }

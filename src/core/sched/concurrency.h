@@ -2,14 +2,17 @@
 
 #include "core/sched/params.h"
 
-/* Jobs that wait for a disk or a remote service look like free CPU, but gain nothing from
- * company. This decides whether one more of a kind may start. */
+/* Jobs that wait for a disk, a lock or a remote service look like free CPU, but may gain nothing
+ * from company. This decides whether one more of a kind may start. */
 typedef struct {
     const SlowdownStats *history;
-    double cores;
+    const Ramp *ramp;
+    double slots; /* the jobs that make one a core */
     double like_running;
-    double oldest_seconds; /* the age of the oldest of those */
-    double waiting;        /* jobs still to start */
+    double widest;          /* the most like jobs that have run at once since there were none */
+    double widened_seconds; /* since that last rose */
+    double quiet_seconds;   /* since a like job last started or ended */
+    double waiting;         /* jobs still to start */
 
     bool waits_for_disk;
     double disk_jobs;     /* running, of any kind */
@@ -19,6 +22,5 @@ typedef struct {
 
 ConcurrencyLimit concurrency_of(const Cluster *cluster, const NodeState *node, const Task *task);
 Verdict concurrency_check(const ConcurrencyLimit *jobs);
-/* The most like jobs that concurrency_check lets run at once as things stand, and what sets that.
- */
+/* The most like jobs that may run at once as things stand, and what sets that. */
 Verdict concurrency_limit(const ConcurrencyLimit *jobs);

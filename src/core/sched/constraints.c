@@ -15,6 +15,12 @@
 /* Where tasks can be paused, an overload ends after one step, and not after a run of about this
  * many, as on the surf traces. So one may begin that much more often. */
 #define OVERLOAD_RUN 10
+/* Up to one task a core starts until they demand this many times the cores. Threads and the stages
+ * of a pipeline seldom all work at once, so such tasks fill each other's gaps. It is a judgement:
+ * pipelines and encoders on two cores measure up to twice what they use alone. */
+#define SATURATION 2.0
+/* Beside other work, a task may fill idle cores if there are so many. Less is noise. */
+#define LEAST_IDLE_CORES 0.1
 /* Halving so often finds the spare cores to within 1/20,000 of the node. */
 #define BISECTIONS 16
 
@@ -32,7 +38,7 @@ typedef Verdict Constraint(const Candidate *candidate);
 
 static Verdict hold_above(Hold hold, double value, double limit)
 {
-    return (Verdict){value > limit ? hold : HOLD_NONE, value, limit, 0};
+    return (Verdict){value > limit ? hold : HOLD_NONE, .value = value, .limit = limit};
 }
 
 static Verdict max_tasks(const Candidate *candidate)
@@ -41,8 +47,16 @@ static Verdict max_tasks(const Candidate *candidate)
     if (!task->owner || !(task->limits->max_tasks > 0))
         return (Verdict){0};
     int tasks = task->owner->tasks[0] + (task->is_background ? task->owner->tasks[1] : 0);
-    return (Verdict){tasks >= task->limits->max_tasks ? HOLD_CEILING : HOLD_NONE, tasks,
-                     task->limits->max_tasks, 0};
+    return (Verdict){tasks >= task->limits->max_tasks ? HOLD_CEILING : HOLD_NONE, .value = tasks,
+                     .limit = task->limits->max_tasks};
+}
+
+static Verdict paused_tasks(const Candidate *candidate)
+{
+    const NodeState *node = candidate->node;
+    if (!candidate->cluster->params.fills_slots || node_has_slot(node, candidate->task))
+        return (Verdict){0};
+    return hold_above(HOLD_PAUSED, MAX(node->paused, node->has_resumed), 0);
 }
 
 static Verdict like_tasks(const Candidate *candidate)
@@ -53,6 +67,38 @@ static Verdict like_tasks(const Candidate *candidate)
     return concurrency_check(&limit);
 }
 
+/* What the sum of the peaks stays within at the risk, as a normal variable. */
+static double likely_memory(const MemoryNeed *sum, const MemoryNeed *more, double risk)
+{
+    double deviation = sqrt(fmax(0, sum->variance + more->variance));
+    return fmin(sum->top + more->top, sum->mean + more->mean + sqrt(-2 * log(risk)) * deviation);
+}
+
+/* Within one task a core, memory holds a task only if it is likely to run out. Any more must fit at
+ * their bounds, and leave a task's share free, so that one can finish while the others pause. */
+static Verdict memory_in(const Candidate *candidate, const Pool *pool)
+{
+    const Task *task = candidate->task;
+    const NodeState *node = candidate->node;
+    double room = pool_room(pool, task->limits, RESOURCE_MEMORY);
+    Verdict verdict = {HOLD_RESOURCE, task->needs[RESOURCE_MEMORY],
+                       .limit = room - pool->used[RESOURCE_MEMORY]};
+    if (candidate->cluster->params.fills_slots) {
+        double risk = task->limits->risk;
+        double spare = room - likely_memory(&pool->memory, &(MemoryNeed){0}, risk);
+        double share = room / fmax(2, node_slots(node));
+        if (node_has_slot(node, task)) {
+            verdict.value = likely_memory(&pool->memory, &task->memory, risk) - (room - spare);
+            verdict.limit = spare;
+        } else if (isnan(task->stated_memory) && verdict.value <= verdict.limit) {
+            verdict.value = share;
+            verdict.limit = spare;
+        }
+    }
+    verdict.hold = verdict.value > verdict.limit ? HOLD_RESOURCE : HOLD_NONE;
+    return verdict;
+}
+
 /* Memory and processes are only estimates, so a task that would be alone in a pool may try. */
 static Verdict resources(const Candidate *candidate)
 {
@@ -60,12 +106,16 @@ static Verdict resources(const Candidate *candidate)
     for (size_t resource = 0; resource < RESOURCES; resource++) {
         for (size_t i = 0; i <= TASK_POOLS && task->needs[resource] > 0; i++) {
             const Pool *pool = i < TASK_POOLS ? task->pools[i] : &candidate->node->pool;
-            if (!pool || (!pool->tasks && resource >= RESOURCE_KINDS))
+            if (!pool || (!pool->tasks && resource >= RESOURCE_KINDS) ||
+                (resource == RESOURCE_MEMORY && isinf(pool->capacity[resource])))
                 continue;
             double spare = pool_room(pool, task->limits, resource) - pool->used[resource];
-            if (task->needs[resource] > spare)
-                return (Verdict){HOLD_RESOURCE, task->needs[resource], fmax(spare, 0),
-                                 (int64_t)resource};
+            Verdict verdict = resource == RESOURCE_MEMORY
+                                  ? memory_in(candidate, pool)
+                                  : hold_above(HOLD_RESOURCE, task->needs[resource], spare);
+            if (verdict.hold)
+                return (Verdict){HOLD_RESOURCE, verdict.value, fmax(verdict.limit, 0),
+                                 .subject = (int64_t)resource};
         }
     }
     return (Verdict){0};
@@ -145,8 +195,8 @@ static Verdict queueing(const Candidate *candidate)
                       RELAXED_LOAD * cores + lent);
 }
 
-static Constraint *const limit_constraints[] = {max_tasks, like_tasks, resources, memory_pressure,
-                                                NULL};
+static Constraint *const limit_constraints[] = {max_tasks, paused_tasks,    like_tasks,
+                                                resources, memory_pressure, NULL};
 static Constraint *const cpu_constraints[] = {fair_share, overload_risk, rising_together, queueing,
                                               NULL};
 
@@ -184,6 +234,63 @@ static Candidate candidate_of(const Cluster *cluster, NodeState *node, const Tas
                        sum->mean - sum->foreign};
 }
 
+static bool is_alone(const NodeState *node, const Task *task)
+{
+    return !(node_other_work(node) > 0) &&
+           (!task->owner || task->owner->tasks[0] >= node->sums[0].own);
+}
+
+static bool may_fill(const Task *task)
+{
+    return !task->is_background && !(task->limits->leave_cpus > 0);
+}
+
+double constraints_filled_tasks(const NodeState *node, const Task *task)
+{
+    if (!may_fill(task) || !is_alone(node, task))
+        return 0;
+    return fmin(floor(node_slots(node) / task_slots(task)),
+                ceil(SATURATION * node->cores / task->demand.mean));
+}
+
+/* Only a wide task waits for that. The last of a batch do not, or they would run on an empty node.
+ */
+static bool is_saturated(const Candidate *candidate, double cores)
+{
+    const Task *task = candidate->task;
+    double demand = task->demand.mean, enough = SATURATION * cores;
+    bool is_last = demand < cores && candidate->busy + (double)task->backlog * demand < 2 * enough;
+    return demand > 1 + task->limits->margin && candidate->busy > enough - NODE_ROUNDING &&
+           !is_last;
+}
+
+/* Whether a task that the risk would keep out may use cores that would else stay idle. It gives way
+ * if there is anyone else's work to protect. */
+static Verdict fill(const Candidate *candidate, Verdict held)
+{
+    const NodeState *node = candidate->node;
+    const Task *task = candidate->task;
+    if (!candidate->cluster->params.fills_slots || held.hold == HOLD_RIVAL || !may_fill(task) ||
+        !node_has_slot(node, task))
+        return held;
+    double cores = node_cores(node, task->limits);
+    if (is_alone(node, task))
+        return is_saturated(candidate, cores) ? held : (Verdict){0};
+    double idle = fmax(cores - candidate->busy - candidate->others, node->idle);
+    /* Giving way must not take a task past its time limit. */
+    return idle >= LEAST_IDLE_CORES && isnan(task->time_limit) ? (Verdict){.gives_way = true}
+                                                               : held;
+}
+
+/* Whether the verdict only says that too little is known for a bet. Full cores are a better reason.
+ */
+static bool is_caution(const NodeState *node, const Task *task, Verdict verdict)
+{
+    return verdict.hold == HOLD_RAMP ||
+           (verdict.hold == HOLD_RESOURCE && verdict.subject == RESOURCE_MEMORY &&
+            !task->memory.is_known && !node_has_slot(node, task));
+}
+
 Verdict constraints_check(const Cluster *cluster, NodeState *node, const Task *task)
 {
     Candidate candidate = candidate_of(cluster, node, task);
@@ -191,9 +298,12 @@ Verdict constraints_check(const Cluster *cluster, NodeState *node, const Task *t
     /* However busy others keep the node, one task runs, unless it was asked to give way. Tasks that
      * idle now do not leave it empty if they are expected to rise. */
     double ahead = candidate.sum->highest + (task->is_background ? candidate.others : 0);
-    if (verdict.hold || ahead < constraints_negligible_cores(node))
+    if ((verdict.hold && !is_caution(node, task, verdict)) ||
+        ahead < constraints_negligible_cores(node))
         return verdict;
-    return first_hold(cpu_constraints, &candidate);
+    Verdict cpu = first_hold(cpu_constraints, &candidate);
+    cpu = cpu.hold ? fill(&candidate, cpu) : cpu;
+    return cpu.hold || !verdict.hold ? cpu : verdict;
 }
 
 bool hold_earns_reservation(Hold hold)

@@ -17,5 +17,7 @@ double constraints_step_risk(const Cluster *cluster, const Limits *limits);
 double constraints_spare_cores(const Cluster *cluster, NodeState *node, const Task *task);
 Threshold constraints_threshold(const Cluster *cluster, const NodeState *node,
                                 const Limits *limits);
+/* How many such tasks start whatever the risk, because nobody else's work needs protecting. */
+double constraints_filled_tasks(const NodeState *node, const Task *task);
 /* Tasks that together demand less than this leave a node as good as empty. */
 double constraints_negligible_cores(const NodeState *node);

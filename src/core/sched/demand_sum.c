@@ -33,6 +33,7 @@ static void count(DemandSum *sum, const Task *task, const Demand *demand, int si
 {
     sum->own += task->is_foreign ? 0 : sign;
     sum->busy += task->is_foreign || demand->mean < IDLE_CORES ? 0 : sign;
+    sum->slots += sign * task_slots(task);
     sum->mean += sign * demand->mean;
     sum->variance += sign * demand->variance;
     sum->bursts += sign * demand->bursts;

@@ -10,8 +10,9 @@
 
 typedef struct {
     GPtrArray *tasks;
-    int own;  /* of those, the ones that are not foreign */
-    int busy; /* of those, the ones that are not idle */
+    int own;      /* of those, the ones that are not foreign */
+    int busy;     /* of those, the ones that are not idle */
+    double slots; /* see task_slots */
     /* Each sums the member of Demand that has its name. */
     double mean;
     double variance;

@@ -1,6 +1,6 @@
 #include "core/sched/estimate.h"
 
-#include "core/memory/bound.h"
+#include "core/memory/need.h"
 
 /* Running tasks show only part of a life, so most places are left to runs that have ended. */
 #define MOST_RUNNING_RUNS (MOST_SIMILAR_RUNS / 4)
@@ -48,6 +48,19 @@ static double seconds_left(const Task *task, const Duration *duration)
     return fmax(0, fmin(left, task->time_limit - task->age));
 }
 
+static MemoryNeed estimate_memory(const SchedulerParams *params, const Task *task,
+                                  const SimilarRuns *runs)
+{
+    double share = params->fills_slots
+                       ? task_memory_room(task) * task_slots(task) / node_slots(task->node)
+                       : 0;
+    MemoryNeed need = memory_need(
+        &(MemoryEvidence){task->run, runs, task->stated_memory, share, task->age - task->grew_at});
+    return (MemoryNeed){
+        floor(fmin(need.mean, MOST_MEMORY)), fmin(need.variance, MOST_MEMORY * 0x1p30),
+        floor(fmin(need.top, MOST_MEMORY)), floor(fmin(need.bound, MOST_MEMORY)), need.is_known};
+}
+
 void estimate_task(const Cluster *cluster, Task *task, double step)
 {
     const SchedulerParams *params = &cluster->params;
@@ -74,9 +87,12 @@ void estimate_task(const Cluster *cluster, Task *task, double step)
     task_set_forecast(task, &forecast);
     if (!run)
         return;
-    double memory = memory_bound(&run->signature, known.runs,
-                                 task->state == TASK_WAITING ? NULL : run, task->stated_memory);
-    task->needs[RESOURCE_MEMORY] = round(fmin(memory, MOST_MEMORY));
+    if (task->state == TASK_WAITING)
+        task->kind_level = forecast.basis == BASIS_LIKE_JOBS
+                               ? MAX(forecast.match_level, MATCH_SHAPE)
+                               : MATCH_SHAPE;
+    task->memory = estimate_memory(params, task, known.runs);
+    task->needs[RESOURCE_MEMORY] = task->memory.bound;
     task->needs[RESOURCE_PROCESSES] = process_bound(run, known.runs);
     if (known.duration) {
         task->length = duration_left(known.duration, 0, 0.5);

@@ -111,6 +111,6 @@ double node_cores(const NodeState *node, const Limits *limits)
 double node_capacity(const NodeState *node, const Limits *limits)
 {
     /* Other work first takes the cores that are left for it. */
-    double spared = fmin(limits->leave_cpus, node->others + node->sums[0].foreign);
+    double spared = fmin(limits->leave_cpus, node_other_work(node));
     return node_cores(node, limits) * (1 + limits->margin) - node->others + spared;
 }

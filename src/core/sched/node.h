@@ -19,10 +19,14 @@ struct NodeState {
     int64_t quota;          /* the same for nodes that one cgroup quota limits */
     double memory_pressure; /* the share of time that something stalled on memory */
     double io_pressure;
-    int rivals; /* other schedulers that have tasks waiting for these cores */
+    double idle; /* the cores that nothing used in the latest interval; a start resets it */
+    int rivals;  /* other schedulers that have tasks waiting for these cores */
 
     /* The scheduler keeps the rest. */
     bool is_full;     /* in the last step, and the driver cannot see demand beyond that */
+    int surges;       /* the latest samples in a row with demand far above its cores */
+    int paused;       /* its foreground tasks that the scheduler has paused */
+    bool has_resumed; /* one of those, which has yet to show what it uses now */
     guint index;      /* among the scheduler's nodes */
     double requested; /* by its own tasks that run */
     double watts;     /* at the expected use; NAN if unknown, as is the next */
@@ -41,7 +45,8 @@ struct NodeState {
         double error;  /* by which the tasks passed their forecasts */
         double wall;   /* summed over the tasks, as is the next */
         double unqueued;
-    } step; /* that is filling */
+        bool is_bet; /* more than one task a core ran in it, or other work did */
+    } step;          /* that is filling */
     Pool pool;
 };
 
@@ -66,6 +71,31 @@ void node_count(const Task *task, int sign);
 void node_recount(const Task *task, const Demand *before);
 /* Whether a task on some node is in the sum that a candidate on this one is checked against. */
 bool node_counts(const NodeState *node, const Task *candidate, const Task *task);
+
+/* The tasks that make one a core. */
+static inline double node_slots(const NodeState *node)
+{
+    return fmax(1, ceil(node->cores));
+}
+
+/* Whether the task would be among those that one job a core runs. */
+static inline bool node_has_slot(const NodeState *node, const Task *task)
+{
+    return node->sums[task->is_background].slots + task_slots(task) <=
+           node_slots(node) + NODE_ROUNDING;
+}
+
+/* Whether more tasks than one a core have started on it, background ones included. */
+static inline bool node_is_beyond_slots(const NodeState *node)
+{
+    return node->sums[node->cpus != NULL].slots > node_slots(node) + NODE_ROUNDING;
+}
+
+/* The cores that other work uses, foreign tasks included. */
+static inline double node_other_work(const NodeState *node)
+{
+    return node->others + node->sums[0].foreign;
+}
 
 /* The cores that a task with these limits may count on. */
 double node_cores(const NodeState *node, const Limits *limits);

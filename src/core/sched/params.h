@@ -36,6 +36,9 @@ typedef struct {
     bool learns;      /* the forecaster learns from its tasks, which are no mere questions */
     bool backfills;   /* else a task that must wait holds up all behind it */
     bool pauses;      /* any task may be paused, and not only background ones */
+    /* Up to one task a core starts as it would without brim. Any more are a bet, which is taken
+     * back if it goes wrong. */
+    bool fills_slots;
 } SchedulerParams;
 
 /* All that a constraint or a placer may look at. */

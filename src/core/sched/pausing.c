@@ -60,7 +60,7 @@ static bool may_run(const Cluster *cluster, const NodeState *node, Kept *kept, c
            demand_sum_above(sum, task, 0, threshold) <= risk;
 }
 
-void pausing_review(const Cluster *cluster, NodeState *node, double now, GPtrArray *changes)
+void pausing_review(const Cluster *cluster, NodeState *node, double now, GArray *changes)
 {
     const GPtrArray *tasks = node->sums[node->cpus != NULL].tasks;
     Kept kept = {0};
@@ -75,11 +75,12 @@ void pausing_review(const Cluster *cluster, NodeState *node, double now, GPtrArr
             if (task->is_background != is_background || task->state == TASK_SUSPENDED ||
                 !may_pause(cluster, node, task))
                 continue;
-            bool runs = may_run(cluster, node, &kept, task, now);
+            bool runs = !task->paused_for && may_run(cluster, node, &kept, task, now);
             if (runs)
                 keep(&kept, cluster, node, task);
             if (runs != (task->state == TASK_RUNNING))
-                g_ptr_array_add(changes, task);
+                g_array_append_vals(
+                    changes, &(Action){runs ? ACTION_RESUME : ACTION_PAUSE, task, node, 0}, 1);
         }
     }
     demand_sum_clear(&kept.sum);

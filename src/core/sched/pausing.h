@@ -1,9 +1,10 @@
 #pragma once
 
-/* Takes back a bet that has gone wrong: the youngest tasks pause, for as long as they do not fit.
- */
+/* Pausing by forecast, for background tasks and where any task may be paused: the youngest pause,
+ * for as long as they do not fit. */
 
+#include "core/sched/action.h"
 #include "core/sched/params.h"
 
-/* Adds to changes the node's tasks that should pause if they run, or resume if they are paused. */
-void pausing_review(const Cluster *cluster, NodeState *node, double now, GPtrArray *changes);
+/* Adds an Action to changes for each of the node's tasks that should pause or resume. */
+void pausing_review(const Cluster *cluster, NodeState *node, double now, GArray *changes);

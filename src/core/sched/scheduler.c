@@ -4,6 +4,7 @@
 #include "core/sched/constraints.h"
 #include "core/sched/estimate.h"
 #include "core/sched/pausing.h"
+#include "core/sched/recovery.h"
 
 /* Tasks are sampled, and their forecasts renewed, so many times in a step. */
 #define SAMPLES_A_STEP 4
@@ -21,14 +22,15 @@
 
 struct Scheduler {
     Cluster cluster;
-    GArray *releases;   /* empty unless it backfills */
-    GQueue stale;       /* running tasks whose estimates are due */
-    GPtrArray *changes; /* tasks that are to pause or resume */
+    GArray *releases; /* empty unless it backfills */
+    GQueue stale;     /* running tasks whose estimates are due */
+    GArray *changes;  /* Actions that are due on started tasks */
     double step;
     int64_t reserved_for; /* the task that last held the reservation */
     int background_tasks;
-    bool has_samples; /* since the last refresh */
-    bool may_pause;   /* or resume, after what has happened since then */
+    int restrained_tasks; /* that are paused or give way */
+    bool has_samples;     /* since the last refresh */
+    bool may_pause;       /* or resume, after what has happened since then */
 };
 
 Scheduler *scheduler_new(const SchedulerParams *params)
@@ -37,7 +39,7 @@ Scheduler *scheduler_new(const SchedulerParams *params)
     *scheduler = (Scheduler){{*params, g_ptr_array_new_with_free_func((GDestroyNotify)node_destroy),
                               similar_new(), G_MAXUINT},
                              releases_new(),
-                             .changes = g_ptr_array_new(),
+                             .changes = g_array_new(false, false, sizeof(Action)),
                              .step = params->step > 0 ? params->step : forecast_step(0)};
     if (params->learns)
         forecaster_keep_up(params->forecaster);
@@ -51,7 +53,7 @@ void scheduler_destroy(Scheduler *scheduler)
     g_ptr_array_unref(scheduler->cluster.nodes);
     similar_clear(&scheduler->cluster.similar);
     g_array_unref(scheduler->releases);
-    g_ptr_array_unref(scheduler->changes);
+    g_array_unref(scheduler->changes);
     g_free(scheduler);
 }
 
@@ -113,11 +115,11 @@ static void count(Scheduler *scheduler, const Task *task, int sign)
         return;
     for (size_t i = 0; i <= TASK_POOLS; i++) {
         Pool *pool = i < TASK_POOLS ? task->pools[i] : &task->node->pool;
-        for (size_t resource = 0; pool && resource < RESOURCES; resource++)
-            pool->used[resource] += sign * task->needs[resource];
         if (pool)
-            pool->tasks += task->is_blocked ? 0 : sign;
+            pool_count(pool, task, sign);
     }
+    task->node->paused += task->state == TASK_PAUSED && !task->is_background ? sign : 0;
+    scheduler->restrained_tasks += task->state == TASK_PAUSED || task->gives_way ? sign : 0;
     task->node->requested += task->state == TASK_RUNNING ? sign * task_request(task) : 0;
     scheduler->background_tasks += task->is_background ? sign : 0;
     if (task->run && task->state == TASK_RUNNING)
@@ -126,6 +128,15 @@ static void count(Scheduler *scheduler, const Task *task, int sign)
         task->owner->cores += task->is_background ? 0 : sign * task->demand.mean;
         task->owner->tasks[task->is_background] += sign;
     }
+}
+
+static void drop_changes(Scheduler *scheduler, const Task *task)
+{
+    for (guint i = scheduler->changes->len; i-- > 0;)
+        if (g_array_index(scheduler->changes, Action, i).task == task)
+            g_array_remove_index(scheduler->changes, i);
+    /* What it leaves may let another resume. */
+    scheduler->may_pause |= scheduler->cluster.params.fills_slots && scheduler->restrained_tasks;
 }
 
 static void mark_stale(Scheduler *scheduler, Task *task)
@@ -159,6 +170,10 @@ void scheduler_start(Scheduler *scheduler, double now, Task *task, NodeState *no
 {
     if (isinf(task->estimated_at))
         scheduler_estimate(scheduler, now, task);
+    scheduler->cluster.similar.now = now;
+    node->idle = task->is_foreign ? node->idle : 0;
+    task->gives_way = task->verdict.gives_way;
+    task->started_at = now;
     task->node = node;
     task->usage.window.lag = node->spec ? fmax(0, 1 - node->spec->speed) : 0;
     task->state = TASK_RUNNING;
@@ -195,7 +210,7 @@ void scheduler_suspend(Scheduler *scheduler, Task *task, bool is_suspended)
 {
     if (is_suspended == (task->state == TASK_SUSPENDED))
         return;
-    g_ptr_array_remove(scheduler->changes, task);
+    drop_changes(scheduler, task);
     set_state(scheduler, task, is_suspended ? TASK_SUSPENDED : TASK_RUNNING);
 }
 
@@ -216,10 +231,19 @@ void scheduler_remove(Scheduler *scheduler, Task *task)
     if (task->stale_link.data)
         g_queue_unlink(&scheduler->stale, &task->stale_link);
     task->stale_link.data = NULL;
-    g_ptr_array_remove(scheduler->changes, task);
+    drop_changes(scheduler, task);
     g_ptr_array_remove(task->node->tasks, task);
     task->state = TASK_WAITING;
     task->estimated_at = -INFINITY;
+}
+
+RampSample scheduler_ramp_sample(Scheduler *scheduler, double now, const Task *task,
+                                 MatchLevel level)
+{
+    scheduler->cluster.similar.now = now;
+    RampSample sample = similar_end(&scheduler->cluster.similar, task, level);
+    sample.slots = node_slots(task->node);
+    return sample;
 }
 
 void scheduler_end(Scheduler *scheduler, Task *task)
@@ -235,8 +259,7 @@ static bool is_due(const Scheduler *scheduler, const Task *task, double cores)
     double since = task->age - task->estimated_at + NODE_ROUNDING;
     return since >= fmin(scheduler->step / SAMPLES_A_STEP, task->estimated_at) ||
            cores > task->forecast.cores[0].quota + IDLE_CORES ||
-           (task->run && (task->run->peak_memory > task->needs[RESOURCE_MEMORY] ||
-                          task->run->tasks > task->needs[RESOURCE_PROCESSES]));
+           (task->run && task->run->tasks > task->needs[RESOURCE_PROCESSES]);
 }
 
 void scheduler_observe_task(Scheduler *scheduler, Task *task, TaskSample sample)
@@ -247,13 +270,25 @@ void scheduler_observe_task(Scheduler *scheduler, Task *task, TaskSample sample)
     if (!isnan(step_cores) && params->learns)
         forecaster_observe(params->forecaster, &task->usage, step_cores, sample.series);
     task->age += sample.seconds;
+    /* A task that got no CPU shows nothing of what it wants. */
+    if (sample.unqueued > 0)
+        task->latest_cores +=
+            (sample.cores - task->latest_cores) * fmin(1, sample.seconds / SHORTEST_SAMPLE);
     count_company(scheduler, task, sample.seconds);
-    if (!task->is_background && task->state == TASK_RUNNING) {
+    if (!task->is_background && !task->gives_way && task->state == TASK_RUNNING) {
         task->node->step.wall += sample.seconds;
         task->node->step.unqueued += sample.unqueued;
         task->node->step.error += sample.seconds * (sample.cores - task->demand.mean);
     }
     if (params->forecaster && sample.seconds > 0 && is_due(scheduler, task, sample.cores))
+        mark_stale(scheduler, task);
+}
+
+void scheduler_observe_memory(Scheduler *scheduler, Task *task, double bytes)
+{
+    recovery_observe_memory(task, bytes);
+    scheduler->may_pause = true;
+    if (bytes > task->memory.top)
         mark_stale(scheduler, task);
 }
 
@@ -274,7 +309,7 @@ static void calibrate(const Cluster *cluster, NodeState *node, const StepResult 
     const Limits *limits = step->limits;
     Threshold threshold = constraints_threshold(cluster, node, limits);
     /* One task runs whatever the risk, so its overload says nothing about the forecasts. */
-    bool is_bet = sum->own > 1 && sum->most > threshold.cores + NODE_ROUNDING;
+    bool is_bet = sum->own > 1 && !step->is_plain && sum->most > threshold.cores + NODE_ROUNDING;
     threshold.cores = sum->mean + node->step.error / node->step.seconds -
                       fmax(limits->margin, TOLERANCE) * node->cores;
     risk_controller_observe(cluster->params.controller, sum->own > 1 && step->is_overloaded,
@@ -292,11 +327,17 @@ bool scheduler_observe(Scheduler *scheduler, NodeState *node, double seconds, do
         node->step.seconds > 0 ? fmin(node->step.length, scheduler->step) : scheduler->step;
     node->step.seconds += seconds;
     node->step.demand += seconds * demand;
+    node->step.is_bet |= !params->fills_slots || node_other_work(node) > 0 ||
+                         node->sums[0].slots > node_slots(node) + NODE_ROUNDING;
+    node->has_resumed = false;
+    recovery_observe(node, demand);
     if (node->step.seconds < node->step.length * (1 - NODE_ROUNDING))
         return false;
-    StepResult step = {youngest_limits(node), node->step.demand / node->step.seconds, false};
-    step.is_overloaded = step.limits && is_overload(step.demand, node->cores, step.limits->margin,
-                                                    params->sees_demand, node->requested);
+    StepResult step = {youngest_limits(node), node->step.demand / node->step.seconds, false,
+                       !node->step.is_bet};
+    step.is_overloaded = step.limits && !step.is_plain &&
+                         is_overload(step.demand, node->cores, step.limits->margin,
+                                     params->sees_demand, node->requested);
     node->is_full = step.is_overloaded && !params->sees_demand;
     if (step.limits && params->forecaster)
         calibrate(&scheduler->cluster, node, &step);
@@ -349,6 +390,7 @@ static void renew(Scheduler *scheduler, double now, Task *task)
 void scheduler_refresh(Scheduler *scheduler, double now)
 {
     const Cluster *cluster = &scheduler->cluster;
+    scheduler->cluster.similar.now = now;
     if (scheduler->has_samples && cluster->params.learns)
         forecaster_keep_up(cluster->params.forecaster);
     if (scheduler->has_samples && !(cluster->params.step > 0))
@@ -369,7 +411,10 @@ static Action choose(Scheduler *scheduler, double now, Tasks waiting, bool judge
         scheduler_estimate(scheduler, now, task);
         NodeState *node = choice_judge(&choice, task);
         if (node && !action.kind)
-            action = (Action){ACTION_START, task, node};
+            action = (Action){ACTION_START, task, node, 0};
+        double seconds = task->verdict.seconds;
+        if (!action.kind && seconds > 0)
+            action.seconds = action.seconds > 0 ? fmin(action.seconds, seconds) : seconds;
         if (!node && !scheduler->cluster.params.backfills)
             break;
     }
@@ -377,22 +422,42 @@ static Action choose(Scheduler *scheduler, double now, Tasks waiting, bool judge
     return action;
 }
 
-Action scheduler_decide(Scheduler *scheduler, double now, Tasks waiting)
+static void review(Scheduler *scheduler, double now)
 {
     const Cluster *cluster = &scheduler->cluster;
+    for (guint i = 0; i < cluster->nodes->len; i++) {
+        NodeState *node = cluster->nodes->pdata[i];
+        if (cluster->params.fills_slots &&
+            (scheduler->restrained_tasks || node_is_beyond_slots(node)))
+            recovery_review(cluster, node, now, scheduler->changes);
+        if (cluster->params.pauses || scheduler->background_tasks)
+            pausing_review(cluster, node, now, scheduler->changes);
+    }
+}
+
+Action scheduler_decide(Scheduler *scheduler, double now, Tasks waiting)
+{
     scheduler_refresh(scheduler, now);
-    if (scheduler->may_pause && !scheduler->changes->len &&
-        (cluster->params.pauses || scheduler->background_tasks))
-        for (guint i = 0; i < cluster->nodes->len; i++)
-            pausing_review(cluster, cluster->nodes->pdata[i], now, scheduler->changes);
-    scheduler->may_pause = false;
-    if (!scheduler->changes->len)
+    GArray *changes = scheduler->changes;
+    if (scheduler->may_pause && !changes->len) {
+        review(scheduler, now);
+        scheduler->may_pause = false;
+    }
+    if (!changes->len)
         return choose(scheduler, now, waiting, false);
-    Task *task = g_ptr_array_steal_index(scheduler->changes, scheduler->changes->len - 1);
-    bool pauses = task->state == TASK_RUNNING;
-    set_state(scheduler, task, pauses ? TASK_PAUSED : TASK_RUNNING);
-    task->paused_at = now;
-    return (Action){pauses ? ACTION_PAUSE : ACTION_RESUME, task, task->node};
+    Action action = g_array_index(changes, Action, changes->len - 1);
+    Task *task = action.task;
+    g_array_set_size(changes, changes->len - 1);
+    if (action.kind == ACTION_WEIGH) {
+        count(scheduler, task, -1);
+        task->gives_way = !task->gives_way;
+        count(scheduler, task, 1);
+    } else {
+        set_state(scheduler, task, action.kind == ACTION_PAUSE ? TASK_PAUSED : TASK_RUNNING);
+        task->paused_at = now;
+        task->node->has_resumed |= action.kind == ACTION_RESUME && !task->is_background;
+    }
+    return action;
 }
 
 void scheduler_judge(Scheduler *scheduler, double now, Tasks waiting)

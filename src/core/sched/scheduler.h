@@ -12,6 +12,7 @@
  * scheduler_end and scheduler_remove take a task out, from any state but the first. Waiting tasks
  * stay with the driver, which may have a million, and shows the front of them at each decision. */
 
+#include "core/sched/action.h"
 #include "core/sched/params.h"
 
 typedef struct Scheduler Scheduler;
@@ -34,6 +35,9 @@ void scheduler_start(Scheduler *scheduler, double now, Task *task, NodeState *no
 void scheduler_suspend(Scheduler *scheduler, Task *task, bool is_suspended);
 /* Says that a task waits for others. Waiting for its memory would then be a deadlock. */
 void scheduler_block(Scheduler *scheduler, Task *task, bool is_blocked);
+/* What the like of a task that is about to end have done, for the driver's Ramp at that level. */
+RampSample scheduler_ramp_sample(Scheduler *scheduler, double now, const Task *task,
+                                 MatchLevel level);
 /* The first learns that the task has ended, and the second learns nothing. */
 void scheduler_end(Scheduler *scheduler, Task *task);
 void scheduler_remove(Scheduler *scheduler, Task *task);
@@ -50,26 +54,16 @@ typedef struct {
     const Limits *limits; /* of the youngest foreground task; NULL if none ran */
     double demand;
     bool is_overloaded;
+    bool is_plain; /* at most one task a core ran, and nothing else, which is never overload */
 } StepResult;
 
 void scheduler_observe_task(Scheduler *scheduler, Task *task, TaskSample sample);
+/* The bytes that a task holds, whether it runs or not. */
+void scheduler_observe_memory(Scheduler *scheduler, Task *task, double bytes);
 /* One interval of a node, after its tasks' samples. demand is in cores, other work's included.
  * True if that ended a step, which it then describes in result, unless that is NULL. */
 bool scheduler_observe(Scheduler *scheduler, NodeState *node, double seconds, double demand,
                        StepResult *result);
-
-typedef enum {
-    ACTION_NONE,
-    ACTION_START, /* the driver answers with scheduler_start, if it could */
-    ACTION_PAUSE,
-    ACTION_RESUME,
-} ActionKind;
-
-typedef struct {
-    ActionKind kind;
-    Task *task;
-    NodeState *node;
-} Action;
 
 /* The next thing to do. Ask again until there is none. Each waiting task that it looks at gets its
  * verdict. */

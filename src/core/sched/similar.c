@@ -28,6 +28,8 @@ void similar_add(SimilarTasks *similar, Task *task)
             group->key = task->run->signature.key[level];
             g_hash_table_add(similar->groups[level], group);
         }
+        group->changed_at = similar->now;
+        task->first_company[level] = group->running[0] + group->running[1] + 1;
         task->similar_links[level] = (GList){.data = task};
         g_queue_push_tail_link(&group->tasks, &task->similar_links[level]);
     }
@@ -43,11 +45,43 @@ void similar_remove(SimilarTasks *similar, Task *task)
     }
 }
 
+static int count_time(SimilarGroup *group, double now)
+{
+    int running = group->running[0] + group->running[1];
+    group->seconds += running ? now - group->counted_at : 0;
+    group->job_seconds += running * (now - group->counted_at);
+    group->counted_at = now;
+    return running;
+}
+
 void similar_count(SimilarTasks *similar, const Task *task, int sign)
 {
-    for (MatchLevel level = 0; level < MATCH_LEVELS; level++)
-        find(similar, task, level)->running[task->is_background] += sign;
+    for (MatchLevel level = 0; level < MATCH_LEVELS; level++) {
+        SimilarGroup *group = find(similar, task, level);
+        int running = count_time(group, similar->now) + sign;
+        group->running[task->is_background] += sign;
+        group->widened_at = running > group->widest ? similar->now : group->widened_at;
+        group->widest = MAX(group->widest, running);
+    }
     similar->disk_tasks[task->is_background] += task->forecast.waits_for_disk ? sign : 0;
+}
+
+RampSample similar_end(SimilarTasks *similar, const Task *task, MatchLevel level)
+{
+    SimilarGroup *group = find(similar, task, level);
+    int running = count_time(group, similar->now);
+    const GList *oldest =
+        group->tasks.head->data == task ? group->tasks.head->next : group->tasks.head;
+    RampSample sample = {.first_crowd = task->first_company[level],
+                         .last_crowd = running,
+                         .length = similar->now - task->started_at,
+                         .oldest =
+                             oldest ? similar->now - ((const Task *)oldest->data)->started_at : 0,
+                         .seconds = group->seconds,
+                         .job_seconds = group->job_seconds};
+    group->seconds = group->job_seconds = 0;
+    group->changed_at = similar->now;
+    return sample;
 }
 
 const SimilarGroup *similar_group(const SimilarTasks *similar, const Task *task, MatchLevel level)

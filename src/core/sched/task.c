@@ -24,6 +24,7 @@ Task task_new(int64_t id, int64_t name, double request, const Limits *limits)
                   .usage = {.window = {.name = name, .request = request}, .is_stated = true},
                   .forecast = {.cores = {cores, cores, cores, cores}},
                   .seconds = INFINITY,
+                  .kind_level = MATCH_SHAPE,
                   .length = NAN,
                   .estimated_at = -INFINITY};
 }
@@ -85,6 +86,16 @@ Pool pool_new(void)
     return pool;
 }
 
+void pool_count(Pool *pool, const Task *task, int sign)
+{
+    for (size_t resource = 0; resource < RESOURCES; resource++)
+        pool->used[resource] += sign * task->needs[resource];
+    pool->memory.mean += sign * task->memory.mean;
+    pool->memory.variance += sign * task->memory.variance;
+    pool->memory.top += sign * task->memory.top;
+    pool->tasks += task->is_blocked ? 0 : sign;
+}
+
 double pool_room(const Pool *pool, const Limits *limits, size_t resource)
 {
     double room = pool->capacity[resource];
@@ -93,4 +104,13 @@ double pool_room(const Pool *pool, const Limits *limits, size_t resource)
     if (resource == RESOURCE_PROCESSES)
         return USABLE_PROCESSES * room;
     return resource == RESOURCE_MEMORY ? room - limits->leave_memory : room;
+}
+
+double task_memory_room(const Task *task)
+{
+    double room = INFINITY;
+    for (size_t i = 0; i < TASK_POOLS; i++)
+        if (task->pools[i])
+            room = fmin(room, pool_room(task->pools[i], task->limits, RESOURCE_MEMORY));
+    return fmax(room, 0);
 }

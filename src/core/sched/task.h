@@ -4,6 +4,7 @@
 
 #include "base/resource.h"
 #include "core/cpu/forecaster.h"
+#include "core/memory/need.h"
 #include "core/sched/verdict.h"
 
 /* A machine, and the cgroups that limit memory and processes. */
@@ -15,7 +16,8 @@ typedef struct NodeState NodeState;
 typedef struct {
     double capacity[RESOURCES]; /* for those tasks, running ones included */
     double others[RESOURCES];   /* what other work holds, which counts against a task's own limit */
-    double used[RESOURCES];     /* the scheduler keeps this and the next */
+    double used[RESOURCES];     /* the scheduler keeps this and the rest */
+    MemoryNeed memory;          /* summed over the tasks */
     int tasks;                  /* that are not blocked */
 } Pool;
 
@@ -75,6 +77,7 @@ typedef struct {
     double deadline;    /* seconds from now */
     size_t backlog;     /* about how many tasks wait behind it */
     bool is_background; /* it gives way, so other tasks do not count its CPU */
+    bool can_weigh;     /* the driver can lower its CPU weight, and raise it again */
     bool is_foreign;    /* someone else's process, whose forecast and end the driver supplies */
 
     /* The scheduler renews these where it has evidence, and else leaves what the driver set. */
@@ -88,12 +91,22 @@ typedef struct {
     /* The rest is the scheduler's alone. */
     Verdict verdict; /* the latest on starting it */
     Demand demand;
-    double length;       /* the seconds that its whole run is expected to take; NAN if unknown */
-    double estimated_at; /* a time while it waits, and an age once it runs */
-    double age;          /* the seconds in which it was sampled */
+    MemoryNeed memory;
+    double held_memory; /* at the latest sample, as is the next */
+    double latest_cores;
+    double level_memory; /* what it held when that last grew, and its age then */
+    double grew_at;
+    MatchLevel kind_level; /* at which its like were found when it started */
+    bool gives_way;        /* it has only the CPU that other tasks leave */
+    Hold paused_for;       /* HOLD_RESOURCE or HOLD_CPU, or HOLD_NONE if it is to run */
+    double length;         /* the seconds that its whole run is expected to take; NAN if unknown */
+    double estimated_at;   /* a time while it waits, and an age once it runs */
+    double age;            /* the seconds in which it was sampled */
+    double started_at;
     double expected_end;
     double paused_at;
     int64_t passed;                       /* the task that it overtook by ending first, or 0 */
+    int first_company[MATCH_LEVELS];      /* like tasks running, at its start */
     double company[MATCH_LEVELS];         /* like tasks running, at the latest sample */
     double company_seconds[MATCH_LEVELS]; /* the same, summed over its age */
     GList stale_link;
@@ -114,12 +127,22 @@ void task_set_forecast(Task *task, const Forecast *forecast);
 
 /* A pool with no limits, and nothing in use. */
 Pool pool_new(void);
+/* Adds a task to the sums (1), or takes it out (-1). */
+void pool_count(Pool *pool, const Task *task, int sign);
 /* How much of a resource the pool has for its tasks, running ones included, by these limits. */
 double pool_room(const Pool *pool, const Limits *limits, size_t resource);
+/* The memory that the tightest of its pools has for its tasks. */
+double task_memory_room(const Task *task);
 
 static inline double task_request(const Task *task)
 {
     return task->usage.window.request;
+}
+
+/* The cores that it counts as, where one job a core is the measure. */
+static inline double task_slots(const Task *task)
+{
+    return task->is_foreign ? 0 : fmax(1, task_request(task));
 }
 
 /* Its expected demand in the next step. */

@@ -1,13 +1,16 @@
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* What keeps a task from starting. Each comment says what the verdict's value and limit are. */
 typedef enum {
     HOLD_NONE,
     HOLD_CEILING,         /* its owner's running tasks */
+    HOLD_PAUSED,          /* tasks that were paused, which resume first */
     HOLD_RAMP,            /* like tasks running: more have not been tried yet */
-    HOLD_SLOWDOWN,        /* like tasks running: more ran slower */
+    HOLD_SLOWDOWN,        /* like tasks running: more got no more done */
+    HOLD_FAILURES,        /* like tasks running: among more, some failed */
     HOLD_DISK,            /* disk-bound tasks running */
     HOLD_RESOURCE,        /* units needed, and free; subject is the resource */
     HOLD_MEMORY_PRESSURE, /* the share of time stalled */
@@ -25,4 +28,6 @@ typedef struct {
     double value;
     double limit;
     int64_t subject;
+    double seconds; /* after which it lifts by itself, if that is above 0 */
+    bool gives_way; /* nothing holds it, if it takes only the CPU that others leave */
 } Verdict;

@@ -26,6 +26,7 @@ typedef struct {
     GArray *runs;                  /* newest first */
     GArray *imported;              /* Timing */
     SlowdownStats *slowdown_stats; /* NULL until asked for */
+    int64_t peak_kept;             /* the runs that the oldest has outlasted, for its peak memory */
 } RunGroup;
 
 struct History {
@@ -102,8 +103,11 @@ void history_add_similar_runs(History *history, const Signature *signature,
         history_trim(history);
     for (MatchLevel level = 0; level < MATCH_LEVELS; level++) {
         const GArray *runs = group_of(history, signature, level)->runs;
-        for (guint i = 0; i < runs->len && similar_runs[level].count < MOST_SIMILAR_RUNS; i++)
-            similar_runs[level].runs[similar_runs[level].count++] = &g_array_index(runs, Run, i);
+        SimilarRuns *found = &similar_runs[level];
+        /* The last place is for the oldest run, which may have been kept for its peak. */
+        for (guint i = 0; i < runs->len && found->count < MOST_SIMILAR_RUNS; i++, found->count++)
+            found->runs[found->count] =
+                &g_array_index(runs, Run, found->count + 1 < MOST_SIMILAR_RUNS ? i : runs->len - 1);
     }
 }
 
@@ -122,6 +126,11 @@ const SlowdownStats *history_slowdown_stats(History *history, const Signature *s
                                             MatchLevel level)
 {
     return slowdown_stats_of(history, signature, level);
+}
+
+Ramp *history_ramp(History *history, const Signature *signature, MatchLevel level)
+{
+    return &slowdown_stats_of(history, signature, level)->ramp;
 }
 
 static void gather_timings(const RunGroup *group, Timings *timings)
@@ -151,6 +160,21 @@ const Learner *history_learner(const History *history)
     return &history->learner;
 }
 
+/* The oldest run makes way, unless it had the highest peak and is not yet due to be forgotten. */
+static void add_run(RunGroup *group, const Run *run)
+{
+    GArray *runs = g_array_prepend_vals(group->runs, run, 1);
+    if (runs->len <= MOST_SIMILAR_RUNS)
+        return;
+    guint oldest = runs->len - 1;
+    bool stays = ++group->peak_kept < STORE_PEAK_RUNS;
+    for (guint i = 0; i < oldest; i++)
+        stays &=
+            g_array_index(runs, Run, i).peak_memory < g_array_index(runs, Run, oldest).peak_memory;
+    group->peak_kept = stays ? group->peak_kept : 0;
+    g_array_remove_index(runs, stays ? oldest - 1 : oldest);
+}
+
 void history_learn(History *history, const Run *run, const double concurrency[MATCH_LEVELS])
 {
     if (run->outcome == RUN_COMPLETE && run->profile.seconds >= SHORTEST_EXAMPLE) {
@@ -160,8 +184,7 @@ void history_learn(History *history, const Run *run, const double concurrency[MA
     }
     g_array_append_vals(history->unsaved, run, 1);
     for (MatchLevel level = 0; level < MATCH_LEVELS; level++) {
-        GArray *runs = group_of(history, &run->signature, level)->runs;
-        g_array_prepend_vals(g_array_set_size(runs, MIN(runs->len, MOST_SIMILAR_RUNS - 1)), run, 1);
+        add_run(group_of(history, &run->signature, level), run);
         if (!isnan(concurrency[level]))
             slowdown_stats_learn(slowdown_stats_of(history, &run->signature, level),
                                  concurrency[level], run->profile.seconds);
@@ -185,7 +208,7 @@ void history_save(History *history)
         store_add_run(history->store, run);
         for (MatchLevel level = 0; level < MATCH_LEVELS; level++) {
             const RunGroup *group = group_of(history, &run->signature, level);
-            if (group->slowdown_stats && group->slowdown_stats->runs)
+            if (group->slowdown_stats && (group->slowdown_stats->runs || level >= MATCH_SHAPE))
                 store_save_slowdown_stats(history->store, level, group->key, group->slowdown_stats,
                                           run->ended);
         }

@@ -3,16 +3,23 @@
 #include "drivers/queue/ledger.h"
 #include "io/host/clock.h"
 
+static void note_memory(Active *active, double bytes)
+{
+    active->memory = bytes;
+    active->own.run.peak_memory = fmax(active->own.run.peak_memory, bytes);
+    scheduler_observe_memory(active->group->queue->scheduler, &active->own.task, bytes);
+}
+
 void active_add_sample(Active *active, Sample sample)
 {
     const Group *group = active->group;
     Run *run = &active->own.run;
     sample.demand = fmin(sample.demand, group->zone->cores);
-    monitor_add_sample(group->queue->monitor, group->zone, &sample, group->batch->background);
-    active->memory = sample.memory;
+    monitor_add_sample(group->queue->monitor, group->zone, &sample,
+                       group->batch->background || active->own.task.gives_way);
+    note_memory(active, sample.memory);
     active->processes = sample.tasks;
     run->tasks = sample.tasks > 0 ? fmax(run->tasks, sample.tasks) : run->tasks;
-    run->peak_memory = fmax(run->peak_memory, sample.memory);
     run->disk_bytes = fmax(run->disk_bytes, sample.disk_bytes);
     run->cpu_time += sample.cpu_time;
     if (active->is_stopped)
@@ -25,8 +32,24 @@ void active_add_sample(Active *active, Sample sample)
                            (TaskSample){sample.seconds, seconds, sample.demand, NULL});
 }
 
+void active_apply_weight(Active *active)
+{
+    bool is_weighed = active->own.task.gives_way || active->group->batch->background;
+    if (is_weighed != active->is_weighed && active->own.task.can_weigh &&
+        cgroups_give_way(active->spawner->cgroup, supervised_pid(active->supervised), is_weighed))
+        active->is_weighed = is_weighed;
+}
+
+void active_sample_memory(Active *active)
+{
+    if (supervised_is_running(active->supervised))
+        note_memory(active, meter_memory(active->meter, supervised_pid(active->supervised)));
+    monitor_add_resident(active->group->queue->monitor, active->group->zone, active->memory);
+}
+
 void active_sample(Active *active)
 {
+    active_apply_weight(active);
     double wait_ratio = monitor_wait_ratio(active->group->queue->monitor);
     /* A supervisor that has ended has no tree to look at, and its totals are on their way. */
     if (supervised_is_running(active->supervised))
@@ -48,6 +71,10 @@ void active_apply_pause(Active *active)
         active->is_stopped = stop;
         active->demand = 0;
     }
+    if (task->state == TASK_PAUSED && !task->is_background && !active->was_paused && group->run)
+        group->run->paused++;
+    active->was_paused |= task->state == TASK_PAUSED;
+    active_apply_weight(active);
     supervised_order(active->supervised, stop ? ORDER_PAUSE : ORDER_RESUME);
 }
 

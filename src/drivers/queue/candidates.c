@@ -4,6 +4,7 @@
 #include "drivers/queue/neighbours.h"
 #include "drivers/queue/processes.h"
 #include "drivers/queue/spawners.h"
+#include "drivers/queue/timers.h"
 #include "io/host/clock.h"
 
 static bool same_or_both_unknown(double left, double right)
@@ -50,8 +51,11 @@ static GPtrArray *gather(Queue *queue, Look look)
 Action candidates_decide(Queue *queue, Look look)
 {
     g_autoptr(GPtrArray) candidates = gather(queue, look);
-    return scheduler_decide(queue->scheduler, clock_steady(),
-                            (Tasks){(Task *const *)candidates->pdata, candidates->len});
+    Action action = scheduler_decide(queue->scheduler, clock_steady(),
+                                     (Tasks){(Task *const *)candidates->pdata, candidates->len});
+    if (!action.kind && action.seconds > 0)
+        timer_arm(queue, &queue->dispatcher, action.seconds);
+    return action;
 }
 
 void candidates_judge(Queue *queue, Look look)

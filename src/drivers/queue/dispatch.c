@@ -135,4 +135,5 @@ void dispatch_close(Queue *queue)
 {
     timer_stop(&queue->dispatcher);
     timer_stop(&queue->ticker);
+    timer_stop(&queue->memory_guard);
 }

@@ -53,21 +53,35 @@ static char *explain_reservation(Verdict verdict)
         isfinite(verdict.value)
             ? g_strdup_printf("is expected to run for %s", units_duration(verdict.value).text)
             : g_strdup("has no known run time or --limit");
-    g_autofree char *start =
-        isfinite(verdict.limit)
-            ? g_strdup_printf(" and is due to start in %s", units_duration(verdict.limit).text)
-            : g_strdup("");
     return g_strdup_printf("it could delay job %" G_GINT64_FORMAT
-                           ", which holds the reservation%s; this job %s",
-                           verdict.subject, start, own);
+                           ", which holds the reservation; this job %s",
+                           verdict.subject, own);
 }
 
-static char *explain_resource(const Queue *queue, const Group *group, Verdict verdict)
+static char *explain_memory(const Task *task)
 {
+    Verdict verdict = task->verdict;
+    g_autofree char *left = verdict.limit < 0.9 * verdict.value
+                                ? g_strdup_printf("only %s", units_size(verdict.limit).text)
+                                : g_strdup("a little less");
+    if (!task->memory.is_known && !node_has_slot(task->node, task))
+        return g_strdup_printf(
+            "no like job has shown how much memory it needs, so it counts as its share of "
+            "one job a core, %s, and %s is left; --mem would say",
+            units_size(verdict.value).text, left);
+    return g_strdup_printf("%s %s of memory, and %s is left beside what running jobs may need",
+                           verdict.value > task->memory.bound && !node_has_slot(task->node, task)
+                               ? "going beyond one job a core takes a reserve of"
+                               : "it may need",
+                           units_size(verdict.value).text, left);
+}
+
+static char *explain_resource(const Queue *queue, const Entry *entry)
+{
+    const Group *group = entry->group;
+    Verdict verdict = entry->own.task.verdict;
     if (verdict.subject == RESOURCE_MEMORY)
-        return g_strdup_printf("it may need %s of memory, and only %s is left beside what running "
-                               "jobs may need",
-                               units_size(verdict.value).text, units_size(verdict.limit).text);
+        return explain_memory(&entry->own.task);
     if (verdict.subject == RESOURCE_PROCESSES)
         return g_strdup_printf(
             "it may need %.0f processes and threads, and `ulimit -u` or pids.max "
@@ -76,6 +90,11 @@ static char *explain_resource(const Queue *queue, const Group *group, Verdict ve
     return g_strdup_printf("it needs %.0f %s, and %.0f of %d are free", verdict.value,
                            (const char *)queue->resource_names->pdata[verdict.subject],
                            verdict.limit, group->existing[verdict.subject]);
+}
+
+static const char *jobs_are(double count)
+{
+    return count == 1 ? "job is" : "jobs are";
 }
 
 static char *explain_verdict(const Queue *queue, const Entry *entry)
@@ -104,22 +123,30 @@ static char *explain_verdict(const Queue *queue, const Entry *entry)
                                "(limit %s)",
                                units_share(value).text, units_share(limit).text);
     case HOLD_RESOURCE:
-        return explain_resource(queue, entry->group, verdict);
+        return explain_resource(queue, entry);
     case HOLD_RESERVATION:
         return explain_reservation(verdict);
     case HOLD_RAMP:
-        return g_strdup_printf("%.0f like jobs are running, and brim has yet to see whether more "
-                               "at once would slow them down",
-                               value);
+        return g_strdup_printf("%.0f like %s running, and brim has yet to see whether more "
+                               "at once get more done",
+                               value, jobs_are(value));
     case HOLD_SLOWDOWN:
-        return g_strdup_printf("%.0f like jobs are running, and with more than %.0f at once they "
-                               "ran slower",
-                               value, limit);
+        return g_strdup_printf("%.0f like %s running, and with more than %.0f at once they "
+                               "got no more done",
+                               value, jobs_are(value), limit);
+    case HOLD_FAILURES:
+        return g_strdup_printf(
+            "%.0f like %s running, and some failed when more than %.0f ran at once", value,
+            jobs_are(value), limit);
+    case HOLD_PAUSED:
+        return g_strdup_printf("jobs that brim has paused go on first, and there %s %.0f",
+                               value > 1 ? "are" : "is", value);
     case HOLD_DISK:
         return g_strdup_printf("it is bound by the disk, as are %.0f running jobs (limit %.0f)",
                                value, limit);
     case HOLD_CEILING:
-        return g_strdup_printf("%.0f jobs are running, and --max-jobs is %.0f", value, limit);
+        return g_strdup_printf("%.0f %s running, and --max-jobs is %.0f", value, jobs_are(value),
+                               limit);
     case HOLD_RIVAL:
         return g_strdup_printf("another brim is waiting too, and this job would take this one to "
                                "%s cores (its share is %s)",
@@ -174,9 +201,10 @@ static char *explain_blocked(Queue *queue, const Job *job)
 static char *explain_far_back(Queue *queue, const Job *job)
 {
     g_autofree char *first = explain_lane(queue, job->lane);
-    return g_strdup_printf("%" G_GINT64_FORMAT " jobs are ahead of it%s%s",
-                           store_count_ready_before(queue->store, job),
-                           first ? "; for the first, " : "", first ? first : "");
+    int64_t ahead = store_count_ready_before(queue->store, job);
+    return g_strdup_printf("%" G_GINT64_FORMAT " %s ahead of it%s%s", ahead,
+                           jobs_are((double)ahead), first ? "; for the first, " : "",
+                           first ? first : "");
 }
 
 static char *explain_end(const Job *job)
@@ -207,9 +235,16 @@ static char *explain(Queue *queue, const Job *job)
     if (group && group->run && (group->run->suspended || (!active && group->run->halted)))
         return g_strdup(group->run->suspended ? "its run is suspended" : "its run is ending");
     if (active && active->own.task.state == TASK_PAUSED)
-        return g_strdup("it is a background job, paused while other work needs the CPU");
+        return g_strdup(
+            active->own.task.paused_for == HOLD_RESOURCE
+                ? "it is paused until older jobs have left room for its growing memory"
+            : active->own.task.is_background
+                ? "it is a background job, paused while other work needs the CPU"
+                : "it is paused, because jobs turned busy together and older ones fill the cores");
     if (active && supervised_waits_for_room(active->supervised))
         return g_strdup("the disk is full, so it waits for room to store its output");
+    if (active && active->own.task.gives_way)
+        return g_strdup("it is running, on the CPU time that other work leaves");
     if (active)
         return g_strdup("nothing holds it: it is running");
     if (job->blocked)

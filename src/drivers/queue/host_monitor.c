@@ -8,11 +8,19 @@
 #include "core/cpu/demand.h"
 #include "io/host/clock.h"
 #include "io/host/file.h"
+#include "io/host/niced.h"
 #include "io/host/rivals.h"
 
 /* Pressure is smoothed, and other daemons are counted, over the shortest step. */
 #define SMOOTHING_SECONDS 1.0
 #define RIVALS_SECONDS 1.0
+/* Jobs that wait for a CPU more than this share of their running time mostly wait for each other.
+ * It is a judgement: a few times the margin of overload. */
+#define MOST_WAIT_RATIO 0.25
+/* Finding niced work means reading every process. It waits so many times as long as it took, and at
+ * least so many seconds, so that it costs 2% of a core at most. */
+#define NICED_THRIFT 50
+#define NICED_SECONDS 0.2
 
 struct HostMonitor {
     Machine *machine;
@@ -30,6 +38,9 @@ struct HostMonitor {
     Queueing queueing;
     double io_pressure;
     double memory_pressure;
+    NicedLoad niced;
+    double niced_due;
+    double free_memory;
     Memory memory; /* available includes what brim's jobs hold */
 };
 
@@ -66,6 +77,7 @@ void monitor_destroy(HostMonitor *monitor)
     if (!monitor)
         return;
     g_ptr_array_unref(monitor->zones);
+    niced_clear(&monitor->niced);
     machine_destroy(monitor->machine);
     g_free(monitor);
 }
@@ -83,6 +95,7 @@ const GPtrArray *monitor_zones(const HostMonitor *monitor)
 void monitor_rest(HostMonitor *monitor)
 {
     g_ptr_array_set_size(monitor->zones, 0);
+    niced_clear(&monitor->niced);
 }
 
 static void wake(HostMonitor *monitor)
@@ -95,11 +108,26 @@ static void wake(HostMonitor *monitor)
                              .daemon_cpu_time = clock_cpu_of(0),
                              .memory = machine_whole_memory(monitor->machine)};
     machine_read_counters(monitor->machine, &monitor->counters);
-    monitor->pool.capacity[RESOURCE_MEMORY] = monitor->memory.available;
+    monitor->pool.capacity[RESOURCE_MEMORY] = monitor->free_memory = monitor->memory.available;
+}
+
+/* The part of some other work on the zone's CPUs that is niced. */
+static double niced_part(HostMonitor *monitor, const Zone *zone, double others)
+{
+    if (others < MONITOR_NOISE_CORES)
+        return 0;
+    double now = clock_steady(), cpu_time = clock_cpu_of(0), cores = 0;
+    if (now >= monitor->niced_due) {
+        niced_read(&monitor->niced, machine_proc(monitor->machine), now);
+        monitor->niced_due = now + fmax(NICED_SECONDS, NICED_THRIFT * (clock_cpu_of(0) - cpu_time));
+    }
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        cores += CPU_ISSET(cpu, &zone->cpus) ? monitor->niced.cores[cpu] : 0;
+    return fmin(cores, others);
 }
 
 /* Stands in for the first reading. The least of a few glances leaves out passers-by. */
-static double guess_others(const HostMonitor *monitor, const Zone *zone)
+static double guess_others(HostMonitor *monitor, const Zone *zone)
 {
     double runnable = machine_runnable(monitor->machine);
     for (int glance = 0; glance < 4 && runnable > 0; glance++) {
@@ -109,12 +137,14 @@ static double guess_others(const HostMonitor *monitor, const Zone *zone)
     double online = 0;
     for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
         online += !isnan(monitor->counters.idle[cpu]);
-    return fmin(floor(runnable * zone->cores / fmax(online, zone->cores)), zone->cores);
+    double others = fmin(floor(runnable * zone->cores / fmax(online, zone->cores)), zone->cores);
+    return round(others - niced_part(monitor, zone, others));
 }
 
 static void read_memory(const HostMonitor *monitor, Zone *zone)
 {
     zone->memory = cgroups_memory(zone->cgroups, (Memory){monitor->memory.total, INFINITY});
+    zone->free_memory = zone->memory.available;
     zone->memory.available += zone->resident;
     zone->resident = 0;
     zone->pool->capacity[RESOURCE_MEMORY] = zone->memory.available;
@@ -153,10 +183,12 @@ Zone *monitor_zone(HostMonitor *monitor, const char *affinity, const Surrounding
     zone->cores = fmin(CPU_COUNT(&cpus), zone->quota.cores);
     zone->node =
         scheduler_add_node(monitor->scheduler, node_new(zone->cores, NULL, &zone->cpus, limits));
-    if (pool)
+    if (pool) {
         zone->memory = cgroups_memory(zone->cgroups, monitor->memory);
-    else
+        zone->free_memory = zone->memory.available;
+    } else {
         read_memory(monitor, zone);
+    }
     zone->others = is_first ? guess_others(monitor, zone) : 0;
     /* Claimed before any job starts, so that of two daemons that wake together one gives way. */
     zone->is_wanted = true;
@@ -195,10 +227,10 @@ void monitor_add_own(HostMonitor *monitor, const Zone *zone, double cpu_time)
 }
 
 void monitor_add_sample(HostMonitor *monitor, const Zone *zone, const Sample *sample,
-                        bool background)
+                        bool gives_way)
 {
-    spread(monitor, zone, sample->cpu_time, background ? 0 : sample->demand * sample->seconds);
-    if (!background) {
+    spread(monitor, zone, sample->cpu_time, gives_way ? 0 : sample->demand * sample->seconds);
+    if (!gives_way) {
         monitor->run += sample->run;
         monitor->wait += sample->wait;
     }
@@ -214,17 +246,20 @@ void monitor_add_resident(HostMonitor *monitor, const Zone *zone, double bytes)
 }
 
 /* The median of the latest readings, so that a passing burst changes nothing. */
-static void add_reading(Zone *zone, double others)
+static void add_reading(Zone *zone, double others, double wait_ratio)
 {
     zone->readings[zone->reading_count++ % ZONE_READINGS] = others;
     size_t count = MIN(zone->reading_count, ZONE_READINGS);
     double sorted[ZONE_READINGS];
     qsort(memcpy(sorted, zone->readings, sizeof sorted), count, sizeof *sorted, compare_doubles);
     double median = sorted[(count - 1) / 2];
-    zone->others = median < MONITOR_NOISE_CORES ? 0 : median;
+    /* Other work queues for the CPUs as the jobs do, so it wants more than it gets. Going by what
+     * it gets would let the jobs squeeze it further at each reading. */
+    zone->others =
+        median < MONITOR_NOISE_CORES ? 0 : median * (1 + fmin(wait_ratio, MOST_WAIT_RATIO));
 }
 
-static void read_zone(const HostMonitor *monitor, Zone *zone, const Counters *now, double seconds,
+static void read_zone(HostMonitor *monitor, Zone *zone, const Counters *now, double seconds,
                       double daemon_time)
 {
     double busy = 0, cpus = 0;
@@ -242,8 +277,12 @@ static void read_zone(const HostMonitor *monitor, Zone *zone, const Counters *no
     double on_cpus = (busy - zone->own_cpu_time - daemon_time) / seconds - (cpus - zone->cores);
     double in_quota = quota.cpu_time - zone->quota.cpu_time;
     in_quota = (in_quota - zone->quota_cpu_time - daemon_time) / seconds;
-    if (!isnan(zone->own_cpu_time))
-        add_reading(zone, fmax(on_cpus, in_quota - (quota.cores - zone->cores)));
+    double others = fmax(on_cpus, in_quota - (quota.cores - zone->cores));
+    if (!isnan(zone->own_cpu_time)) {
+        others -= niced_part(monitor, zone, others);
+        add_reading(zone, others, monitor_wait_ratio(monitor));
+        zone->node->idle = zone->cores - fmax(others, 0) - zone->own_cpu_time / seconds;
+    }
     zone->quota = quota;
     zone->own_cpu_time = zone->quota_cpu_time = 0;
     zone->demand = zone->core_seconds / seconds + zone->others;
@@ -274,22 +313,47 @@ double monitor_read(HostMonitor *monitor)
     for (guint i = 0; i < monitor->zones->len; i++) {
         Zone *zone = monitor->zones->pdata[i];
         read_zone(monitor, zone, &now, seconds, daemon_cpu_time - monitor->daemon_cpu_time);
-        read_memory(monitor, zone);
         /* A daemon with a claim always has one job running, so it shows as other work. */
         if (zone->others == 0 || count_rivals)
             zone->node->rivals =
                 zone->others > 0 ? rivals_count(machine_proc(monitor->machine), &zone->cpus) : 0;
     }
     queueing_add(&monitor->queueing, monitor->run, monitor->wait, seconds);
-    monitor->memory = machine_whole_memory(monitor->machine);
-    monitor->memory.available += monitor->resident;
+    monitor_read_memory(monitor);
     monitor->counters = now;
     monitor->read_at = time;
     monitor->rivals_counted_at = count_rivals ? time : monitor->rivals_counted_at;
     monitor->daemon_cpu_time = daemon_cpu_time;
-    monitor->resident = monitor->run = monitor->wait = 0;
-    monitor->pool.capacity[RESOURCE_MEMORY] = monitor->memory.available;
+    monitor->run = monitor->wait = 0;
     return seconds;
+}
+
+void monitor_read_memory(HostMonitor *monitor)
+{
+    for (guint i = 0; i < monitor->zones->len; i++)
+        read_memory(monitor, monitor->zones->pdata[i]);
+    monitor->memory = machine_whole_memory(monitor->machine);
+    monitor->free_memory = monitor->memory.available;
+    monitor->memory.available += monitor->resident;
+    monitor->resident = 0;
+    monitor->pool.capacity[RESOURCE_MEMORY] = monitor->memory.available;
+}
+
+double monitor_free_memory(const HostMonitor *monitor, const Zone *zone)
+{
+    return fmin(zone->free_memory, monitor->free_memory);
+}
+
+bool monitor_memory_has_fallen(const HostMonitor *monitor, double share)
+{
+    Memory whole = machine_whole_memory(monitor->machine);
+    for (guint i = 0; i < monitor->zones->len; i++) {
+        const Zone *zone = monitor->zones->pdata[i];
+        if (cgroups_memory(zone->cgroups, whole).available <
+            (1 - share) * monitor_free_memory(monitor, zone))
+            return true;
+    }
+    return false;
 }
 
 double monitor_wait_ratio(const HostMonitor *monitor)

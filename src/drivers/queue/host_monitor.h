@@ -28,12 +28,13 @@ typedef struct {
     int64_t limits; /* the same for zones that the same cgroups limit */
     Cgroups *cgroups;
     CpuQuota quota;
-    Memory memory;   /* within those limits; available includes what the jobs under them hold */
-    double resident; /* of those jobs, in the present interval */
-    double cores;    /* within the cgroup quota */
-    double others;   /* cores that other work uses */
-    bool is_wanted;  /* jobs of this daemon do */
-    bool has_news;   /* of other work, which the scheduler has yet to hear */
+    Memory memory;      /* within those limits; available includes what the jobs under them hold */
+    double resident;    /* of those jobs, in the present interval */
+    double free_memory; /* within those limits, when the jobs were last sampled */
+    double cores;       /* within the cgroup quota */
+    double others;      /* cores that other work uses */
+    bool is_wanted;     /* jobs of this daemon do */
+    bool has_news;      /* of other work, which the scheduler has yet to hear */
     int announcement;
     double recent_overload; /* the share of the latest steps, as a moving average */
 
@@ -58,11 +59,17 @@ void monitor_rest(HostMonitor *monitor);
 /* Counts CPU time as brim's own, so that it is not taken for other work. */
 void monitor_add_own(HostMonitor *monitor, const Zone *zone, double cpu_time);
 void monitor_add_sample(HostMonitor *monitor, const Zone *zone, const Sample *sample,
-                        bool background);
+                        bool gives_way);
 void monitor_add_resident(HostMonitor *monitor, const Zone *zone, double bytes);
 /* Ends an interval, and returns its seconds. Every job must have been sampled just before, and its
  * memory added. */
 double monitor_read(HostMonitor *monitor);
+
+/* Reads the memory alone. That of every job must have been added just before. */
+void monitor_read_memory(HostMonitor *monitor);
+/* What was free for the zone's jobs then, and whether this share of it has gone since, in any. */
+double monitor_free_memory(const HostMonitor *monitor, const Zone *zone);
+bool monitor_memory_has_fallen(const HostMonitor *monitor, double share);
 
 double monitor_wait_ratio(const HostMonitor *monitor);
 /* The whole machine's memory, processes and counted resources. */

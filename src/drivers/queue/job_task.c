@@ -23,7 +23,8 @@ SchedulerParams job_task_params(Queue *queue)
 {
     return (SchedulerParams){
         &queue->forecaster, &queue->calibration, .recall = recall, .slowdown_stats = slowdown_stats,
-        .data = queue,      .sees_demand = true, .learns = true,   .backfills = true};
+        .data = queue,      .sees_demand = true, .learns = true,   .backfills = true,
+        .fills_slots = true};
 }
 
 void job_task_init(JobTask *own, Group *group, const Job *job)

@@ -19,7 +19,9 @@ static bool spawn(Supervised *supervised, Spawner *spawner, const Entry *entry, 
 {
     const Group *group = entry->group;
     const Job *job = entry->job;
-    bool gives_way = false;
+    /* A weight can be raised again, and a nice value cannot. */
+    bool gives_way =
+        entry->own.task.verdict.gives_way && (job->is_brief || !cgroups_can_weigh(spawner->cgroup));
     g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, job->id);
     g_auto(GStrv) environment =
         g_environ_setenv(g_strdupv(group->environment), "BRIM_JOB_ID", id, true);

@@ -4,6 +4,7 @@
 
 #include "core/runtime/spread.h"
 #include "core/sched/concurrency.h"
+#include "core/sched/constraints.h"
 #include "core/sched/plan.h"
 #include "drivers/queue/explain.h"
 #include "drivers/queue/group.h"
@@ -93,12 +94,18 @@ static double share_of_cpu(const Group *group, const Forecast *forecast)
     return fmin(1, cores / fmax(node_capacity(group->zone->node, &group->limits), 0.1));
 }
 
-static double share_of_machine(const Group *group, const Task *task)
+/* stretch becomes the factor by which the job is slowed, where it shares cores with its like. */
+static double share_of_machine(const Group *group, const Task *task, double *stretch)
 {
-    double memory = fmin(pool_room(task->pools[0], task->limits, RESOURCE_MEMORY),
-                         pool_room(task->pools[1], task->limits, RESOURCE_MEMORY));
-    return fmax(task->state > TASK_RUNNING ? 0 : share_of_cpu(group, &task->forecast),
-                fmin(1, task->needs[RESOURCE_MEMORY] / fmax(memory, 1)));
+    const NodeState *node = task->node;
+    double room = fmax(task_memory_room(task), 1), slot = task_slots(task) / node_slots(node);
+    double cpu = task->state > TASK_RUNNING ? 0 : share_of_cpu(group, &task->forecast);
+    double memory = fmax(task->memory.mean / room, fmin(task->memory.bound / room, slot));
+    double filled = constraints_filled_tasks(node, task);
+    double company =
+        fmin(filled, group->run ? (double)group->run->unfinished : node->sums[0].own + 1);
+    *stretch = fmax(1, fmin(company, 1 / memory) * task->demand.mean / node->cores);
+    return fmin(1, fmax(filled > 0 ? fmin(cpu, 1 / filled) : cpu, memory));
 }
 
 static void estimate_waiting(JobTask *estimate, Group *group, const Job *job, size_t backlog)
@@ -140,7 +147,8 @@ static Expectation expectation_of(const Job *job, const JobTask *estimate)
                          .start = {NAN, NAN, NAN},
                          .end = {NAN, NAN, NAN},
                          .cores = estimate->task.demand.mean,
-                         .memory = estimate->task.needs[RESOURCE_MEMORY],
+                         .memory =
+                             estimate->task.memory.is_known ? estimate->task.memory.bound : NAN,
                          .basis = {forecast->basis, forecast->match_level, forecast->like_jobs}};
 }
 
@@ -160,11 +168,11 @@ static void add_job(Outlook *outlook, Group *group, const Job *job, const Active
     Expectation expectation = expectation_of(job, estimate);
     g_array_append_val(outlook->expectations, expectation);
     outlook->first = outlook->first ? outlook->first : group_ref(group);
-    double share = share_of_machine(group, task);
+    double stretch, share = share_of_machine(group, task, &stretch);
     for (int lean = LOW; lean < LEANS; lean++) {
         double seconds = own ? duration_left(&duration, task->run->profile.seconds, quantiles[lean])
                              : seconds_in_sum(&duration, lean, waiting);
-        seconds = fmin(seconds, group->batch->limit - task->age);
+        seconds = fmin(stretch * seconds, group->batch->limit - task->age);
         Planned planned = {.seconds = own && own->is_stopped ? NAN : seconds,
                            .share = own && group->batch->background ? 0 : share,
                            .lane_share = share_of_lane(group, limit, lean),

@@ -30,6 +30,7 @@ struct Ranking {
     bool keeps_order;
     Job *first;
     double first_seconds;
+    GHashTable *first_jobs;  /* the first Job of each program, by its key */
     GHashTable *predictions; /* a set of Prediction */
 };
 
@@ -49,11 +50,22 @@ static Prediction predict(Ranking *ranking, const Signature *signature)
     return made;
 }
 
+/* The sizes of different programs' inputs say nothing of which runs longer. */
+static const Job *first_of_program(Ranking *ranking, Job *job)
+{
+    int64_t *key = &job->signature.key[MATCH_PROGRAM];
+    if (!g_hash_table_contains(ranking->first_jobs, key))
+        g_hash_table_insert(ranking->first_jobs, key, job_ref(job));
+    return g_hash_table_lookup(ranking->first_jobs, key);
+}
+
 static void set_first(Ranking *ranking, Job *first)
 {
     ranking->first = first;
-    if (first)
-        ranking->first_seconds = predict(ranking, &first->signature).seconds;
+    if (!first)
+        return;
+    ranking->first_seconds = predict(ranking, &first->signature).seconds;
+    first_of_program(ranking, first);
 }
 
 Ranking *ranking_new(Queue *queue, const Batch *batch)
@@ -62,6 +74,8 @@ Ranking *ranking_new(Queue *queue, const Batch *batch)
     *ranking =
         (Ranking){.queue = queue,
                   .keeps_order = !batch->attached || batch->in_order,
+                  .first_jobs = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL,
+                                                      (GDestroyNotify)job_unref),
                   .predictions = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
     if (!ranking->keeps_order)
         set_first(ranking, store_job(queue->store, store_first_job_of(queue->store, batch->id)));
@@ -74,6 +88,7 @@ void ranking_destroy(Ranking *ranking)
     if (g_hash_table_size(ranking->predictions) > 1)
         history_trim(ranking->queue->history);
     g_hash_table_unref(ranking->predictions);
+    g_hash_table_unref(ranking->first_jobs);
     job_unref(ranking->first);
     g_free(ranking);
 }
@@ -114,6 +129,7 @@ int64_t ranking_rank(Ranking *ranking, Job *job)
     bool predicts = unit >= BRIEF_SECONDS || (unit > 0 && job->number <= MOST_BRIEF_PREDICTED);
     Prediction prediction = predicts ? predict(ranking, &job->signature) : (Prediction){0};
     int64_t by_time = rank_of(log(prediction.seconds / unit));
+    const Job *first = first_of_program(ranking, job);
     /* Runs of other commands may be too few or too unlike to show what sizes do. */
-    return by_time || prediction.is_exact ? by_time : rank_of(log_size_ratio(job, ranking->first));
+    return by_time || prediction.is_exact ? by_time : rank_of(log_size_ratio(job, first));
 }

@@ -107,7 +107,7 @@ void runs_note_time(Group *group, double seconds)
     group->run->log_squares += pow(log(seconds), 2);
 }
 
-void runs_count_step(Queue *queue, const Zone *zone, double demand)
+void runs_count_step(Queue *queue, const Zone *zone, const StepResult *step)
 {
     for (guint i = 0; i < queue->runs->len; i++) {
         const Group *group = queue->runs->pdata[i];
@@ -115,7 +115,8 @@ void runs_count_step(Queue *queue, const Zone *zone, double demand)
         if (group->zone != zone || !run->ran_this_step)
             continue;
         run->steps++;
-        run->overloaded_steps += is_overload(demand, zone->cores, group->batch->margin, true, NAN);
+        run->overloaded_steps += !step->is_plain && is_overload(step->demand, zone->cores,
+                                                                group->batch->margin, true, NAN);
         run->ran_this_step = run->running > 0;
     }
 }
@@ -145,6 +146,9 @@ RunView runs_view(const Group *group)
                      .cores = group->zone->cores,
                      .steps = run->steps,
                      .overloaded_steps = run->overloaded_steps,
+                     .paused = run->paused,
+                     .crowd_failures = run->crowd_failures,
+                     .crowd_limit = run->crowd_limit,
                      .halted = g_strdup(run->halted)};
 }
 

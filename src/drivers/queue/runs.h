@@ -18,7 +18,7 @@ RunView runs_view(const Group *group);
 void runs_note_end(Group *group, const Job *job);
 void runs_note_time(Group *group, double seconds);
 
-void runs_count_step(Queue *queue, const Zone *zone, double demand);
+void runs_count_step(Queue *queue, const Zone *zone, const StepResult *step);
 /* Ends the runs whose clients died while no daemon was there to notice. */
 void runs_check_clients(Queue *queue);
 /* Closes the runs that are over. False if there were none. */

@@ -46,6 +46,9 @@ typedef struct {
     int64_t most_running;
     int64_t steps;
     int64_t overloaded_steps;
+    int64_t paused; /* these three are as in RunView */
+    int64_t crowd_failures;
+    int64_t crowd_limit;
     bool ran_this_step;
     bool followed;
     bool awaits_input;   /* its client may add more jobs */
@@ -105,6 +108,8 @@ typedef struct {
     guint watch;
     int waiters; /* its `brim wait`s */
     bool is_stopped;
+    bool was_paused; /* by the scheduler */
+    bool is_weighed; /* its cgroup has the least CPU weight */
 } Active;
 
 typedef struct {
@@ -158,6 +163,7 @@ struct Queue {
     Timer ticker;
     double tick_floor; /* the shortest period that measuring can afford */
     Timer dispatcher;
+    Timer memory_guard;
 
     bool has_tried_wattage;
     bool paused;

@@ -9,7 +9,7 @@
 
 static void count_step(Queue *queue, Zone *zone, const StepResult *step)
 {
-    runs_count_step(queue, zone, step->demand);
+    runs_count_step(queue, zone, step);
     zone->recent_overload += LATEST_STEP_WEIGHT * (step->is_overloaded - zone->recent_overload);
     queue->steps += step->limits != NULL;
     queue->overloaded_steps += step->is_overloaded;

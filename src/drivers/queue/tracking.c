@@ -6,6 +6,7 @@
 #include "drivers/queue/active.h"
 #include "drivers/queue/group.h"
 #include "drivers/queue/job_task.h"
+#include "drivers/queue/memory_guard.h"
 #include "drivers/queue/outcome.h"
 #include "drivers/queue/runs.h"
 #include "drivers/queue/spawners.h"
@@ -27,6 +28,25 @@ void tracking_drop(void *data)
     job_unref(active->job);
     group_unref(active->group);
     g_free(active);
+}
+
+/* A job that was cancelled says nothing of its crowd. */
+static void learn_ramp(Active *active)
+{
+    Queue *queue = active->group->queue;
+    const JobTask *own = &active->own;
+    Progress *run = active->group->run;
+    for (MatchLevel level = MATCH_SHAPE; level < MATCH_LEVELS && !active->job->cancelling;
+         level++) {
+        RampSample sample =
+            scheduler_ramp_sample(queue->scheduler, clock_steady(), &own->task, level);
+        sample.has_failed = own->run.outcome != RUN_COMPLETE;
+        Ramp *ramp = history_ramp(queue->history, &own->run.signature, level);
+        if (ramp_learn(ramp, sample) && run && level == own->task.kind_level) {
+            run->crowd_failures++;
+            run->crowd_limit = (int64_t)ramp->ceiling;
+        }
+    }
 }
 
 static void learn(Active *active, const Record *record)
@@ -53,8 +73,10 @@ static void learn(Active *active, const Record *record)
                 active->own.task.company_seconds[MAX(level, MATCH_SHAPE)] / active->own.task.age;
         runs_note_time(active->group, run->profile.seconds);
     }
-    if (run->profile.seconds > 0)
+    if (run->profile.seconds > 0) {
+        learn_ramp(active);
         history_learn(queue->history, run, company);
+    }
 }
 
 static void finish(Active *active)
@@ -82,10 +104,12 @@ static gboolean on_end(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSE
 {
     Active *active = data;
     active->watch = 0;
-    if (supervised_collect(active->supervised, meter_threads(active->meter)))
+    if (supervised_collect(active->supervised, meter_threads(active->meter))) {
         finish(active);
-    else
+    } else {
         active->watch = g_unix_fd_add(supervised_fd(active->supervised), G_IO_IN, on_end, active);
+        active_apply_weight(active);
+    }
     return G_SOURCE_REMOVE;
 }
 
@@ -109,6 +133,8 @@ void tracking_begin(Group *group, Job *job, Spawner *spawner, Supervised *superv
     else
         job_task_init(&active->own, group, job);
     scheduler_start(queue->scheduler, clock_steady(), &active->own.task, group->zone->node);
+    active->own.task.can_weigh = !job->is_brief && cgroups_can_weigh(spawner->cgroup);
+    memory_guard_arm(queue);
     g_ptr_array_add(queue->actives, active);
     g_hash_table_insert(queue->actives_by_id, &job->id, active);
     Progress *run = group->run;
@@ -122,6 +148,7 @@ void tracking_begin(Group *group, Job *job, Spawner *spawner, Supervised *superv
         return;
     }
     active->watch = g_unix_fd_add(supervised_fd(supervised), G_IO_IN, on_end, active);
+    active_apply_weight(active);
     /* The earlier daemon may have died between storing an order and giving it. */
     if (!own)
         active_apply_pause(active);

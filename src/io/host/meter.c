@@ -140,6 +140,19 @@ Sample meter_sample(Meter *meter, int supervisor, double now, double wait_ratio)
     return sample;
 }
 
+static void add_memory(const Process *process, void *bytes)
+{
+    *(double *)bytes += process->memory;
+}
+
+double meter_memory(const Meter *meter, int supervisor)
+{
+    Process root;
+    double bytes = process_read(meter->proc, supervisor, &root) ? root.memory : 0;
+    process_visit_tree(meter->proc, supervisor, &(TreeVisitor){add_memory, NULL, &bytes});
+    return bytes;
+}
+
 const GArray *meter_threads(const Meter *meter)
 {
     return meter->threads;

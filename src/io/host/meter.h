@@ -28,6 +28,8 @@ void meter_destroy(Meter *meter);
 /* wait_ratio is the machine's seconds queued for each second run, which stands in for that of
  * processes too brief to be seen. */
 Sample meter_sample(Meter *meter, int supervisor, double now, double wait_ratio);
+/* The resident bytes alone, which ends no interval. */
+double meter_memory(const Meter *meter, int supervisor);
 /* Each Thread of the latest sample. */
 const GArray *meter_threads(const Meter *meter);
 /* The last interval, from the exact totals. sampled_seconds is the sum of those before it. */

@@ -17,10 +17,13 @@ enum {
     STAT_USER_TIME = 14,
     STAT_SYSTEM_TIME = 15,
     STAT_CHILDREN_SYSTEM_TIME = 17,
+    STAT_NICE = 19,
     STAT_THREADS = 20,
     STAT_START = 22,
     STAT_RESIDENT = 24,
     STAT_STACK = 28,
+    STAT_CPU = 39,
+    STAT_POLICY = 41,
 };
 
 /* The kernel's flag for its own threads, from linux/sched.h. */
@@ -46,8 +49,8 @@ static bool parse_stat(const char *text, Process *process)
     snprintf(process->name, sizeof process->name, "%.*s", (int)(cursor - name - 1), name + 1);
     process->state = cursor[2];
     cursor += 3;
-    long long column[STAT_STACK + 1];
-    for (int i = STAT_PARENT; i <= STAT_STACK; i++) {
+    long long column[STAT_POLICY + 1];
+    for (int i = STAT_PARENT; i <= STAT_POLICY; i++) {
         char *end;
         column[i] = strtoll(cursor, &end, 10);
         if (end == cursor && i <= STAT_RESIDENT)
@@ -66,6 +69,9 @@ static bool parse_stat(const char *text, Process *process)
     process->parent = (int)column[STAT_PARENT];
     process->session = (int)column[STAT_SESSION];
     process->threads = (int)column[STAT_THREADS];
+    process->nice = (int)column[STAT_NICE];
+    process->policy = (int)column[STAT_POLICY];
+    process->cpu = (unsigned)column[STAT_CPU];
     process->start = column[STAT_START];
     process->memory = (double)column[STAT_RESIDENT] * (double)sysconf(_SC_PAGESIZE);
     return true;

@@ -14,6 +14,9 @@ typedef struct {
     int parent;
     int session;
     int threads;
+    int nice;
+    int policy;
+    unsigned cpu;    /* on which it last ran */
     int64_t start;   /* clock ticks after boot: a PID is trusted only with this */
     double cpu_time; /* with that of the children that it has reaped */
     double memory;   /* resident bytes */

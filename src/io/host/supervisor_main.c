@@ -17,6 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "io/host/cgroup.h"
 #include "io/host/clock.h"
 #include "io/host/command_start.h"
 #include "io/host/file.h"
@@ -267,7 +268,8 @@ static void release_process(const Process *process, void *unused __attribute__((
 {
     char pid[16];
     snprintf(pid, sizeof pid, "%d", process->pid);
-    file_write(supervisor.cgroup_parent, "cgroup.procs", pid);
+    if (!file_write(supervisor.cgroup_parent, MAIN_CGROUP "/cgroup.procs", pid))
+        file_write(supervisor.cgroup_parent, "cgroup.procs", pid);
 }
 
 static void remove_cgroup(void)

@@ -23,11 +23,22 @@ static const Layout slowdown_stats_layout[] = {
     {0},
 };
 
+static const Layout ramp_layout[] = {
+    LAYOUT_NUMBER(Ramp, limit, double),         LAYOUT_NUMBER(Ramp, base_seconds, double),
+    LAYOUT_NUMBER(Ramp, base_jobs, double),     LAYOUT_NUMBER(Ramp, round_jobs, double),
+    LAYOUT_NUMBER(Ramp, round_lengths, double), LAYOUT_NUMBER(Ramp, round_job_seconds, double),
+    LAYOUT_NUMBER(Ramp, round_seconds, double), LAYOUT_NUMBER(Ramp, flat_rounds, double),
+    LAYOUT_NUMBER(Ramp, ceiling, double),       LAYOUT_NUMBER(Ramp, ceiling_jobs, double),
+    LAYOUT_NUMBER(Ramp, alarm, double),         LAYOUT_NUMBER(Ramp, failure_rate, double),
+    LAYOUT_NUMBER(Ramp, narrow_jobs, double),   {0},
+};
+
 static const Field slowdown_stats_fields[] = {
     FIELD(SlowdownStatsRow, "likeness", INTEGER, match_level),
     FIELD(SlowdownStatsRow, "like_key", INTEGER, key),
     FIELD(SlowdownStatsRow, "updated", REAL, updated),
     PACKED_FIELD(SlowdownStatsRow, "levels", slowdown_stats, slowdown_stats_layout),
+    PACKED_FIELD(SlowdownStatsRow, "ramp", slowdown_stats.ramp, ramp_layout),
     {0},
 };
 
@@ -56,13 +67,22 @@ GArray *store_all_runs(Store *store)
     return read_sound(store, sql_query(store, run_fields, "FROM runs ORDER BY id", ""));
 }
 
-#define NEWEST(column) "FROM runs WHERE " column " = ? ORDER BY id DESC LIMIT ?"
+#define LATEST(column, count) "FROM runs WHERE " column " = ?1 ORDER BY id DESC LIMIT " count
+#define NEWEST(column)                                                                             \
+    "FROM runs WHERE id IN (SELECT id " LATEST(column, "?2 - 1") ") OR id = (SELECT id FROM "      \
+                                                                 "(SELECT id, "                    \
+                                                                 "peak_memory " LATEST(            \
+                                                                     column,                       \
+                                                                     "?3") " OFFSET ?2 - 1) "      \
+                                                                           "ORDER BY peak_memory " \
+                                                                           "DESC, id DESC LIMIT "  \
+                                                                           "1) ORDER BY id DESC"
 
 GArray *store_like_runs(Store *store, MatchLevel level, int64_t key)
 {
     static const char *const queries[MATCH_LEVELS] = SQL_FOR_EACH_MATCH_LEVEL(NEWEST);
-    return read_sound(
-        store, sql_query(store, run_fields, queries[level], "ii", key, (int64_t)MOST_SIMILAR_RUNS));
+    return read_sound(store, sql_query(store, run_fields, queries[level], "iii", key,
+                                       (int64_t)MOST_SIMILAR_RUNS, (int64_t)STORE_PEAK_RUNS));
 }
 
 int64_t store_count_runs(Store *store)

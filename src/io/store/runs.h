@@ -8,9 +8,13 @@
 
 /* A judgement: this keeps the history to about a hundred megabytes. */
 #define STORE_MOST_RUNS 200000
+/* The highest peak of memory is remembered for so many like runs. A judgement: a peak that comes
+ * once in a few hundred runs is still too likely for a risk of 1% in a batch. */
+#define STORE_PEAK_RUNS 500
 
 void store_add_run(Store *store, const Run *run);
-/* The newest MOST_SIMILAR_RUNS with this key, newest first, as an array of Run. */
+/* The newest MOST_SIMILAR_RUNS with this key, newest first, as an array of Run. The last is
+ * the one with the highest peak of memory among the older ones, up to STORE_PEAK_RUNS. */
 GArray *store_like_runs(Store *store, MatchLevel level, int64_t key);
 /* All of them, oldest first. */
 GArray *store_all_runs(Store *store);

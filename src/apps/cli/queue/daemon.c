@@ -25,8 +25,12 @@ static void print_status(const StatusView *status)
 {
     table_fact("Daemon", "pid %" G_GINT64_FORMAT ", brim %s", status->pid, status->version);
     table_fact("Home", "%s", status->home);
-    table_fact("Queue", "%" G_GINT64_FORMAT " running, %" G_GINT64_FORMAT " queued%s",
-               status->running, status->queued, status->paused ? "; paused" : "");
+    g_autofree char *stopped =
+        status->paused_jobs ? g_strdup_printf(", %" G_GINT64_FORMAT " paused", status->paused_jobs)
+                            : g_strdup("");
+    table_fact("Queue", "%" G_GINT64_FORMAT " running%s, %" G_GINT64_FORMAT " queued%s",
+               status->running - status->paused_jobs, stopped, status->queued,
+               status->paused ? "; paused" : "");
     table_fact("Ended",
                "%" G_GINT64_FORMAT " done, %" G_GINT64_FORMAT " failed, %" G_GINT64_FORMAT
                " cancelled, %" G_GINT64_FORMAT " lost",

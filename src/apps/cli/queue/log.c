@@ -31,8 +31,7 @@ static bool print_new(const Home *home, int64_t job, Stream *stream, GError **er
     /* Each try starts the file afresh. */
     if (info.st_size < lseek(stream->fd, 0, SEEK_CUR))
         lseek(stream->fd, 0, SEEK_SET);
-    return copy_rest(stream->fd, stream->target, &(int64_t){0}, NULL, NULL) ||
-           error_system(error, "cannot print the log");
+    return copy_rest(stream->fd, stream->target) || error_system(error, "cannot print the log");
 }
 
 static bool print_log(Client *client, const JobView *job, bool follow, GError **error)

@@ -85,7 +85,7 @@ static char *path_of(const RunResults *results, size_t number)
 static bool save(const char *path, int from, const char *text, GError **error)
 {
     auto_fd int to = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    return (to >= 0 && (from >= 0 ? copy_rest(from, to, &(int64_t){0}, NULL, NULL)
+    return (to >= 0 && (from >= 0 ? copy_rest(from, to)
                                   : write(to, text, strlen(text)) == (ssize_t)strlen(text))) ||
            error_system(error, "cannot write %s", path);
 }

@@ -30,6 +30,9 @@ typedef struct {
     int64_t overloaded_steps;
     double overload;
     double risk;
+    int64_t paused;
+    int64_t crowd_failures;
+    double crowd_limit;
     char *halted;
     double energy;
     const char *energy_basis;
@@ -66,6 +69,9 @@ static const Field summary_fields[] = {
     NAMED_FIELD(Totals, INTEGER, overloaded_steps),
     NAMED_FIELD(Totals, REAL, overload),
     NAMED_FIELD(Totals, REAL, risk),
+    NAMED_FIELD(Totals, INTEGER, paused),
+    NAMED_FIELD(Totals, INTEGER, crowd_failures),
+    NAMED_FIELD(Totals, REAL, crowd_limit),
     NAMED_FIELD(Totals, BYTES, halted),
     NAMED_FIELD(Totals, REAL, energy),
     NAMED_FIELD(Totals, BYTES, energy_basis),
@@ -168,6 +174,9 @@ static Totals totals_of(const RunSummary *summary)
                     .overload =
                         view->steps ? (double)view->overloaded_steps / (double)view->steps : NAN,
                     .risk = summary->risk,
+                    .paused = view->paused,
+                    .crowd_failures = view->crowd_failures,
+                    .crowd_limit = view->crowd_limit ? (double)view->crowd_limit : NAN,
                     .halted = view->halted};
 }
 
@@ -210,6 +219,22 @@ static void tell_energy(const RunSummary *summary, const Totals *totals)
                  line->str);
 }
 
+static void tell_lost_bets(const Totals *totals)
+{
+    if (totals->paused)
+        terminal_say("%" G_GINT64_FORMAT
+                     " job%s paused for a while, when jobs rose together in CPU or memory",
+                     totals->paused, totals->paused == 1 ? " was" : "s were");
+    if (!totals->crowd_failures)
+        return;
+    terminal_say("%" G_GINT64_FORMAT
+                 " job%s failed when brim ran more at once, so it now runs at most %.0f like jobs",
+                 totals->crowd_failures, totals->crowd_failures == 1 ? "" : "s",
+                 totals->crowd_limit);
+    if (totals->failed)
+        terminal_say("to run only the failed jobs again, repeat the command with --resume");
+}
+
 void run_summary_print(const RunSummary *summary)
 {
     Totals totals = totals_of(summary);
@@ -230,13 +255,15 @@ void run_summary_print(const RunSummary *summary)
                     totals.most_running, units_share(totals.utilization).text,
                     units_named_cores(totals.cores).text);
     if (totals.steps)
-        g_string_append_printf(
-            line, "overload in %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " step%s (risk %s)",
-            totals.overloaded_steps, totals.steps, totals.steps == 1 ? "" : "s",
-            units_share(totals.risk).text);
+        g_string_append_printf(line,
+                               "overload in %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT
+                               " step%s (risk %s; one job a core alone is no overload)",
+                               totals.overloaded_steps, totals.steps, totals.steps == 1 ? "" : "s",
+                               units_share(totals.risk).text);
     else
         g_string_append(line, "too short to measure overload");
     terminal_say("%s", line->str);
+    tell_lost_bets(&totals);
     if (summary->energies)
         tell_energy(summary, &totals);
 }

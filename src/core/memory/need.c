@@ -1,0 +1,196 @@
+#include "core/memory/need.h"
+
+#include <math.h>
+
+/* The margin over the highest peak seen, as Robusta KRR has it. */
+#define SAFETY 1.15
+/* Memory grows with at most this power of an argument, as for a grid in three dimensions. */
+#define STEEPEST_GROWTH 3.0
+/* Arguments explain memory if a line through so many runs takes this share of its variance. Both
+ * are judgements: many arguments are mere serial numbers. */
+#define LEAST_FITTED_RUNS 3
+#define LEAST_EXPLAINED 0.9
+/* A job has outlived a run once it is this many times as old, and so many seconds more. They are a
+ * judgement: like runs differ by that much, and the shortest mostly time the start of a process. */
+#define OUTLIVED_FACTOR 2.0
+#define OUTLIVED_SECONDS 0.1
+/* Samples add up a job's processes, where a brief run shows only its largest. */
+#define SAMPLING_SLACK (8 * 0x1p20)
+/* A job that has outgrown what was known of it may grow by this factor before its next sample. */
+#define FURTHER_GROWTH 1.5
+/* After so many seconds without growing, a job is no longer wholly unknown, and its share fades to
+ * so many bytes. They are a judgement: few programs idle for a minute before they load their data,
+ * and jobs that never end must not hold the machine for ever. */
+#define LEVEL_SECONDS 60.0
+#define LEVEL_BYTES (512 * 0x1p20)
+
+/* By what factor the largest of a's arguments exceeds the same argument of b; at least 1. */
+static double outgrowth(const Signature *a, const Signature *b)
+{
+    double ratio = 1;
+    if (a->key[MATCH_SHAPE] == b->key[MATCH_SHAPE])
+        for (size_t i = 0; i < SIGNATURE_SIZES; i++)
+            if (a->sizes[i] > b->sizes[i])
+                ratio = fmax(ratio, a->sizes[i] / (b->sizes[i] > 0 ? b->sizes[i] : 1));
+    return ratio;
+}
+
+/* A run that was killed wanted more than it got. */
+static double wanted_by(const Run *run)
+{
+    return run->peak_memory * (run->outcome == RUN_KILLED ? 2 : 1);
+}
+
+/* A run that ended early says nothing of a job that has outlived it. */
+static bool shows_whole_need(const Run *run, const Run *own)
+{
+    return run->outcome == RUN_COMPLETE &&
+           own->profile.seconds <= OUTLIVED_FACTOR * run->profile.seconds + OUTLIVED_SECONDS;
+}
+
+/* The runs of one level that say something of the job. whole counts those that show all of it. */
+static SimilarRuns relevant_runs(const MemoryEvidence *evidence, MatchLevel level, size_t *whole)
+{
+    const SimilarRuns *similar = &evidence->similar[level];
+    SimilarRuns relevant = {.count = 0};
+    *whole = 0;
+    for (size_t i = 0; i < similar->count; i++) {
+        const Run *run = similar->runs[i];
+        /* A program's name alone says little, except among jobs that were listed together. */
+        if (level == MATCH_PROGRAM && run->batch != evidence->run->batch)
+            continue;
+        *whole += shows_whole_need(run, evidence->run);
+        relevant.runs[relevant.count++] = run;
+    }
+    return relevant;
+}
+
+/* How much bigger the job's arguments are than the run's, as a logarithm. */
+static double log_size_ratio(const Signature *job, const Run *run)
+{
+    return log(outgrowth(job, &run->signature) / outgrowth(&run->signature, job));
+}
+
+/* The power of its arguments with which memory has been seen to grow; 0 unless that is clear. */
+static double fitted_power(const Signature *signature, const SimilarRuns *runs)
+{
+    double count = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0;
+    for (size_t i = 0; i < runs->count; i++) {
+        const Run *run = runs->runs[i];
+        if (run->outcome != RUN_COMPLETE || !(run->peak_memory > 0))
+            continue;
+        double size = -log_size_ratio(signature, run), memory = log(run->peak_memory);
+        count++;
+        x += size;
+        y += memory;
+        xx += size * size;
+        xy += size * memory;
+        yy += memory * memory;
+    }
+    xx -= x * x / count;
+    xy -= x * y / count;
+    yy -= y * y / count;
+    return count >= LEAST_FITTED_RUNS && xy > 0 && xx > 0 && xy * xy > LEAST_EXPLAINED * xx * yy
+               ? fmin(xy / xx, STEEPEST_GROWTH)
+               : 0;
+}
+
+/* The peaks of like runs, scaled to the job's arguments, given the peak that it has had so far. A
+ * run that has not shown its whole need counts only where it has passed all that have. */
+static MemoryNeed distribution_of(const Run *own, const SimilarRuns *runs)
+{
+    double power = fitted_power(&own->signature, runs), count = 0, whole_top = 0;
+    MemoryNeed need = {0};
+    for (int is_partial = 0; is_partial <= 1; is_partial++) {
+        for (size_t i = 0; i < runs->count; i++) {
+            const Run *run = runs->runs[i];
+            if (shows_whole_need(run, own) == is_partial)
+                continue;
+            double peak = wanted_by(run);
+            peak *= power > 0 ? exp(power * log_size_ratio(&own->signature, run)) : 1;
+            if (peak < fmax(own->peak_memory, whole_top))
+                continue;
+            double deviation = peak - need.mean;
+            need.mean += deviation / ++count;
+            need.variance += deviation * (peak - need.mean);
+            need.top = fmax(need.top, peak);
+        }
+        whole_top = need.top;
+    }
+    need.variance /= fmax(count, 1);
+    need.mean = fmax(need.mean, own->peak_memory);
+    need.top = fmax(need.top, own->peak_memory);
+    return need;
+}
+
+/* The most that runs with no bigger arguments are known to have needed. */
+static double needed_at_least(const Signature *signature, const SimilarRuns *runs)
+{
+    double least = 0;
+    for (size_t i = 0; i < runs->count; i++)
+        least =
+            fmax(least, wanted_by(runs->runs[i]) /
+                            pow(outgrowth(&runs->runs[i]->signature, signature), STEEPEST_GROWTH));
+    return least;
+}
+
+/* The lowest of the peaks that runs have stayed within, in proportion to the job's arguments.
+ * Memory that has not grown with them yet may only be hidden behind the program's own size. */
+static double needed_in_proportion(const Run *own, const SimilarRuns *runs)
+{
+    double most = INFINITY;
+    for (size_t i = 0; i < runs->count; i++)
+        if (shows_whole_need(runs->runs[i], own))
+            most = fmin(most, runs->runs[i]->peak_memory *
+                                  outgrowth(&own->signature, &runs->runs[i]->signature));
+    return most;
+}
+
+static double fading_share(const MemoryEvidence *evidence)
+{
+    double share = evidence->share;
+    return fmax(fmin(share, LEVEL_BYTES), share * fmin(1, LEVEL_SECONDS / evidence->level_seconds));
+}
+
+/* seen is what the job and its like have shown so far, which is too little to go by. */
+static MemoryNeed unknown_need(const MemoryEvidence *evidence, double seen)
+{
+    double share = fading_share(evidence), likely = fmax(seen, share / 2);
+    return (MemoryNeed){likely, 0, likely, fmax(share, FURTHER_GROWTH * seen), false};
+}
+
+static MemoryNeed learned_need(const MemoryEvidence *evidence)
+{
+    const Run *own = evidence->run;
+    const Signature *signature = &own->signature;
+    size_t whole;
+    SimilarRuns shape = relevant_runs(evidence, MATCH_SHAPE, &whole);
+    for (MatchLevel level = 0; level < MATCH_LEVELS; level++) {
+        SimilarRuns runs = relevant_runs(evidence, level, &whole);
+        if (!whole)
+            continue;
+        MemoryNeed need = distribution_of(own, &runs);
+        /* Runs of the same shape may bracket arguments that the closer ones do not. */
+        double scaled = fmin(needed_in_proportion(own, &runs), needed_in_proportion(own, &shape));
+        double least = needed_at_least(signature, &runs);
+        need.bound = fmax(SAFETY * least, fmin(SAFETY * scaled, fading_share(evidence)));
+        if (own->peak_memory > need.bound + SAMPLING_SLACK && own->peak_memory >= need.top)
+            return unknown_need(evidence, own->peak_memory);
+        need.bound = fmax(need.bound, SAFETY * need.top);
+        need.is_known = true;
+        return need;
+    }
+    return unknown_need(evidence, fmax(own->peak_memory, needed_at_least(signature, &shape)));
+}
+
+MemoryNeed memory_need(const MemoryEvidence *evidence)
+{
+    if (!(evidence->stated >= 0))
+        return learned_need(evidence);
+    const Run *own = evidence->run;
+    double seen = needed_at_least(&own->signature, &evidence->similar[MATCH_SHAPE]);
+    double likely = fmax(evidence->stated, fmax(seen, own->peak_memory));
+    double bound = fmax(evidence->stated, SAFETY * seen);
+    return (MemoryNeed){likely, 0, likely,
+                        own->peak_memory > bound ? FURTHER_GROWTH * own->peak_memory : bound, true};
+}

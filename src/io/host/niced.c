@@ -1,0 +1,39 @@
+#include "io/host/niced.h"
+
+#include <string.h>
+
+/* At this nice value a process has under a third of the kernel's usual weight. */
+#define LEAST_NICE 5
+
+static bool is_niced(const Counted *counted)
+{
+    return counted->process.nice >= LEAST_NICE || counted->process.policy == SCHED_IDLE;
+}
+
+/* A tree counts once, at its top. Jobs of brim are counted as its own. */
+static bool is_top_of_niced_work(const Counted *counted)
+{
+    for (const Counted *above = counted; above; above = above->parent)
+        if (process_serves_the_queue(&above->process) || (above != counted && is_niced(above)))
+            return false;
+    return true;
+}
+
+void niced_read(NicedLoad *load, int proc, double now)
+{
+    g_autoptr(Census) before = load->census;
+    load->census = census_take(proc, before, now);
+    memset(load->cores, 0, sizeof load->cores);
+    for (guint i = 0; i < load->census->processes->len; i++) {
+        const Counted *counted = &g_array_index(load->census->processes, Counted, i);
+        if (is_niced(counted) && counted->seconds > 0 && counted->process.cpu < CPU_SETSIZE &&
+            is_top_of_niced_work(counted))
+            load->cores[counted->process.cpu] += counted->gain / counted->seconds;
+    }
+}
+
+void niced_clear(NicedLoad *load)
+{
+    census_destroy(load->census);
+    *load = (NicedLoad){0};
+}
