@@ -15,6 +15,13 @@
 #define RESTING_ROUNDS 24
 /* The averages at one a core span about so many jobs. A judgement: inputs change. */
 #define REMEMBERED_JOBS 16
+/* Jobs that take turns at one file or server end at even intervals, and all but the first are held
+ * up. The intervals then differ by less than the first share, and the shortest job takes less than
+ * the second share of the mean. So many intervals make that sure. All were chosen on the SQLite
+ * batch of bench/programs, where one job more than one a core is enough to make some time out. */
+#define EVEN_GAPS 0.2
+#define UNHINDERED_SHARE 0.87
+#define SURE_GAPS 6
 /* The ceiling is this share of the crowd that a failed job joined. Not all of a crowd uses a
  * service at one moment, so the service's own limit may be lower than the crowd. */
 #define CEILING_SHARE 0.75
@@ -25,10 +32,27 @@
 #define ALARM_FAILURES 3
 #define ALARM_RATE_FACTOR 3
 
-static void learn_base(Ramp *ramp, double seconds, double slots)
+static void learn_base(Ramp *ramp, RampSample sample)
 {
-    ramp->base_jobs = fmin(ramp->base_jobs + 1, fmax(REMEMBERED_JOBS, slots));
-    ramp->base_seconds += (seconds - ramp->base_seconds) / ramp->base_jobs;
+    ramp->base_jobs = fmin(ramp->base_jobs + 1, fmax(REMEMBERED_JOBS, sample.slots));
+    ramp->base_seconds += (sample.length - ramp->base_seconds) / ramp->base_jobs;
+    /* The shortest fades, so that a mistake about taking turns does not last. */
+    double faded = ramp->shortest * (1 + 1.0 / CEILING_JOBS);
+    ramp->shortest = faded > 0 ? fmin(faded, sample.length) : sample.length;
+    if (sample.is_first || sample.last_crowd != sample.slots)
+        return;
+    ramp->gaps = fmin(ramp->gaps + 1, REMEMBERED_JOBS);
+    double share = 1 / ramp->gaps, deviation = sample.seconds - ramp->gap_mean;
+    ramp->gap_mean += share * deviation;
+    ramp->gap_variance = (1 - share) * (ramp->gap_variance + share * deviation * deviation);
+}
+
+static bool seems_to_take_turns(const Ramp *ramp, double slots)
+{
+    return slots > 1 && ramp->limit <= slots &&
+           ramp->shortest < UNHINDERED_SHARE * ramp->base_seconds &&
+           ramp->gap_mean * slots > ramp->base_seconds / 2 &&
+           sqrt(ramp->gap_variance) < EVEN_GAPS * ramp->gap_mean;
 }
 
 /* By Little's law, the job-seconds for each completed job are the mean length of all jobs, also of
@@ -53,13 +77,16 @@ static void end_round(Ramp *ramp, RampSample sample)
     }
     double speed = is_wide ? fmin(1, ramp->base_seconds / seconds) : 1;
     bool is_flat = speed < LOST_SPEED;
-    if (ramp_is_flat(ramp))
+    bool takes_turns = !is_wide && seems_to_take_turns(ramp, sample.slots);
+    if (takes_turns && ramp->gaps >= SURE_GAPS)
+        ramp->flat_rounds = DOUBTFUL_ROUNDS;
+    else if (ramp_is_flat(ramp))
         ramp->flat_rounds = fmod(ramp->flat_rounds + 1, RESTING_ROUNDS);
     else if (is_wide)
         ramp->flat_rounds = is_flat ? ramp->flat_rounds + 1 : 0;
-    double growth = ramp_is_flat(ramp)               ? 1
-                    : is_wide && speed >= FULL_SPEED ? GROWTH
-                                                     : CAUTIOUS_GROWTH;
+    double growth = ramp_is_flat(ramp) || takes_turns ? 1
+                    : is_wide && speed >= FULL_SPEED  ? GROWTH
+                                                      : CAUTIOUS_GROWTH;
     double limit =
         fmax(round(crowd * speed * growth), is_flat || growth == 1 ? 0 : round(crowd) + 1);
     /* The end of a batch is a small crowd too, which must not lower the limit. */
@@ -102,7 +129,7 @@ bool ramp_learn(Ramp *ramp, RampSample sample)
         ramp->ceiling = 0;
     }
     if (sample.first_crowd <= sample.slots)
-        learn_base(ramp, sample.length, sample.slots);
+        learn_base(ramp, sample);
     ramp->round_lengths += sample.length;
     if ((++ramp->round_jobs + 0.5) * ramp->round_seconds > ramp->round_job_seconds &&
         ramp->round_job_seconds > 0)
@@ -122,11 +149,12 @@ bool ramp_is_flat(const Ramp *ramp)
 
 bool ramp_is_sound(const Ramp *ramp)
 {
-    const double values[] = {ramp->limit,         ramp->base_seconds,  ramp->base_jobs,
-                             ramp->round_jobs,    ramp->round_lengths, ramp->round_job_seconds,
-                             ramp->round_seconds, ramp->flat_rounds,   ramp->ceiling,
-                             ramp->ceiling_jobs,  ramp->alarm,         ramp->failure_rate,
-                             ramp->narrow_jobs};
+    const double values[] = {
+        ramp->limit,         ramp->base_seconds,      ramp->base_jobs,     ramp->shortest,
+        ramp->gaps,          ramp->gap_mean,          ramp->gap_variance,  ramp->round_jobs,
+        ramp->round_lengths, ramp->round_job_seconds, ramp->round_seconds, ramp->flat_rounds,
+        ramp->ceiling,       ramp->ceiling_jobs,      ramp->alarm,         ramp->failure_rate,
+        ramp->narrow_jobs};
     for (const double *value = values; value < values + sizeof values / sizeof *values; value++)
         if (!(*value >= 0 && isfinite(*value)))
             return false;

@@ -5,11 +5,22 @@
 
 #include <stdbool.h>
 
+#include "base/signature.h"
+
+/* A crowd is all jobs of one program. Closer levels would split it by such things as whether a
+ * job's output file exists yet. */
+#define RAMP_LEVEL MATCH_PROGRAM
+
 typedef struct {
     double limit;
     /* The mean length of jobs that started among no more than one a core, and their number. */
     double base_seconds;
     double base_jobs;
+    double shortest; /* of those lengths */
+    /* The times from one end to the next at one a core: their number, mean and variance. */
+    double gaps;
+    double gap_mean;
+    double gap_variance;
     /* The round that is under way. It ends once as many jobs have completed as ran at once. */
     double round_jobs;
     double round_lengths;
@@ -34,6 +45,7 @@ typedef struct {
     double seconds;     /* in which any ran */
     double job_seconds; /* summed over them */
     bool has_failed;
+    bool is_first; /* to end, since none ran */
 } RampSample;
 
 /* True if the job failed, and the crowd is taken to be the cause. */

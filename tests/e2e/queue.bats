@@ -110,6 +110,7 @@ load helpers
     brim stop
     brim wait "$(brim submit 'echo 3 >>order')"
     job_is 1 '.state == "queued" and .tries == 9'
+    why_says 1 'try 9 failed, and the next is due in .*up to 30s'
     brim stop
     sqlite3 home/store.db 'UPDATE jobs SET retry_at = retry_at + 86400 WHERE id = 1'
     timeout 10 brim wait 1

@@ -59,6 +59,18 @@ static void a_saturated_service_gets_no_more(void)
     assert_between(settle(two_cores, (Service){.servers = 16}, 12), 15, 17);
 }
 
+/* Two start together, and each holds a lock for a second. */
+static void jobs_that_take_turns_are_not_even_tried_in_a_wider_crowd(void)
+{
+    Ramp ramp = {0};
+    for (int job = 0; job < 200; job++) {
+        double gap = job % 2 ? 1.1 : 1;
+        ramp_learn(&ramp,
+                   (RampSample){2, 2, 2, job ? 2.1 : 1, gap, gap, 2 * gap, .is_first = !job});
+        g_assert_cmpfloat(ramp_limit(&ramp, 2), ==, 2);
+    }
+}
+
 static void a_refusal_sets_a_ceiling_that_is_tested_again_only_rarely(void)
 {
     const Service service = {.servers = INFINITY, .clients = 8};
@@ -102,6 +114,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(jobs_that_only_wait_grow_from_one_a_core);
     ADD_TEST(a_saturated_service_gets_no_more);
+    ADD_TEST(jobs_that_take_turns_are_not_even_tried_in_a_wider_crowd);
     ADD_TEST(a_refusal_sets_a_ceiling_that_is_tested_again_only_rarely);
     ADD_TEST(jobs_that_also_fail_at_one_a_core_are_not_held_there_by_that);
     ADD_TEST(a_busy_disk_gets_the_fewest_jobs_that_keep_it_busy);

@@ -17,6 +17,7 @@ static int by_turn(const void *a, const void *b)
         compare_numbers((double)right->priority, (double)left->priority),
         compare_numbers(round(first->cores / SAME_CORES), round(second->cores / SAME_CORES)),
         compare_numbers(first->last_start, second->last_start),
+        compare_numbers((double)right->rank, (double)left->rank),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(orders); i++)
         if (orders[i])

@@ -34,13 +34,12 @@ ConcurrencyLimit concurrency_of(const Cluster *cluster, const NodeState *node, c
 {
     const SchedulerParams *params = &cluster->params;
     const Signature *signature = &task->run->signature;
-    MatchLevel level = task->kind_level;
     const SlowdownStats *history = params->slowdown_stats(params->data, signature, MATCH_SETTINGS);
-    if (level == MATCH_PROGRAM || history->runs < ENOUGH_RUNS)
-        history = params->slowdown_stats(params->data, signature, level);
-    const SimilarGroup *like = similar_group(&cluster->similar, task, level);
+    if (history->runs < ENOUGH_RUNS)
+        history = params->slowdown_stats(params->data, signature, MATCH_SHAPE);
+    const SimilarGroup *like = similar_group(&cluster->similar, task, RAMP_LEVEL);
     const int *disk = cluster->similar.disk_tasks;
-    const SlowdownStats *kind = params->slowdown_stats(params->data, signature, level);
+    const SlowdownStats *kind = params->slowdown_stats(params->data, signature, RAMP_LEVEL);
     ConcurrencyLimit limit = {.history = history,
                               .ramp = &kind->ramp,
                               .slots = node_slots(node),

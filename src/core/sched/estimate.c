@@ -87,10 +87,6 @@ void estimate_task(const Cluster *cluster, Task *task, double step)
     task_set_forecast(task, &forecast);
     if (!run)
         return;
-    if (task->state == TASK_WAITING)
-        task->kind_level = forecast.basis == BASIS_LIKE_JOBS
-                               ? MAX(forecast.match_level, MATCH_SHAPE)
-                               : MATCH_SHAPE;
     task->memory = estimate_memory(params, task, known.runs);
     task->needs[RESOURCE_MEMORY] = task->memory.bound;
     task->needs[RESOURCE_PROCESSES] = process_bound(run, known.runs);

@@ -237,11 +237,10 @@ void scheduler_remove(Scheduler *scheduler, Task *task)
     task->estimated_at = -INFINITY;
 }
 
-RampSample scheduler_ramp_sample(Scheduler *scheduler, double now, const Task *task,
-                                 MatchLevel level)
+RampSample scheduler_ramp_sample(Scheduler *scheduler, double now, const Task *task)
 {
     scheduler->cluster.similar.now = now;
-    RampSample sample = similar_end(&scheduler->cluster.similar, task, level);
+    RampSample sample = similar_end(&scheduler->cluster.similar, task);
     sample.slots = node_slots(task->node);
     return sample;
 }

@@ -35,9 +35,8 @@ void scheduler_start(Scheduler *scheduler, double now, Task *task, NodeState *no
 void scheduler_suspend(Scheduler *scheduler, Task *task, bool is_suspended);
 /* Says that a task waits for others. Waiting for its memory would then be a deadlock. */
 void scheduler_block(Scheduler *scheduler, Task *task, bool is_blocked);
-/* What the like of a task that is about to end have done, for the driver's Ramp at that level. */
-RampSample scheduler_ramp_sample(Scheduler *scheduler, double now, const Task *task,
-                                 MatchLevel level);
+/* What the like of a task that is about to end have done, for the driver's Ramp. */
+RampSample scheduler_ramp_sample(Scheduler *scheduler, double now, const Task *task);
 /* The first learns that the task has ended, and the second learns nothing. */
 void scheduler_end(Scheduler *scheduler, Task *task);
 void scheduler_remove(Scheduler *scheduler, Task *task);

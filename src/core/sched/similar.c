@@ -29,7 +29,8 @@ void similar_add(SimilarTasks *similar, Task *task)
             g_hash_table_add(similar->groups[level], group);
         }
         group->changed_at = similar->now;
-        task->first_company[level] = group->running[0] + group->running[1] + 1;
+        if (level == RAMP_LEVEL)
+            task->first_crowd = group->running[0] + group->running[1] + 1;
         task->similar_links[level] = (GList){.data = task};
         g_queue_push_tail_link(&group->tasks, &task->similar_links[level]);
     }
@@ -66,19 +67,21 @@ void similar_count(SimilarTasks *similar, const Task *task, int sign)
     similar->disk_tasks[task->is_background] += task->forecast.waits_for_disk ? sign : 0;
 }
 
-RampSample similar_end(SimilarTasks *similar, const Task *task, MatchLevel level)
+RampSample similar_end(SimilarTasks *similar, const Task *task)
 {
-    SimilarGroup *group = find(similar, task, level);
+    SimilarGroup *group = find(similar, task, RAMP_LEVEL);
     int running = count_time(group, similar->now);
     const GList *oldest =
         group->tasks.head->data == task ? group->tasks.head->next : group->tasks.head;
-    RampSample sample = {.first_crowd = task->first_company[level],
+    RampSample sample = {.first_crowd = task->first_crowd,
                          .last_crowd = running,
                          .length = similar->now - task->started_at,
                          .oldest =
                              oldest ? similar->now - ((const Task *)oldest->data)->started_at : 0,
                          .seconds = group->seconds,
-                         .job_seconds = group->job_seconds};
+                         .job_seconds = group->job_seconds,
+                         .is_first = !group->has_ended};
+    group->has_ended = true;
     group->seconds = group->job_seconds = 0;
     group->changed_at = similar->now;
     return sample;

@@ -24,7 +24,6 @@ Task task_new(int64_t id, int64_t name, double request, const Limits *limits)
                   .usage = {.window = {.name = name, .request = request}, .is_stated = true},
                   .forecast = {.cores = {cores, cores, cores, cores}},
                   .seconds = INFINITY,
-                  .kind_level = MATCH_SHAPE,
                   .length = NAN,
                   .estimated_at = -INFINITY};
 }

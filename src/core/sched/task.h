@@ -67,6 +67,7 @@ typedef struct {
     /* The driver sets these after task_init. */
     int64_t id;
     int64_t priority;
+    int64_t rank; /* among one owner's tasks, the higher goes first */
     const Limits *limits;
     NodeState *node;         /* NULL lets the placer choose */
     Owner *owner;            /* or NULL */
@@ -96,17 +97,16 @@ typedef struct {
     double latest_cores;
     double level_memory; /* what it held when that last grew, and its age then */
     double grew_at;
-    MatchLevel kind_level; /* at which its like were found when it started */
-    bool gives_way;        /* it has only the CPU that other tasks leave */
-    Hold paused_for;       /* HOLD_RESOURCE or HOLD_CPU, or HOLD_NONE if it is to run */
-    double length;         /* the seconds that its whole run is expected to take; NAN if unknown */
-    double estimated_at;   /* a time while it waits, and an age once it runs */
-    double age;            /* the seconds in which it was sampled */
+    bool gives_way;      /* it has only the CPU that other tasks leave */
+    Hold paused_for;     /* HOLD_RESOURCE or HOLD_CPU, or HOLD_NONE if it is to run */
+    double length;       /* the seconds that its whole run is expected to take; NAN if unknown */
+    double estimated_at; /* a time while it waits, and an age once it runs */
+    double age;          /* the seconds in which it was sampled */
     double started_at;
     double expected_end;
     double paused_at;
     int64_t passed;                       /* the task that it overtook by ending first, or 0 */
-    int first_company[MATCH_LEVELS];      /* like tasks running, at its start */
+    int first_crowd;                      /* like tasks running, at its start */
     double company[MATCH_LEVELS];         /* like tasks running, at the latest sample */
     double company_seconds[MATCH_LEVELS]; /* the same, summed over its age */
     GList stale_link;

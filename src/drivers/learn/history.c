@@ -128,9 +128,9 @@ const SlowdownStats *history_slowdown_stats(History *history, const Signature *s
     return slowdown_stats_of(history, signature, level);
 }
 
-Ramp *history_ramp(History *history, const Signature *signature, MatchLevel level)
+Ramp *history_ramp(History *history, const Signature *signature)
 {
-    return &slowdown_stats_of(history, signature, level)->ramp;
+    return &slowdown_stats_of(history, signature, RAMP_LEVEL)->ramp;
 }
 
 static void gather_timings(const RunGroup *group, Timings *timings)
@@ -208,7 +208,7 @@ void history_save(History *history)
         store_add_run(history->store, run);
         for (MatchLevel level = 0; level < MATCH_LEVELS; level++) {
             const RunGroup *group = group_of(history, &run->signature, level);
-            if (group->slowdown_stats && (group->slowdown_stats->runs || level >= MATCH_SHAPE))
+            if (group->slowdown_stats && (group->slowdown_stats->runs || level == RAMP_LEVEL))
                 store_save_slowdown_stats(history->store, level, group->key, group->slowdown_stats,
                                           run->ended);
         }

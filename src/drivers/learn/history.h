@@ -21,7 +21,7 @@ void history_add_similar_runs(History *history, const Signature *signature,
 const SlowdownStats *history_slowdown_stats(History *history, const Signature *signature,
                                             MatchLevel level);
 /* What is changed in it is saved with the run that history_learn gets next. */
-Ramp *history_ramp(History *history, const Signature *signature, MatchLevel level);
+Ramp *history_ramp(History *history, const Signature *signature);
 
 /* How long a command takes. evidence, unless NULL, gets what that rests on. */
 Duration history_duration(History *history, const Signature *signature, double now,

@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "core/sched/constraints.h"
+#include "drivers/queue/backoff.h"
 #include "drivers/queue/candidates.h"
 #include "drivers/queue/lanes.h"
 #include "drivers/queue/neighbours.h"
@@ -247,6 +248,8 @@ static char *explain(Queue *queue, const Job *job)
         return g_strdup("it is running, on the CPU time that other work leaves");
     if (active)
         return g_strdup("nothing holds it: it is running");
+    if (job->retry_at > 0)
+        return backoff_explain(job);
     if (job->blocked)
         return explain_blocked(queue, job);
     if (queue->trouble)

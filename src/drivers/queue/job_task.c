@@ -39,6 +39,7 @@ void job_task_init(JobTask *own, Group *group, const Job *job)
         task_new(job->id, hash_text(name),
                  fmin(isnan(batch->cpus) ? 1 : batch->cpus, group->zone->cores), &group->limits);
     task->priority = job->priority;
+    task->rank = job->rank;
     task->node = group->zone->node;
     task->owner = batch->attached ? &group->own : &group->queue->submitted;
     task->pools[0] = monitor_pool(group->queue->monitor);

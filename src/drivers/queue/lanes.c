@@ -179,10 +179,6 @@ GPtrArray *lanes_entries(const Queue *queue)
             const Progress *run = entry->group->run;
             if (run ? run->halted || run->suspended || !entry->group->environment : is_cancelling)
                 break;
-            /* The scheduler takes a run's jobs by id, so it must not see one that would get ahead
-             * of a longer one. */
-            if (run && entry->job->id < ((const Entry *)front->pdata[0])->job->id)
-                continue;
             entry->is_first = place == 0;
             entry->own.task.backlog =
                 run ? (size_t)MAX(run->unfinished - run->running, 0) : front->len;

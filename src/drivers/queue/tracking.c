@@ -33,19 +33,16 @@ void tracking_drop(void *data)
 /* A job that was cancelled says nothing of its crowd. */
 static void learn_ramp(Active *active)
 {
+    if (active->job->cancelling)
+        return;
     Queue *queue = active->group->queue;
-    const JobTask *own = &active->own;
+    RampSample sample = scheduler_ramp_sample(queue->scheduler, clock_steady(), &active->own.task);
+    sample.has_failed = active->own.run.outcome != RUN_COMPLETE;
+    Ramp *ramp = history_ramp(queue->history, &active->own.run.signature);
     Progress *run = active->group->run;
-    for (MatchLevel level = MATCH_SHAPE; level < MATCH_LEVELS && !active->job->cancelling;
-         level++) {
-        RampSample sample =
-            scheduler_ramp_sample(queue->scheduler, clock_steady(), &own->task, level);
-        sample.has_failed = own->run.outcome != RUN_COMPLETE;
-        Ramp *ramp = history_ramp(queue->history, &own->run.signature, level);
-        if (ramp_learn(ramp, sample) && run && level == own->task.kind_level) {
-            run->crowd_failures++;
-            run->crowd_limit = (int64_t)ramp->ceiling;
-        }
+    if (ramp_learn(ramp, sample) && run) {
+        run->crowd_failures++;
+        run->crowd_limit = (int64_t)ramp->ceiling;
     }
 }
 

@@ -25,7 +25,9 @@ static const Layout slowdown_stats_layout[] = {
 
 static const Layout ramp_layout[] = {
     LAYOUT_NUMBER(Ramp, limit, double),         LAYOUT_NUMBER(Ramp, base_seconds, double),
-    LAYOUT_NUMBER(Ramp, base_jobs, double),     LAYOUT_NUMBER(Ramp, round_jobs, double),
+    LAYOUT_NUMBER(Ramp, base_jobs, double),     LAYOUT_NUMBER(Ramp, shortest, double),
+    LAYOUT_NUMBER(Ramp, gaps, double),          LAYOUT_NUMBER(Ramp, gap_mean, double),
+    LAYOUT_NUMBER(Ramp, gap_variance, double),  LAYOUT_NUMBER(Ramp, round_jobs, double),
     LAYOUT_NUMBER(Ramp, round_lengths, double), LAYOUT_NUMBER(Ramp, round_job_seconds, double),
     LAYOUT_NUMBER(Ramp, round_seconds, double), LAYOUT_NUMBER(Ramp, flat_rounds, double),
     LAYOUT_NUMBER(Ramp, ceiling, double),       LAYOUT_NUMBER(Ramp, ceiling_jobs, double),
@@ -69,14 +71,13 @@ GArray *store_all_runs(Store *store)
 
 #define LATEST(column, count) "FROM runs WHERE " column " = ?1 ORDER BY id DESC LIMIT " count
 #define NEWEST(column)                                                                             \
-    "FROM runs WHERE id IN (SELECT id " LATEST(column, "?2 - 1") ") OR id = (SELECT id FROM "      \
-                                                                 "(SELECT id, "                    \
-                                                                 "peak_memory " LATEST(            \
-                                                                     column,                       \
-                                                                     "?3") " OFFSET ?2 - 1) "      \
-                                                                           "ORDER BY peak_memory " \
-                                                                           "DESC, id DESC LIMIT "  \
-                                                                           "1) ORDER BY id DESC"
+    "FROM runs WHERE id IN (SELECT id " LATEST(                                                    \
+        column, "?2 - 1") ") OR id = (SELECT id FROM "                                             \
+                          "(SELECT id, "                                                           \
+                          "peak_memory " LATEST(column, "?3") " OFFSET ?2 - 1) "                   \
+                                                              "ORDER BY peak_memory "              \
+                                                              "DESC, id DESC LIMIT "               \
+                                                              "1) ORDER BY id DESC"
 
 GArray *store_like_runs(Store *store, MatchLevel level, int64_t key)
 {

@@ -72,7 +72,7 @@ static const char queue_2[] =
     "ALTER TABLE batches ADD surroundings INTEGER NOT NULL DEFAULT 0;"
     "ALTER TABLE batches ADD has_input INTEGER NOT NULL DEFAULT 0;"
     "ALTER TABLE batches ADD in_order INTEGER NOT NULL DEFAULT 1;"
-    "ALTER TABLE crowding ADD ramp BLOB; UPDATE crowding SET ramp = zeroblob(104);"
+    "ALTER TABLE crowding ADD ramp BLOB; UPDATE crowding SET ramp = zeroblob(136);"
     "ALTER TABLE batches ADD joblog INTEGER NOT NULL DEFAULT 0;"
     "CREATE INDEX batches_by_joblog ON batches (joblog) WHERE joblog <> 0;"
 
