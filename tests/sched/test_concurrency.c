@@ -37,7 +37,8 @@ static double settle(ConcurrencyLimit crowd, Service service, int rounds)
             slowdown_stats_learn(&history, jobs, seconds);
             ramp_learn(&history.ramp,
                        (RampSample){crowd.slots, jobs, jobs, seconds, seconds, seconds / jobs,
-                                    seconds, g_rand_double(random) < service.failure_rate});
+                                    seconds,
+                                    .has_failed = g_rand_double(random) < service.failure_rate});
         }
     }
     return crowd.like_running;
