@@ -34,17 +34,18 @@ is_in_scope() {
     is_in_scope
 }
 
-@test "a job gets a cgroup in a scope that an earlier job's process has kept" {
+@test "a background job has the least weight, also in a scope that an earlier job's process has kept" {
     log_in
     linger
     start_job "" "" 'setsid -f sleep 9999 >/dev/null 2>&1'
     finish_job
+    is_gone "/sys/fs/cgroup$cgroup"
     local scope=${cgroup%/*}
     eventually as_root "! pgrep -u $user -x brim-spawner"
 
-    start_job
+    start_job "" --background
     [ "${cgroup%/*}" = "$scope" ]
-    has "$cgroup" cpu.weight 100
+    eventually has "$cgroup" cpu.weight 1
 }
 
 @test "a job stays under its caller's limit on memory, CPU or tasks" {
