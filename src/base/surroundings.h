@@ -9,7 +9,7 @@
 #include "base/fields.h"
 
 typedef struct {
-    int64_t key;        /* a hash of the members down to namespaces; never 0 */
+    int64_t key;        /* a hash of the members down to namespaces, and a run's session; never 0 */
     char *groups;       /* the group, and then the supplementary ones: "100 27 100" */
     char **hard_limits; /* in the kernel's order */
     int64_t nice;

@@ -181,3 +181,27 @@ end_all_processes() {
     brim wait
     job_is 1 '.tries == 1'
 }
+
+@test "a run's jobs are in its session without its terminal, and other jobs in their own" {
+    own_session() { ps -o sid= -p "$$" | tr -d ' '; }
+    job='ps -o sid=,tty= -p $$ | xargs'
+    setsid -w brim run -q - <<<true
+    [ "$(brim run -q - <<<"$job")" = "$(own_session) ?" ]
+    brim wait "$(brim submit "$job >out" </dev/null)"
+    [ "$(cut -d ' ' -f 1 out)" != "$(own_session)" ]
+    echo "$job >terminal" >jobs.txt
+    terminal new-session -d 'brim run jobs.txt'
+    eventually grep -x '[0-9]* ?' terminal
+}
+
+@test "cancelling a run's job whose supervisor was killed spares the rest of the session" {
+    echo '(env -i sleep 600 & echo $! >child); exec sleep 600' >jobs.txt
+    in_background brim run jobs.txt
+    eventually test -s child
+    in_background sleep 600
+    kill -9 "$(brim show 1 --json | jq .pid)"
+    brim cancel 1
+    eventually is_gone "$(<child)"
+    eventually state_is 1 cancelled
+    run ! is_gone "$pid"
+}

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "io/host/caller.h"
 #include "io/host/clock.h"
 #include "io/host/file.h"
@@ -29,6 +30,7 @@ struct Client {
     Link *link;
     Message *standing;
     bool is_said;
+    bool lends_session;
     int wake_fd;
     int silent_daemons; /* in a row, that went without an answer */
     bool goes_first;    /* in starting the next daemon */
@@ -50,6 +52,11 @@ void client_destroy(Client *client)
     message_destroy(client->standing);
     home_destroy(client->home);
     g_free(client);
+}
+
+void client_lend_session(Client *client)
+{
+    client->lends_session = true;
 }
 
 const Home *client_home(const Client *client)
@@ -160,9 +167,17 @@ static bool lose_daemon(Client *client, GError **error)
     return count_silence(client, error);
 }
 
+static Surroundings own_surroundings(const Client *client)
+{
+    Surroundings own = surroundings_of_self();
+    if (client->lends_session)
+        own.key = hash_key(hash_number((uint64_t)own.key, (uint64_t)getsid(0))) | 1;
+    return own;
+}
+
 static void greet(Client *client)
 {
-    g_auto(Surroundings) own = surroundings_of_self();
+    g_auto(Surroundings) own = own_surroundings(client);
     g_autoptr(Message) hello = client_request("hello", &(Request){0});
     message_add(hello, surroundings_fields, &own);
     link_send(client->link, hello);
@@ -170,7 +185,7 @@ static void greet(Client *client)
 
 static bool start_spawner(Client *client, GError **error)
 {
-    g_auto(Surroundings) own = surroundings_of_self();
+    g_auto(Surroundings) own = own_surroundings(client);
     auto_fd int program = spawner_open_program(error);
     return program >= 0 && spawner_start(client->home, own.key, program, error);
 }

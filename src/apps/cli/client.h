@@ -13,6 +13,8 @@ typedef struct Client Client;
 Client *client_new(GError **error);
 void client_destroy(Client *client);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_destroy)
+/* Gets it a spawner of its own session, for jobs that are to run there. Call it first. */
+void client_lend_session(Client *client);
 const Home *client_home(const Client *client);
 
 Message *client_request(const char *verb, const Request *request);

@@ -145,6 +145,8 @@ void tracking_begin(Group *group, Job *job, Spawner *spawner, Supervised *superv
         return;
     }
     active->watch = g_unix_fd_add(supervised_fd(supervised), G_IO_IN, on_end, active);
+    /* An earlier daemon may have lowered its weight. */
+    active->is_weighed = !own && !group->batch->background;
     active_apply_weight(active);
     /* The earlier daemon may have died between storing an order and giving it. */
     if (!own)

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -60,8 +61,10 @@ static void take_on_priority(const Launch *launch)
     file_write(PROC_FD, "self/oom_score_adj", "1000");
     priority_set(launch->background ? priority_idle() : launch->priority);
     /* With autogroup scheduling, a low priority counts only if the session's group has it too. */
-    if (launch->background)
-        file_write(PROC_FD, "self/autogroup", "19");
+    char nice[16];
+    snprintf(nice, sizeof nice, "%d", launch->background ? PRIO_MAX - 1 : launch->nice);
+    if (!launch->keeps_session && (launch->background || launch->nice > 0))
+        file_write(PROC_FD, "self/autogroup", nice);
 }
 
 static void take_on_limits(const Launch *launch)

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -65,7 +66,7 @@ static int receive(int socket, int descriptors[static HANDED_FDS])
 static bool take_places(const int descriptors[static HANDED_FDS])
 {
     signal(SIGCHLD, SIG_DFL);
-    bool placed = setsid() >= 0;
+    bool placed = true;
     for (int place = 0; place < HANDED_FDS; place++)
         placed &= dup2(descriptors[place], place) >= 0;
     closefrom(HOME_FD + 1);
@@ -128,6 +129,10 @@ static bool shed_surroundings(void)
     }
     if (file_read_value(AT_FDCWD, "/proc/self/oom_score_adj", "") > 0)
         file_write(AT_FDCWD, "/proc/self/oom_score_adj", "0");
+    /* It may be in its caller's session, but no job may have that one's terminal. */
+    int terminal = open("/dev/tty", O_RDWR | O_NONBLOCK);
+    ioctl(terminal, TIOCNOTTY);
+    file_close(&terminal);
     for (int fd = STDERR_FILENO + 1; fd < HOME_FD; fd++)
         close(fd);
     closefrom(HOME_FD + 1);

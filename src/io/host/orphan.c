@@ -54,16 +54,20 @@ static bool is_marked(const Orphan *orphan, const Process *process)
 }
 
 /* The session and the cgroup are named after the supervisor's PID, which may have been used again.
- * They count only while a known process is in them. */
+ * They count only while a known process is in them. A session that the job shares with its caller
+ * says nothing, so there the process group counts. */
 static bool is_related(const Orphan *orphan, const GArray *members, const Process *process)
 {
     int supervisor = orphan->record.supervisor;
     g_autofree char *cgroup = g_strdup_printf("/" JOB_CGROUP_FORMAT "\n", supervisor);
     if (is_among(members, process->parent, -1))
         return true;
-    for (guint i = 0; i < members->len; i++)
-        if (g_array_index(members, Process, i).session == process->session)
+    bool is_shared = orphan->record.shares_session && process->session == orphan->record.session;
+    for (guint i = 0; i < members->len; i++) {
+        const Process *member = &g_array_index(members, Process, i);
+        if (is_shared ? member->group == process->group : member->session == process->session)
             return true;
+    }
     return members->len && file_has(process->pid, "cgroup", cgroup) &&
            file_has(g_array_index(members, Process, 0).pid, "cgroup", cgroup);
 }
@@ -212,7 +216,7 @@ static bool follow_next(Orphan *orphan)
     for (guint i = 0; i < orphan->members->len; i++) {
         const Process *member = &g_array_index(orphan->members, Process, i);
         if (!orphan->is_killed && member->pid != orphan->record.command &&
-            member->session != orphan->record.supervisor)
+            member->session != record_session(&orphan->record))
             continue;
         file_close(&orphan->pidfd);
         orphan->pid = member->pid;

@@ -12,6 +12,7 @@
 /* Columns of /proc/PID/stat, as proc(5) numbers them. */
 enum {
     STAT_PARENT = 4,
+    STAT_GROUP = 5,
     STAT_SESSION = 6,
     STAT_FLAGS = 9,
     STAT_USER_TIME = 14,
@@ -67,6 +68,7 @@ static bool parse_stat(const char *text, Process *process)
     process->is_kernel_thread = column[STAT_FLAGS] & PF_KTHREAD;
     process->stack = column[STAT_STACK];
     process->parent = (int)column[STAT_PARENT];
+    process->group = (int)column[STAT_GROUP];
     process->session = (int)column[STAT_SESSION];
     process->threads = (int)column[STAT_THREADS];
     process->nice = (int)column[STAT_NICE];
@@ -191,7 +193,7 @@ static void visit_threads(const Process *process, const TreeVisitor *visitor, Ch
  * the daemon's children when it exits. */
 bool process_serves_the_queue(const Process *process)
 {
-    return process->session == process->pid &&
+    return process->group == process->pid &&
            (!strcmp(process->name, "brimd") || !strcmp(process->name, "brim-spawner") ||
             !strcmp(process->name, "brim-supervisor"));
 }

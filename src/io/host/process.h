@@ -12,6 +12,7 @@ typedef struct {
     char state;
     bool is_kernel_thread;
     int parent;
+    int group;
     int session;
     int threads;
     int nice;

@@ -33,6 +33,7 @@ typedef struct {
     int32_t nice;
     Priority priority;
     bool background;
+    bool keeps_session;   /* of the spawner, and else it gets one of its own */
     bool has_two_outputs; /* else standard error joins standard output */
     double limit;         /* seconds, or NAN */
     double disk_patience; /* seconds that its output may wait for room */
@@ -99,8 +100,10 @@ typedef struct {
     uint64_t pipes[2];      /* the inodes that its output goes through */
 
     /* The second version ends here. */
-    int64_t boot; /* a hash of the boot in which it began */
-    int64_t job;  /* whose it is, since a file may serve several in turn */
+    int64_t boot;           /* a hash of the boot in which it began */
+    int64_t job;            /* whose it is, since a file may serve several in turn */
+    int32_t shares_session; /* with its caller. Else it has its supervisor's own */
+    int32_t session;
 } Record;
 
 /* A supervisor sends one when the record has its PID, and a last one. The daemon answers the last
@@ -117,6 +120,12 @@ typedef struct {
 #define RECORD_FIRST_BYTES offsetof(Record, version)
 #define RECORD_TAG_VARIABLE "BRIM_JOB_TAG"
 #define RECORD_TAG_FORMAT "%016" PRIx64
+
+/* The session of the job's processes that have not detached themselves. */
+static inline int record_session(const Record *record)
+{
+    return record->shares_session ? record->session : record->supervisor;
+}
 
 /* How long it has run, without pauses. */
 static inline double record_seconds(const Record *record, double now)

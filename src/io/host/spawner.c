@@ -84,8 +84,8 @@ static bool spawn(const Home *home, int64_t key, int program, int listener, int 
     posix_spawnattr_setsigdefault(&attributes, &signals);
     sigdelset(&signals, SIGTERM);
     posix_spawnattr_setsigmask(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
+                                              POSIX_SPAWN_SETSIGDEF);
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", safe);
     g_autofree char *name = name_of(key);
     g_auto(GStrv) environment = home_daemon_environment(home);

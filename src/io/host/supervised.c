@@ -145,6 +145,9 @@ static GString *make_launch(const Supervised *supervised, const Start *start)
         .nice = (int32_t)MIN(batch->nice + (start->gives_way ? GIVING_WAY_NICE : 0), PRIO_MAX - 1),
         .priority = {(int32_t)batch->policy, (int32_t)batch->io_priority},
         .background = batch->background,
+        /* Where the kernel shares the CPU among sessions first, a job must be in its caller's to
+         * push that one's niced work aside, and for its own nice value to count. */
+        .keeps_session = batch->attached && !batch->background,
         /* `brim run` prints the two streams separately. A log merges them, which keeps
          * their order. */
         .has_two_outputs = batch->attached,

@@ -38,6 +38,7 @@ typedef struct {
     Command command;
     Record record;
     int child; /* the command, by the PID that it has in this namespace */
+    int session;
     int cgroup_parent;
     int cgroup;
     char cgroup_name[32];
@@ -67,7 +68,7 @@ static void sweep_process(const Process *process, void *data)
     Sweep *sweep = data;
     bool live = !process_has_ended(process);
     sweep->found++;
-    sweep->in_session += live && process->session == supervisor.record.supervisor;
+    sweep->in_session += live && process->session == record_session(&supervisor.record);
     if (sweep->signal && process_signal(process, sweep->signal))
         sweep->moving += live && process->state != 'T';
 }
@@ -346,6 +347,22 @@ static bool hand_in_result(void)
     return false;
 }
 
+/* A supervisor's jobs are all of one batch, so the first decides. */
+static bool choose_session(Record *record)
+{
+    bool shares = supervisor.command.launch.keeps_session;
+    if (!supervisor.has_served) {
+        Process self;
+        if ((shares ? setpgid(0, 0) : setsid()) < 0 ||
+            !process_read(PROC_FD, record->supervisor, &self))
+            return false;
+        supervisor.session = self.session;
+    }
+    record->shares_session = shares;
+    record->session = supervisor.session;
+    return true;
+}
+
 /* False if the command never began. */
 static bool begin(Record *record)
 {
@@ -354,7 +371,8 @@ static bool begin(Record *record)
     record->started = clock_unix();
     record->began = clock_steady();
     record->paused_at = NAN;
-    if (!record->supervisor || !command_read(command) || !job_output_open(command, record) ||
+    if (!record->supervisor || !command_read(command) || !choose_session(record) ||
+        !job_output_open(command, record) ||
         (!supervisor.has_served && !record_write(record, RECORD_FD))) {
         record->trouble_errno = errno;
         return false;

@@ -158,6 +158,8 @@ static int run(const Batch *batch, JobList *list, Resume *resume, const Flags *f
                OutputStyle style, GError **error)
 {
     g_autoptr(Client) client = client_new(error);
+    if (client)
+        client_lend_session(client);
     g_autoptr(Joblog) joblog =
         client && flags->joblog ? joblog_open(flags->joblog, flags->resume, error) : NULL;
     if (!client || *error || (style.results && !run_results_prepare(style.results, error)))
