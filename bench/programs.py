@@ -126,7 +126,10 @@ def command_of(runner, batch):
     if runner == "parallel":
         return ["parallel", "-j", str(CORES), "--joblog", "joblog", batch.command]
     if runner != "xargs":
-        return ["brim", "run", "--json", "--joblog", "joblog", "--", batch.command]
+        # A joblog is a good part of the cost of an empty job, and xargs keeps none.
+        rest = ["--", *batch.command.split()] if batch.direct else [
+            "--joblog", "joblog", "--", batch.command]
+        return ["brim", "run", "--json", *rest]
     words = batch.command.split() if batch.direct else [
         "sh", "-c", batch.command + " || echo >>failed"]
     return ["xargs", "-P", str(CORES), "-I", "{}", *words]
@@ -166,12 +169,13 @@ def measure(runner, batch):
     if runner == "xargs":
         return result | {"failed": len(Path("failed").read_text()),
                          "most": min(CORES, len(batch.arguments))}
-    if not Path("joblog").exists():
+    if not Path("out" if batch.direct and runner != "parallel" else "joblog").exists():
         sys.exit(f"{LABELS[runner]} ran nothing: {Path('err').read_text()}")
     if runner != "parallel":
         summary = json.loads(Path("out").read_text())
-        result |= {"steps": summary["steps"], "overloaded": summary["overloaded_steps"]}
-    return result | read_joblog(batch)
+        result |= {"steps": summary["steps"], "overloaded": summary["overloaded_steps"],
+                   "failed": summary["jobs"] - summary["succeeded"], "most": summary["most_running"]}
+    return result | (read_joblog(batch) if Path("joblog").exists() else {})
 
 
 def run_rounds(name, batch, runners):

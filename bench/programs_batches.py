@@ -23,7 +23,7 @@ class Batch:
     memory: int = 0  # the cgroup's limit in bytes; 0 for none
     niced_loops: int = 0
     paced: bool = False  # by timers, so that a fixed number of slots always takes the same time
-    direct: bool = False  # xargs needs no shell for it, and it cannot fail
+    direct: bool = False  # xargs and brim need no shell for it, and it cannot fail
 
 
 def count(per_core):

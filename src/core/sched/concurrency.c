@@ -17,6 +17,8 @@
 #define WIDENINGS_A_JOB 8
 #define FASTEST_WIDENING 0.06
 #define SLOWEST_WIDENING 0.5
+/* Jobs that take fewer seconds are too brief to reach a service, and would end during the wait. */
+#define UNPACED_SECONDS 0.005
 /* The fewest runs that have a mean and a spread worth comparing. */
 #define TRIAL_RUNS 3
 /* With this many runs, jobs with the very same settings speak for themselves. It is a judgement. */
@@ -86,7 +88,8 @@ static Verdict limit_by_ramp(const ConcurrencyLimit *jobs)
 /* The seconds until the crowd may be wider than it has been. */
 static double time_to_widen(const ConcurrencyLimit *jobs)
 {
-    if (jobs->like_running < fmax(jobs->slots, jobs->widest))
+    if (jobs->like_running < fmax(jobs->slots, jobs->widest) ||
+        (jobs->ramp->base_jobs && jobs->ramp->base_seconds < UNPACED_SECONDS))
         return 0;
     double pace = jobs->ramp->base_seconds / (WIDENINGS_A_JOB * jobs->like_running);
     return CLAMP(pace, FASTEST_WIDENING / jobs->slots, SLOWEST_WIDENING / jobs->slots) -

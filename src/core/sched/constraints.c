@@ -21,6 +21,11 @@
 #define SATURATION 2.0
 /* Beside other work, a task may fill idle cores if there are so many. Less is noise. */
 #define LEAST_IDLE_CORES 0.1
+/* A core idles for some tenths of a millisecond between two tasks. Where tasks take less than so
+ * many seconds, this many a core fill those gaps. Both were chosen on the empty jobs of
+ * bench/programs. */
+#define BRIEF_SECONDS 0.005
+#define BRIEF_TASKS_A_CORE 1.5
 /* Halving so often finds the spare cores to within 1/20,000 of the node. */
 #define BISECTIONS 16
 
@@ -270,9 +275,14 @@ static Verdict fill(const Candidate *candidate, Verdict held)
 {
     const NodeState *node = candidate->node;
     const Task *task = candidate->task;
-    if (!candidate->cluster->params.fills_slots || held.hold == HOLD_RIVAL || !may_fill(task) ||
-        !node_has_slot(node, task))
+    if (!candidate->cluster->params.fills_slots || held.hold == HOLD_RIVAL || !may_fill(task))
         return held;
+    if (!node_has_slot(node, task))
+        return task->length < BRIEF_SECONDS && !task->usage.is_stated && is_alone(node, task) &&
+                       isnan(task->time_limit) &&
+                       candidate->sum->slots < BRIEF_TASKS_A_CORE * node_slots(node)
+                   ? (Verdict){.gives_way = true}
+                   : held;
     double cores = node_cores(node, task->limits);
     if (is_alone(node, task))
         return is_saturated(candidate, cores) ? held : (Verdict){0};

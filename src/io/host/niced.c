@@ -1,5 +1,6 @@
 #include "io/host/niced.h"
 
+#include <math.h>
 #include <string.h>
 
 /* At this nice value a process has under a third of the kernel's usual weight. */
@@ -26,9 +27,12 @@ void niced_read(NicedLoad *load, int proc, double now)
     memset(load->cores, 0, sizeof load->cores);
     for (guint i = 0; i < load->census->processes->len; i++) {
         const Counted *counted = &g_array_index(load->census->processes, Counted, i);
-        if (is_niced(counted) && counted->seconds > 0 && counted->process.cpu < CPU_SETSIZE &&
-            is_top_of_niced_work(counted))
-            load->cores[counted->process.cpu] += counted->gain / counted->seconds;
+        const Process *process = &counted->process;
+        if (!is_niced(counted) || process->cpu >= CPU_SETSIZE || !is_top_of_niced_work(counted))
+            continue;
+        double cores = counted->seconds > 0 ? counted->gain / counted->seconds : 0;
+        /* One that has only just begun has used next to nothing. */
+        load->cores[process->cpu] += !before && process->state == 'R' ? fmax(cores, 1) : cores;
     }
 }
 
