@@ -7,6 +7,7 @@
 #include "drivers/watch/process_eta.h"
 #include "drivers/watch/scan.h"
 #include "drivers/watch/watch.h"
+#include "io/host/niced.h"
 
 /* Scanning for the queue waits this many times as long as it took. */
 #define THRIFT 200
@@ -46,6 +47,8 @@ static void add_neighbour(GArray *neighbours, const ProcessEta *eta, double step
         most = fmax(most, mixture_mean(&neighbour.forecast.cores[horizon]));
     /* A shell that has run a few short commands is not about to run more. */
     bool has_grounds = followed_is_busy(followed) || neighbour.forecast.basis == BASIS_LIKE_JOBS;
+    if (process_is_niced(&followed->process))
+        return;
     if (has_grounds && most >= followed->watch->rules.min_use &&
         !sched_getaffinity(neighbour.pid, sizeof neighbour.cpus, &neighbour.cpus))
         g_array_append_val(neighbours, neighbour);

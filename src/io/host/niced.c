@@ -6,16 +6,17 @@
 /* At this nice value a process has under a third of the kernel's usual weight. */
 #define LEAST_NICE 5
 
-static bool is_niced(const Counted *counted)
+bool process_is_niced(const Process *process)
 {
-    return counted->process.nice >= LEAST_NICE || counted->process.policy == SCHED_IDLE;
+    return process->nice >= LEAST_NICE || process->policy == SCHED_IDLE;
 }
 
 /* A tree counts once, at its top. Jobs of brim are counted as its own. */
 static bool is_top_of_niced_work(const Counted *counted)
 {
     for (const Counted *above = counted; above; above = above->parent)
-        if (process_serves_the_queue(&above->process) || (above != counted && is_niced(above)))
+        if (process_serves_the_queue(&above->process) ||
+            (above != counted && process_is_niced(&above->process)))
             return false;
     return true;
 }
@@ -28,7 +29,8 @@ void niced_read(NicedLoad *load, int proc, double now)
     for (guint i = 0; i < load->census->processes->len; i++) {
         const Counted *counted = &g_array_index(load->census->processes, Counted, i);
         const Process *process = &counted->process;
-        if (!is_niced(counted) || process->cpu >= CPU_SETSIZE || !is_top_of_niced_work(counted))
+        if (!process_is_niced(process) || process->cpu >= CPU_SETSIZE ||
+            !is_top_of_niced_work(counted))
             continue;
         double cores = counted->seconds > 0 ? counted->gain / counted->seconds : 0;
         /* One that has only just begun has used next to nothing. */

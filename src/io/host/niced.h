@@ -13,6 +13,8 @@ typedef struct {
     Census *census;
 } NicedLoad;
 
+bool process_is_niced(const Process *process);
+
 /* The use since the read before, or else since each process began. proc is an open /proc. */
 void niced_read(NicedLoad *load, int proc, double now);
 void niced_clear(NicedLoad *load);
