@@ -71,7 +71,7 @@ static void end_round(Ramp *ramp, RampSample sample)
            completed = ramp->round_lengths / ramp->round_jobs;
     bool is_wide = crowd > sample.slots + 0.5;
     /* Jobs that have become much shorter would hide any slowdown. */
-    if (!ramp->base_jobs || fmax(seconds, completed) < ramp->base_seconds / 2) {
+    if (ramp->base_jobs == 0 || fmax(seconds, completed) < ramp->base_seconds / 2) {
         ramp->base_seconds = fmax(seconds, completed);
         ramp->base_jobs = 1;
     }

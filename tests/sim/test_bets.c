@@ -102,7 +102,7 @@ static Ids start_surprise(int cores, Phase later)
     double began = world_now();
     Ids ids = sim_run(brim, (const Jobs[]){jobs, {0}}, (Flags){0});
     sim_sleep(2.9);
-    g_assert_cmpint(sim_most_at_once(began), >=, 4 * cores);
+    g_assert_cmpint(sim_most_at_once(began), >=, 4 * (int64_t)cores);
     return ids;
 }
 

@@ -80,7 +80,7 @@ static Verdict limit_by_ramp(const ConcurrencyLimit *jobs)
         return (Verdict){.hold = HOLD_SLOWDOWN, .limit = limit};
     double patience = fmax(LEAST_PATIENCE, PATIENT_LENGTHS * ramp->base_seconds);
     if (jobs->like_running >= limit && jobs->quiet_seconds >= patience / jobs->slots &&
-        (!ramp->base_jobs || jobs->quiet_seconds >= patience))
+        (ramp->base_jobs == 0 || jobs->quiet_seconds >= patience))
         limit = jobs->like_running + 1;
     return (Verdict){.hold = HOLD_RAMP, .limit = limit};
 }
@@ -89,7 +89,7 @@ static Verdict limit_by_ramp(const ConcurrencyLimit *jobs)
 static double time_to_widen(const ConcurrencyLimit *jobs)
 {
     if (jobs->like_running < fmax(jobs->slots, jobs->widest) ||
-        (jobs->ramp->base_jobs && jobs->ramp->base_seconds < UNPACED_SECONDS))
+        (jobs->ramp->base_jobs > 0 && jobs->ramp->base_seconds < UNPACED_SECONDS))
         return 0;
     double pace = jobs->ramp->base_seconds / (WIDENINGS_A_JOB * jobs->like_running);
     return CLAMP(pace, FASTEST_WIDENING / jobs->slots, SLOWEST_WIDENING / jobs->slots) -
