@@ -3,7 +3,12 @@
 #include "check.h"
 #include "sim/scenario.h"
 
+/* The sanitizers make a simulation many times slower, and need only see its code run. */
+#ifdef __SANITIZE_ADDRESS__
+#define MIXES 20
+#else
 #define MIXES 100
+#endif
 
 static void no_mix_is_slower_than_one_job_a_core_or_has_more_oom_kills(void)
 {

@@ -168,7 +168,7 @@ static void background_jobs_give_way_youngest_first_and_resume_after(void)
     int64_t front = sim_submit(brim, busy("c", 1, LONG, 1), (Flags){0});
     sim_sleep(3);
     g_assert_true(younger->is_stopped && !older->is_stopped);
-    assert_why(2, "background job, paused");
+    assert_why(2, "background job, paused while other work needs the CPU");
     sim_cancel(brim, front);
     sim_sleep(3);
     g_assert_false(younger->is_stopped);

@@ -219,6 +219,18 @@ static char *explain_end(const Job *job)
     return g_string_free(text, false);
 }
 
+static char *explain_pause(const Task *task)
+{
+    bool lacks_memory = task->paused_for == HOLD_RESOURCE;
+    if (task->is_background)
+        return g_strdup_printf("it is a background job, paused while other work needs the %s",
+                               lacks_memory ? "memory" : "CPU");
+    return g_strdup(
+        lacks_memory
+            ? "it is paused until older jobs have left room for its growing memory"
+            : "it is paused, because jobs turned busy together and older ones fill the cores");
+}
+
 /* NULL for a job that is ready, and too far back to have been judged. */
 static char *explain(Queue *queue, const Job *job)
 {
@@ -236,12 +248,7 @@ static char *explain(Queue *queue, const Job *job)
     if (group && group->run && (group->run->suspended || (!active && group->run->halted)))
         return g_strdup(group->run->suspended ? "its run is suspended" : "its run is ending");
     if (active && active->own.task.state == TASK_PAUSED)
-        return g_strdup(
-            active->own.task.paused_for == HOLD_RESOURCE
-                ? "it is paused until older jobs have left room for its growing memory"
-            : active->own.task.is_background
-                ? "it is a background job, paused while other work needs the CPU"
-                : "it is paused, because jobs turned busy together and older ones fill the cores");
+        return explain_pause(&active->own.task);
     if (active && supervised_waits_for_room(active->supervised))
         return g_strdup("the disk is full, so it waits for room to store its output");
     if (active && active->own.task.gives_way)
