@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/hash.h"
+
 const Field batch_fields[] = {
     FIELD(Batch, "id", INTEGER, id),
     FIELD(Batch, "token", BYTES, token),
@@ -39,6 +41,17 @@ const Field batch_fields[] = {
     FIELD(Batch, "retries", INTEGER, retries),
     FIELD(Batch, "halt_after", INTEGER, halt_after),
     FIELD(Batch, "halt_now", FLAG, halt_now),
+    FIELD(Batch, "after_any", WORDS, after_any),
+    FIELD(Batch, "not_before", REAL, not_before),
+    FIELD(Batch, "delay", REAL, delay),
+    FIELD(Batch, "group_name", BYTES, group),
+    FIELD(Batch, "hook", WORDS, hook),
+    FIELD(Batch, "job_hook", WORDS, job_hook),
+    FIELD(Batch, "is_exact", FLAG, is_exact),
+    FIELD(Batch, "is_array", FLAG, is_array),
+    FIELD(Batch, "is_open", FLAG, is_open),
+    FIELD(Batch, "is_hooked", FLAG, is_hooked),
+    FIELD(Batch, "has_marks", FLAG, has_marks),
     {0},
 };
 
@@ -54,4 +67,27 @@ void batch_destroy(Batch *batch)
     if (batch)
         fields_clear(batch_fields, batch);
     g_free(batch);
+}
+
+bool batch_is_own_owner(const Batch *batch)
+{
+    return batch->attached || (batch->is_array && (batch->is_exact || batch->delay > 0));
+}
+
+int64_t batch_lane(const Batch *batch)
+{
+    if (batch->attached)
+        return batch->id;
+    g_autoptr(GString) needs = g_string_new(batch->affinity);
+    g_string_append_printf(needs, "%c%" G_GINT64_FORMAT, batch->background ? 'b' : 'f',
+                           batch->surroundings);
+    for (char **resource = batch->resources; resource && *resource; resource++)
+        g_string_append_len(needs, *resource, (gssize)strcspn(*resource, "=") + 1);
+    if (batch->group)
+        g_string_append_printf(needs, " in %s", batch->group);
+    if (batch_is_own_owner(batch))
+        g_string_append_printf(needs, " of %s", batch->token);
+    else if (batch->is_exact)
+        g_string_append(needs, " exactly");
+    return -1 - hash_text(needs->str);
 }

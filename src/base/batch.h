@@ -42,12 +42,23 @@ typedef struct {
     double leave_mem;
     int64_t max_jobs;
 
-    double cpus;      /* of each job; NAN if not stated, as are the next two */
-    double memory;    /* bytes */
-    double limit;     /* seconds */
-    char **resources; /* "gpu=1/2": one, of the two that the machine has */
-    char **after;     /* ids of jobs that must succeed first */
+    double cpus;       /* of each job; NAN if not stated, as are the next two */
+    double memory;     /* bytes */
+    double limit;      /* seconds */
+    char **resources;  /* "gpu=1/2": one, of the two that the machine has */
+    char **after;      /* ids of jobs that must succeed first */
+    char **after_any;  /* those that must end first. In both lists, "b7" is a batch */
+    double not_before; /* Unix time; 0 for at once */
+    double delay;      /* seconds from one start to the next */
+    char *group;       /* the name of the group that it is in, or NULL */
+    char **hook;       /* the argv to run when its last job has ended, or NULL */
+    char **job_hook;   /* the same for each job that has run */
     int64_t priority;
+    bool is_exact;  /* max_jobs are to run at once, and not at most that many */
+    bool is_array;  /* submitted as a whole, and shown as one */
+    bool is_open;   /* its client has more jobs to submit */
+    bool is_hooked; /* its hook has been queued since its jobs were */
+    bool has_marks; /* its commands have the marks of base/marks.h */
     bool background;
     bool has_input; /* `submit --stdin` stored its standard input */
     bool in_order;  /* its jobs start in the order of the input, and not the longest first */
@@ -57,6 +68,11 @@ typedef struct {
 } Batch;
 
 extern const Field batch_fields[];
+
+/* Whether its jobs are counted and spaced apart from other submitted jobs. */
+bool batch_is_own_owner(const Batch *batch);
+/* The lane in which its jobs wait. */
+int64_t batch_lane(const Batch *batch);
 
 Batch *batch_new(void);
 void batch_destroy(Batch *batch);

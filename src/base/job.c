@@ -7,6 +7,8 @@ const Field job_fields[] = {
     FIELD(Job, "batch", INTEGER, batch),
     FIELD(Job, "number", INTEGER, number),
     FIELD(Job, "argv", WORDS, argv),
+    FIELD(Job, "variables", WORDS, variables),
+    FIELD(Job, "output", BYTES, output),
     SIGNATURE_FIELDS(Job),
     FIELD(Job, "lane", INTEGER, lane),
     FIELD(Job, "priority", INTEGER, priority),
@@ -19,6 +21,7 @@ const Field job_fields[] = {
     FIELD(Job, "cancelling", FLAG, cancelling),
     FIELD(Job, "request", INTEGER, request),
     FIELD(Job, "tries", INTEGER, tries),
+    FIELD(Job, "slot", INTEGER, slot),
     FIELD(Job, "retry_at", REAL, retry_at),
     FIELD(Job, "boot", BYTES, boot),
     FIELD(Job, "units", WORDS, units),
@@ -40,6 +43,8 @@ const Field job_fields[] = {
 const Field job_order_fields[] = {
     FIELD(Job, "number", INTEGER, number),
     FIELD(Job, "argv", WORDS, argv),
+    FIELD(Job, "variables", WORDS, variables),
+    FIELD(Job, "output", BYTES, output),
     SIGNATURE_FIELDS(Job),
     {0},
 };

@@ -32,6 +32,8 @@ typedef struct {
     int64_t batch;
     int64_t number; /* its place in the batch's input, from 1 */
     char **argv;
+    char **variables; /* "NAME=VALUE", beside its batch's environment; may be NULL */
+    char *output;     /* the file that it writes to in place of a log, or NULL */
     Signature signature;
 
     int64_t lane; /* a run's batch; below 0 for submitted jobs, by what they need */
@@ -47,7 +49,8 @@ typedef struct {
     bool is_brief;   /* not stored: it has started, and is expected to end at once */
     int64_t request; /* the number of the latest cancel or retry, which may come twice */
     int64_t tries;
-    double retry_at; /* the Unix time until which it backs off after a failed try; 0 for none */
+    int64_t slot;    /* from 1; no other running job of its owner has it */
+    double retry_at; /* the Unix time of --at, or until which it backs off; 0 for none */
     char *boot;      /* the boot in which it started */
     char **units;    /* the counted resources that it holds: "gpu=0,1" */
 

@@ -27,6 +27,23 @@ const Field retention_fields[] = {
     {0},
 };
 
+const Field edit_fields[] = {
+    NAMED_FIELD(Edit, REAL, priority),
+    NAMED_FIELD(Edit, REAL, limit),
+    NAMED_FIELD(Edit, REAL, cpus),
+    NAMED_FIELD(Edit, REAL, memory),
+    NAMED_FIELD(Edit, WORDS, resources),
+    NAMED_FIELD(Edit, FLAG, takes_batches),
+    {0},
+};
+
+const Field named_group_fields[] = {
+    NAMED_FIELD(NamedGroup, BYTES, name),
+    FIELD(NamedGroup, "max_jobs", INTEGER, limit),
+    NAMED_FIELD(NamedGroup, INTEGER, flow),
+    {0},
+};
+
 void request_clear(Request *request)
 {
     fields_clear(request_fields, request);
@@ -36,4 +53,9 @@ int64_t request_id(const char *text)
 {
     int64_t id;
     return g_ascii_string_to_signed(text, 10, 1, INT64_MAX, &id, NULL) ? id : 0;
+}
+
+int64_t request_need(const char *text)
+{
+    return *text == 'b' ? -request_id(text + 1) : request_id(text);
 }

@@ -9,7 +9,7 @@
 
 /* Raise it with any change to a struct that crosses the socket. A daemon exits when a client has a
  * higher one, so that a newer daemon can start. */
-#define PROTOCOL 2
+#define PROTOCOL 3
 
 /* The most jobs that one request names or adds, or one reply lists. Longer work goes page by page,
  * so that other clients are served in between, and it stops when its own client has gone. The size
@@ -53,6 +53,32 @@ typedef struct {
     bool forget; /* also erase the weights, the trained model and what was imported */
 } Retention;
 
+/* What `brim edit` changes in waiting jobs. NAN and NULL leave a member as it is. */
+typedef struct {
+    double priority;
+    double limit;
+    double cpus;
+    double memory;
+    char **resources;   /* as a Batch has them */
+    bool takes_batches; /* the user named whole batches, so what their jobs share may change */
+} Edit;
+
+/* These numbers are stored. */
+typedef enum {
+    FLOW_OPEN,
+    FLOW_DRAINING, /* no job starts */
+    FLOW_PAUSED,   /* and the running ones are stopped */
+} GroupFlow;
+
+/* A group of jobs that users name. As a request, -1 leaves a number as it is. */
+typedef struct {
+    char *name;
+    int64_t limit; /* of jobs at once; 0 for none */
+    int64_t flow;  /* a GroupFlow */
+} NamedGroup;
+
+extern const Field edit_fields[];
+extern const Field named_group_fields[];
 extern const Field request_fields[];
 extern const Field page_fields[];
 extern const Field retention_fields[];
@@ -62,3 +88,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
 
 /* 0 for text that is no id. */
 int64_t request_id(const char *text);
+
+/* What a job can run after: a job's id, or for "b7" minus that of the batch. 0 for other text. */
+int64_t request_need(const char *text);

@@ -17,3 +17,18 @@ typedef struct {
     int64_t offset;
     int64_t most;
 } Slice;
+
+/* Beside the states, a selection can ask for the jobs that the user has paused by name. */
+#define STATES_PAUSED STATE_BIT(JOB_STATES)
+
+/* The jobs that have all of these. 0 and NULL stand for any. */
+typedef struct {
+    int64_t states;
+    int64_t batch;
+    int64_t number;
+    char *name; /* a pattern, with * and ? */
+    char *group;
+    bool only_submitted;
+} Selection;
+
+extern const Field selection_fields[];

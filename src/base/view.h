@@ -27,7 +27,12 @@ typedef struct {
 
     int64_t priority;
     bool background;
+    bool in_array; /* its batch was submitted as a whole */
+    char *group;
+    char *output;
+    double not_before;
     char **after;
+    char **after_any;
     char **resources; /* "gpu=1": how many it asked for */
     char **units;     /* "gpu=0": which it was given */
     double cpus;
@@ -54,6 +59,28 @@ typedef struct {
     char *basis; /* the evidence for the predictions, in words */
     char *why;
 } JobView;
+
+typedef struct {
+    int64_t id;
+    int64_t jobs; /* those that are kept; the next six add up to it */
+    int64_t queued;
+    int64_t running;
+    int64_t done;
+    int64_t failed;
+    int64_t cancelled;
+    int64_t lost;
+    int64_t paused_jobs; /* of the running ones */
+    int64_t first_job;
+    int64_t last_job;
+    double started;
+    double cores; /* that those want */
+    double ended; /* NAN where unknown, as are the rest */
+    double predicted_end;
+    double predicted_end_low;
+    double predicted_end_high;
+} BatchView;
+
+extern const Field batch_view_fields[];
 
 /* All that `--resume` needs of a job that succeeded. */
 typedef struct {
@@ -87,6 +114,7 @@ typedef struct {
     char *version;
     char *home;
     bool paused;
+    bool draining; /* it is paused only for jobs that have not started */
     int64_t queued;
     int64_t running;
     int64_t paused_jobs; /* of the running ones */

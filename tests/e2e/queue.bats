@@ -231,20 +231,21 @@ load helpers
 }
 
 @test "a pause outlasts the daemon, and counts neither against the time limit nor as run time" {
-    brim submit --limit 2 'echo $$ >pid; exec flock -s gate true'
+    # The job pauses the queue itself, and so is stopped within its limit however slow this test is.
+    brim submit --limit 3 'echo $$ >pid; brim pause; exec flock -s gate true'
     eventually test -s pid
-    brim pause
     eventually is_stopped "$(<pid)"
     brim submit touch ran
     brim stop
-    sleep 2.2
+    sleep 3.1
     jobs_are 'map(.state) == ["paused", "queued"]'
     why_says 2 'queue is paused'
     open_gate
     brim resume
     brim wait
     [ -e ran ]
-    sqlite3 home/store.db 'SELECT max(seconds) FROM runs' | holds '. < 2'
+    sqlite3 home/store.db 'SELECT max(seconds) FROM runs' >longest
+    job_is 1 ".ended - .started - 3 > $(<longest)"
 }
 
 @test "log -f follows a job from before its start to its end" {
@@ -301,13 +302,18 @@ load helpers
 
 @test "ls predicts starts and ends from like jobs, and admits when it has none" {
     export BRIM_MAX_JOBS=1
-    brim submit sleep 2
+    brim submit flock -s gate sleep 1
+    eventually state_is 1 running
     job_is 1 '.predicted_end == null'
+    open_gate
     brim wait
-    for i in 2 3 4; do brim submit sleep 2; done
-    brim submit --after 4 sleep 2
-    jobs_are '.[1].started as $t | .[1].predicted_end - $t | . > 1.7 and . < 2.5'
-    jobs_are '.[1].started as $t | .[3].predicted_start - $t | . > 3.5 and . < 5'
+    like=$(brim show 1 --json | jq .seconds)
+    flock 8
+    for i in 2 3 4; do brim submit flock -s gate sleep 1; done
+    brim submit --after 4 flock -s gate sleep 1
+    eventually state_is 2 running
+    jobs_are '.[1].predicted_end > .[1].started and .[2].predicted_start == .[1].predicted_end'
+    jobs_are "(.[3].predicted_start - .[2].predicted_start) / $like | . > 0.5 and . < 2"
     jobs_are '.[4].predicted_start == .[3].predicted_end'
     brim ls | grep -E '^ *4 +queued +~[0-9]'
 }

@@ -91,7 +91,7 @@ load helpers
         # shellcheck disable=SC2086
         refused 2 'use -N 2' brim run $flags touch ::: ran
     done
-    refused 2 'no --delay' brim run --delay 1 jobs.txt
+    refused 2 'no --load' brim run --load 1 jobs.txt
     refused 2 '--tag takes no value' brim run --tag=x jobs.txt
     refused 2 'go before a command' brim run jobs.txt --link
     refused 2 '--retries' brim run --lb --retries 1 jobs.txt

@@ -17,7 +17,7 @@ static void add_job(Store *store, const int64_t *needs, size_t count)
     job->blocked = count > 0;
     store_save_job(store, job);
     for (size_t i = 0; i < count; i++)
-        store_add_dependency(store, job->id, needs[i]);
+        store_add_dependency(store, job->id, needs[i], false);
 }
 
 /* Returns how many steps the dependants took to follow. */

@@ -173,7 +173,9 @@ static Ids add_batch(SimDaemon *daemon, const Jobs *jobs, Flags flags, bool is_r
                      .cpus = or_unknown(flags.cpus),
                      .memory = or_unknown(flags.memory),
                      .limit = or_unknown(flags.limit),
-                     .background = flags.background};
+                     .background = flags.background,
+                     .is_exact = flags.is_exact,
+                     .delay = flags.delay};
     GQueue made = G_QUEUE_INIT;
     Ids ids = add_programs(daemon, jobs, &made);
     const char *const environment[] = {NULL};

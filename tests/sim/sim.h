@@ -29,6 +29,8 @@ typedef struct {
     double risk;
     bool has_no_margin;
     bool background;
+    bool is_exact; /* max_jobs is -j */
+    double delay;
 } Flags;
 
 /* Jobs with consecutive ids. */

@@ -24,7 +24,7 @@ static Job *add_job(Store *store, int64_t lane, int64_t priority, int64_t needs)
     job->blocked = needs > 0;
     store_save_job(store, job);
     if (needs)
-        store_add_dependency(store, job->id, needs);
+        store_add_dependency(store, job->id, needs, false);
     return job;
 }
 

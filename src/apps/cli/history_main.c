@@ -8,6 +8,7 @@ static const Verb verbs[] = {
     {"import", command_import, NULL, ""},
     {"predict", command_predict, NULL, ""},
     {"export", command_export, NULL, ""},
+    {"salvage", command_salvage, NULL, ""},
     {0},
 };
 

@@ -1,5 +1,7 @@
 #include "apps/cli/job_options.h"
 
+#include <math.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include "apps/cli/options.h"
@@ -11,6 +13,10 @@
 #define MOST_PRIORITY 1000000
 #define MOST_RETRIES 1000
 #define MOST_NAME_BYTES 256
+/* -j 0 asks for as many as possible, which is this. It is the daemon's own default ceiling. */
+#define MOST_EXACT_JOBS 1024
+/* Of a counted resource. A judgement: a hundred jobs on one unit. */
+#define LEAST_SHARE 0.01
 
 enum {
     RISK,
@@ -35,6 +41,9 @@ struct JobOptions {
     char *limit;
     char *retries;
     char *priority;
+    char *jobs;
+    char *delay;
+    char *group;
     char **resources;
     gboolean background;
 };
@@ -43,13 +52,17 @@ JobOptions *job_options_new(void)
 {
     JobOptions *o = g_new0(JobOptions, 1);
     const GOptionEntry entries[] = {
+        OPTION_LETTER_VALUE("jobs", 'j', &o->jobs, "N",
+                            "run exactly N at once, or N% of the cores"),
+        OPTION_VALUE("delay", &o->delay, "TIME", "least time from one start to the next"),
         OPTION_VALUE("cpus", &o->cpus, "N", "cores that a job counts as until measured (1)"),
         OPTION_VALUE("mem", &o->memory, "SIZE", "memory to hold for each job, such as 2G"),
         OPTION_VALUE("limit", &o->limit, "TIME", "end a job that runs longer, such as 90s or 2h"),
         OPTION_LIST("resource", &o->resources, "NAME=N",
-                    "counted units for each job, such as gpu=1"),
+                    "counted units for each job, such as gpu=1 or gpu=0.5"),
         OPTION_VALUE("retries", &o->retries, "N", "run a job that fails up to N more times"),
         OPTION_VALUE("name", &o->name, "TEXT", "a name to show in `brim ls`"),
+        OPTION_VALUE("group", &o->group, "NAME", "put the jobs into this group; see `brim group`"),
         OPTION_VALUE("priority", &o->priority, "N", "higher starts first (0)"),
         OPTION_FLAG("background", 0, &o->background, "give way to all other work"),
         OPTION_VALUE("risk", &o->setting[RISK], "SHARE", "accepted risk of overload (1%)"),
@@ -112,17 +125,31 @@ static bool apply_settings(JobOptions *options, Batch *batch, GError **error)
     return true;
 }
 
+static bool parse_units(const char *text, double *count, GError **error)
+{
+    if (strchr(text, '.'))
+        return (units_parse_cores(text, count, NULL) && *count >= LEAST_SHARE && *count <= 1) ||
+               error_set(error, ERROR_USAGE,
+                         "'%s' is neither a whole number nor a share of one unit, "
+                         "from 0.01 to 1",
+                         text);
+    int64_t whole = 0;
+    bool is_sound = units_parse_count(text, 0, SETTINGS_MAX_RESOURCE, &whole, error);
+    *count = (double)whole;
+    return is_sound;
+}
+
 static bool add_resource(const Settings *settings, const char *text, GPtrArray *words,
                          GError **error)
 {
     g_auto(GStrv) parts = g_strsplit_set(*text ? text : "=", "=:", 2);
     g_autofree char *name = settings_normal_name(parts[0]);
     int existing = GPOINTER_TO_INT(g_hash_table_lookup(settings->resources, name));
-    int64_t count = 1;
-    if (parts[1] && !units_parse_count(parts[1], 0, SETTINGS_MAX_RESOURCE, &count, error))
+    double count = 1;
+    if (parts[1] && !parse_units(parts[1], &count, error))
         return false;
     g_autofree char *config = settings_path();
-    if (count && !existing)
+    if (count > 0 && !existing)
         return error_set(error, ERROR_USAGE,
                          "there is no '%s'; put a line like `%s = 2` below [resources] in %s", name,
                          name, config);
@@ -132,8 +159,10 @@ static bool add_resource(const Settings *settings, const char *text, GPtrArray *
     for (guint i = 0; i < words->len; i++)
         if (g_str_has_prefix(words->pdata[i], prefix))
             return error_set(error, ERROR_USAGE, "%s is named twice", name);
-    if (count)
-        g_ptr_array_add(words, g_strdup_printf("%s%d/%d", prefix, (int)count, existing));
+    char number[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(number, sizeof number, "%g", count);
+    if (count > 0)
+        g_ptr_array_add(words, g_strdup_printf("%s%s/%d", prefix, number, existing));
     return true;
 }
 
@@ -178,13 +207,63 @@ static bool apply_needs(const JobOptions *o, Batch *batch, GError **error)
     return true;
 }
 
+/* As in GNU parallel: N, N% of the cores, so many more or fewer than the cores, or 0 for all. */
+static bool parse_jobs(const char *text, int64_t *jobs, GError **error)
+{
+    bool is_share = g_str_has_suffix(text, "%");
+    int sign = *text == '+' ? 1 : -(*text == '-');
+    g_autofree char *digits = g_strndup(text + !!sign, strlen(text) - !!sign - is_share);
+    int64_t count, cores = g_get_num_processors();
+    cpu_set_t cpus;
+    cores = sched_getaffinity(0, sizeof cpus, &cpus) ? cores : CPU_COUNT(&cpus);
+    if ((sign && is_share) || !g_ascii_isdigit(*digits) ||
+        !units_parse_count(digits, 0, INT32_MAX, &count, NULL))
+        return error_set(error, ERROR_USAGE, "'%s' is not a number of jobs, such as 8, 50%% or +2",
+                         text);
+    *jobs = is_share ? MAX(cores * count / 100, 1)
+            : sign   ? MAX(cores + sign * count, 1)
+            : count  ? count
+                     : MOST_EXACT_JOBS;
+    return *jobs <= MOST_EXACT_JOBS ||
+           error_set(error, ERROR_USAGE, "at most %d jobs run at once", MOST_EXACT_JOBS);
+}
+
+static bool apply_pace(const JobOptions *o, Batch *batch, GError **error)
+{
+    if (o->jobs && o->setting[MAX_JOBS])
+        return error_set(error, ERROR_USAGE,
+                         "give either -j for an exact number, or --max-jobs for a ceiling");
+    if (o->jobs && !parse_jobs(o->jobs, &batch->max_jobs, error))
+        return blame("jobs", error);
+    batch->is_exact = o->jobs != NULL;
+    batch->group = g_strdup(o->group);
+    return options_value("delay", o->delay, units_parse_duration, &batch->delay, error) &&
+           (!o->group || options_check_group(o->group, error));
+}
+
+bool job_options_edit(JobOptions *options, Edit *edit, GError **error)
+{
+    g_autoptr(Batch) batch = batch_new();
+    if (!apply_settings(options, batch, error) || !apply_needs(options, batch, error) ||
+        !apply_resources(options, batch, error))
+        return false;
+    *edit = (Edit){options->priority ? (double)batch->priority : NAN,
+                   batch->limit,
+                   batch->cpus,
+                   batch->memory,
+                   options->resources ? g_steal_pointer(&batch->resources) : NULL,
+                   false};
+    return true;
+}
+
 bool job_options_apply(JobOptions *options, Batch *batch, GError **error)
 {
     /* The time comes first, so that the store's index of tokens grows at its end. */
     batch->token = g_strdup_printf("%" G_GINT64_MODIFIER "x-%x-%x", g_get_real_time(),
                                    (unsigned)getpid(), g_random_int());
     return apply_settings(options, batch, error) && apply_needs(options, batch, error) &&
-           apply_resources(options, batch, error) && caller_describe(batch, error);
+           apply_resources(options, batch, error) && apply_pace(options, batch, error) &&
+           caller_describe(batch, error);
 }
 
 Message *job_options_request(const Batch *batch, Request request)
@@ -195,12 +274,10 @@ Message *job_options_request(const Batch *batch, Request request)
     return message;
 }
 
-void job_options_add_job(Message *request, const Batch *batch, char **argv, int64_t number)
+void job_options_add_job(Message *request, const char *directory, Job job)
 {
     /* Files are looked at here, so that a slow file system holds up only its own user. */
-    Job job = {.number = number,
-               .argv = argv,
-               .signature = signature_of_command((const char *const *)argv, batch->directory,
-                                                 caller_file_size)};
+    job.signature =
+        signature_of_command((const char *const *)job.argv, directory, caller_file_size);
     message_add(request, job_order_fields, &job);
 }

@@ -4,6 +4,7 @@
 
 #include "apps/cli/client.h"
 #include "base/batch.h"
+#include "base/job.h"
 #include "io/formats/settings.h"
 
 typedef struct JobOptions JobOptions;
@@ -15,7 +16,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobOptions, job_options_destroy)
 const GOptionEntry *job_options_entries(const JobOptions *options);
 /* After parsing: fills in the batch from the flags, the settings and the caller's surroundings. */
 bool job_options_apply(JobOptions *options, Batch *batch, GError **error);
+/* The same for the flags that `brim edit` takes. */
+bool job_options_edit(JobOptions *options, Edit *edit, GError **error);
 const char *job_options_shell(const JobOptions *options);
 
 Message *job_options_request(const Batch *batch, Request request);
-void job_options_add_job(Message *request, const Batch *batch, char **argv, int64_t number);
+/* The job has its number and argv, and may have its variables and output. */
+void job_options_add_job(Message *request, const char *directory, Job job);

@@ -25,6 +25,36 @@ static void print_help(const Usage *usage, const GOptionEntry *help)
     print_entry(help);
 }
 
+static const GOptionEntry *find_entry(const Usage *usage, const char *word)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(usage->entries); i++)
+        for (const GOptionEntry *entry = usage->entries[i]; entry && entry->long_name; entry++)
+            if (word[1] == '-' ? g_str_equal(word + 2, entry->long_name)
+                               : word[1] && word[1] == entry->short_name)
+                return entry;
+    return NULL;
+}
+
+/* Adds the words before any "--", and returns the rest. GLib does not read -j4, so that is split.
+ */
+static char *const *add_front(const Usage *usage, char *const *argv, GStrvBuilder *front)
+{
+    g_strv_builder_add(front, *argv++);
+    for (bool is_value = false, is_over = false; *argv && !g_str_equal(*argv, "--"); argv++) {
+        const char *word = *argv;
+        is_over |= !is_value && *word != '-';
+        const GOptionEntry *entry = is_over || is_value ? NULL : find_entry(usage, word);
+        is_value = entry && entry->arg != G_OPTION_ARG_NONE;
+        if (is_value && word[1] != '-' && word[2]) {
+            g_strv_builder_add(front, (char[]){'-', word[1], '\0'});
+            word += 2;
+            is_value = false;
+        }
+        g_strv_builder_add(front, word);
+    }
+    return argv;
+}
+
 char **options_parse(const Usage *usage, char *const *argv, GError **error)
 {
     gboolean wants_help = false;
@@ -37,9 +67,7 @@ char **options_parse(const Usage *usage, char *const *argv, GError **error)
         g_option_context_add_main_entries(context, usage->entries[i], NULL);
 
     g_autoptr(GStrvBuilder) front = g_strv_builder_new();
-    char *const *rest = argv;
-    while (*rest && !g_str_equal(*rest, "--"))
-        g_strv_builder_add(front, *rest++);
+    char *const *rest = add_front(usage, argv, front);
     g_auto(GStrv) words = g_strv_builder_end(front);
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse_strv(context, &words, &cause)) {
@@ -93,6 +121,13 @@ const void *options_pick(const char *flag, const char *text, const void *table, 
     return place < 0 ? NULL : entries[place];
 }
 
+bool options_check_group(const char *name, GError **error)
+{
+    return g_regex_match_simple("^[A-Za-z0-9_][-A-Za-z0-9_.]{0,63}\\z", name, G_REGEX_RAW, 0) ||
+           error_set(error, ERROR_USAGE,
+                     "'%.70s' is no name for a group: use up to 64 letters, digits and _.-", name);
+}
+
 char **options_ids(char *const *words, GError **error)
 {
     g_autoptr(GStrvBuilder) ids = g_strv_builder_new();
@@ -124,18 +159,10 @@ char **options_ids(char *const *words, GError **error)
     return g_strv_builder_end(ids);
 }
 
-char **options_parse_ids(const Usage *usage, char *const *argv, IdCount count, GError **error)
+bool options_parse_none(const Usage *usage, char *const *argv, GError **error)
 {
     g_auto(GStrv) operands = options_parse(usage, argv, error);
-    if (operands && *operands && count == IDS_NONE) {
-        error_set(error, ERROR_USAGE, "%s takes no argument, but got '%s'", argv[0], *operands);
-        return NULL;
-    }
-    g_auto(GStrv) ids = operands ? options_ids(operands, error) : NULL;
-    if (ids && ((count == IDS_ONE && g_strv_length(ids) != 1) || (count == IDS_SOME && !*ids))) {
-        error_set(error, ERROR_USAGE, "%s needs %s; `brim ls --all` lists them", argv[0],
-                  count == IDS_ONE ? "one job id" : "job ids");
-        return NULL;
-    }
-    return g_steal_pointer(&ids);
+    return operands &&
+           (!*operands || error_set(error, ERROR_USAGE, "%s takes no argument, but got '%s'",
+                                    argv[0], *operands));
 }

@@ -19,10 +19,11 @@ typedef struct {
         name, letter, 0, G_OPTION_ARG_NONE, target, help, NULL                                     \
     }
 /* Values are declared as file names, so that GLib does not convert their encoding. */
-#define OPTION_VALUE(name, target, value, help)                                                    \
+#define OPTION_LETTER_VALUE(name, letter, target, value, help)                                     \
     {                                                                                              \
-        name, 0, 0, G_OPTION_ARG_FILENAME, target, help, value                                     \
+        name, letter, 0, G_OPTION_ARG_FILENAME, target, help, value                                \
     }
+#define OPTION_VALUE(name, target, value, help) OPTION_LETTER_VALUE(name, 0, target, value, help)
 #define OPTION_LIST(name, target, value, help)                                                     \
     {                                                                                              \
         name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, target, help, value                               \
@@ -46,15 +47,10 @@ int options_choice(const char *flag, const char *text, const char *const *names,
  * no text it gives NULL and no error. */
 const void *options_pick(const char *flag, const char *text, const void *table, GError **error);
 
+bool options_check_group(const char *name, GError **error);
+
 /* Job ids as typed: "3", "3,5", "3-7". Returns each on its own. */
 char **options_ids(char *const *words, GError **error);
 
-typedef enum {
-    IDS_NONE,
-    IDS_ONE,
-    IDS_SOME,
-    IDS_ANY,
-} IdCount;
-
-/* For a command whose operands are job ids. */
-char **options_parse_ids(const Usage *usage, char *const *argv, IdCount count, GError **error);
+/* For a command with no operands. False after --help, or with error. */
+bool options_parse_none(const Usage *usage, char *const *argv, GError **error);

@@ -91,8 +91,8 @@ static int command_top(char **argv, GError **error)
         "forecast of the load, and the risk of overload.",
         {entries},
         false};
-    g_auto(GStrv) none = options_parse_ids(&usage, argv, IDS_NONE, error);
-    g_autoptr(Settings) settings = none ? settings_load(error) : NULL;
+    bool is_parsed = options_parse_none(&usage, argv, error);
+    g_autoptr(Settings) settings = is_parsed ? settings_load(error) : NULL;
     double delay = 2;
     if (!settings || !options_value("delay", delay_text, units_parse_duration, &delay, error))
         return 0;

@@ -4,6 +4,7 @@
 #include "apps/daemon/followers.h"
 #include "apps/daemon/reply.h"
 #include "apps/daemon/waiters.h"
+#include "drivers/queue/views.h"
 #include "io/host/clock.h"
 #include "io/host/file.h"
 #include "io/host/process.h"
@@ -118,9 +119,73 @@ static void handle_succeeded(RequestCall *call)
                          &call->error);
 }
 
+static void check_ids(const JobView *view G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
+{
+}
+
 static void handle_list(RequestCall *call)
 {
-    queue_list(call->queue, call->request.number, call->request.all, reply_add_job, call->reply);
+    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));
+    for (char **id = call->request.ids; id && *id; id++)
+        g_array_append_vals(ids, &(int64_t){request_id(*id)}, 1);
+    /* A range that reaches too far is the usual mistake. */
+    if (ids->len && !queue_show(call->queue, g_array_index(ids, int64_t, ids->len - 1),
+                                DETAIL_FACTS, check_ids, NULL, &call->error))
+        return;
+    if (ids->len)
+        queue_list_ids(call->queue, ids, reply_add_job, call->reply);
+    else
+        queue_list(call->queue, call->request.number, call->request.all, reply_add_job,
+                   call->reply);
+}
+
+/* The answer is a Request with the ids. */
+static void handle_select(RequestCall *call)
+{
+    Selection selection = {0};
+    message_take(call->message, selection_fields, &selection);
+    call->page.cursor = call->request.cursor;
+    g_autoptr(GArray) ids = queue_select(call->queue, &selection, &call->page, &call->error);
+    g_auto(Request) found = {.ids = g_new0(char *, ids ? ids->len + 1 : 1)};
+    for (guint i = 0; ids && i < ids->len; i++)
+        found.ids[i] = g_strdup_printf("%" G_GINT64_FORMAT, g_array_index(ids, int64_t, i));
+    message_add(call->reply, request_fields, &found);
+    fields_clear(selection_fields, &selection);
+}
+
+static void handle_batch(RequestCall *call)
+{
+    BatchView view = queue_view_batch(call->queue, call->request.number);
+    message_add(call->reply, batch_view_fields, &view);
+}
+
+static void handle_edit(RequestCall *call)
+{
+    Edit edit = {0};
+    if (message_take(call->message, edit_fields, &edit)) {
+        g_autoptr(Job) command = take_job(call->message);
+        queue_edit(call->queue, &call->request, &edit, command, &call->error);
+    } else {
+        error_set(&call->error, ERROR_USAGE, "the request makes no sense");
+    }
+    fields_clear(edit_fields, &edit);
+}
+
+static void handle_drain(RequestCall *call)
+{
+    queue_drain(call->queue, &call->error);
+}
+
+/* A NamedGroup may follow the request, to be changed. The answer has all of them. */
+static void handle_groups(RequestCall *call)
+{
+    NamedGroup change = {0};
+    if (message_take(call->message, named_group_fields, &change))
+        queue_set_group(call->queue, &change, &call->error);
+    fields_clear(named_group_fields, &change);
+    g_autoptr(GPtrArray) groups = queue_named_groups(call->queue);
+    for (guint i = 0; i < groups->len; i++)
+        message_add(call->reply, named_group_fields, groups->pdata[i]);
 }
 
 static void show_each(RequestCall *call, Detail detail)
@@ -132,10 +197,6 @@ static void show_each(RequestCall *call, Detail detail)
 static void handle_show(RequestCall *call)
 {
     show_each(call, call->request.all ? DETAIL_PREDICTIONS : DETAIL_FACTS);
-}
-
-static void check_ids(const JobView *view G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
-{
 }
 
 static void wait_for_ends(RequestCall *call, int64_t own, bool reports)
@@ -281,7 +342,9 @@ static const struct {
     {"move", handle_move, true},      {"collect", handle_collect, true},
     {"status", handle_status, false}, {"stop", handle_stop, false},
     {"watch", handle_watch, false},   {"eta", handle_eta, false},
-    {"yield", handle_yield, false},
+    {"yield", handle_yield, false},   {"select", handle_select, true},
+    {"batch", handle_batch, false},   {"edit", handle_edit, true},
+    {"drain", handle_drain, false},   {"groups", handle_groups, false},
 };
 
 static void handle(RequestCall *call, size_t verb)

@@ -41,7 +41,9 @@ static double holding(const void *holder, size_t index, const void *data)
     const Task *task = holder, *head = choice->first_held;
     const Demand *demand = &task->demand;
     bool outlasts = task->state != TASK_WAITING && task->expected_end > choice->empty_at;
-    if (!index && (outlasts || !node_counts(head->node, head, task)))
+    bool ignores_cpu =
+        head->limits->is_exact || (task->state == TASK_WAITING && task->limits->is_exact);
+    if (!index && (outlasts || ignores_cpu || !node_counts(head->node, head, task)))
         return 0;
     if (!index)
         return task->state == TASK_WAITING
@@ -71,7 +73,9 @@ static void reserve(Choice *choice)
 {
     const Task *head = choice->first_held;
     choice->empty_at = time_of_empty(choice);
-    choice->spare[0] = constraints_spare_cores(choice->cluster, head->node, head);
+    choice->spare[0] = head->limits->is_exact
+                           ? INFINITY
+                           : constraints_spare_cores(choice->cluster, head->node, head);
     for (size_t i = 1; i < CHOICE_RESOURCES; i++) {
         const Pool *pool = head->pools[(i - 1) / RESOURCES];
         size_t resource = (i - 1) % RESOURCES;

@@ -56,9 +56,31 @@ static Verdict max_tasks(const Candidate *candidate)
                      .limit = task->limits->max_tasks};
 }
 
+static Verdict start_delay(const Candidate *candidate)
+{
+    const Task *task = candidate->task;
+    if (!task->owner || task->owner->last_start == 0)
+        return (Verdict){0};
+    double since = candidate->cluster->similar.now - task->owner->last_start;
+    double left = task->limits->delay - since;
+    return task->limits->delay > 0 && left > 0
+               ? (Verdict){HOLD_DELAY, since, task->limits->delay, .seconds = left}
+               : (Verdict){0};
+}
+
+static int paused_for_memory(const NodeState *node)
+{
+    int count = 0;
+    for (guint i = 0; node->paused && i < node->tasks->len; i++)
+        count += ((const Task *)node->tasks->pdata[i])->paused_for == HOLD_RESOURCE;
+    return count;
+}
+
 static Verdict paused_tasks(const Candidate *candidate)
 {
     const NodeState *node = candidate->node;
+    if (candidate->task->limits->is_exact)
+        return hold_above(HOLD_PAUSED, paused_for_memory(node), 0);
     if (!candidate->cluster->params.fills_slots || node_has_slot(node, candidate->task))
         return (Verdict){0};
     return hold_above(HOLD_PAUSED, MAX(node->paused, node->has_resumed), 0);
@@ -200,7 +222,10 @@ static Verdict queueing(const Candidate *candidate)
                       RELAXED_LOAD * cores + lent);
 }
 
-static Constraint *const limit_constraints[] = {max_tasks, paused_tasks,    like_tasks,
+static Constraint *const limit_constraints[] = {
+    max_tasks, start_delay, paused_tasks, like_tasks, resources, memory_pressure, NULL};
+/* All that may keep an exact number of tasks from running. */
+static Constraint *const exact_constraints[] = {max_tasks, start_delay,     paused_tasks,
                                                 resources, memory_pressure, NULL};
 static Constraint *const cpu_constraints[] = {fair_share, overload_risk, rising_together, queueing,
                                               NULL};
@@ -252,6 +277,8 @@ static bool may_fill(const Task *task)
 
 double constraints_filled_tasks(const NodeState *node, const Task *task)
 {
+    if (task->limits->is_exact)
+        return task->limits->max_tasks;
     if (!may_fill(task) || !is_alone(node, task))
         return 0;
     return fmin(floor(node_slots(node) / task_slots(task)),
@@ -304,6 +331,8 @@ static bool is_caution(const NodeState *node, const Task *task, Verdict verdict)
 Verdict constraints_check(const Cluster *cluster, NodeState *node, const Task *task)
 {
     Candidate candidate = candidate_of(cluster, node, task);
+    if (task->limits->is_exact)
+        return first_hold(exact_constraints, &candidate);
     Verdict verdict = first_hold(limit_constraints, &candidate);
     /* However busy others keep the node, one task runs, unless it was asked to give way. Tasks that
      * idle now do not leave it empty if they are expected to rise. */

@@ -51,9 +51,9 @@ static double seconds_left(const Task *task, const Duration *duration)
 static MemoryNeed estimate_memory(const SchedulerParams *params, const Task *task,
                                   const SimilarRuns *runs)
 {
-    double share = params->fills_slots
-                       ? task_memory_room(task) * task_slots(task) / node_slots(task->node)
-                       : 0;
+    double share = params->fills_slots ? task_memory_room(task) * task_slots(task) /
+                                             node_slots_for(task->node, task)
+                                       : 0;
     MemoryNeed need = memory_need(
         &(MemoryEvidence){task->run, runs, task->stated_memory, share, task->age - task->grew_at});
     return (MemoryNeed){

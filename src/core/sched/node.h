@@ -78,11 +78,17 @@ static inline double node_slots(const NodeState *node)
     return fmax(1, ceil(node->cores));
 }
 
-/* Whether the task would be among those that one job a core runs. */
+/* The tasks among which the node's memory is shared, while nothing is known of this one. */
+static inline double node_slots_for(const NodeState *node, const Task *task)
+{
+    return fmax(node_slots(node), task->limits->is_exact ? task->limits->max_tasks : 0);
+}
+
+/* Whether the task would be among those that one job a core, or an exact number, runs. */
 static inline bool node_has_slot(const NodeState *node, const Task *task)
 {
-    return node->sums[task->is_background].slots + task_slots(task) <=
-           node_slots(node) + NODE_ROUNDING;
+    return task->limits->is_exact || node->sums[task->is_background].slots + task_slots(task) <=
+                                         node_slots(node) + NODE_ROUNDING;
 }
 
 /* Whether more tasks than one a core have started on it, background ones included. */

@@ -36,6 +36,8 @@ typedef struct {
     double leave_memory;
     double max_tasks;       /* of its owner at once; 0 for any number */
     double most[RESOURCES]; /* that may be in use when it starts; 0 for no limit */
+    double delay;           /* seconds from one start of its owner to the next */
+    bool is_exact;          /* max_tasks are to run, whatever the CPU and like tasks say */
 } Limits;
 
 /* The cores that a task counts at by itself, and when like tasks rise with it. */

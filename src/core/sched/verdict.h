@@ -7,6 +7,7 @@
 typedef enum {
     HOLD_NONE,
     HOLD_CEILING,         /* its owner's running tasks */
+    HOLD_DELAY,           /* seconds since its owner's latest start */
     HOLD_PAUSED,          /* tasks that were paused, which resume first */
     HOLD_RAMP,            /* like tasks running: more have not been tried yet */
     HOLD_SLOWDOWN,        /* like tasks running: more got no more done */

@@ -6,6 +6,7 @@
 
 #include "drivers/queue/views.h"
 #include "io/host/file.h"
+#include "io/host/job_files.h"
 #include "io/report/json.h"
 
 /* How much of the end of each stream is given. A judgement: a few screens show why a job failed,
@@ -31,9 +32,10 @@ void route_job(ApiCall *call)
     show(call, DETAIL_PREDICTIONS, give_job);
 }
 
-static json_t *tail_of(const Home *home, int64_t job, JobFile file)
+static json_t *tail_of(const Home *home, const JobView *job, JobFile file)
 {
-    auto_fd int fd = home_open_job_file(home, job, file, O_RDONLY);
+    int own = home_open_job_file(home, job->id, file, O_RDONLY);
+    auto_fd int fd = own >= 0 ? own : job_files_open_try(home, job->id, job->tries, file);
     off_t skipped = MAX(lseek(fd, 0, SEEK_END) - TAIL_BYTES, 0);
     char bytes[TAIL_BYTES];
     ssize_t length = pread(fd, bytes, sizeof bytes, skipped);
@@ -46,8 +48,8 @@ static json_t *tail_of(const Home *home, int64_t job, JobFile file)
 static void give_output(const JobView *view, void *data)
 {
     ApiCall *call = data;
-    call->json = json_pack("{so so}", "output", tail_of(call->api->home, view->id, FILE_OUTPUT),
-                           "errors", tail_of(call->api->home, view->id, FILE_ERRORS));
+    call->json = json_pack("{so so}", "output", tail_of(call->api->home, view, FILE_OUTPUT),
+                           "errors", tail_of(call->api->home, view, FILE_ERRORS));
 }
 
 void route_job_output(ApiCall *call)

@@ -61,8 +61,10 @@ void active_apply_pause(Active *active)
 {
     const Group *group = active->group;
     Task *task = &active->own.task;
-    bool is_held = !active->job->cancelling && (active->job->paused || group->queue->paused ||
-                                                (group->run && group->run->suspended));
+    bool is_held = !active->job->cancelling &&
+                   (active->job->paused || (group->queue->paused && !group->queue->draining) ||
+                    (group->named && group->named->flow == FLOW_PAUSED) ||
+                    (group->run && group->run->suspended));
     /* A job in `brim wait` leaves its place to those that it waits for. */
     scheduler_suspend(group->queue->scheduler, task, is_held || active->waiters);
     bool stop = is_held || (task->state == TASK_PAUSED && !active->job->cancelling);

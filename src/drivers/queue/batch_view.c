@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "drivers/queue/ledger.h"
+#include "drivers/queue/runs.h"
 #include "drivers/queue/views.h"
 #include "io/host/clock.h"
 #include "io/store/jobs.h"
@@ -11,24 +12,6 @@
 /* The end of a larger batch is left unknown. A judgement: finding it reads every job, and a page
  * of batches must stay brief. */
 #define MOST_JOBS_READ 5000
-
-const Field batch_view_fields[] = {
-    NAMED_FIELD(BatchView, INTEGER, id),
-    NAMED_FIELD(BatchView, INTEGER, jobs),
-    NAMED_FIELD(BatchView, INTEGER, queued),
-    NAMED_FIELD(BatchView, INTEGER, running),
-    NAMED_FIELD(BatchView, INTEGER, done),
-    NAMED_FIELD(BatchView, INTEGER, failed),
-    NAMED_FIELD(BatchView, INTEGER, cancelled),
-    NAMED_FIELD(BatchView, INTEGER, lost),
-    NAMED_FIELD(BatchView, INTEGER, paused_jobs),
-    NAMED_FIELD(BatchView, REAL, cores),
-    NAMED_FIELD(BatchView, REAL, ended),
-    NAMED_FIELD(BatchView, REAL, predicted_end),
-    NAMED_FIELD(BatchView, REAL, predicted_end_low),
-    NAMED_FIELD(BatchView, REAL, predicted_end_high),
-    {0},
-};
 
 static int64_t count_jobs(Queue *queue, int64_t batch, JobState state)
 {
@@ -68,16 +51,40 @@ static int64_t first_job(Queue *queue, int64_t batch, JobStates states)
     return 0;
 }
 
+static void keep_later_end(const JobView *job, void *data)
+{
+    BatchView *view = data;
+    if (isnan(view->predicted_end) || job->predicted_end <= view->predicted_end)
+        return;
+    view->predicted_end = job->predicted_end;
+    view->predicted_end_low = job->predicted_end_low;
+    view->predicted_end_high = job->predicted_end_high;
+}
+
+/* Submitted jobs start in order, so the last that waits or one that runs ends last. */
+static void add_end_of_submitted(BatchView *view, Queue *queue)
+{
+    g_autoptr(GArray) ids =
+        store_ids_in_batch(queue->store, view->id, JOB_RUNNING, (Slice){0, PAGE_JOBS});
+    int64_t last = store_last_job_of(queue->store, view->id, STATE_BIT(JOB_QUEUED));
+    if (last)
+        g_array_append_val(ids, last);
+    view->predicted_end = 0;
+    queue_list_ids(queue, ids, keep_later_end, view);
+}
+
 static void add_end(BatchView *view, Queue *queue, const JobView *first)
 {
     g_auto(RunView) run = {0};
     if (!view->queued && !view->running) {
         view->ended =
             view->jobs <= MOST_JOBS_READ ? store_end_of_batch(queue->store, view->id) : NAN;
-    } else if (view->jobs == 1) {
+    } else if (view->jobs == 1 && first) {
         view->predicted_end = first->predicted_end;
         view->predicted_end_low = first->predicted_end_low;
         view->predicted_end_high = first->predicted_end_high;
+    } else if (!runs_find(queue, view->id)) {
+        add_end_of_submitted(view, queue);
     } else if (!queue->paused && queue_view_run(queue, view->id, &run)) {
         double now = clock_unix();
         view->predicted_end = now + run.left;
@@ -97,6 +104,10 @@ static BatchView view_of(Queue *queue, int64_t batch, const JobView *first)
                       .lost = count_jobs(queue, batch, JOB_LOST)};
     fields_set_unknown(batch_view_fields, &view);
     view.jobs = view.queued + view.running + view.done + view.failed + view.cancelled + view.lost;
+    view.first_job = store_first_job_of(queue->store, batch);
+    view.last_job = store_last_job_of(queue->store, batch, STATES_ALL);
+    g_autoptr(Job) oldest = store_job(queue->store, view.first_job);
+    view.started = oldest ? oldest->started : NAN;
     view.cores = 0;
     for (guint i = 0; i < queue->actives->len; i++) {
         const Active *active = queue->actives->pdata[i];
@@ -107,6 +118,12 @@ static BatchView view_of(Queue *queue, int64_t batch, const JobView *first)
     }
     add_end(&view, queue, first);
     return view;
+}
+
+BatchView queue_view_batch(Queue *queue, int64_t batch)
+{
+    ledger_save(queue, NULL);
+    return view_of(queue, batch, NULL);
 }
 
 static void keep_view(const JobView *view, void *views)

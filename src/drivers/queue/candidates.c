@@ -3,6 +3,7 @@
 #include "drivers/queue/lanes.h"
 #include "drivers/queue/neighbours.h"
 #include "drivers/queue/processes.h"
+#include "drivers/queue/resources.h"
 #include "drivers/queue/spawners.h"
 #include "drivers/queue/timers.h"
 #include "io/host/clock.h"
@@ -24,8 +25,9 @@ static gboolean is_twin(const void *a, const void *b)
            same_or_both_unknown(first->leave_mem, second->leave_mem) &&
            first->leave_cpus == second->leave_cpus && first->risk == second->risk &&
            first->margin == second->margin && first->max_jobs == second->max_jobs &&
+           first->delay == second->delay &&
            !memcmp(left->group->existing, right->group->existing, sizeof left->group->existing) &&
-           !memcmp(left->group->wanted, right->group->wanted, sizeof left->group->wanted);
+           resources_are_equal(left->group, right->group);
 }
 
 static GPtrArray *gather(Queue *queue, Look look)
@@ -39,6 +41,7 @@ static GPtrArray *gather(Queue *queue, Look look)
                                                           candidates, entry, is_twin, NULL))
             continue;
         entry->own.task.verdict = (Verdict){0};
+        resources_limit(entry->group);
         if (spawners_choose(entry->group))
             g_ptr_array_add(candidates, entry);
     }

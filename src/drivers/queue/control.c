@@ -5,10 +5,12 @@
 #include "drivers/queue/group.h"
 #include "drivers/queue/lanes.h"
 #include "drivers/queue/ledger.h"
+#include "drivers/queue/named_groups.h"
 #include "drivers/queue/runs.h"
 #include "drivers/queue/spawners.h"
 #include "drivers/queue/timers.h"
 #include "io/host/clock.h"
+#include "io/host/job_files.h"
 #include "io/store/batches.h"
 #include "io/store/dependencies.h"
 #include "io/store/jobs.h"
@@ -132,7 +134,10 @@ static bool requeue(Store *store, Job *job, const Request *request, GError **err
         return error_set(
             error, ERROR_FAILED,
             "job %" G_GINT64_FORMAT " belongs to a `brim run`; repeat that with --resume", job->id);
+    /* A job that never ran keeps its time of --at. */
+    double retry_at = job->tries ? 0 : job->retry_at;
     job_reset(job);
+    job->retry_at = retry_at;
     job->tries = 0;
     job->paused = false;
     job->request = request->number;
@@ -145,13 +150,14 @@ static bool block_again(Store *store, Job *job, GError **error)
 {
     int64_t id = dependants_block(store, job);
     store_save_job(store, job);
-    g_autoptr(Job) needed = id ? store_job(store, id) : NULL;
-    return !id ||
-           error_set(error, ERROR_FAILED,
-                     "job %" G_GINT64_FORMAT " runs after job %" G_GINT64_FORMAT ", which %s; %s",
-                     job->id, id,
-                     needed ? job_state_verb((JobState)needed->state) : "has been removed",
-                     needed ? "retry that too" : "submit it again");
+    if (!id)
+        return true;
+    JobState state = dependants_state_of(store, id);
+    g_autofree char *name = dependants_name(id);
+    return error_set(error, ERROR_FAILED, "job %" G_GINT64_FORMAT " runs after %s, which %s; %s",
+                     job->id, name,
+                     state == JOB_STATES ? "has been removed" : job_state_verb(state),
+                     state == JOB_STATES ? "submit it again" : "retry that too");
 }
 
 bool queue_retry(Queue *queue, const Request *request, int64_t *dependants, GError **error)
@@ -162,6 +168,9 @@ bool queue_retry(Queue *queue, const Request *request, int64_t *dependants, GErr
         return false;
     if (!jobs->len || has_obeyed(jobs->pdata[0], request))
         return true;
+    g_autofree int64_t *tries = g_new(int64_t, jobs->len);
+    for (guint i = 0; i < jobs->len; i++)
+        tries[i] = ((const Job *)jobs->pdata[i])->tries;
     bool is_allowed = true;
     store_begin(queue->store, true);
     for (guint i = 0; is_allowed && i < jobs->len; i++)
@@ -173,8 +182,11 @@ bool queue_retry(Queue *queue, const Request *request, int64_t *dependants, GErr
         store_roll_back(queue->store);
     if (!is_allowed || !store_commit(queue->store, error))
         return false;
-    for (guint i = 0; i < jobs->len; i++)
-        home_remove_job_file(queue->home, ((const Job *)jobs->pdata[i])->id, FILE_OUTPUT);
+    for (guint i = 0; i < jobs->len; i++) {
+        const Job *job = jobs->pdata[i];
+        home_remove_job_file(queue->home, job->id, FILE_OUTPUT);
+        job_files_remove_tries(queue->home, job->id, tries[i] - job->tries);
+    }
     queue->has_unsettled = store_has_unsettled(queue->store);
     spawners_review(queue);
     lanes_clear(queue);
@@ -182,14 +194,17 @@ bool queue_retry(Queue *queue, const Request *request, int64_t *dependants, GErr
     return true;
 }
 
-static bool pause_queue(Queue *queue, bool paused, Page *page, GError **error)
+static bool pause_queue(Queue *queue, GroupFlow flow, Page *page, GError **error)
 {
+    bool paused = flow != FLOW_OPEN;
     store_begin(queue->store, true);
     store_set_switch(queue->store, QUEUE_PAUSED_SWITCH, paused);
+    store_set_switch(queue->store, QUEUE_DRAINING_SWITCH, flow == FLOW_DRAINING);
     page->more = !paused && store_unpause_jobs(queue->store, PAGE_JOBS) == PAGE_JOBS;
     if (!store_commit(queue->store, error))
         return false;
     queue->paused = paused;
+    queue->draining = flow == FLOW_DRAINING;
     for (guint i = 0; i < queue->actives->len; i++) {
         Active *active = queue->actives->pdata[i];
         active->job->paused &= paused;
@@ -205,7 +220,7 @@ bool queue_pause(Queue *queue, const Request *request, bool paused, Page *page, 
     if (!ledger_save(queue, error))
         return false;
     if (!request->ids || !*request->ids)
-        return pause_queue(queue, paused, page, error);
+        return pause_queue(queue, paused ? FLOW_PAUSED : FLOW_OPEN, page, error);
     g_autoptr(GPtrArray) jobs = named_jobs(queue, request, error);
     for (guint i = 0; jobs && i < jobs->len; i++) {
         const Job *job = jobs->pdata[i];
@@ -214,7 +229,7 @@ bool queue_pause(Queue *queue, const Request *request, bool paused, Page *page, 
     }
     if (!jobs)
         return false;
-    if (queue->paused && !paused)
+    if (queue->paused && !queue->draining && !paused)
         return error_set(error, ERROR_FAILED,
                          "the whole queue is paused; `brim resume` with no id lifts that");
     for (guint i = 0; i < jobs->len; i++) {
@@ -228,14 +243,57 @@ bool queue_pause(Queue *queue, const Request *request, bool paused, Page *page, 
     return save(queue, jobs, error);
 }
 
+bool queue_drain(Queue *queue, GError **error)
+{
+    return ledger_save(queue, error) && pause_queue(queue, FLOW_DRAINING, &(Page){0}, error);
+}
+
+bool queue_set_group(Queue *queue, const NamedGroup *change, GError **error)
+{
+    if (!change->name || change->flow > FLOW_PAUSED)
+        return error_set(error, ERROR_USAGE, "the request makes no sense");
+    NamedGroup *named = named_group_find(queue, change->name);
+    NamedGroup changed = {named->name, change->limit < 0 ? named->limit : change->limit,
+                          change->flow < 0 ? named->flow : change->flow};
+    store_begin(queue->store, true);
+    store_save_named_group(queue->store, &changed);
+    if (!store_commit(queue->store, error))
+        return false;
+    *named = changed;
+    for (guint i = 0; i < queue->actives->len; i++)
+        active_apply_pause(queue->actives->pdata[i]);
+    lanes_clear(queue);
+    dispatch_soon(queue);
+    return true;
+}
+
+static int in_name_order(const void *a, const void *b)
+{
+    return strcmp((*(NamedGroup *const *)a)->name, (*(NamedGroup *const *)b)->name);
+}
+
+GPtrArray *queue_named_groups(const Queue *queue)
+{
+    GPtrArray *groups = g_ptr_array_new();
+    g_autoptr(GList) all = g_hash_table_get_values(queue->named_groups);
+    for (const GList *node = all; node; node = node->next) {
+        NamedGroup *named = node->data;
+        if (named->limit || named->flow)
+            g_ptr_array_add(groups, named);
+    }
+    g_ptr_array_sort(groups, in_name_order);
+    return groups;
+}
+
 static void move_job(Queue *queue, const Job *job, int64_t key, bool only_stranded)
 {
     g_autoptr(Batch) batch = store_batch(queue->store, job->batch);
     const Spawner *before = batch ? spawners_find(queue, batch->surroundings) : NULL;
-    if (!batch || job->state != JOB_QUEUED || (only_stranded && !(before && before->is_stranded)))
+    if (!batch || batch->surroundings == key || job->state != JOB_QUEUED ||
+        (only_stranded && !(before && before->is_stranded)))
         return;
     batch->surroundings = key;
-    store_move_batch(queue->store, batch, lanes_key(batch));
+    store_move_batch(queue->store, batch, batch_lane(batch));
 }
 
 bool queue_move(Queue *queue, const Request *request, const Surroundings *caller, Page *page,

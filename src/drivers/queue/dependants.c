@@ -1,45 +1,92 @@
 #include "drivers/queue/dependants.h"
 
 #include "base/request.h"
+#include "drivers/queue/hooks.h"
 #include "io/host/clock.h"
 #include "io/store/batches.h"
 #include "io/store/dependencies.h"
 #include "io/store/jobs.h"
 
-void dependants_note(Store *store, const Job *job)
+/* A batch fails only once all of its jobs have ended. */
+static JobState state_of_batch(Store *store, const Batch *batch)
 {
-    store_save_unsettled(store, &(Unsettled){job->id, job->state, true, 0});
+    if (batch->is_open || store_last_job_of(store, batch->id, STATES_ALL & ~STATES_ENDED))
+        return JOB_QUEUED;
+    if (store_last_job_of(store, batch->id, STATES_FAILED))
+        return JOB_FAILED;
+    return store_last_job_of(store, batch->id, STATE_BIT(JOB_CANCELLED)) ? JOB_CANCELLED : JOB_DONE;
+}
+
+JobState dependants_state_of(Store *store, int64_t need)
+{
+    g_autoptr(Batch) batch = need < 0 ? store_batch(store, -need) : NULL;
+    g_autoptr(Job) job = need > 0 ? store_job(store, need) : NULL;
+    return batch ? state_of_batch(store, batch) : job ? (JobState)job->state : JOB_STATES;
+}
+
+char *dependants_name(int64_t need)
+{
+    return g_strdup_printf("%s%" G_GINT64_FORMAT, need < 0 ? "batch b" : "job ", ABS(need));
+}
+
+static bool note(Store *store, const Job *job, bool has_run)
+{
+    store_save_unsettled(store, &(Unsettled){job->id, job->state, has_run, 0});
+    g_autoptr(Batch) batch = store_batch(store, job->batch);
+    if (!batch || !(batch->hook || batch->job_hook || store_is_needed(store, -batch->id)))
+        return false;
+    JobState state = state_of_batch(store, batch);
+    if (state != JOB_QUEUED || job->state == JOB_QUEUED)
+        store_save_unsettled(store, &(Unsettled){-batch->id, state, true, 0});
+    return hooks_note(store, batch, job, state);
+}
+
+bool dependants_note(Store *store, const Job *job)
+{
+    return note(store, job, true);
+}
+
+static void add_needs(Store *store, const Job *job, char *const *words, bool any_end)
+{
+    for (; words && *words; words++) {
+        JobState state = dependants_state_of(store, request_need(*words));
+        if (state <= JOB_RUNNING || (!any_end && state != JOB_DONE && state != JOB_STATES))
+            store_add_dependency(store, job->id, request_need(*words), any_end);
+    }
 }
 
 int64_t dependants_block(Store *store, Job *job)
 {
     g_autoptr(Batch) batch = store_batch(store, job->batch);
     /* A job that it runs after may have succeeded once, and have been retried since. */
-    for (char **word = batch ? batch->after : NULL; word && *word; word++) {
-        g_autoptr(Job) needed = store_job(store, request_id(*word));
-        if (needed && needed->state != JOB_DONE)
-            store_add_dependency(store, job->id, needed->id);
-    }
+    add_needs(store, job, batch ? batch->after : NULL, false);
+    add_needs(store, job, batch ? batch->after_any : NULL, true);
     g_autoptr(GArray) needs = store_needs_of(store, job->id);
     job->blocked = needs->len > 0;
     for (guint i = 0; i < needs->len; i++) {
-        g_autoptr(Job) needed = store_job(store, g_array_index(needs, int64_t, i));
-        if (!needed || (job_has_ended(needed) && needed->state != JOB_DONE))
-            return g_array_index(needs, int64_t, i);
+        int64_t need = g_array_index(needs, int64_t, i);
+        if (dependants_state_of(store, need) > JOB_DONE &&
+            !store_takes_any_end(store, job->id, need))
+            return need;
     }
     return 0;
 }
 
-static void cancel(Store *store, Job *job, const Unsettled *needed)
+void dependants_cancel(Job *job, int64_t need, const char *verb)
 {
+    g_autofree char *name = dependants_name(need);
     job->state = JOB_CANCELLED;
     job->ended = clock_unix();
     g_free(job->reason);
-    job->reason =
-        g_strdup_printf("it was to run after job %" G_GINT64_FORMAT ", which %s", needed->job,
-                        needed->has_run ? job_state_verb((JobState)needed->state) : "did not run");
+    job->reason = g_strdup_printf("it was to run after %s, which %s", name, verb);
+}
+
+static void cancel(Store *store, Job *job, const Unsettled *needed)
+{
+    dependants_cancel(job, needed->job,
+                      needed->has_run ? job_state_verb((JobState)needed->state) : "did not run");
     store_save_job(store, job);
-    store_save_unsettled(store, &(Unsettled){job->id, job->state, false, 0});
+    note(store, job, false);
 }
 
 /* One that the user cancelled stays so, as does one that another failure still holds. */
@@ -48,7 +95,9 @@ static bool bring_back(Store *store, Job *job)
     if (job->state != JOB_CANCELLED || job->cancelling || job->tries ||
         dependants_block(store, job))
         return false;
+    double retry_at = job->retry_at;
     job_reset(job);
+    job->retry_at = retry_at;
     store_save_job(store, job);
     dependants_note(store, job);
     return true;
@@ -57,7 +106,8 @@ static bool bring_back(Store *store, Job *job)
 /* True if it was queued again. */
 static bool follow(Store *store, int64_t id, const Unsettled *needed)
 {
-    if (needed->state == JOB_DONE) {
+    if (needed->state == JOB_DONE ||
+        (needed->state != JOB_QUEUED && store_takes_any_end(store, id, needed->job))) {
         store_remove_dependency(store, id, needed->job);
         return false;
     }

@@ -7,8 +7,14 @@
 #include "base/job.h"
 #include "io/store/store.h"
 
-/* Notes that the job has ended, or has been queued again. */
-void dependants_note(Store *store, const Job *job);
+/* Notes that the job has ended, or has been queued again.
+ * True if it has queued a hook. */
+bool dependants_note(Store *store, const Job *job);
+/* A need is a job, or minus a batch. Its state is JOB_STATES if it does not exist. */
+JobState dependants_state_of(Store *store, int64_t need);
+char *dependants_name(int64_t need);
+/* Ends the job, without saving it, because of what its need did. */
+void dependants_cancel(Job *job, int64_t need, const char *verb);
 /* Lets up to that many dependants follow. Returns how many were queued again, and sets has_changed
  * if any job did change. */
 int64_t dependants_settle(Store *store, int64_t most, bool *has_changed);

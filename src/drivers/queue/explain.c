@@ -6,15 +6,23 @@
 #include "core/sched/constraints.h"
 #include "drivers/queue/backoff.h"
 #include "drivers/queue/candidates.h"
+#include "drivers/queue/group.h"
 #include "drivers/queue/lanes.h"
+#include "drivers/queue/named_groups.h"
 #include "drivers/queue/neighbours.h"
 #include "drivers/queue/spawners.h"
+#include "io/host/clock.h"
 #include "io/store/dependencies.h"
 #include "io/store/jobs.h"
 
-#define QUEUE_IS_PAUSED "the queue is paused; `brim resume` lifts that"
 /* More ids would not fit on a line. */
 #define MOST_NEEDS_NAMED 8
+
+static char *explain_queue_pause(const Queue *queue)
+{
+    return g_strdup_printf("the queue is %s; `brim resume` lifts that",
+                           queue->draining ? "draining" : "paused");
+}
 
 char *explain_basis(Basis basis)
 {
@@ -88,9 +96,10 @@ static char *explain_resource(const Queue *queue, const Entry *entry)
             "it may need %.0f processes and threads, and `ulimit -u` or pids.max "
             "leaves %.0f beside what running jobs may need",
             ceil(verdict.value), floor(verdict.limit));
-    return g_strdup_printf("it needs %.0f %s, and %.0f of %d are free", verdict.value,
+    return g_strdup_printf("it needs %.4g %s, and %.4g of %d are free%s", verdict.value,
                            (const char *)queue->resource_names->pdata[verdict.subject],
-                           verdict.limit, group->existing[verdict.subject]);
+                           verdict.limit, group->existing[verdict.subject],
+                           verdict.value < 1 ? " in one unit" : "");
 }
 
 static const char *jobs_are(double count)
@@ -146,8 +155,11 @@ static char *explain_verdict(const Queue *queue, const Entry *entry)
         return g_strdup_printf("it is bound by the disk, as are %.0f running jobs (limit %.0f)",
                                value, limit);
     case HOLD_CEILING:
-        return g_strdup_printf("%.0f %s running, and --max-jobs is %.0f", value, jobs_are(value),
-                               limit);
+        return g_strdup_printf("%.0f %s running, and %s is %.0f", value, jobs_are(value),
+                               entry->group->batch->is_exact ? "-j" : "--max-jobs", limit);
+    case HOLD_DELAY:
+        return g_strdup_printf("the latest job started %s ago, and --delay is %s",
+                               units_duration(value).text, units_duration(limit).text);
     case HOLD_RIVAL:
         return g_strdup_printf("another brim is waiting too, and this job would take this one to "
                                "%s cores (its share is %s)",
@@ -177,7 +189,11 @@ static const Entry *find_entry(const Queue *queue, int64_t lane, int64_t id)
 char *explain_lane(Queue *queue, int64_t lane)
 {
     if (queue->paused || queue->trouble)
-        return g_strdup(queue->paused ? QUEUE_IS_PAUSED : queue->trouble);
+        return queue->paused ? explain_queue_pause(queue) : g_strdup(queue->trouble);
+    Group *run = g_hash_table_lookup(queue->groups, &lane);
+    char *held = run ? named_group_explain(run, false) : NULL;
+    if (held)
+        return held;
     if (!lanes_refresh(queue))
         return NULL;
     candidates_judge(queue, LOOK_FIRST);
@@ -190,9 +206,13 @@ char *explain_lane(Queue *queue, int64_t lane)
 static char *explain_blocked(Queue *queue, const Job *job)
 {
     g_autoptr(GArray) needs = store_needs_of(queue->store, job->id);
-    GString *text = g_string_new(needs->len == 1 ? "it runs after job" : "it runs after jobs");
-    for (guint i = 0; i < MIN(needs->len, MOST_NEEDS_NAMED); i++)
-        g_string_append_printf(text, " %" G_GINT64_FORMAT ",", g_array_index(needs, int64_t, i));
+    bool has_batch = needs->len && g_array_index(needs, int64_t, 0) < 0;
+    GString *text = g_string_new("it runs after");
+    g_string_append(text, has_batch ? "" : needs->len == 1 ? " job" : " jobs");
+    for (guint i = 0; i < MIN(needs->len, MOST_NEEDS_NAMED); i++) {
+        int64_t need = g_array_index(needs, int64_t, i);
+        g_string_append_printf(text, " %s%" G_GINT64_FORMAT ",", need < 0 ? "b" : "", ABS(need));
+    }
     if (needs->len > MOST_NEEDS_NAMED)
         g_string_append_printf(text, " and %u more,", needs->len - MOST_NEEDS_NAMED);
     g_string_append_printf(text, " which %s not ended", needs->len == 1 ? "has" : "have");
@@ -231,6 +251,13 @@ static char *explain_pause(const Task *task)
             : "it is paused, because jobs turned busy together and older ones fill the cores");
 }
 
+static char *explain_named_group(Queue *queue, const Job *job)
+{
+    g_autoptr(Group) group =
+        g_hash_table_size(queue->named_groups) ? group_get(queue, job->batch) : NULL;
+    return group ? named_group_explain(group, job->state == JOB_RUNNING) : NULL;
+}
+
 /* NULL for a job that is ready, and too far back to have been judged. */
 static char *explain(Queue *queue, const Job *job)
 {
@@ -240,13 +267,16 @@ static char *explain(Queue *queue, const Job *job)
         return explain_end(job);
     if (job->cancelling)
         return g_strdup("it has been cancelled, and its processes are ending");
-    if (queue->paused)
-        return g_strdup(QUEUE_IS_PAUSED);
+    if (queue->paused && !(queue->draining && active))
+        return explain_queue_pause(queue);
     if (job->paused)
         return g_strdup_printf("it is paused; `brim resume %" G_GINT64_FORMAT "` lifts that",
                                job->id);
     if (group && group->run && (group->run->suspended || (!active && group->run->halted)))
         return g_strdup(group->run->suspended ? "its run is suspended" : "its run is ending");
+    char *held = job->blocked || job->retry_at > 0 ? NULL : explain_named_group(queue, job);
+    if (held)
+        return held;
     if (active && active->own.task.state == TASK_PAUSED)
         return explain_pause(&active->own.task);
     if (active && supervised_waits_for_room(active->supervised))
@@ -255,8 +285,11 @@ static char *explain(Queue *queue, const Job *job)
         return g_strdup("it is running, on the CPU time that other work leaves");
     if (active)
         return g_strdup("nothing holds it: it is running");
-    if (job->retry_at > 0)
+    if (job->retry_at > 0 && job->tries)
         return backoff_explain(job);
+    if (job->retry_at > clock_unix())
+        return g_strdup_printf("its time of --at comes in %s",
+                               units_duration(job->retry_at - clock_unix()).text);
     if (job->blocked)
         return explain_blocked(queue, job);
     if (queue->trouble)

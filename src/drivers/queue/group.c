@@ -3,10 +3,13 @@
 #include <math.h>
 
 #include "base/cpus.h"
+#include "drivers/queue/named_groups.h"
 #include "drivers/queue/processes.h"
 #include "drivers/queue/resources.h"
 #include "drivers/queue/spawners.h"
+#include "io/host/clock.h"
 #include "io/store/batches.h"
+#include "io/store/jobs.h"
 
 /* Without --max-jobs, so many run at most. They are a judgement: jobs that use under 1% of a core
  * gain little from more, and each costs a supervisor and some descriptors. */
@@ -22,7 +25,7 @@ bool group_batch_is_sound(const Batch *batch)
     cpu_set_t cpus;
     return batch->directory && cpus_parse(batch->affinity, &cpus) && batch->risk > 0 &&
            batch->risk < 1 && batch->margin >= 0 && batch->leave_cpus >= 0 && !(batch->cpus < 0) &&
-           !isinf(batch->cpus);
+           !isinf(batch->cpus) && batch->delay >= 0 && batch->not_before >= 0;
 }
 
 static Limits limits_of(const Group *group)
@@ -36,10 +39,21 @@ static Limits limits_of(const Group *group)
                      batch->max_jobs > 0
                          ? (double)batch->max_jobs
                          : fmin(JOBS_PER_CORE * ceil(group->zone->cores), MOST_JOBS),
-                     {[RESOURCE_PROCESSES] = processes_limit(batch)}};
+                     {[RESOURCE_PROCESSES] = processes_limit(batch)},
+                     batch->delay,
+                     batch->is_exact};
     for (size_t kind = 0; kind < RESOURCE_KINDS; kind++)
         limits.most[kind] = group->existing[kind];
     return limits;
+}
+
+/* A submitted batch leaves memory while none of its jobs runs, and --delay must outlast that. */
+static double latest_start(Queue *queue, const Batch *batch)
+{
+    JobStates started = STATES_ALL & ~(STATE_BIT(JOB_QUEUED) | STATE_BIT(JOB_CANCELLED));
+    g_autoptr(Job) job =
+        store_job(queue->store, store_last_job_of(queue->store, batch->id, started));
+    return job && !isnan(job->started) ? clock_steady() - fmax(clock_unix() - job->started, 0) : 0;
 }
 
 Group *group_get(Queue *queue, int64_t batch)
@@ -57,6 +71,8 @@ Group *group_get(Queue *queue, int64_t batch)
         return NULL;
     group.spawner->references++;
     group.zone = monitor_zone(queue->monitor, stored->affinity, &group.spawner->surroundings);
+    group.named = named_group_find(queue, stored->group);
+    group.own.last_start = stored->delay > 0 ? latest_start(queue, stored) : 0;
     group.batch = g_steal_pointer(&stored);
     group.limits = limits_of(&group);
     known = g_memdup2(&group, sizeof group);

@@ -41,7 +41,7 @@ void job_task_init(JobTask *own, Group *group, const Job *job)
     task->priority = job->priority;
     task->rank = job->rank;
     task->node = group->zone->node;
-    task->owner = batch->attached ? &group->own : &group->queue->submitted;
+    task->owner = batch_is_own_owner(batch) ? &group->own : &group->queue->submitted;
     task->pools[0] = monitor_pool(group->queue->monitor);
     task->pools[1] = group->zone->pool;
     task->pools[2] = &group->spawner->pool;

@@ -9,6 +9,10 @@ static void add_batch(JobView *view, const Batch *batch)
     view->directory = g_strdup(batch->directory);
     view->run = batch->attached ? (double)batch->id : NAN;
     view->background = batch->background;
+    view->in_array = batch->is_array;
+    view->group = g_strdup(batch->group);
+    view->not_before = batch->not_before > 0 ? batch->not_before : NAN;
+    view->after_any = g_strdupv(batch->after_any);
     view->after = g_strdupv(batch->after);
     view->resources = g_strdupv(batch->resources);
     for (char **resource = view->resources; resource && *resource; resource++)
@@ -48,7 +52,10 @@ JobView job_view_of(const Queue *queue, const Job *job, const Batch *batch)
     view.reason = g_strdup(job->reason);
     view.command = job->argv ? command_line((const char *const *)job->argv) : g_strdup("");
     view.argv = g_strdupv(job->argv);
-    view.log = has_log ? home_job_path(queue->home, job->id, FILE_OUTPUT) : NULL;
+    view.output = g_strdup(job->output);
+    view.log = has_log && !job->output && (job->lane < 0 || job->state == JOB_RUNNING)
+                   ? home_job_path(queue->home, job->id, FILE_OUTPUT)
+                   : NULL;
     view.batch = job->batch;
     view.number = job->number;
     view.tries = job->tries;

@@ -2,11 +2,11 @@
 
 #include <math.h>
 
-#include "base/hash.h"
 #include "drivers/queue/backoff.h"
 #include "drivers/queue/group.h"
 #include "drivers/queue/job_task.h"
 #include "drivers/queue/ledger.h"
+#include "drivers/queue/named_groups.h"
 #include "drivers/queue/runs.h"
 #include "drivers/queue/timers.h"
 #include "io/host/clock.h"
@@ -49,18 +49,6 @@ void lanes_clear(Queue *queue)
     queue->lanes_are_stale = true;
 }
 
-int64_t lanes_key(const Batch *batch)
-{
-    if (batch->attached)
-        return batch->id;
-    g_autoptr(GString) needs = g_string_new(batch->affinity);
-    g_string_append_printf(needs, "%c%" G_GINT64_FORMAT, batch->background ? 'b' : 'f',
-                           batch->surroundings);
-    for (char **resource = batch->resources; resource && *resource; resource++)
-        g_string_append_len(needs, *resource, (gssize)strcspn(*resource, "=") + 1);
-    return -1 - hash_text(needs->str);
-}
-
 static Lane *find_lane(const Queue *queue, int64_t key)
 {
     for (guint i = 0; i < queue->lanes->len; i++)
@@ -88,14 +76,16 @@ bool lanes_add(Queue *queue, const Job *job)
 /* Makes the jobs ready that have backed off for long enough, and returns when the next has. */
 static double end_backoff(Store *store, int64_t key, GError **error)
 {
-    double next = store_next_retry(store, key), now = clock_unix();
+    bool has_failed;
+    double next = store_next_retry(store, key, &has_failed), now = clock_unix();
     /* A time further off than any wait shows that the clock has been set back. */
-    bool is_too_far = isfinite(next) && next > now + BACKOFF_MOST_SECONDS;
+    bool is_too_far = has_failed && next > now + BACKOFF_MOST_SECONDS;
     if (next <= now || is_too_far) {
         store_begin(store, false);
-        store_end_backoff(store, key, is_too_far ? INFINITY : now, PAGE_JOBS);
+        store_end_backoff(store, key, is_too_far ? next : now, PAGE_JOBS);
         store_commit(store, error);
-        next = store_next_retry(store, key);
+        next = store_next_retry(store, key, &has_failed);
+        next = is_too_far && has_failed ? now : next;
     }
     return clock_steady() + fmin(next - now, isfinite(next) ? BACKOFF_MOST_SECONDS : INFINITY);
 }
@@ -158,8 +148,12 @@ bool lanes_refresh(Queue *queue)
     g_autoptr(GArray) keys = store_ready_lanes(queue->store);
     for (guint i = 0; i < keys->len && !error; i++) {
         int64_t key = g_array_index(keys, int64_t, i);
-        if (!ledger_is_closing(queue, key))
-            g_ptr_array_add(queue->lanes, read_lane(queue, key, &error));
+        Lane *lane = ledger_is_closing(queue, key) ? NULL : read_lane(queue, key, &error);
+        if (lane && lane->front->len &&
+            named_group_is_closed(((Entry *)lane->front->pdata[0])->group))
+            lane_destroy(lane);
+        else if (lane)
+            g_ptr_array_add(queue->lanes, lane);
     }
     if (!error && store_check(queue->store, &error))
         return true;
@@ -174,6 +168,8 @@ GPtrArray *lanes_entries(const Queue *queue)
     bool is_cancelling = clock_steady() < queue->cancelling_until;
     for (guint i = 0; i < queue->lanes->len; i++) {
         const GPtrArray *front = ((const Lane *)queue->lanes->pdata[i])->front;
+        if (front->len && named_group_is_full(((const Entry *)front->pdata[0])->group))
+            continue;
         for (guint place = 0; place < front->len; place++) {
             Entry *entry = front->pdata[place];
             const Progress *run = entry->group->run;

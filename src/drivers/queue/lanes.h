@@ -6,7 +6,6 @@
 #include "drivers/queue/state.h"
 
 void lanes_open(Queue *queue);
-int64_t lanes_key(const Batch *batch);
 /* Says that a job has become ready. False if it is too far back to matter yet. */
 bool lanes_add(Queue *queue, const Job *job);
 /* Reads the fronts again where that is needed. False if the store cannot be used. */

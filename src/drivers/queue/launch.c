@@ -1,6 +1,7 @@
 #include "drivers/queue/launch.h"
 
 #include "base/hash.h"
+#include "base/marks.h"
 #include "drivers/queue/lanes.h"
 #include "drivers/queue/ledger.h"
 #include "drivers/queue/resources.h"
@@ -15,6 +16,68 @@
 /* Seconds. A job this brief ends long before the first sample, so a cgroup would add nothing. */
 #define BRIEF_SECONDS 0.05
 
+/* The lowest number that no running job of the same owner has. */
+static int64_t free_slot(const Entry *entry)
+{
+    const GPtrArray *actives = entry->group->queue->actives;
+    g_autofree bool *is_taken = g_new0(bool, actives->len + 2);
+    for (guint i = 0; i < actives->len; i++) {
+        const Active *active = actives->pdata[i];
+        if (active->own.task.owner == entry->own.task.owner)
+            is_taken[active->job->slot > 0 && active->job->slot <= actives->len ? active->job->slot
+                                                                                : 0] = true;
+    }
+    int64_t slot = 1;
+    while (is_taken[slot])
+        slot++;
+    return slot;
+}
+
+/* What was stated, or else an even share of the cores among the jobs that may run beside it. */
+static double threads_for(const Entry *entry)
+{
+    const Group *group = entry->group;
+    const Task *task = &entry->own.task;
+    if (!isnan(group->batch->cpus))
+        return ceil(group->batch->cpus);
+    double jobs = group->limits.max_tasks;
+    if (!group->limits.is_exact && !(group->run && group->run->awaits_input))
+        jobs =
+            fmin(jobs, task->node->sums[task->is_background].own + (double)MAX(task->backlog, 1));
+    if (group->named && group->named->limit)
+        jobs = fmin(jobs, (double)group->named->limit);
+    return fmax(1, floor((group->zone->cores - group->limits.leave_cpus) / jobs));
+}
+
+static char **environment_for(const Entry *entry, const char *slot, const char *cpus)
+{
+    const Job *job = entry->job;
+    g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, job->id);
+    char **environment =
+        g_environ_setenv(g_strdupv(entry->group->environment), "BRIM_JOB_ID", id, true);
+    environment = g_environ_setenv(environment, "BRIM_SLOT", slot, true);
+    environment = g_environ_setenv(environment, "BRIM_CPUS", cpus, true);
+    environment = g_environ_unsetenv(environment, RECORD_TAG_VARIABLE);
+    for (char **variable = job->variables; variable && *variable; variable++) {
+        g_auto(GStrv) parts = g_strsplit(*variable, "=", 2);
+        if (parts[0] && parts[1])
+            environment = g_environ_setenv(environment, parts[0], parts[1], true);
+    }
+    return resources_tell(entry->group, environment, job->units);
+}
+
+static char **fill_marks(char *const *argv, const char *slot, const char *cpus)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    for (; *argv; argv++) {
+        g_autoptr(GString) word = g_string_new(*argv);
+        g_string_replace(word, MARK_SLOT, slot, 0);
+        g_string_replace(word, MARK_CPUS, cpus, 0);
+        g_strv_builder_add(words, word->str);
+    }
+    return g_strv_builder_end(words);
+}
+
 static bool spawn(Supervised *supervised, Spawner *spawner, const Entry *entry, GError **error)
 {
     const Group *group = entry->group;
@@ -22,18 +85,18 @@ static bool spawn(Supervised *supervised, Spawner *spawner, const Entry *entry, 
     /* A weight can be raised again, and a nice value cannot. */
     bool gives_way =
         entry->own.task.verdict.gives_way && (job->is_brief || !cgroups_can_weigh(spawner->cgroup));
-    g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, job->id);
-    g_auto(GStrv) environment =
-        g_environ_setenv(g_strdupv(group->environment), "BRIM_JOB_ID", id, true);
-    environment = g_environ_unsetenv(environment, RECORD_TAG_VARIABLE);
-    environment = resources_tell(group, environment, job->units);
+    g_autofree char *slot = g_strdup_printf("%" G_GINT64_FORMAT, job->slot);
+    g_autofree char *cpus = g_strdup_printf("%d", (int)fmin(threads_for(entry), G_MAXINT));
+    g_auto(GStrv) environment = environment_for(entry, slot, cpus);
+    g_auto(GStrv) filled = group->batch->has_marks ? fill_marks(job->argv, slot, cpus) : NULL;
     Start start = {.spawner = spawner->socket,
                    .proc = machine_proc(monitor_machine(group->queue->monitor)),
                    .boot = hash_text(job->boot),
                    .cgroup_parent = job->is_brief ? NULL : spawner->cgroup_path,
                    .batch = group->batch,
                    .surroundings = &group->spawner->surroundings,
-                   .argv = (const char *const *)job->argv,
+                   .argv = (const char *const *)(filled ? filled : job->argv),
+                   .output = job->output,
                    .environment = (const char *const *)environment,
                    .is_brief = job->is_brief && group->batch->attached && job->tries == 1,
                    .gives_way = gives_way};
@@ -54,7 +117,10 @@ static bool start(Queue *queue, Spawner *spawner, Entry *entry, GError **error)
     job->started = clock_unix();
     job->boot = g_strdup(machine_boot(monitor_machine(queue->monitor)));
     job->units = resources_assign(entry->group);
-    job->is_brief = duration_left(&entry->own.duration, 0, 0.95) < BRIEF_SECONDS;
+    job->slot = free_slot(entry);
+    /* The next daemon must find the slot of {%} in the store, so such a start cannot wait. */
+    job->is_brief = !entry->group->batch->has_marks &&
+                    duration_left(&entry->own.duration, 0, 0.95) < BRIEF_SECONDS;
     ledger_note(queue, job);
     if ((ledger_is_due(queue) && !ledger_save(queue, error)) ||
         !spawn(supervised, spawner, entry, error)) {

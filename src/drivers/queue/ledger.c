@@ -103,7 +103,7 @@ static bool write_changes(Queue *queue, const GList *jobs, GError **error)
         store_save_job(queue->store, node->data);
     for (const GList *node = jobs; node; node = node->next)
         if (((const Job *)node->data)->lane < 0 && job_has_ended(node->data))
-            dependants_note(queue->store, node->data);
+            queue->lanes_are_stale |= dependants_note(queue->store, node->data);
     bool settles = durable || queue->has_unsettled;
     if (settles)
         dependants_settle(queue->store, STEP_JOBS, &queue->lanes_are_stale);

@@ -9,6 +9,7 @@
 #include "drivers/queue/job_task.h"
 #include "drivers/queue/lanes.h"
 #include "drivers/queue/ledger.h"
+#include "drivers/queue/named_groups.h"
 #include "drivers/queue/outlook.h"
 #include "drivers/queue/runs.h"
 #include "drivers/queue/spawners.h"
@@ -63,6 +64,8 @@ static bool add_unsaved_starts(Queue *queue, GPtrArray *running, GError **error)
 static bool take_over(Queue *queue, GError **error)
 {
     queue->paused = store_get_switch(queue->store, QUEUE_PAUSED_SWITCH);
+    queue->draining = store_get_switch(queue->store, QUEUE_DRAINING_SWITCH);
+    named_groups_open(queue);
     g_autoptr(GArray) runs = store_open_runs(queue->store);
     for (guint i = 0; i < runs->len; i++)
         runs_begin(queue, g_array_index(runs, int64_t, i));
@@ -148,6 +151,7 @@ void queue_destroy(Queue *queue)
     g_ptr_array_unref(queue->resource_names);
     g_array_unref(queue->neighbours);
     g_hash_table_unref(queue->groups);
+    g_clear_pointer(&queue->named_groups, g_hash_table_unref);
     ledger_close(queue);
     history_destroy(queue->history);
     trained_clear(&queue->trained);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/wait.h>
 
+#include "base/selection.h"
 #include "base/units.h"
 #include "drivers/queue/backoff.h"
 #include "drivers/queue/lanes.h"
@@ -11,6 +12,7 @@
 #include "drivers/queue/runs.h"
 #include "io/host/clock.h"
 #include "io/host/file.h"
+#include "io/host/job_files.h"
 
 /* As timeout(1) and the shells give them. */
 #define EXIT_TIME_LIMIT 124
@@ -20,7 +22,7 @@
 bool outcome_has_run(const Record *record)
 {
     return record->stage == RECORD_ENDED && record->trouble != TROUBLE_DIRECTORY &&
-           record->trouble != TROUBLE_EXEC;
+           record->trouble != TROUBLE_EXEC && record->trouble != TROUBLE_OUTPUT_FILE;
 }
 
 char *outcome_why_not_begun(const Record *record)
@@ -56,6 +58,8 @@ static char *reason_of(const Batch *batch, const Job *job, const Record *record)
     switch (record->trouble) {
     case TROUBLE_DIRECTORY:
         return g_strdup_printf("cannot enter %s: %s", batch->directory, cause);
+    case TROUBLE_OUTPUT_FILE:
+        return g_strdup_printf("cannot write %s: %s", job->output, cause);
     case TROUBLE_EXEC:
         return g_strdup_printf("cannot run %s: %s", job->argv ? job->argv[0] : "it",
                                record->trouble_errno == ENOENT ? "no such program" : cause);
@@ -127,6 +131,18 @@ static int64_t stored_bytes(const Queue *queue, const Job *job)
     return MAX(lseek(fd, 0, SEEK_END), 0);
 }
 
+/* A run's client removes what it has printed, so only the failed tries of its jobs are logs. */
+static void keep_output(const Home *home, Job *job, bool tries_again)
+{
+    bool keeps_last = job->lane > 0 && (STATE_BIT(job->state) & STATES_FAILED);
+    if (tries_again || keeps_last)
+        job_files_keep_try(home, job->id, job->tries, !tries_again);
+    int64_t kept = tries_again ? 0 : job->tries - !keeps_last;
+    job->logged = job->lane < 0 || kept > 0;
+    job->log_bytes =
+        (job->lane < 0 ? job->output_bytes : 0) + job_files_kept_bytes(home, job->id, kept);
+}
+
 void outcome_settle(Group *group, Job *job, const Record *record)
 {
     Queue *queue = group->queue;
@@ -151,10 +167,10 @@ void outcome_settle(Group *group, Job *job, const Record *record)
     if (record->stage != RECORD_ENDED)
         job->output_bytes = stored_bytes(queue, job);
     job->paused = false;
-    job->logged = !group->batch->attached;
-    job->log_bytes = job->logged ? job->output_bytes : 0;
+    bool tries_again = deserves_another_try(group, job, record);
+    keep_output(queue->home, job, tries_again);
     ledger_note(queue, job);
-    if (deserves_another_try(group, job, record))
+    if (tries_again)
         queue_again(queue, job, clock_unix() + backoff_seconds(job));
     else
         runs_note_end(group, job);

@@ -10,6 +10,7 @@
 #include "drivers/queue/group.h"
 #include "drivers/queue/job_task.h"
 #include "drivers/queue/ledger.h"
+#include "drivers/queue/named_groups.h"
 #include "drivers/queue/neighbours.h"
 #include "io/host/clock.h"
 #include "io/store/dependencies.h"
@@ -98,7 +99,8 @@ static double share_of_cpu(const Group *group, const Forecast *forecast)
 static double share_of_machine(const Group *group, const Task *task, double *stretch)
 {
     const NodeState *node = task->node;
-    double room = fmax(task_memory_room(task), 1), slot = task_slots(task) / node_slots(node);
+    double room = fmax(task_memory_room(task), 1),
+           slot = task_slots(task) / node_slots_for(node, task);
     double cpu = task->state > TASK_RUNNING ? 0 : share_of_cpu(group, &task->forecast);
     double memory = fmax(task->memory.mean / room, fmin(task->memory.bound / room, slot));
     double filled = constraints_filled_tasks(node, task);
@@ -121,11 +123,14 @@ static double share_of_lane(const Group *group, Verdict limit, int lean)
 {
     /* A limit that is only untried will rise, by an amount that nobody knows yet. */
     const double ramp[LEANS] = {INFINITY, 8, 1};
-    double jobs = limit.limit * (limit.hold == HOLD_RAMP ? ramp[lean] : 1);
+    double jobs = group->limits.is_exact ? INFINITY
+                                         : limit.limit * (limit.hold == HOLD_RAMP ? ramp[lean] : 1);
+    if (group->named && group->named->limit)
+        jobs = fmin(jobs, (double)group->named->limit);
     double share = 1 / fmin(jobs, group->limits.max_tasks);
     for (size_t kind = 0; kind < RESOURCE_KINDS; kind++)
-        if (group->wanted[kind])
-            share = fmax(share, (double)group->wanted[kind] / group->existing[kind]);
+        if (group->wanted[kind] > 0)
+            share = fmax(share, group->wanted[kind] / group->existing[kind]);
     return share;
 }
 
@@ -188,7 +193,8 @@ static void add_waiting(Outlook *outlook, int64_t lane, int64_t horizon)
     for (guint i = 0; i < jobs->len; i++) {
         const Job *job = ledger_latest(outlook->queue, jobs->pdata[i]);
         g_autoptr(Group) group = group_get(outlook->queue, job->batch);
-        if (group && job->state == JOB_QUEUED && !(group->run && group->run->halted))
+        if (group && job->state == JOB_QUEUED && !named_group_is_closed(group) &&
+            !(group->run && group->run->halted))
             add_job(outlook, group, job, NULL, jobs->len);
     }
 }
@@ -378,13 +384,18 @@ static void add_blocked_job(Outlook *outlook, const Job *job)
     Expectation expectation = expectation_of(job, &estimate);
     double starts[LEANS] = {0};
     for (guint i = 0; i < needs->len; i++) {
-        g_autoptr(Job) stored = ledger_job(outlook->queue, g_array_index(needs, int64_t, i));
+        int64_t id = g_array_index(needs, int64_t, i);
+        /* A batch is taken to end with the last of its jobs to start. */
+        g_autoptr(Job) stored =
+            ledger_job(outlook->queue, id > 0 ? id
+                                              : store_last_job_of(outlook->queue->store, -id,
+                                                                  STATES_ALL & ~STATES_ENDED));
         Expectation needed = stored ? expect(outlook, stored) : (Expectation){0};
         for (int lean = LOW; lean < LEANS; lean++)
             starts[lean] = later(starts[lean], needed.id ? needed.end[lean] : NAN);
     }
     for (int lean = LOW; lean < LEANS; lean++) {
-        double start = expectation.start[lean] = starts[lean];
+        double start = expectation.start[lean] = later(starts[lean], job->retry_at - outlook->now);
         expectation.end[lean] =
             start + fmin(seconds_in_sum(&estimate.duration, lean, 1), group->batch->limit);
     }
@@ -405,6 +416,8 @@ Outlook *outlook_new(Queue *queue)
 void outlook_fill(Outlook *outlook, const Job *job, JobView *view)
 {
     const Expectation found = expect(outlook, job), *expectation = &found;
+    if (!found.id && job->retry_at > outlook->now && !job->blocked && !job->paused)
+        view->predicted_start = job->retry_at;
     if (!found.id)
         return;
     view->predicted_start = isnan(view->started) ? outlook->now + expectation->start[MIDDLE] : NAN;

@@ -57,11 +57,12 @@ typedef Job *(*JobSource)(void *data);
 typedef struct {
     JobSource source;
     void *data;
-    bool more; /* a run's client has further jobs to come */
+    bool more; /* the client has further jobs to come */
 } NewJobs;
 
 /* Stores a batch and its jobs, durably unless it is a run. A batch whose token is known adds
- * nothing. The receipt has the batch of a run, else the job. */
+ * nothing, except the further pages of an array. The receipt has the batch of a run or an array,
+ * else the job. */
 bool queue_add(Queue *queue, Batch *batch, const Surroundings *caller,
                const char *const *environment, NewJobs jobs, Receipt *receipt, GError **error);
 /* Adds those jobs to a run that it does not have yet. If it cannot, it halts the run. */
@@ -77,6 +78,15 @@ bool queue_cancel(Queue *queue, const Request *request, ViewSink sink, void *dat
 /* Counts the dependants that came back with the jobs. */
 bool queue_retry(Queue *queue, const Request *request, int64_t *dependants, GError **error);
 bool queue_pause(Queue *queue, const Request *request, bool paused, Page *page, GError **error);
+/* Lets no job start until the queue is resumed, and the running ones go on. */
+bool queue_drain(Queue *queue, GError **error);
+/* Changes a named group, and makes it if there is none. */
+bool queue_set_group(Queue *queue, const NamedGroup *change, GError **error);
+/* The named groups that have a limit or are not open, by name. */
+GPtrArray *queue_named_groups(const Queue *queue);
+/* Changes waiting jobs. command may be NULL, and else has the members that a client sends. */
+bool queue_edit(Queue *queue, const Request *request, const Edit *edit, const Job *command,
+                GError **error);
 /* Gives the caller's surroundings to the queued jobs that are named, or to all that are stranded.
  */
 bool queue_move(Queue *queue, const Request *request, const Surroundings *caller, Page *page,

@@ -2,15 +2,20 @@
 
 #include "io/formats/settings.h"
 
-bool resources_parse(Queue *queue, char *const *words, int16_t wanted[RESOURCE_KINDS],
+/* A share is rounded down to a multiple of this, so that sums are exact and ten tenths fit. */
+#define SHARE_GRAIN 0x1p-20
+
+bool resources_parse(Queue *queue, char *const *words, double wanted[RESOURCE_KINDS],
                      int16_t existing[RESOURCE_KINDS])
 {
     for (; words && *words; words++) {
         g_auto(GStrv) parts = g_strsplit_set(*words, "=/", 3);
         if (g_strv_length(parts) != 3)
             return false;
-        int64_t count = request_id(parts[1]), of = request_id(parts[2]);
-        if (!count || count > of || of > SETTINGS_MAX_RESOURCE)
+        double count = floor(g_ascii_strtod(parts[1], NULL) / SHARE_GRAIN) * SHARE_GRAIN;
+        int64_t of = request_id(parts[2]);
+        if (!(count > 0) || count > (double)of || (count > 1 && count != floor(count)) ||
+            of > SETTINGS_MAX_RESOURCE)
             return false;
         guint kind = queue->resource_names->len;
         if (!g_ptr_array_find_with_equal_func(queue->resource_names, parts[0], g_str_equal,
@@ -19,20 +24,50 @@ bool resources_parse(Queue *queue, char *const *words, int16_t wanted[RESOURCE_K
                 return false;
             g_ptr_array_add(queue->resource_names, g_strdup(parts[0]));
         }
-        wanted[kind] = (int16_t)count;
+        wanted[kind] = count;
         existing[kind] = (int16_t)of;
     }
     return true;
 }
 
-static void mark_taken(const Job *job, const char *prefix, bool *taken)
+bool resources_are_equal(const Group *left, const Group *right)
 {
-    for (char **word = job->units; word && *word; word++) {
-        if (!g_str_has_prefix(*word, prefix))
+    for (size_t kind = 0; kind < RESOURCE_KINDS; kind++)
+        if (left->wanted[kind] != right->wanted[kind])
+            return false;
+    return true;
+}
+
+/* Adds up the share of each unit that running jobs hold, and returns the sum of all. */
+static double count_taken(const Queue *queue, guint kind, double taken[SETTINGS_MAX_RESOURCE])
+{
+    g_autofree char *prefix = g_strconcat(queue->resource_names->pdata[kind], "=", NULL);
+    double sum = 0;
+    for (guint i = 0; i < queue->actives->len; i++) {
+        const Active *active = queue->actives->pdata[i];
+        double need = active->own.task.needs[kind];
+        sum += need;
+        for (char **word = active->job->units; word && *word; word++) {
+            char *at = g_str_has_prefix(*word, prefix) ? *word + strlen(prefix) - 1 : NULL;
+            while (at && *at && strchr("=,", *at))
+                taken[g_ascii_strtoull(at + 1, &at, 10) % SETTINGS_MAX_RESOURCE] +=
+                    need > 0 ? fmin(need, 1) : 1;
+        }
+    }
+    return sum;
+}
+
+void resources_limit(Group *group)
+{
+    for (guint kind = 0; kind < group->queue->resource_names->len; kind++) {
+        if (!(group->wanted[kind] > 0))
             continue;
-        g_auto(GStrv) units = g_strsplit(*word + strlen(prefix), ",", -1);
-        for (char **unit = units; *unit; unit++)
-            taken[g_ascii_strtoull(*unit, NULL, 10) % SETTINGS_MAX_RESOURCE] = true;
+        double taken[SETTINGS_MAX_RESOURCE] = {0}, usable = 0;
+        double used = count_taken(group->queue, kind, taken);
+        for (int unit = 0; unit < group->existing[kind]; unit++)
+            usable = group->wanted[kind] < 1 ? fmax(usable, 1 - taken[unit])
+                                             : usable + !(taken[unit] > 0);
+        group->limits.most[kind] = fmin(group->existing[kind], used + usable);
     }
 }
 
@@ -41,17 +76,20 @@ char **resources_assign(const Group *group)
     const Queue *queue = group->queue;
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     for (guint kind = 0; kind < queue->resource_names->len; kind++) {
-        int wanted = group->wanted[kind];
-        if (!wanted)
+        double wanted = group->wanted[kind];
+        if (!(wanted > 0))
             continue;
+        double taken[SETTINGS_MAX_RESOURCE] = {0};
+        count_taken(queue, kind, taken);
         g_autoptr(GString) word = g_string_new(queue->resource_names->pdata[kind]);
-        g_string_append_c(word, '=');
-        bool taken[SETTINGS_MAX_RESOURCE] = {0};
-        for (guint i = 0; i < queue->actives->len; i++)
-            mark_taken(((const Active *)queue->actives->pdata[i])->job, word->str, taken);
-        for (int unit = 0; wanted && unit < SETTINGS_MAX_RESOURCE; unit++)
-            if (!taken[unit])
-                g_string_append_printf(word, --wanted ? "%d," : "%d", unit);
+        for (int given = 0; given < wanted; given++) {
+            int best = -1;
+            for (int unit = 0; unit < group->existing[kind]; unit++)
+                if (taken[unit] + fmin(wanted, 1) <= 1 && (best < 0 || taken[unit] > taken[best]))
+                    best = unit;
+            taken[MAX(best, 0)] = 1;
+            g_string_append_printf(word, "%c%d", given ? ',' : '=', MAX(best, 0));
+        }
         g_strv_builder_add(words, word->str);
     }
     return g_strv_builder_end(words);

@@ -7,6 +7,7 @@
 #include "io/host/clock.h"
 #include "io/host/file.h"
 #include "io/host/input.h"
+#include "io/host/job_files.h"
 #include "io/host/log_trim.h"
 #include "io/store/batches.h"
 #include "io/store/jobs.h"
@@ -62,6 +63,8 @@ static void remove_jobs(Queue *queue, const GArray *ids, Removed *removed)
         g_autoptr(Batch) batch = job->lane < 0 ? store_batch(queue->store, job->batch) : NULL;
         if (batch && batch->has_input)
             input_remove(queue->home, batch->token);
+        job_files_remove_tries(queue->home, job->id,
+                               job->logged || job->state != JOB_DONE ? job->tries : 0);
         removed->jobs++;
         removed->logs += job->logged;
         removed->log_bytes += job->log_bytes;
@@ -102,9 +105,12 @@ static bool shrink_logs(Queue *queue, double limit, Removed *removed)
         g_autoptr(Job) job = store_job(queue->store, g_array_index(ids, int64_t, i));
         if (!job)
             return false;
-        int64_t size = trims ? trim_log(queue, job, excess, removed) : 0;
+        job_files_remove_tries(queue->home, job->id, job->tries);
+        /* Any other output of a run's job has yet to be delivered. */
+        int64_t size = trims && job->lane < 0 ? trim_log(queue, job, excess, removed) : 0;
         if (size <= 0) {
-            home_remove_job_file(queue->home, job->id, FILE_OUTPUT);
+            if (job->lane < 0)
+                home_remove_job_file(queue->home, job->id, FILE_OUTPUT);
             removed->logs++;
             job->logged = false;
             size = 0;

@@ -15,6 +15,7 @@
 #include "io/host/supervised.h"
 
 #define QUEUE_PAUSED_SWITCH "paused"
+#define QUEUE_DRAINING_SWITCH "draining"
 
 /* A set of surroundings that jobs or clients have, and the process that starts jobs in them. */
 typedef struct {
@@ -70,12 +71,13 @@ typedef struct {
     Batch *batch;
     Spawner *spawner; /* of its caller */
     Zone *zone;
-    int16_t wanted[RESOURCE_KINDS];
+    const NamedGroup *named; /* NULL for none */
+    double wanted[RESOURCE_KINDS];
     int16_t existing[RESOURCE_KINDS];
     char **environment; /* NULL until a job starts, or a run's client has sent it */
     Progress *run;      /* NULL unless it is an open run */
     Limits limits;
-    Owner own; /* of a run. All submitted jobs together are one more owner */
+    Owner own; /* if batch_is_own_owner. All other jobs together are one more owner */
 } Group;
 
 /* A job as the scheduler sees it. */
@@ -138,7 +140,8 @@ struct Queue {
     guint reviewer;
     char *boot; /* as Surroundings have it */
 
-    GHashTable *groups; /* by batch */
+    GHashTable *groups;       /* by batch */
+    GHashTable *named_groups; /* by name */
     GPtrArray *resource_names;
     GPtrArray *runs; /* Group */
     Owner submitted;
@@ -167,6 +170,7 @@ struct Queue {
 
     bool has_tried_wattage;
     bool paused;
+    bool draining; /* while paused: running jobs go on */
     bool uses_cgroups;
     bool has_read_processes;
     bool lanes_are_stale;

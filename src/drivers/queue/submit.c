@@ -1,6 +1,7 @@
 /* Taking in new batches. */
 
 #include "base/units.h"
+#include "drivers/queue/dependants.h"
 #include "drivers/queue/group.h"
 #include "drivers/queue/lanes.h"
 #include "drivers/queue/ledger.h"
@@ -11,34 +12,32 @@
 #include "drivers/queue/timers.h"
 #include "io/host/clock.h"
 #include "io/store/batches.h"
-#include "io/store/dependencies.h"
 #include "io/store/jobs.h"
 
-/* Blocks the job on those that it runs after, or ends it if one of them has failed already. */
-static bool add_dependencies(Queue *queue, const Batch *batch, Job *job, GError **error)
+static bool check_needs(Queue *queue, char *const *words, GError **error)
 {
-    for (char **word = batch->after; *word; word++) {
-        g_autoptr(Job) needed = ledger_named_job(queue, request_id(*word), error);
-        if (!needed)
-            return false;
-        if (needed->id == job->id)
-            return error_set(error, ERROR_USAGE, "there is no job %s", *word);
-        if (needed->lane > 0)
+    for (; words && *words; words++) {
+        int64_t need = request_need(*words);
+        g_autoptr(Job) job =
+            store_job(queue->store, need < 0 ? store_first_job_of(queue->store, -need) : need);
+        g_autofree char *name = dependants_name(need);
+        if (!job)
+            return store_check(queue->store, error) &&
+                   error_set(error, ERROR_USAGE, "there is no %s", name);
+        if (job->lane > 0)
             return error_set(error, ERROR_USAGE,
-                             "job %s belongs to a `brim run`; --after takes submitted jobs", *word);
-        if (needed->state == JOB_DONE)
-            continue;
-        store_add_dependency(queue->store, job->id, needed->id);
-        job->blocked = true;
-        if (job_has_ended(needed) && !job_has_ended(job)) {
-            job->state = JOB_CANCELLED;
-            job->ended = clock_unix();
-            job->reason = g_strdup_printf("it was to run after job %s, which %s", *word,
-                                          job_state_verb((JobState)needed->state));
-        }
+                             "%s belongs to a `brim run`; --after takes submitted jobs", name);
     }
-    store_save_job(queue->store, job);
     return true;
+}
+
+/* Blocks the job on those that it runs after, or ends it if one of them has failed already. */
+static void add_dependencies(Queue *queue, Job *job)
+{
+    int64_t failed = dependants_block(queue->store, job);
+    if (failed)
+        dependants_cancel(job, failed, job_state_verb(dependants_state_of(queue->store, failed)));
+    store_save_job(queue->store, job);
 }
 
 typedef struct {
@@ -47,9 +46,9 @@ typedef struct {
     int64_t last_number; /* a job up to this is one that the batch has already */
 } Added;
 
-static bool add_jobs(Queue *queue, const Batch *batch, NewJobs jobs, Added *added, GError **error)
+static void add_jobs(Queue *queue, const Batch *batch, NewJobs jobs, Added *added)
 {
-    int64_t lane = lanes_key(batch);
+    int64_t lane = batch_lane(batch);
     g_autoptr(Ranking) ranking = ranking_new(queue, batch);
     for (Job *next; (next = jobs.source(jobs.data));) {
         g_autoptr(Job) job = next;
@@ -57,16 +56,16 @@ static bool add_jobs(Queue *queue, const Batch *batch, NewJobs jobs, Added *adde
             continue;
         job->batch = batch->id;
         job->lane = lane;
+        job->retry_at = batch->not_before;
         job->priority = batch->priority;
         job->rank = ranking_rank(ranking, job);
         store_save_job(queue->store, job);
-        if (batch->after && *batch->after && !add_dependencies(queue, batch, job, error))
-            return false;
+        if (batch->after || batch->after_any)
+            add_dependencies(queue, job);
         if (added->first && job->rank > added->first->rank)
             g_clear_pointer(&added->first, job_unref);
         *added = (Added){added->first ? added->first : job_ref(job), added->count + 1, job->number};
     }
-    return true;
 }
 
 static void offer(Queue *queue, const Job *first)
@@ -80,7 +79,13 @@ static char *warning_for(const Queue *queue, const Batch *batch, Spawner *caller
     if (job && job->reason)
         return g_strdup_printf("job %" G_GINT64_FORMAT " will not run: %s", job->id, job->reason);
     if (queue->paused)
-        return g_strdup("the queue is paused; `brim resume` lets jobs start");
+        return g_strdup_printf("the queue is %s; `brim resume` lets jobs start",
+                               queue->draining ? "draining" : "paused");
+    const NamedGroup *named =
+        batch->group ? g_hash_table_lookup(queue->named_groups, batch->group) : NULL;
+    if (named && named->flow != FLOW_OPEN)
+        return g_strdup_printf("its group starts no jobs until `brim resume --group %s`",
+                               named->name);
     const Machine *machine = monitor_machine(queue->monitor);
     double total = batch->memory > 0
                        ? cgroups_memory(caller->cgroups, machine_whole_memory(machine)).total
@@ -94,7 +99,8 @@ static char *warning_for(const Queue *queue, const Batch *batch, Spawner *caller
 static bool check_batch(Queue *queue, const Batch *batch, const char *const *environment,
                         GError **error)
 {
-    int16_t wanted[RESOURCE_KINDS], existing[RESOURCE_KINDS];
+    double wanted[RESOURCE_KINDS];
+    int16_t existing[RESOURCE_KINDS];
     if (!group_batch_is_sound(batch) || !batch->token || !environment)
         return error_set(error, ERROR_USAGE, "the request makes no sense");
     return resources_parse(queue, batch->resources, wanted, existing) ||
@@ -102,26 +108,42 @@ static bool check_batch(Queue *queue, const Batch *batch, const char *const *env
                      RESOURCE_KINDS);
 }
 
-/* Returns the job that is to start first. */
-static Job *add_batch(Queue *queue, Batch *batch, Spawner *caller, const char *const *environment,
-                      NewJobs jobs, GError **error)
+/* Adds a page of jobs, and the batch too if its id is 0. Returns the job that is to start first. */
+static Job *add_page(Queue *queue, Batch *batch, Spawner *caller, const char *const *environment,
+                     NewJobs jobs, GError **error)
 {
     /* A job that this one runs after must not end between being read and being saved. */
-    if (batch->after && !ledger_save(queue, error))
+    if ((batch->after || batch->after_any) &&
+        !(ledger_save(queue, error) && check_needs(queue, batch->after, error) &&
+          check_needs(queue, batch->after_any, error)))
         return NULL;
-    batch->submitted = clock_unix();
-    batch->surroundings = caller->surroundings.key;
+    bool is_new = !batch->id;
+    Added added = {.last_number = is_new ? 0 : store_last_number_of(queue->store, batch->id)};
+    batch->is_open = jobs.more && !batch->attached;
     store_begin(queue->store, !batch->attached);
-    spawners_save(caller);
-    store_add_batch(queue->store, batch, environment);
-    Added added = {0};
-    bool is_sound = add_jobs(queue, batch, jobs, &added, error) &&
-                    (added.count || error_set(error, ERROR_USAGE, "there is no job to add"));
+    if (is_new) {
+        batch->submitted = clock_unix();
+        batch->surroundings = caller->surroundings.key;
+        spawners_save(caller);
+        store_add_batch(queue->store, batch, environment);
+    } else {
+        store_save_batch(queue->store, batch);
+    }
+    add_jobs(queue, batch, jobs, &added);
     g_autoptr(Job) first = added.first;
-    if (!is_sound)
+    if (!first) {
         store_roll_back(queue->store);
-    if (!is_sound || !store_commit(queue->store, error))
+        if (is_new)
+            error_set(error, ERROR_USAGE, "there is no job to add");
         return NULL;
+    }
+    bool has_hook = job_has_ended(first) && dependants_note(queue->store, first);
+    if (!store_commit(queue->store, error))
+        return NULL;
+    if (has_hook) {
+        lanes_clear(queue);
+        dispatch_soon(queue);
+    }
     if (batch->attached)
         runs_begin(queue, batch->id);
     offer(queue, first);
@@ -135,15 +157,24 @@ bool queue_add(Queue *queue, Batch *batch, const Surroundings *caller,
         return false;
     Spawner *spawner = spawners_meet(queue, caller);
     int64_t id = store_batch_of_token(queue->store, batch->token);
-    g_autoptr(Job) first = id ? NULL : add_batch(queue, batch, spawner, environment, jobs, error);
-    if (!id && !first)
+    g_autoptr(Batch) known = id ? store_batch(queue->store, id) : NULL;
+    g_autoptr(GError) refusal = NULL;
+    batch->id = 0;
+    g_autoptr(Job) first =
+        !id || (known && known->is_open)
+            ? add_page(queue, known ? known : batch, spawner, environment, jobs, &refusal)
+            : NULL;
+    if (refusal) {
+        g_propagate_error(error, g_steal_pointer(&refusal));
         return false;
+    }
     id = id ? id : batch->id;
     Group *run = runs_find(queue, id);
     if (run)
         run->run->awaits_input = jobs.more;
-    *receipt = (Receipt){batch->attached ? id : store_first_job_of(queue->store, id),
-                         warning_for(queue, batch, spawner, first), !first};
+    *receipt =
+        (Receipt){batch->attached || batch->is_array ? id : store_first_job_of(queue->store, id),
+                  warning_for(queue, batch, spawner, first), !first};
     return store_check(queue->store, error);
 }
 
@@ -156,7 +187,7 @@ void queue_extend_run(Queue *queue, int64_t batch, NewJobs jobs)
     Added added = {.last_number = run->last_number};
     g_autoptr(GError) error = NULL;
     store_begin(queue->store, false);
-    add_jobs(queue, group->batch, jobs, &added, NULL);
+    add_jobs(queue, group->batch, jobs, &added);
     g_autoptr(Job) first = added.first;
     if (!store_commit(queue->store, &error)) {
         runs_halt(group, error->message);

@@ -30,10 +30,10 @@ void tracking_drop(void *data)
     g_free(active);
 }
 
-/* A job that was cancelled says nothing of its crowd. */
+/* A job that was cancelled says nothing of its crowd, and an exact number was not brim's choice. */
 static void learn_ramp(Active *active)
 {
-    if (active->job->cancelling)
+    if (active->job->cancelling || active->group->batch->is_exact)
         return;
     Queue *queue = active->group->queue;
     RampSample sample = scheduler_ramp_sample(queue->scheduler, clock_steady(), &active->own.task);

@@ -161,6 +161,7 @@ StatusView queue_status(Queue *queue)
         .version = g_strdup(BRIM_VERSION),
         .home = g_strdup(home_path(queue->home)),
         .paused = queue->paused,
+        .draining = queue->draining,
         .queued = counts[JOB_QUEUED],
         .running = counts[JOB_RUNNING],
         .done = counts[JOB_DONE],
@@ -191,4 +192,24 @@ StatusView queue_status(Queue *queue)
         view.risk = queue->steps ? view.risk : active->group->batch->risk;
     }
     return view;
+}
+
+GArray *queue_select(Queue *queue, const Selection *selection, Page *page, GError **error)
+{
+    ledger_save(queue, NULL);
+    int64_t above = page->cursor, end = INT64_MAX;
+    if (selection->batch) {
+        above = MAX(above, store_first_job_of(queue->store, selection->batch) - 1);
+        end = store_last_job_of(queue->store, selection->batch, STATES_ALL);
+    }
+    if (!end) {
+        if (store_check(queue->store, error))
+            error_set(error, ERROR_USAGE, "there is no batch b%" G_GINT64_FORMAT, selection->batch);
+        return NULL;
+    }
+    int64_t last = store_window_end(queue->store, above);
+    GArray *ids = store_select(queue->store, selection, above, MIN(last, end), PAGE_JOBS);
+    last = ids->len == PAGE_JOBS ? g_array_index(ids, int64_t, PAGE_JOBS - 1) : last;
+    *page = (Page){last, last && last < end};
+    return ids;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-/* What the API shows of the queue, beyond the views that the commands have too. */
+/* Listings of the queue by batch, by selection and for the API. */
 
 #include "base/profile.h"
 #include "base/selection.h"
@@ -9,6 +9,10 @@
 /* Lists the jobs with these ids, which are int64_t, with their predictions and what holds them. */
 void queue_list_ids(Queue *queue, const GArray *ids, ViewSink sink, void *data);
 
+/* The next page of the ids of the selected jobs, from the page's cursor on. */
+GArray *queue_select(Queue *queue, const Selection *selection, Page *page, GError **error);
+BatchView queue_view_batch(Queue *queue, int64_t batch);
+
 /* The next three return how many there are in all. */
 
 /* Failed and lost jobs, from the highest id down. */
@@ -16,25 +20,6 @@ int64_t queue_list_failed(Queue *queue, Slice slice, ViewSink sink, void *data);
 /* A batch's jobs: running, failed, lost, queued, cancelled, done, and within each by id. */
 int64_t queue_list_batch(Queue *queue, int64_t batch, JobStates states, Slice slice, ViewSink sink,
                          void *data);
-
-typedef struct {
-    int64_t id;
-    int64_t jobs; /* those that are kept; the next six add up to it */
-    int64_t queued;
-    int64_t running;
-    int64_t done;
-    int64_t failed;
-    int64_t cancelled;
-    int64_t lost;
-    int64_t paused_jobs; /* of the running ones */
-    double cores;        /* that those want */
-    double ended;        /* NAN where unknown, as are the rest */
-    double predicted_end;
-    double predicted_end_low;
-    double predicted_end_high;
-} BatchView;
-
-extern const Field batch_view_fields[];
 
 /* first is the first job that queue_list_batch gives for the same states. */
 typedef void (*BatchSink)(const BatchView *view, const JobView *first, void *data);

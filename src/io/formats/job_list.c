@@ -377,3 +377,8 @@ char **job_list_named_arguments(const JobList *list, size_t number)
     }
     return g_strv_builder_end(builder);
 }
+
+bool job_list_has_marks(const JobList *list)
+{
+    return list->template && template_has_marks(list->template);
+}

@@ -58,6 +58,8 @@ size_t job_list_taken(const JobList *list);
 /* How many are known so far. */
 size_t job_list_count(const JobList *list);
 bool job_list_may_grow(const JobList *list);
+/* As template_has_marks. */
+bool job_list_has_marks(const JobList *list);
 /* The pipe to poll for more, or -1. */
 int job_list_descriptor(const JobList *list);
 

@@ -210,6 +210,14 @@ static bool find_heading(const PlaceSyntax *syntax, const char *text, Place *pla
                      text, place->column);
 }
 
+static bool has_heading(const PlaceSyntax *syntax, const char *text)
+{
+    for (size_t i = 0; syntax->headings && i < syntax->columns; i++)
+        if (match_heading(text, syntax->headings[i], false) == strlen(text))
+            return true;
+    return false;
+}
+
 /* Sets the column whose number starts the text. Returns the number's length, or 0. */
 static size_t find_position(const PlaceSyntax *syntax, const char *text, Place *place)
 {
@@ -231,6 +239,10 @@ static bool read_inside(const PlaceSyntax *syntax, const char *text, Place *plac
         place->kind = !text[used + 1] ? PLACE_NUMBER
                       : *text == '0'  ? PLACE_PADDED_NUMBER
                                       : PLACE_TOTAL;
+    } else if (g_str_equal(text, "%")) {
+        place->kind = PLACE_SLOT;
+    } else if (g_str_equal(text, "cpus") && !has_heading(syntax, text)) {
+        place->kind = PLACE_CPUS;
     } else {
         if (!used && !find_heading(syntax, text, place, &used, error))
             return false;

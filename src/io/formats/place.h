@@ -18,6 +18,8 @@ typedef enum {
     PLACE_NUMBER,        /* {#} */
     PLACE_PADDED_NUMBER, /* {0#} */
     PLACE_TOTAL,         /* {##} */
+    PLACE_SLOT,          /* {%}, which is known only when the job starts, as is the next */
+    PLACE_CPUS,          /* {cpus} */
 } PlaceKind;
 
 typedef struct PlaceEdit PlaceEdit;

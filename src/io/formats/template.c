@@ -1,6 +1,7 @@
 #include "io/formats/template.h"
 
 #include "base/command.h"
+#include "base/marks.h"
 #include "base/program.h"
 #include "io/formats/evaluation.h"
 #include "io/formats/shell_function.h"
@@ -13,6 +14,11 @@
  * records. This only bounds memory. */
 #define MOST_VARIANTS 64
 #define ALL_RECORDS G_MAXSIZE
+/* A mark becomes a number, so a number is quoted in its place and then exchanged for it. The digits
+ * are arbitrary. */
+#define STAND_IN_PREFIX "70836150492781"
+#define STAND_IN_SLOT STAND_IN_PREFIX "01"
+#define STAND_IN_CPUS STAND_IN_PREFIX "02"
 
 /* A place in one of the command's words. */
 typedef struct {
@@ -39,6 +45,7 @@ struct Template {
     bool counts_on; /* {N} is one argument of the job, and not a column of each record */
     bool chooses_program;
     bool is_appended;
+    bool has_marks;
 };
 
 static Command *command_new(void)
@@ -87,6 +94,8 @@ static const char *argument_in(const char *const *values, size_t count, int colu
 
 static char *number_for(PlaceKind kind, const JobArguments *job)
 {
+    if (kind == PLACE_SLOT || kind == PLACE_CPUS)
+        return g_strdup(kind == PLACE_SLOT ? STAND_IN_SLOT : STAND_IN_CPUS);
     int digits = 1;
     for (size_t rest = job->total; kind == PLACE_PADDED_NUMBER && rest > 9; rest /= 10)
         digits++;
@@ -215,6 +224,11 @@ bool template_has_place(const Template *template, PlaceKind kind)
     return false;
 }
 
+bool template_has_marks(const Template *template)
+{
+    return template_has_place(template, PLACE_SLOT) || template_has_place(template, PLACE_CPUS);
+}
+
 size_t template_first_place(const Template *template)
 {
     const Command *command = template->command;
@@ -304,15 +318,20 @@ Template *template_new(const char *const *words, const TemplateOptions *options,
     }
     for (guint i = 0; i < template->command->slots->len; i++)
         template->chooses_program |= slot_at(template->command, i)->value->names_program;
+    template->has_marks = template_has_marks(template);
     return g_steal_pointer(&template);
 }
 
 Template *template_new_text(const char *text, const PlaceSyntax *syntax, GError **error)
 {
     g_autoptr(Template) template = template_blank(syntax, TEMPLATE_JOINS);
-    return find_slots(template, (char *[]){(char *)text, NULL}, 0, syntax, error)
-               ? g_steal_pointer(&template)
-               : NULL;
+    if (!find_slots(template, (char *[]){(char *)text, NULL}, 0, syntax, error))
+        return NULL;
+    if (!template_has_marks(template))
+        return g_steal_pointer(&template);
+    error_set(error, ERROR_USAGE,
+              "{%%} and {cpus} work only in the command; {#} is the job's number");
+    return NULL;
 }
 
 void template_destroy(Template *template)
@@ -501,6 +520,26 @@ static const Command *command_for(const Template *template, const JobArguments *
     return g_steal_pointer(&variant);
 }
 
+static bool put_marks(GPtrArray *argv, const JobArguments *job, GError **error)
+{
+    for (size_t i = 0; i < job->records * job->width; i++) {
+        const char *text = job->values[i];
+        if (text && (strstr(text, MARK_PREFIX) || strstr(text, STAND_IN_PREFIX)))
+            return error_set(error, ERROR_USAGE,
+                             "the argument '%.60s' would be taken for {%%} or {cpus}; use "
+                             "$BRIM_SLOT or $BRIM_CPUS in a shell command",
+                             text);
+    }
+    for (guint i = 0; i < argv->len; i++) {
+        GString *word = g_string_new(argv->pdata[i]);
+        g_string_replace(word, STAND_IN_SLOT, MARK_SLOT, 0);
+        g_string_replace(word, STAND_IN_CPUS, MARK_CPUS, 0);
+        g_free(argv->pdata[i]);
+        argv->pdata[i] = g_string_free(word, false);
+    }
+    return true;
+}
+
 char **template_fill(const Template *template, const JobArguments *job, GError **error)
 {
     const Command *command = command_for(template, job, error);
@@ -510,6 +549,8 @@ char **template_fill(const Template *template, const JobArguments *job, GError *
     for (guint i = 0, next = 0; i < command->words->len; i++)
         if (!fill_word(template, command, i, &next, job, argv, error))
             return NULL;
+    if (template->has_marks && !put_marks(argv, job, error))
+        return NULL;
     g_ptr_array_add(argv, NULL);
     if (!template->bash)
         return (char **)g_ptr_array_steal(argv, NULL);

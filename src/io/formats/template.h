@@ -41,6 +41,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Template, template_destroy)
 
 /* Whether it has a place of that kind, other than one that was appended. */
 bool template_has_place(const Template *template, PlaceKind kind);
+/* Whether its commands have the marks of base/marks.h. */
+bool template_has_marks(const Template *template);
 /* For plain text: how many bytes come before its first place, or all of them. */
 size_t template_first_place(const Template *template);
 /* The place, as typed, of a column that is empty in one of the job's records; or NULL. */

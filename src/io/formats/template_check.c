@@ -17,10 +17,7 @@ static bool check_supported(const char *line, const PlaceSyntax *syntax, GError 
          "brim runs no Perl in {= =}; --plus has {%.ext} and {/old/new}, and a shell command can "
          "compute the rest",
          false},
-        {"(?<![$\\\\])\\{0?%\\}",
-         "brim has no job slots for {%}; {#} is the job's number, and --resource gpu=1 gives each "
-         "job a unit of its own",
-         false},
+        {"(?<![$\\\\])\\{0%\\}", "brim does not pad the slot in {0%}; use {%}", false},
         {"(?<![$\\\\])\\{(choose_k|uniq|slot|host|sshlogin|hgrp|agrp)\\}",
          "--plus has no {choose_k}, {uniq}, {slot} or places for hosts; skip a job in its command, "
          "as in '[ {1} = {2} ] || COMMAND'",

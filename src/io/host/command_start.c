@@ -48,6 +48,7 @@ bool command_read(Command *command)
     cursor += sizeof(Launch);
     command->directory = take_string(&cursor);
     command->cgroup_parent = take_string(&cursor);
+    command->output = take_string(&cursor);
     command->argv = take_strings(&cursor, command->launch.arguments);
     command->environment = take_strings(&cursor, command->launch.variables);
     return command->argv && command->environment;
@@ -92,6 +93,14 @@ static bool note_start(Record *record)
     return record_write(record, RECORD_FD);
 }
 
+/* The open must not wait, as it would for a FIFO with no reader, since the supervisor waits too. */
+static bool redirect_output(const char *path)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0666);
+    return fd >= 0 && !fcntl(fd, F_SETFL, O_APPEND) && dup2(fd, STDOUT_FILENO) >= 0 &&
+           dup2(fd, STDERR_FILENO) >= 0;
+}
+
 static _Noreturn void become_command(const Command *command, Record record, int trouble_pipe)
 {
     sigset_t none;
@@ -106,6 +115,8 @@ static _Noreturn void become_command(const Command *command, Record record, int 
         take_on_limits(&command->launch);
         trouble[0] = chdir(command->directory) ? TROUBLE_DIRECTORY : TROUBLE_EXEC;
     }
+    if (trouble[0] == TROUBLE_EXEC && *command->output && !redirect_output(command->output))
+        trouble[0] = TROUBLE_OUTPUT_FILE;
     if (trouble[0] == TROUBLE_EXEC) {
         environ = command->environment;
         execvp(command->argv[0], command->argv);

@@ -8,7 +8,8 @@ typedef struct {
     Launch launch;
     char *bytes; /* that the strings lie in */
     const char *directory;
-    const char *cgroup_parent; /* "" for none */
+    const char *cgroup_parent;
+    const char *output; /* the file that takes its output; empty for none */
     char **argv;
     char **environment;
     int outputs[2]; /* become its standard output and error */

@@ -17,9 +17,10 @@
 
 /* The supervisor's descriptors. Its standard three are the job's input and its output files. */
 enum {
-    LAUNCH_FD = 3, /* a Launch, then NUL-ended strings: directory, cgroup, argv, environment */
-    RECORD_FD,     /* a Record, locked until the supervisor has written its last */
-    JOB_FDS,       /* those so far are each job's own */
+    LAUNCH_FD =
+        3,     /* a Launch, then NUL-ended strings: directory, cgroup, output, argv, environment */
+    RECORD_FD, /* a Record, locked until the supervisor has written its last */
+    JOB_FDS,   /* those so far are each job's own */
     REPORT_FD = JOB_FDS, /* a socket for Reports to the daemon that started the job */
     PROC_FD,             /* the daemon's /proc, so that both mean the same by a PID */
     HANDED_FDS,
@@ -69,7 +70,8 @@ typedef enum {
     TROUBLE_EXEC,
     TROUBLE_TIME_LIMIT,
     TROUBLE_ENDED_BY_ORDER,
-    TROUBLE_OUTPUT, /* not all of it could be stored */
+    TROUBLE_OUTPUT,      /* not all of it could be stored */
+    TROUBLE_OUTPUT_FILE, /* the file of `submit -o` could not be opened */
 } Trouble;
 
 typedef struct {

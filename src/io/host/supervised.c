@@ -168,7 +168,8 @@ static GString *make_launch(const Supervised *supervised, const Start *start)
     const char *cgroup = start->cgroup_parent ? start->cgroup_parent : "";
     g_autofree char *mark =
         g_strdup_printf(RECORD_TAG_VARIABLE "=" RECORD_TAG_FORMAT, supervised->record.tag);
-    append_strings(message, (const char *const[]){batch->directory, cgroup, NULL});
+    append_strings(message, (const char *const[]){batch->directory, cgroup,
+                                                  start->output ? start->output : "", NULL});
     launch.arguments = append_strings(message, start->argv);
     launch.variables = append_strings(message, start->environment);
     launch.variables += append_strings(message, (const char *const[]){mark, NULL});

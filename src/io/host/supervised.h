@@ -16,6 +16,7 @@ typedef struct {
     const char *cgroup_parent; /* NULL for none */
     const Batch *batch;
     const Surroundings *surroundings; /* of the batch */
+    const char *output;               /* as a Job has it */
     const char *const *argv;
     const char *const *environment;
     bool is_brief;  /* a run's job that is expected to end at once, on its first try */

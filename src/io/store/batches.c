@@ -34,6 +34,12 @@ void store_add_batch(Store *store, Batch *batch, const char *const *environment)
     batch->id = sql_insert(store, batch_fields, "INSERT INTO batches", batch);
 }
 
+void store_save_batch(Store *store, Batch *batch)
+{
+    int64_t id = sql_insert(store, batch_fields, "REPLACE INTO batches", batch);
+    batch->id = batch->id ? batch->id : id;
+}
+
 void store_move_batch(Store *store, const Batch *batch, int64_t lane)
 {
     SQL_CHANGE(store, "UPDATE batches SET surroundings = ? WHERE id = ?", "ii", batch->surroundings,
@@ -111,4 +117,18 @@ void store_drop_batch_if_empty(Store *store, int64_t batch)
         return;
     release_environment(store, batch);
     SQL_CHANGE(store, "DELETE FROM batches WHERE id = ?", "i", batch);
+}
+
+GArray *store_named_groups(Store *store)
+{
+    return sql_read_all(store, sql_query(store, named_group_fields, "FROM named_groups", ""),
+                        named_group_fields, sizeof(NamedGroup));
+}
+
+void store_save_named_group(Store *store, const NamedGroup *group)
+{
+    if (group->limit || group->flow)
+        sql_insert(store, named_group_fields, "REPLACE INTO named_groups", group);
+    else
+        SQL_CHANGE(store, "DELETE FROM named_groups WHERE name = ?", "s", group->name);
 }

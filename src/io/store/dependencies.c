@@ -10,9 +10,21 @@ static const Field unsettled_fields[] = {
     {0},
 };
 
-void store_add_dependency(Store *store, int64_t job, int64_t needs)
+void store_add_dependency(Store *store, int64_t job, int64_t needs, bool any_end)
 {
-    SQL_CHANGE(store, "REPLACE INTO dependencies (job, needs) VALUES (?, ?)", "ii", job, needs);
+    SQL_CHANGE(store, "INSERT OR IGNORE INTO dependencies (job, needs, any_end) VALUES (?, ?, ?)",
+               "iii", job, needs, (int64_t)any_end);
+}
+
+bool store_takes_any_end(Store *store, int64_t job, int64_t needs)
+{
+    return SQL_NUMBER(store, "SELECT any_end FROM dependencies WHERE job = ? AND needs = ?", "ii",
+                      job, needs);
+}
+
+bool store_is_needed(Store *store, int64_t needs)
+{
+    return SQL_NUMBER(store, "SELECT 1 FROM dependencies WHERE needs = ? LIMIT 1", "i", needs);
 }
 
 void store_remove_dependency(Store *store, int64_t job, int64_t needs)
@@ -40,15 +52,15 @@ GArray *store_all_dependants_of(Store *store, int64_t job, int64_t most)
 {
     return SQL_NUMBERS(store,
                        "WITH RECURSIVE later (id) AS (VALUES (?1) UNION"
-                       " SELECT job FROM later JOIN dependencies ON needs = id LIMIT ?2)"
+                       " SELECT job FROM later JOIN dependencies ON needs IN (later.id,"
+                       " -(SELECT batch FROM jobs WHERE jobs.id = later.id)) LIMIT ?2)"
                        " SELECT id FROM later WHERE id <> ?1 ORDER BY id",
                        "ii", job, most);
 }
 
 void store_save_unsettled(Store *store, const Unsettled *unsettled)
 {
-    if (SQL_NUMBER(store, "SELECT 1 FROM dependencies WHERE needs = ? LIMIT 1", "i",
-                   unsettled->job))
+    if (store_is_needed(store, unsettled->job))
         sql_insert(store, unsettled_fields, "REPLACE INTO unsettled", unsettled);
 }
 

@@ -5,7 +5,10 @@
 #include "base/job.h"
 #include "io/store/store.h"
 
-void store_add_dependency(Store *store, int64_t job, int64_t needs);
+/* needs is a job, or minus a batch. With any_end, it need not succeed. */
+void store_add_dependency(Store *store, int64_t job, int64_t needs, bool any_end);
+bool store_takes_any_end(Store *store, int64_t job, int64_t needs);
+bool store_is_needed(Store *store, int64_t needs);
 /* Also unblocks the job, if that was its last. */
 void store_remove_dependency(Store *store, int64_t job, int64_t needs);
 /* The jobs that it runs after and that have not succeeded. */

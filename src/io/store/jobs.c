@@ -119,12 +119,12 @@ int64_t store_count_ready_before(Store *store, const Job *job)
                       "iiii", job->lane, job->priority, job->rank, -job->id);
 }
 
-double store_next_retry(Store *store, int64_t lane)
+double store_next_retry(Store *store, int64_t lane, bool *has_failed)
 {
     double time = INFINITY;
     sqlite3_stmt *query = sql_query(
-        store, NULL, "SELECT retry_at " BACKING_OFF " ORDER BY retry_at LIMIT 1", "i", lane);
-    while (sql_row(store, query))
+        store, NULL, "SELECT retry_at, tries " BACKING_OFF " ORDER BY retry_at LIMIT 1", "i", lane);
+    for (*has_failed = false; sql_row(store, query); *has_failed = sqlite3_column_int(query, 1))
         time = sqlite3_column_double(query, 0);
     return time;
 }
@@ -146,6 +146,14 @@ int64_t store_first_job_of(Store *store, int64_t batch)
                       "i", batch);
 }
 
+int64_t store_last_job_of(Store *store, int64_t batch, JobStates states)
+{
+    return SQL_NUMBER(store,
+                      "SELECT max((SELECT max(id) FROM jobs WHERE batch = ?"
+                      " AND state = job_counts.state)) FROM job_counts WHERE ? >> state & 1",
+                      "ii", batch, (int64_t)states);
+}
+
 int64_t store_count_jobs_of(Store *store, int64_t batch, JobState either, JobState other)
 {
     return SQL_NUMBER(store, "SELECT count(*) FROM jobs WHERE batch = ? AND state IN (?, ?)", "iii",
@@ -154,9 +162,8 @@ int64_t store_count_jobs_of(Store *store, int64_t batch, JobState either, JobSta
 
 int64_t store_last_number_of(Store *store, int64_t batch)
 {
-    return SQL_NUMBER(
-        store, "SELECT number FROM jobs WHERE id = (SELECT max(id) FROM jobs WHERE batch = ?)", "i",
-        batch);
+    return SQL_NUMBER(store, "SELECT number FROM jobs WHERE id = ?", "i",
+                      store_last_job_of(store, batch, STATES_ALL));
 }
 
 GArray *store_succeeded_of(Store *store, int64_t batch, int64_t above, int64_t most)

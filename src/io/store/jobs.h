@@ -3,6 +3,7 @@
 /* Lists are arrays of Job, or of int64_t ids, in order of id unless they say otherwise. */
 
 #include "base/job.h"
+#include "base/selection.h"
 #include "io/store/store.h"
 
 /* A job with an id of 0 gets a new one, which no job has had before. */
@@ -23,12 +24,14 @@ GArray *store_ready_lanes(Store *store);
 GPtrArray *store_ready_jobs(Store *store, int64_t lane, int64_t most);
 GArray *store_ready_ids(Store *store, int64_t lane);
 int64_t store_count_ready_before(Store *store, const Job *job);
-/* The earliest retry_at in the lane, or INFINITY. */
-double store_next_retry(Store *store, int64_t lane);
+/* The earliest retry_at in the lane, or INFINITY, and whether its job has had a try. */
+double store_next_retry(Store *store, int64_t lane, bool *has_failed);
 /* Makes jobs ready whose retry_at is at most until. */
 void store_end_backoff(Store *store, int64_t lane, double until, int64_t most);
 
 int64_t store_first_job_of(Store *store, int64_t batch);
+/* The highest id among the batch's jobs in those states, or 0. */
+int64_t store_last_job_of(Store *store, int64_t batch, JobStates states);
 int64_t store_count_jobs_of(Store *store, int64_t batch, JobState either, JobState other);
 int64_t store_last_number_of(Store *store, int64_t batch);
 GArray *store_succeeded_of(Store *store, int64_t batch, int64_t above, int64_t most);

@@ -40,6 +40,22 @@ GArray *store_ids_in_batch(Store *store, int64_t batch, JobState state, Slice sl
         "iiii", batch, (int64_t)state, slice.most, slice.offset);
 }
 
+GArray *store_select(Store *store, const Selection *selection, int64_t above, int64_t last,
+                     int64_t most)
+{
+    return SQL_NUMBERS(
+        store,
+        "SELECT id FROM jobs NOT INDEXED WHERE id > ?1 AND id <= ?2"
+        " AND (?3 >> state & 1 OR (?3 & ?4 AND paused AND state < 2))"
+        " AND ?5 IN (0, batch) AND ?6 IN (0, number) AND (NOT ?7 OR lane < 0)"
+        " AND (?8 || ?9 = '' OR EXISTS (SELECT 1 FROM batches WHERE batches.id = batch"
+        " AND (?8 = '' OR name = ?8 OR name GLOB ?8) AND ?9 IN ('', group_name)))"
+        " ORDER BY id LIMIT ?10",
+        "iiiiiiissi", above, last, selection->states, (int64_t)STATES_PAUSED, selection->batch,
+        selection->number, (int64_t)selection->only_submitted,
+        selection->name ? selection->name : "", selection->group ? selection->group : "", most);
+}
+
 GArray *store_failed_ids(Store *store, Slice slice)
 {
     return SQL_NUMBERS(store,

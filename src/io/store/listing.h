@@ -14,6 +14,9 @@ int64_t store_count_batches_with(Store *store, JobStates states);
 double store_end_of_batch(Store *store, int64_t batch);
 
 GArray *store_ids_in_batch(Store *store, int64_t batch, JobState state, Slice slice);
+/* Up to most of the selected jobs, with ids above the one and up to the other. */
+GArray *store_select(Store *store, const Selection *selection, int64_t above, int64_t last,
+                     int64_t most);
 /* Failed and lost jobs, from the highest id down. */
 GArray *store_failed_ids(Store *store, Slice slice);
 

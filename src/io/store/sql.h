@@ -19,7 +19,8 @@ typedef struct Store {
 } Store;
 
 #define SQL_DAMAGE_ADVICE                                                                          \
-    "restore it from a backup, or move it and its -wal file aside to start afresh"
+    "try `brim salvage FILE`, restore it from a backup, or move it and its -wal file aside to "    \
+    "start afresh"
 
 /* Warns of a damaged row in that table. */
 void sql_warn_of_damage(const Store *store, const char *table);

@@ -120,10 +120,11 @@ int command_attest(char **argv, GError **error)
         "Jobs then show their energy. The watts come from RAPL or hwmon unless you say.",
         {entries},
         false};
-    g_auto(GStrv) none = options_parse_ids(&usage, argv, IDS_NONE, error);
+    bool is_parsed = options_parse_none(&usage, argv, error);
     int64_t count = 5;
     AttestSetup setup = {.seconds = 20, .meter = meter, .progress = show_progress};
-    if (!none || !options_value("seconds", seconds, units_parse_duration, &setup.seconds, error))
+    if (!is_parsed ||
+        !options_value("seconds", seconds, units_parse_duration, &setup.seconds, error))
         return 0;
     if (levels && !units_parse_count(levels, 2, MOST_LEVELS, &count, error)) {
         g_prefix_error(error, "--levels: ");

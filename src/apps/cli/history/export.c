@@ -23,8 +23,8 @@ int command_export(char **argv, GError **error)
         "`brim eval` and `brim replay`. It names programs, but not their arguments.",
         {entries},
         false};
-    g_auto(GStrv) operands = options_parse_ids(&usage, argv, IDS_NONE, error);
-    g_autoptr(Home) home = operands ? home_open(error) : NULL;
+    bool is_parsed = options_parse_none(&usage, argv, error);
+    g_autoptr(Home) home = is_parsed ? home_open(error) : NULL;
     double step = 0;
     g_autoptr(GArray) runs = home ? recorded_choose(home, step_text, &step, error) : NULL;
     g_autoptr(Draft) draft = runs ? draft_open(out ? out : "-", error) : NULL;

@@ -16,8 +16,8 @@ int command_stop(char **argv, GError **error)
         .forms = "stop",
         .about = "Stop the daemon. Running jobs go on, and queued ones wait until the next\n"
                  "brim command starts a daemon, which takes them all over."};
-    g_auto(GStrv) none = options_parse_ids(&usage, argv, IDS_NONE, error);
-    g_autoptr(Client) client = none ? client_new(error) : NULL;
+    bool is_parsed = options_parse_none(&usage, argv, error);
+    g_autoptr(Client) client = is_parsed ? client_new(error) : NULL;
     return client && !client_stop_daemon(client, error);
 }
 
@@ -30,7 +30,9 @@ static void print_status(const StatusView *status)
                             : g_strdup("");
     table_fact("Queue", "%" G_GINT64_FORMAT " running%s, %" G_GINT64_FORMAT " queued%s",
                status->running - status->paused_jobs, stopped, status->queued,
-               status->paused ? "; paused" : "");
+               status->draining ? "; draining"
+               : status->paused ? "; paused"
+                                : "");
     table_fact("Ended",
                "%" G_GINT64_FORMAT " done, %" G_GINT64_FORMAT " failed, %" G_GINT64_FORMAT
                " cancelled, %" G_GINT64_FORMAT " lost",
@@ -67,8 +69,8 @@ int command_status(char **argv, GError **error)
                          "Show the daemon, its jobs and the machine's load.",
                          {entries},
                          false};
-    g_auto(GStrv) none = options_parse_ids(&usage, argv, IDS_NONE, error);
-    g_autoptr(Message) reply = none ? client_ask_once("status", &(Request){0}, error) : NULL;
+    bool is_parsed = options_parse_none(&usage, argv, error);
+    g_autoptr(Message) reply = is_parsed ? client_ask_once("status", &(Request){0}, error) : NULL;
     g_auto(StatusView) status = {0};
     if (!reply || !message_take(reply, status_view_fields, &status))
         return 0;

@@ -3,6 +3,7 @@
 #include "apps/cli/commands.h"
 #include "apps/cli/options.h"
 #include "apps/cli/pages.h"
+#include "apps/cli/queue/job_names.h"
 #include "base/units.h"
 #include "base/view.h"
 #include "io/formats/settings.h"
@@ -44,7 +45,10 @@ int command_gc(char **argv, GError **error)
         "those past the retention limits. The daemon does the latter every hour.",
         {entries},
         false};
-    g_auto(GStrv) ids = options_parse_ids(&usage, argv, IDS_ANY, error);
+    g_auto(GStrv) words = options_parse(&usage, argv, error);
+    g_auto(GStrv) ids =
+        words ? job_names_resolve_some(words, NULL, (Selection){.states = STATES_ALL}, error)
+              : NULL;
     g_autoptr(Settings) settings = ids ? settings_load(error) : NULL;
     if (!settings)
         return 0;

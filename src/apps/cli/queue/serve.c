@@ -20,8 +20,8 @@ int command_serve(char **argv, GError **error)
         "answer over HTTP. It takes over from a daemon that has started by itself.",
         {entries},
         false};
-    g_auto(GStrv) none = options_parse_ids(&usage, argv, IDS_NONE, error);
-    if (!none)
+    bool is_parsed = options_parse_none(&usage, argv, error);
+    if (!is_parsed)
         return 0;
     if (hosts && !address)
         return error_set(error, ERROR_USAGE, "--allow-host needs --listen");

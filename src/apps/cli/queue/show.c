@@ -4,6 +4,7 @@
 #include "apps/cli/client.h"
 #include "apps/cli/commands.h"
 #include "apps/cli/options.h"
+#include "apps/cli/queue/job_names.h"
 #include "base/units.h"
 #include "base/view.h"
 #include "io/host/clock.h"
@@ -53,7 +54,10 @@ static void show(const JobView *job)
 {
     double now = clock_unix();
     table_fact("Job", "%" G_GINT64_FORMAT, job->id);
+    if (job->in_array || !isnan(job->run))
+        table_fact("In batch", "b%" G_GINT64_FORMAT ".%" G_GINT64_FORMAT, job->batch, job->number);
     show_text("Name", job->name);
+    show_text("Group", job->group);
     show_text("Command", job->command);
     show_text("Directory", job->directory);
     table_fact("State", "%s%s", job->state, job->background ? " (background)" : "");
@@ -66,6 +70,8 @@ static void show(const JobView *job)
     if (job->tries > 1)
         table_fact("Tries", "%" G_GINT64_FORMAT, job->tries);
     show_words("After", job->after);
+    show_words("After any", job->after_any);
+    show_time("Not before", job->not_before, now);
     show_words("Resources", job->resources);
     show_words("Given", job->units);
     show_amount("Asked cores", job->cpus, units_cores);
@@ -82,6 +88,7 @@ static void show(const JobView *job)
         table_fact("Energy", "%s, %s", units_energy(job->energy).text, job->energy_basis);
     show_predictions(job, now);
     show_text("Log", job->log);
+    show_text("Output", job->output);
 }
 
 static void tell_why(const JobView *job)
@@ -98,8 +105,7 @@ static int report(char **argv, const char *form, const char *about, void (*print
 {
     gboolean as_json = false;
     const GOptionEntry entries[] = {OPTION_JSON(&as_json), {0}};
-    g_auto(GStrv) ids =
-        options_parse_ids(&(Usage){form, about, {entries}, false}, argv, IDS_ONE, error);
+    g_auto(GStrv) ids = job_names_parse_one(&(Usage){form, about, {entries}, false}, argv, error);
     g_autoptr(Message) reply =
         ids ? client_ask_once("show", &(Request){.ids = ids, .all = true}, error) : NULL;
     g_auto(JobView) job = {0};

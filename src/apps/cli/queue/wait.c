@@ -2,6 +2,7 @@
 #include "apps/cli/failure.h"
 #include "apps/cli/options.h"
 #include "apps/cli/pages.h"
+#include "apps/cli/queue/job_names.h"
 #include "io/report/json.h"
 
 typedef struct {
@@ -34,7 +35,10 @@ int command_wait(char **argv, GError **error)
         "that no earlier wait told of. Inside a job, it waits for all the others.",
         {entries},
         false};
-    g_auto(GStrv) ids = options_parse_ids(&usage, argv, IDS_ANY, error);
+    g_auto(GStrv) words = options_parse(&usage, argv, error);
+    g_auto(GStrv) ids =
+        words ? job_names_resolve_some(words, NULL, (Selection){.states = STATES_ALL}, error)
+              : NULL;
     Ends ends = {.as_json = as_json};
     if (!ids || !pages_ask(&(Pages){"wait", {.ids = ids}, .take = tell_ends, .data = &ends}, error))
         return 0;

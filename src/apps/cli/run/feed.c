@@ -36,7 +36,8 @@ static size_t fill(RunFeed *feed, Message *jobs, bool *is_full)
         if (earlier.is_done)
             run_output_skip(feed->output, number, earlier);
         else
-            job_options_add_job(jobs, feed->batch, argv, number);
+            job_options_add_job(jobs, feed->batch->directory,
+                                (Job){.number = number, .argv = argv});
         *(earlier.is_done ? &skipped : &added) += 1;
     }
     feed->skipped += skipped;

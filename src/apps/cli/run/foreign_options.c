@@ -8,6 +8,7 @@ typedef struct {
 } Row;
 
 static const Row synonyms[] = {
+    {" -P --max-procs ", "--jobs"},
     {" --timeout ", "--limit"},
     {" --lb --linebuffer --line-buffered --linebuffered -u --ungroup ", "--line-buffer"},
     {" --keeporder ", "--keep-order"},
@@ -28,10 +29,7 @@ static const Row synonyms[] = {
 };
 
 static const Row alternatives[] = {
-    {" -j --jobs -P --max-procs ",
-     "it chooses how many jobs run at once, and --max-jobs N sets a ceiling"},
-    {" --delay ", "--max-jobs N limits how many jobs run at once"},
-    {" --detach --bg --fg --semaphore --wait --id ",
+    {" --bg --fg --semaphore --wait --id ",
      "`brim submit` puts a command into the queue, and `brim wait` waits for it"},
     {" -S --sshlogin --sshloginfile --slf --onall --nonall --ssh --transfer --transferfile --tf "
      "--return --trc --cleanup --basefile --bf --filter-hosts --sshdelay ",
@@ -62,7 +60,7 @@ static const Row alternatives[] = {
     {" --extensionreplace --er --basenamereplace --bnr --dirnamereplace --dnr --seqreplace "
      "--basenameextensionreplace --bner ",
      "only {} can be renamed, with -I"},
-    {" --slotreplace --process-slot-var ", "--resource gpu=1 gives each job a unit of its own"},
+    {" --slotreplace --process-slot-var ", "a job's slot is {%}, and also in $BRIM_SLOT"},
     {" --arg-sep --arg-file-sep ", "-a FILE reads arguments of any text"},
     {" --files --output-as-files ", "--results DIR keeps each job's output in files"},
     {" --ctag --ctagstring --color --colour --latest-line --ll ", "use --tag and --line-buffer"},

@@ -12,11 +12,6 @@
 /* GNU parallel's default, from its manual. */
 #define DEFAULT_BLOCK "1M"
 
-#define LETTER_VALUE(name, letter, target, value, help)                                            \
-    {                                                                                              \
-        name, letter, 0, G_OPTION_ARG_FILENAME, target, help, value                                \
-    }
-
 struct RunInput {
     GOptionEntry *template_entries;
     GOptionEntry entries[2];
@@ -32,13 +27,15 @@ RunInput *run_input_new(void)
         {"arg-file", 'a', 0, G_OPTION_ARG_FILENAME_ARRAY, &in->files,
          "read a group of arguments from a file", "FILE"},
         OPTION_FLAG("link", 0, &in->links, "take the groups in step, repeating the shorter ones"),
-        LETTER_VALUE("colsep", 'C', &in->separator, "REGEX", "split lines into {1}, {2} and so on"),
+        OPTION_LETTER_VALUE("colsep", 'C', &in->separator, "REGEX",
+                            "split lines into {1}, {2} and so on"),
         OPTION_FLAG("csv", 0, &in->is_csv, "the same for a table as a spreadsheet saves it"),
         OPTION_VALUE("header", &in->header, ":",
                      "the first line names the columns, as in {sample}"),
-        LETTER_VALUE("placeholder", 'I', &in->mark, "TEXT", "write this in place of {}"),
+        OPTION_LETTER_VALUE("placeholder", 'I', &in->mark, "TEXT", "write this in place of {}"),
         OPTION_FLAG("plus", 0, &in->has_plus, "more places, such as {..}, {%.gz} and {/old/new}"),
-        LETTER_VALUE("records", 'N', &in->records, "N", "arguments for each job, as {1} to {N}"),
+        OPTION_LETTER_VALUE("records", 'N', &in->records, "N",
+                            "arguments for each job, as {1} to {N}"),
         OPTION_VALUE("max-args", &in->most_arguments, "N",
                      "arguments for each job, as for xargs -n"),
         OPTION_FLAG("multiple", 'm', &in->spreads, "share the arguments among one job a core"),
@@ -89,6 +86,17 @@ char *const *run_input_files(const RunInput *input)
 bool run_input_has_blocks(const RunInput *input)
 {
     return input->pipes;
+}
+
+bool run_input_is_null(const RunInput *input)
+{
+    return input->null;
+}
+
+void run_input_withhold_arguments(RunInput *input)
+{
+    g_free(input->records);
+    input->records = g_strdup("0");
 }
 
 bool run_input_pass_descriptors(char **operands, GError **error)
@@ -232,7 +240,8 @@ static bool choose_packing(const RunInput *input, const Batch *batch, JobSource 
                                            : PACK_FULL;
         source->packed = count_cores();
         if (batch->max_jobs > 0)
-            source->packed = MIN(source->packed, (size_t)batch->max_jobs);
+            source->packed = batch->is_exact ? (size_t)batch->max_jobs
+                                             : MIN(source->packed, (size_t)batch->max_jobs);
     }
     return true;
 }
@@ -265,7 +274,7 @@ static JobList *open_arguments(const RunInput *input, JobSource source, char *co
     return job_list_new(&source, error);
 }
 
-static bool has_template_option(const RunInput *input)
+bool run_input_has_option(const RunInput *input)
 {
     for (const GOptionEntry *entry = input->template_entries; entry->long_name; entry++)
         if (entry->arg == G_OPTION_ARG_NONE ? *(gboolean *)entry->arg_data
@@ -277,10 +286,10 @@ static bool has_template_option(const RunInput *input)
 JobList *run_input_open(const RunInput *input, char *const *operands, bool is_template,
                         const char *shell, Batch *batch, GError **error)
 {
-    if (!*operands && !has_template_option(input))
+    if (!*operands && !run_input_has_option(input))
         error_set(error, ERROR_USAGE,
                   "run needs a job file, - for standard input, or a command after --");
-    else if (!is_template && has_template_option(input))
+    else if (!is_template && run_input_has_option(input))
         error_set(error, ERROR_USAGE,
                   "options for arguments go before a command, as in: brim run -a FILE -- COMMAND");
     else if ((input->mark && !*input->mark) || (input->separator && !*input->separator))

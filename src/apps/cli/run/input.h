@@ -22,6 +22,11 @@ bool run_input_is_separator(const char *word);
 
 /* The files of -a, or NULL. */
 char *const *run_input_files(const RunInput *input);
+/* Whether any option of a template was given. */
+bool run_input_has_option(const RunInput *input);
+bool run_input_is_null(const RunInput *input);
+/* As -N 0 does. */
+void run_input_withhold_arguments(RunInput *input);
 /* Whether the jobs read blocks, which last only as long as this process. */
 bool run_input_has_blocks(const RunInput *input);
 /* Has the operands that name descriptors, as <(...) does, name them for jobs too. Those also last

@@ -7,6 +7,7 @@
 #include "apps/cli/commands.h"
 #include "apps/cli/job_options.h"
 #include "apps/cli/options.h"
+#include "apps/cli/queue/submission.h"
 #include "apps/cli/run/feed.h"
 #include "apps/cli/run/input.h"
 #include "apps/cli/run/signals.h"
@@ -29,7 +30,7 @@
 #define LIVE_MILLISECONDS 50
 
 typedef struct {
-    gboolean keep_order, in_order, resume, dry_run, quiet, as_json, tags, is_live;
+    gboolean keep_order, in_order, resume, dry_run, quiet, as_json, tags, is_live, detaches;
     char *joblog, *halt, *tag, *results;
 } Flags;
 
@@ -246,6 +247,14 @@ static bool check_form(char *const *argv, char **operands, bool *is_template, GE
 static bool check_flags(const Flags *flags, const RunInput *input, const Batch *batch,
                         char *const *operands, GError **error)
 {
+    if (flags->detaches && (flags->tags || flags->tag || flags->is_live || flags->results ||
+                            flags->halt || flags->joblog || flags->resume))
+        return error_set(
+            error, ERROR_USAGE,
+            "--detach leaves no client for --tag, --lb, --results, --halt, --joblog or "
+            "--resume; the queue has `submit -o`, `ls --json` and `retry`");
+    if (flags->detaches && !submission_check_input(input, operands, error))
+        return false;
     if (flags->is_live && batch->retries)
         return error_set(error, ERROR_USAGE,
                          "--line-buffer cannot take back the lines of a try that fails; leave out "
@@ -262,6 +271,10 @@ static bool check_flags(const Flags *flags, const RunInput *input, const Batch *
 
 static int run_list(JobList *list, Batch *batch, const Flags *flags, GError **error)
 {
+    batch->has_marks = job_list_has_marks(list);
+    if (flags->detaches && !flags->dry_run)
+        return !submission_send(
+            &(Submission){batch, list, .as_json = flags->as_json, .is_quiet = flags->quiet}, error);
     const Template *tag =
         flags->tags || flags->tag ? job_list_add_text(list, flags->tag, error) : NULL;
     g_autoptr(RunResults) results =
@@ -301,6 +314,8 @@ static char **parse(char **argv, Flags *flags, const RunInput *input, const JobO
         OPTION_VALUE("joblog", &flags->joblog, "FILE", "log each job, in GNU parallel's format"),
         OPTION_FLAG("resume", 0, &flags->resume,
                     "skip what succeeded, and print its undelivered output"),
+        OPTION_FLAG("detach", 0, &flags->detaches,
+                    "put the jobs into the queue; see `brim attach`"),
         OPTION_FLAG("dry-run", 'n', &flags->dry_run, "print the commands, and run nothing"),
         OPTION_FLAG("quiet", 'q', &flags->quiet, "no progress, and no summary unless a job fails"),
         OPTION_FLAG("json", 0, &flags->as_json, "summary as JSON; the jobs' output goes to stderr"),
@@ -314,6 +329,7 @@ static char **parse(char **argv, Flags *flags, const RunInput *input, const JobO
         "Run each line of a file as a shell command, or one command for each argument,\n"
         "as many at once as the machine has room for. {} is the argument, {.} the same\n"
         "without extension, {/} its base name, {//} its folder and {#} the job's number.\n"
+        "{%} is its slot among the running jobs, and {cpus} the threads that it may use.\n"
         "\n"
         "Every combination of several ::: groups runs, with {1}, {2} and so on. :::+\n"
         "takes a group in step with the one before it, and :::: and ::::+ read groups\n"
@@ -337,7 +353,7 @@ int command_run(char **argv, GError **error)
     bool is_template = false;
     g_auto(GStrv) operands = parse(argv, &flags, input, options, &is_template, error);
     g_autoptr(Batch) batch = batch_new();
-    batch->attached = true;
+    batch->attached = !flags.detaches;
     if (!operands || (flags.halt && !parse_halt(flags.halt, batch, error)) ||
         !job_options_apply(options, batch, error) ||
         !check_flags(&flags, input, batch, operands, error) ||

@@ -235,6 +235,21 @@ static void tell_lost_bets(const Totals *totals)
         terminal_say("to run only the failed jobs again, repeat the command with --resume");
 }
 
+static void tell_of_logs(const RunSummary *summary)
+{
+    for (size_t i = 0; i < json_array_size(summary->failures); i++) {
+        json_t *job = json_array_get(summary->failures, i);
+        bool has_tries = json_integer_value(json_object_get(job, "tries")) > 1;
+        if (!has_tries && !json_integer_value(json_object_get(job, "output_bytes")))
+            continue;
+        terminal_say("to see a failed job's output again: brim log %sb%" JSON_INTEGER_FORMAT
+                     ".%" JSON_INTEGER_FORMAT,
+                     has_tries ? "--all " : "", json_integer_value(json_object_get(job, "batch")),
+                     json_integer_value(json_object_get(job, "number")));
+        return;
+    }
+}
+
 void run_summary_print(const RunSummary *summary)
 {
     Totals totals = totals_of(summary);
@@ -249,6 +264,7 @@ void run_summary_print(const RunSummary *summary)
     if (totals.halted)
         g_string_append_printf(line, "; %s", totals.halted);
     terminal_say("%s", line->str);
+    tell_of_logs(summary);
     if (!totals.most_running)
         return;
     g_string_printf(line, "up to %" G_GINT64_FORMAT " at once, utilization %s of %s, ",

@@ -56,9 +56,9 @@ int command_slurm_check(char **argv, GError **error)
         "print the lines that slurm.conf lacks. It changes nothing.",
         {entries},
         false};
-    g_auto(GStrv) none = options_parse_ids(&usage, argv, IDS_NONE, error);
+    bool is_parsed = options_parse_none(&usage, argv, error);
     g_autoptr(SlurmState) state =
-        none ? control_read_setup(&(Control){0}, clock_unix(), error) : NULL;
+        is_parsed ? control_read_setup(&(Control){0}, clock_unix(), error) : NULL;
     if (!state)
         return 0;
     g_autoptr(GArray) findings = setup_review(

@@ -87,9 +87,10 @@ int command_agent(char **argv, GError **error)
         "runs as root or SlurmUser, and changes nothing on the node.",
         {entries},
         false};
-    g_auto(GStrv) none = options_parse_ids(&usage, argv, IDS_NONE, error);
+    bool is_parsed = options_parse_none(&usage, argv, error);
     double interval = 30;
-    if (!none || !options_value("interval", interval_text, units_parse_duration, &interval, error))
+    if (!is_parsed ||
+        !options_value("interval", interval_text, units_parse_duration, &interval, error))
         return 0;
     g_autofree char *server = slurm_options_server(flag, error);
     if (!server)

@@ -94,9 +94,9 @@ int command_slurm_report(char **argv, GError **error)
         "how well it has predicted run times.",
         {entries},
         false};
-    g_auto(GStrv) none = options_parse_ids(&usage, argv, IDS_NONE, error);
+    bool is_parsed = options_parse_none(&usage, argv, error);
     int64_t most = 20;
-    g_autoptr(Home) home = none && (!last || units_parse_count(last, 0, 1000000, &most, error))
+    g_autoptr(Home) home = is_parsed && (!last || units_parse_count(last, 0, 1000000, &most, error))
                                ? home_open(error)
                                : NULL;
     g_autoptr(Store) store =

@@ -76,8 +76,8 @@ int command_slurm_serve(char **argv, GError **error)
         "records what it would have done for `brim slurm report`. Stopping it undoes all.",
         {entries, cluster.entries},
         false};
-    g_auto(GStrv) none = options_parse_ids(&usage, argv, IDS_NONE, error);
-    g_autoptr(Settings) settings = none ? settings_load(error) : NULL;
+    bool is_parsed = options_parse_none(&usage, argv, error);
+    g_autoptr(Settings) settings = is_parsed ? settings_load(error) : NULL;
     AdvisorSetup setup = {{0},
                           run_times,
                           partitions != NULL,
@@ -127,8 +127,8 @@ int command_slurm_undo(char **argv, GError **error)
         "What somebody else has changed since is left alone.",
         {entries},
         false};
-    g_auto(GStrv) none = options_parse_ids(&usage, argv, IDS_NONE, error);
-    g_autoptr(Home) home = none ? home_open(error) : NULL;
+    bool is_parsed = options_parse_none(&usage, argv, error);
+    g_autoptr(Home) home = is_parsed ? home_open(error) : NULL;
     g_autoptr(Advisor) advisor =
         home ? advisor_open(home, &(AdvisorSetup){.history = -1, .say = say}, error) : NULL;
     Undone undone;

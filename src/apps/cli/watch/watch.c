@@ -25,8 +25,8 @@ int command_watch(char **argv, GError **error)
         "and the queue know when they end. It returns at once, and lasts until --off.",
         {entries},
         false};
-    g_auto(GStrv) none = options_parse_ids(&usage, argv, IDS_NONE, error);
-    g_autoptr(Settings) settings = none ? settings_load(error) : NULL;
+    bool is_parsed = options_parse_none(&usage, argv, error);
+    g_autoptr(Settings) settings = is_parsed ? settings_load(error) : NULL;
     if (!settings)
         return 0;
     WatchRules rules = settings->watch;
