@@ -502,3 +502,14 @@ on_a_full_disk() {
     [ "$(sort -u ran | wc -l)" -eq "$(wc -l <acknowledged)" ]
     has_lines ran "$(wc -l <acknowledged)"
 }
+
+@test "a record that a killed daemon left empty loses no job of a run" {
+    in_background brim run -q -j1 -- flock -s gate echo ::: a b >out
+    eventually state_is 1 running
+    : >home/jobs/2.record
+    kill -9 "$(daemon_pid)"
+    state_is 2 queued
+    open_gate
+    finish
+    [ "$status $(xargs <out)" = '0 a b' ]
+}

@@ -1,5 +1,6 @@
 /* Opening the queue, with what an earlier daemon left, and closing it. */
 
+#include <fcntl.h>
 #include <math.h>
 
 #include "base/hash.h"
@@ -39,6 +40,13 @@ static bool take_over_job(Queue *queue, Job *job, GError **error)
     return true;
 }
 
+/* The earlier daemon died between making the file and writing the blank record. */
+static bool has_empty_record(const Queue *queue, const Job *job)
+{
+    auto_fd int fd = home_open_job_file(queue->home, job->id, FILE_RECORD, O_RDONLY);
+    return !lseek(fd, 0, SEEK_END);
+}
+
 /* The earlier daemon may have started jobs of runs, and not yet have stored that. */
 static bool add_unsaved_starts(Queue *queue, GPtrArray *running, GError **error)
 {
@@ -46,7 +54,8 @@ static bool add_unsaved_starts(Queue *queue, GPtrArray *running, GError **error)
     const char *boot = machine_boot(monitor_machine(queue->monitor));
     for (guint i = 0; ids && i < ids->len; i++) {
         g_autoptr(Job) job = store_job(queue->store, g_array_index(ids, int64_t, i));
-        if (!job || job->state != JOB_QUEUED || job->lane < 0 || job->tries)
+        if (!job || job->state != JOB_QUEUED || job->lane < 0 || job->tries ||
+            has_empty_record(queue, job))
             continue;
         g_autoptr(Supervised) recalled = supervised_recall(queue->home, job->id);
         const Record *record = supervised_record(recalled);
