@@ -32,9 +32,9 @@ count_is() {
     brim run -q -j2 -- 'echo {%} {} >>ran' ::: a b
     brim run -q -j1 --resume -- 'echo {%} {} >>ran' ::: b a c
     has_lines ran 3
-    refused 2 'would be taken for' brim run echo {%} {} ::: @BRIM_SLOT@
-    refused 2 'only in the command' brim run --tagstring {%} echo ::: a
-    [ "$(brim run -q --header : echo {cpus} ::: cpus many)" = many ]
+    refused 2 'would be taken for' brim run echo '{%}' {} ::: @BRIM_SLOT@
+    refused 2 'only in the command' brim run --tagstring '{%}' echo ::: a
+    [ "$(brim run -q --header : echo '{cpus}' ::: cpus many)" = many ]
 }
 
 @test "--delay spaces the starts" {

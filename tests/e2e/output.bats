@@ -234,5 +234,5 @@ END
     ldd "$build/bin/brim" | grep libasan ||
         jobs_are '[(23, 27, 30, 34, 37) as $id | .[$id - 1].peak_memory > .[$id].peak_memory] | all'
     brim stop
-    [ -z "$(ls home/jobs)" ]
+    [ "$(cd home/jobs && echo *)" = '45.err.1 45.out.1' ]
 }

@@ -135,12 +135,12 @@ static int64_t stored_bytes(const Queue *queue, const Job *job)
 static void keep_output(const Home *home, Job *job, bool tries_again)
 {
     bool keeps_last = job->lane > 0 && (STATE_BIT(job->state) & STATES_FAILED);
-    if (tries_again || keeps_last)
+    if ((tries_again || keeps_last) && (job->output_bytes || job->state == JOB_LOST))
         job_files_keep_try(home, job->id, job->tries, !tries_again);
     int64_t kept = tries_again ? 0 : job->tries - !keeps_last;
-    job->logged = job->lane < 0 || kept > 0;
     job->log_bytes =
         (job->lane < 0 ? job->output_bytes : 0) + job_files_kept_bytes(home, job->id, kept);
+    job->logged = job->lane < 0 || job->log_bytes;
 }
 
 void outcome_settle(Group *group, Job *job, const Record *record)

@@ -31,7 +31,9 @@ static bool print_new(Stream *stream, GError **error)
     /* Each try starts a new file, or that of -o afresh. */
     if (!fstat(stream->fd, &info) && info.st_size < lseek(stream->fd, 0, SEEK_CUR))
         lseek(stream->fd, 0, SEEK_SET);
-    bool is_replaced = !stat(stream->path, &info) && S_ISREG(info.st_mode) &&
+    /* That file may also be a FIFO or a device, which has nothing to read back. */
+    bool is_replaced = !stat(stream->path, &info) &&
+                       (S_ISREG(info.st_mode) || S_ISDIR(info.st_mode)) &&
                        (stream->fd < 0 || !file_is_at(stream->fd, AT_FDCWD, stream->path));
     if (!print_rest(stream->fd, stream->target, error))
         return false;
@@ -49,7 +51,7 @@ static Stream stream_of(const Home *home, const JobView *job, JobFile file)
     stream.path = file == FILE_OUTPUT && job->output && job->directory
                       ? g_canonicalize_filename(job->output, job->directory)
                       : home_short_path(home, name);
-    if (!isnan(job->ended))
+    if (isnan(job->started) || !isnan(job->ended))
         stream.fd = job_files_open_try(home, job->id, job->tries, file);
     return stream;
 }
@@ -77,10 +79,9 @@ bool job_log_print(Client *client, const JobView *job, bool follow, GError **err
 
 bool job_log_print_earlier(const Home *home, const JobView *job, GError **error)
 {
-    int64_t last = isnan(job->started) ? job->tries + 1 : job->tries;
-    for (int64_t try = 1; try <= job->tries && last > 1; try++) {
+    for (int64_t try = 1; try <= job->tries && job->tries > 1; try++) {
         terminal_say("try %" G_GINT64_FORMAT ":", try);
-        for (JobFile file = FILE_OUTPUT; try < last && file <= FILE_ERRORS; file++) {
+        for (JobFile file = FILE_OUTPUT; try < job->tries && file <= FILE_ERRORS; file++) {
             auto_fd int fd = job_files_open_try(home, job->id, try, file);
             if (!print_rest(fd, file == FILE_OUTPUT ? STDOUT_FILENO : STDERR_FILENO, error))
                 return false;
