@@ -116,6 +116,9 @@ count_is() {
     in_background brim attach b1 >first
     eventually test -s first
     kill "$pid"
+    terminal new-session -d 'brim attach b1'
+    eventually screen_shows '2/3  1 running  ETA'
+    terminal kill-server
     eventually state_is 2 running
     open_gate
     run -1 --separate-stderr brim attach b1
@@ -165,7 +168,7 @@ count_is() {
     brim pause --group slow
     eventually is_stopped "$(<a)"
     gives '. == [{name: "slow", max_jobs: 1, state: "paused"}]' group --json
-    brim group slow --max-jobs 0
+    brim group slow -j0
     why_says 2 'group is paused'
     brim resume --group slow
     eventually count_is running 2

@@ -53,6 +53,12 @@ static void each_start_comes_as_soon_as_the_delay_is_over(void)
     sim_wait(brim, ids);
     for (int64_t id = ids.first; id < ids.last; id++)
         assert_between(sim_job(brim, id + 1)->started - sim_job(brim, id)->started, 3.1, 3.12);
+    ids = start((Jobs){"fetch", 100, {{20, 0, MIB}}}, (Flags){100, .is_exact = true, .delay = 10});
+    sim_sleep(1);
+    g_auto(JobView) last = sim_show(brim, ids.last);
+    g_auto(JobView) first = sim_show(brim, ids.first);
+    assert_between(last.predicted_start - first.started, 800, 1200);
+    sim_wait(brim, ids);
     sim_close();
 }
 

@@ -42,8 +42,9 @@ static char *const *add_front(const Usage *usage, char *const *argv, GStrvBuilde
     g_strv_builder_add(front, *argv++);
     for (bool is_value = false, is_over = false; *argv && !g_str_equal(*argv, "--"); argv++) {
         const char *word = *argv;
-        is_over |= !is_value && *word != '-';
-        const GOptionEntry *entry = is_over || is_value ? NULL : find_entry(usage, word);
+        is_over |= usage->ends_at_operand && !is_value && *word != '-';
+        const GOptionEntry *entry =
+            is_over || is_value || *word != '-' ? NULL : find_entry(usage, word);
         is_value = entry && entry->arg != G_OPTION_ARG_NONE;
         if (is_value && word[1] != '-' && word[2]) {
             g_strv_builder_add(front, (char[]){'-', word[1], '\0'});

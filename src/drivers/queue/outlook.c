@@ -178,9 +178,13 @@ static void add_job(Outlook *outlook, Group *group, const Job *job, const Active
         double seconds = own ? duration_left(&duration, task->run->profile.seconds, quantiles[lean])
                              : seconds_in_sum(&duration, lean, waiting);
         seconds = fmin(stretch * seconds, group->batch->limit - task->age);
+        /* A job keeps the next from starting for --delay, even if it ends sooner. */
+        double delay = group->batch->delay;
+        seconds = !own && seconds < delay ? delay : seconds;
         Planned planned = {.seconds = own && own->is_stopped ? NAN : seconds,
                            .share = own && group->batch->background ? 0 : share,
-                           .lane_share = share_of_lane(group, limit, lean),
+                           .lane_share =
+                               fmax(share_of_lane(group, limit, lean), own ? 0 : delay / seconds),
                            .lane = lane_index(outlook, job->lane),
                            .running = own != NULL};
         g_array_append_val(outlook->plans[lean], planned);

@@ -13,9 +13,11 @@
  * ETA. */
 #define DRAW_MILLISECONDS 1000
 
+/* A failure shows in the wait as well, and is told from there. */
 static void draw(int64_t batch)
 {
-    g_autoptr(Message) reply = client_ask_once("batch", &(Request){.number = batch}, NULL);
+    g_autoptr(GError) ignored = NULL;
+    g_autoptr(Message) reply = client_ask_once("batch", &(Request){.number = batch}, &ignored);
     BatchView view;
     if (!reply || !message_take(reply, batch_view_fields, &view))
         return;

@@ -46,6 +46,7 @@ typedef struct {
     GHashTable *folded; /* the batches that have their row; NULL to list each job */
     double now;
     size_t count;
+    size_t unprinted; /* rows */
 } Listing;
 
 static void append_count(GString *text, int64_t count, const char *what)
@@ -94,6 +95,7 @@ static int64_t add_job(Listing *listing, const JobView *job, GError **error)
     if (!listing->folded || !job->in_array) {
         if (listing->table)
             add_row(listing->table, job, listing->now);
+        listing->unprinted++;
         return job->id;
     }
     if (!g_hash_table_add(listing->folded, GSIZE_TO_POINTER(job->batch)))
@@ -104,10 +106,18 @@ static int64_t add_job(Listing *listing, const JobView *job, GError **error)
     if (!reply || !message_take(reply, batch_view_fields, &batch))
         return job->id;
     add_batch_row(listing, &batch, job);
+    listing->unprinted++;
     return batch.last_job - batch.first_job + 1 == batch.jobs ? batch.last_job : job->id;
 }
 
-/* Prints one page, and returns the id to go on after, or 0 at the end. */
+static void print_rows(Listing *listing)
+{
+    if (listing->table && listing->unprinted)
+        table_print(listing->table);
+    listing->unprinted = 0;
+}
+
+/* Lists one page, and returns the id to go on after, or 0 at the end. */
 static int64_t list_page(Listing *listing, const Request *request, GError **error)
 {
     g_autoptr(Message) page = client_ask(listing->client, client_request("list", request), error);
@@ -116,8 +126,9 @@ static int64_t list_page(Listing *listing, const Request *request, GError **erro
         int64_t shown = add_job(listing, &job, error);
         after = MAX(after, shown);
     }
-    if (listing->table && after)
-        table_print(listing->table);
+    /* A page may fold into one row, which is too little to choose the widths by. */
+    if (listing->unprinted >= PAGE_JOBS / 2)
+        print_rows(listing);
     return fflush(stdout) || *error ? 0 : after;
 }
 
@@ -159,11 +170,12 @@ int command_ls(char **argv, GError **error)
                                     ">TIME", ">CORES", "COMMAND", NULL};
     g_autoptr(Table) table = as_json ? NULL : table_new(headings);
     g_autoptr(GHashTable) folded = as_json || is_named ? NULL : g_hash_table_new(NULL, NULL);
-    Listing listing = {client, table, folded, clock_unix(), 0};
+    Listing listing = {client, table, folded, clock_unix(), 0, 0};
     list_named(&listing, ids, error);
     for (Request request = {.all = all};
          !is_named && (request.number = list_page(&listing, &request, error));)
         continue;
+    print_rows(&listing);
     if (*error)
         return 1;
     if (as_json)
