@@ -56,13 +56,14 @@ static double no_size(const char *directory G_GNUC_UNUSED, const char *path G_GN
 }
 
 /* It has the surroundings and settings of the batch, and none of its needs. */
-static void queue_hook(Store *store, const Batch *of, char **argv, char *token, GStrvBuilder *facts)
+static void queue_hook(Store *store, const Batch *of, char **argv, const char *token,
+                       GStrvBuilder *facts)
 {
     add_text(facts, "NAME", of->name);
     add_text(facts, "GROUP", of->group);
     g_auto(GStrv) variables = g_strv_builder_end(facts);
     g_autofree char *name = g_strconcat("hook of ", strchr(*variables, '=') + 1, NULL);
-    Batch batch = {.token = token,
+    Batch batch = {.token = (char *)token,
                    .submitted = clock_unix(),
                    .name = name,
                    .environment = of->environment,

@@ -89,11 +89,10 @@ static char **resolve(char *const *words, const Selection *scope, bool is_filter
         if (!parts)
             g_strv_builder_add(builder, *words);
         for (char **part = parts; part && *part; part++) {
-            if (is_filtered && !job_names_batch(*part))
-                g_strv_builder_add(builder, *part);
-            else if (**part == 'b' && !add_batch(*part, scope, ids, error))
+            bool is_batch = is_filtered ? job_names_batch(*part) != 0 : **part == 'b';
+            if (is_batch && !add_batch(*part, scope, ids, error))
                 return NULL;
-            else if (**part && **part != 'b')
+            if (!is_batch && **part)
                 g_strv_builder_add(builder, *part);
         }
     }
