@@ -112,7 +112,8 @@ static bool lacks_cpu(const NodeState *node, const Review *review, const Task *t
 {
     double cores = node_cores(node, task->limits), before = review->cores + node_other_work(node);
     bool is_restrained = task->gives_way || task->paused_for == HOLD_CPU;
-    if (!review->running)
+    /* An exact number of tasks is the user's choice, and no bet of the scheduler's. */
+    if (!review->running || task->limits->is_exact)
         return false;
     /* One that filled idle cores goes on giving way until it fits. */
     if (has_slot)

@@ -422,35 +422,14 @@ static Action choose(Scheduler *scheduler, double now, Tasks waiting, bool judge
     return action;
 }
 
-/* An exact number of tasks is no bet of the scheduler's, so only memory restrains them. */
-static void spare_exact_tasks(const NodeState *node, GArray *changes)
-{
-    for (guint i = changes->len; i-- > 0;) {
-        const Action *action = &g_array_index(changes, Action, i);
-        if (action->task->limits->is_exact &&
-            (action->kind == ACTION_WEIGH || action->task->paused_for == HOLD_CPU))
-            g_array_remove_index(changes, i);
-    }
-    for (guint i = 0; i < node->tasks->len; i++) {
-        Task *task = node->tasks->pdata[i];
-        if (task->paused_for != HOLD_CPU || !task->limits->is_exact)
-            continue;
-        task->paused_for = HOLD_NONE;
-        if (task->state == TASK_PAUSED)
-            g_array_append_vals(changes, &(Action){ACTION_RESUME, task, task->node, 0}, 1);
-    }
-}
-
 static void review(Scheduler *scheduler, double now)
 {
     const Cluster *cluster = &scheduler->cluster;
     for (guint i = 0; i < cluster->nodes->len; i++) {
         NodeState *node = cluster->nodes->pdata[i];
         if (cluster->params.fills_slots &&
-            (scheduler->restrained_tasks || node_is_beyond_slots(node))) {
+            (scheduler->restrained_tasks || node_is_beyond_slots(node)))
             recovery_review(cluster, node, now, scheduler->changes);
-            spare_exact_tasks(node, scheduler->changes);
-        }
         if (cluster->params.pauses || scheduler->background_tasks)
             pausing_review(cluster, node, now, scheduler->changes);
     }
