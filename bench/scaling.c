@@ -11,7 +11,7 @@
 #define JOB_SECONDS 300.0
 #define MEASURED_SECONDS 600
 /* The queue tries more jobs at once only as it sees them end, which takes some rounds. */
-#define WARM_UP_ROUNDS 6
+#define WARM_UP_ROUNDS 14
 
 static double measure(int running)
 {

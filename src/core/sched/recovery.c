@@ -21,14 +21,13 @@
  * another turn, because the others may be waiting for a lock that it holds. It is a judgement. */
 #define STALLED_SECONDS 30.0
 
-void recovery_observe_memory(Task *task, double memory)
+bool recovery_observe_memory(Task *task, double memory)
 {
+    bool has_grown = memory > task->level_memory * (1 + GROWTH_SHARE) + GROWTH_BYTES;
     task->held_memory = memory;
-    if (memory > task->level_memory * (1 + GROWTH_SHARE) + GROWTH_BYTES) {
-        task->level_memory = memory;
-        task->grew_at = task->age;
-    }
-    task->level_memory = fmin(task->level_memory, memory);
+    task->level_memory = has_grown ? memory : fmin(task->level_memory, memory);
+    task->grew_at = has_grown ? task->age : task->grew_at;
+    return has_grown;
 }
 
 void recovery_observe(NodeState *node, double demand)

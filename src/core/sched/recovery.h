@@ -6,8 +6,8 @@
 #include "core/sched/action.h"
 #include "core/sched/params.h"
 
-/* A sample of a task's memory, and one of a node's demand. */
-void recovery_observe_memory(Task *task, double memory);
+/* A sample of a task's memory, which returns whether that has grown; and one of a node's demand. */
+bool recovery_observe_memory(Task *task, double memory);
 void recovery_observe(NodeState *node, double demand);
 
 /* Adds an Action to changes for each foreground task that needs one. Of a background task it only

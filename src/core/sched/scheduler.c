@@ -285,8 +285,7 @@ void scheduler_observe_task(Scheduler *scheduler, Task *task, TaskSample sample)
 
 void scheduler_observe_memory(Scheduler *scheduler, Task *task, double bytes)
 {
-    recovery_observe_memory(task, bytes);
-    scheduler->may_pause = true;
+    scheduler->may_pause |= recovery_observe_memory(task, bytes);
     if (bytes > task->memory.top)
         mark_stale(scheduler, task);
 }
