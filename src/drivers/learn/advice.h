@@ -1,0 +1,51 @@
+#pragma once
+
+/* What a job should request, at a stated risk of being killed for too little memory, and at the same
+ * risk of being killed for too little time. `brim advise`, `brim waste` and `brim eval memory` all
+ * ask here. */
+
+#include "base/logged.h"
+
+/* Which earlier jobs a figure rests on. */
+typedef enum {
+    BASIS_NONE, /* too little history, so the request stays */
+    BASIS_KIND, /* those of the same kind */
+    BASIS_USER, /* the user's other jobs as well */
+} Basis;
+
+typedef struct {
+    /* What to request, already rounded up. With BASIS_NONE it is the job's own request, or NAN. */
+    double value;
+    Basis basis;
+    size_t jobs;     /* that it rests on; with BASIS_NONE, the few of its kind that there are */
+    size_t killed;   /* of those, how many ran out of this resource, and so are lower bounds */
+    double typical;  /* the median use of those jobs, or NAN */
+    double highest;  /* their highest use, or NAN */
+    bool uses_input; /* it is scaled to the job's input size */
+} Advised;
+
+typedef struct {
+    Advised memory; /* bytes, for the whole job */
+    Advised limit;  /* seconds */
+    Advised cpus;   /* whole CPUs, never more than the request */
+} Advice;
+
+typedef struct Advisor Advisor;
+
+/* Learns from the jobs in their order of time. The log may be in any order, and need not outlive
+ * the advisor. */
+Advisor *advisor_new(const JobLog *log, double risk);
+void advisor_destroy(Advisor *advisor);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Advisor, advisor_destroy)
+
+/* For a job that is submitted after all of the log. It reads only the user, name, queue, requests
+ * and input size, any of which may be unknown. For a kind, pass its latest job. count is how many
+ * such jobs are submitted together, as in an array: they would fail together, so they get more. */
+Advice advisor_advise(const Advisor *advisor, const LoggedJob *job, size_t count);
+
+/* A kind is a user's jobs whose names differ only in their numbers. This is equal within one. */
+int64_t advice_kind_key(const LoggedJob *job);
+/* The name with # for each number, such as "align_#". */
+char *advice_kind_name(const LoggedJob *job);
+/* "12 like jobs, of which 1 was killed", or "too little history: 2 like jobs". */
+char *advice_describe_basis(const Advised *advised);
