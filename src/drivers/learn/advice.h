@@ -1,8 +1,8 @@
 #pragma once
 
-/* What a job should request, at a stated risk of being killed for too little memory, and at the same
- * risk of being killed for too little time. `brim advise`, `brim waste` and `brim eval memory` all
- * ask here. */
+/* What a job should request, at a stated risk of being killed for too little memory, and at the
+ * same risk of being killed for too little time. `brim advise`, `brim waste` and `brim eval memory`
+ * all ask here. */
 
 #include "base/logged.h"
 
@@ -30,18 +30,18 @@ typedef struct {
     Advised cpus;   /* whole CPUs, never more than the request */
 } Advice;
 
-typedef struct Advisor Advisor;
+typedef struct Recommender Recommender;
 
 /* Learns from the jobs in their order of time. The log may be in any order, and need not outlive
- * the advisor. */
-Advisor *advisor_new(const JobLog *log, double risk);
-void advisor_destroy(Advisor *advisor);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Advisor, advisor_destroy)
+ * the recommender. */
+Recommender *recommender_new(const JobLog *log, double risk);
+void recommender_destroy(Recommender *recommender);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recommender, recommender_destroy)
 
 /* For a job that is submitted after all of the log. It reads only the user, name, queue, requests
  * and input size, any of which may be unknown. For a kind, pass its latest job. count is how many
  * such jobs are submitted together, as in an array: they would fail together, so they get more. */
-Advice advisor_advise(const Advisor *advisor, const LoggedJob *job, size_t count);
+Advice recommender_advise(const Recommender *recommender, const LoggedJob *job, size_t count);
 
 /* A kind is a user's jobs whose names differ only in their numbers. This is equal within one. */
 int64_t advice_kind_key(const LoggedJob *job);
