@@ -263,12 +263,12 @@ load helpers
 @test "jobs never share a counted resource, and are told which they have" {
     printf 'gpu = 2\n[resources]\nlicence = 1\n' >config
     job='mkdir card$CUDA_VISIBLE_DEVICES && flock -s gate sleep 0.1 && rmdir card$CUDA_VISIBLE_DEVICES'
-    for i in 1 2 3; do brim submit --resource gpu=1 "$job"; done
+    for i in 1 2 3; do brim submit --mem 10M --resource gpu=1 "$job"; done
     eventually test -d card0 -a -d card1
     brim stop
     eventually why_says 3 'needs 1 gpu, and 0 of 2 are free'
     # With a limit it can pass the reservation on a busy machine too.
-    brim wait "$(brim submit --limit 2 true)"
+    brim wait "$(brim submit --mem 10M --limit 2 true)"
     open_gate
     repeat 6 "$job" | brim run --resource gpu -
     brim wait
