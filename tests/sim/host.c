@@ -145,7 +145,7 @@ void process_visit_tree(int proc G_GNUC_UNUSED, int root, const TreeVisitor *vis
             visitor->data);
     visitor->process(&(Process){.directory = -root,
                                 .pid = root,
-                                .state = 'S',
+                                .state = program->is_waking ? 'R' : 'S',
                                 .threads = threads,
                                 .cpu_time = program->run,
                                 .memory = program->memory},

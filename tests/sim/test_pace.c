@@ -1,6 +1,7 @@
-/* An exact number of jobs, and a delay between starts. */
+/* An exact number of jobs, a delay between starts, and how long a job is taken to run. */
 
 #include "check.h"
+#include "drivers/queue/views.h"
 #include "sim/sim.h"
 
 #define MIB 0x1p20
@@ -62,11 +63,24 @@ static void each_start_comes_as_soon_as_the_delay_is_over(void)
     sim_close();
 }
 
+static void a_job_that_wakes_just_before_a_sample_keeps_its_time(void)
+{
+    brim = sim_open((Hardware){.cores = 2}, SEED);
+    const Jobs nap = {"nap", 1, {{0.01, 1}, {0.6, 0}}};
+    Ids ids = start(nap, (Flags){0});
+    sim_sleep(0.3);
+    sim_job(brim, ids.first)->is_waking = true;
+    sim_wait(brim, ids);
+    assert_between(queue_profile_of(sim_queue(brim), ids.first).seconds, 0.6, 0.62);
+    sim_close();
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(busy_jobs_run_as_many_as_asked_and_never_give_way);
     ADD_TEST(memory_still_holds_and_pauses_them);
     ADD_TEST(each_start_comes_as_soon_as_the_delay_is_over);
+    ADD_TEST(a_job_that_wakes_just_before_a_sample_keeps_its_time);
     return g_test_run();
 }

@@ -47,6 +47,7 @@ typedef struct {
 
     int pid; /* 0 until it starts */
     bool is_stopped;
+    bool is_waking; /* /proc shows it as runnable, whatever it does */
     End end;
     double started;
     double ended;

@@ -15,6 +15,7 @@ struct Meter {
     double cpu_time;   /* accounted for so far */
     double wait_ratio; /* of the latest sample; NAN before the first */
     GArray *threads;   /* as of the latest sample, by id */
+    bool was_asleep;   /* then */
 };
 
 typedef struct {
@@ -128,7 +129,9 @@ Sample meter_sample(Meter *meter, int supervisor, double now, double wait_ratio)
                      .wait = known.wait + born.wait};
     double unseen = fmax(0, scan.cpu_time - meter->cpu_time - sample.run);
     sample.cpu_time = sample.run + unseen;
-    sample.is_starved = scan.is_runnable && sample.cpu_time == 0;
+    /* One that slept at the last sample may have woken only just now. */
+    sample.is_starved = scan.is_runnable && !meter->was_asleep && sample.cpu_time == 0;
+    meter->was_asleep = !scan.is_runnable;
     sample.demand = known.demand + demand_of_rest(born, unseen, wall, wait_ratio);
 
     g_array_unref(meter->threads);
