@@ -77,7 +77,7 @@ static void niced_work_is_no_competition(void)
     sim_close();
 }
 
-static void a_third_job_fills_the_gaps_between_the_briefest_and_gives_way(void)
+static void more_jobs_fill_the_gaps_between_the_briefest_and_give_way(void)
 {
     const double lengths[] = {0.001, 0.02};
     for (size_t i = 0; i < G_N_ELEMENTS(lengths); i++) {
@@ -86,7 +86,7 @@ static void a_third_job_fills_the_gaps_between_the_briefest_and_gives_way(void)
         int niced = 0;
         for (int64_t id = ids.first; id <= ids.last; id++)
             niced += sim_job(brim, id)->nice > 0;
-        g_assert_cmpint(sim_most_at_once(0), ==, i ? 2 : 3);
+        g_assert_cmpint(sim_most_at_once(0), ==, i ? 2 : 6);
         g_assert_cmpint(niced > 0, ==, !i);
         sim_close();
     }
@@ -183,7 +183,7 @@ int main(int argc, char **argv)
     ADD_TEST(pipelines_run_one_a_core_with_no_overload_and_wider_jobs_fewer);
     ADD_TEST(beside_other_work_a_job_fills_what_is_idle_and_gives_way);
     ADD_TEST(niced_work_is_no_competition);
-    ADD_TEST(a_third_job_fills_the_gaps_between_the_briefest_and_gives_way);
+    ADD_TEST(more_jobs_fill_the_gaps_between_the_briefest_and_give_way);
     ADD_TEST(jobs_that_all_take_memory_by_surprise_are_paused_and_none_is_killed);
     ADD_TEST(jobs_that_all_turn_busy_by_surprise_give_way_to_the_oldest);
     ADD_TEST(a_rare_peak_of_memory_is_remembered_for_hundreds_of_runs);

@@ -5,6 +5,7 @@
 #include <glib-unix.h>
 #include <gsl/gsl_errno.h>
 #include <malloc.h>
+#include <sqlite3.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -212,6 +213,8 @@ bool daemon_prepare(Daemon *daemon, bool stays, GError **error)
     daemon->followers = followers_new(daemon);
     daemon->waiters = waiters_new(daemon);
     gsl_set_error_handler_off();
+    /* Counting its memory would cost SQLite a lock for each allocation. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     daemon->settings = settings_load(error);
     daemon->home = daemon->settings ? home_open(error) : NULL;
     return daemon->home;

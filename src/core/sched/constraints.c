@@ -9,7 +9,7 @@
 #define NEGLIGIBLE_SHARE 0.05
 /* Tasks that work in short bursts queue for a core even when their mean demand fits. While that
  * slows them by more than the first share, more tasks than cores get only the second share of the
- * node. Both were chosen on the waiting batch of bench/batches. */
+ * node. Both were chosen on jobs that use a quarter of a core. */
 #define TOLERATED_DELAY 0.15
 #define RELAXED_LOAD 0.95
 /* Where tasks can be paused, an overload ends after one step, and not after a run of about this
@@ -25,7 +25,7 @@
  * many seconds, this many a core fill those gaps. Both were chosen on the empty jobs of
  * bench/programs. */
 #define BRIEF_SECONDS 0.005
-#define BRIEF_TASKS_A_CORE 1.5
+#define BRIEF_TASKS_A_CORE 3
 /* Halving so often finds the spare cores to within 1/20,000 of the node. */
 #define BISECTIONS 16
 

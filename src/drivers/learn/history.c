@@ -203,12 +203,16 @@ void history_save(History *history)
 {
     if (history->learner.scorer.examples != history->saved_examples)
         stores_save_learner(history->store, &history->learner);
-    for (guint i = 0; i < history->unsaved->len; i++) {
+    for (guint i = 0; i < history->unsaved->len; i++)
+        store_add_run(history->store, &g_array_index(history->unsaved, Run, i));
+    /* Each group is written once, with the time of its newest run. */
+    g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
+    for (guint i = history->unsaved->len; i-- > 0;) {
         const Run *run = &g_array_index(history->unsaved, Run, i);
-        store_add_run(history->store, run);
         for (MatchLevel level = 0; level < MATCH_LEVELS; level++) {
             const RunGroup *group = group_of(history, &run->signature, level);
-            if (group->slowdown_stats && (group->slowdown_stats->runs || level == RAMP_LEVEL))
+            if (group->slowdown_stats && (group->slowdown_stats->runs || level == RAMP_LEVEL) &&
+                g_hash_table_add(written, (void *)group))
                 store_save_slowdown_stats(history->store, level, group->key, group->slowdown_stats,
                                           run->ended);
         }

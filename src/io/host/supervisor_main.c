@@ -30,8 +30,9 @@
  * visible delay. */
 #define POLL_SECONDS 0.1
 /* What /proc shows for a supervisor includes its earlier jobs, so it takes no more once they have
- * used this much. Both are judgements: a dozen empty jobs, and too little to mislead a sample. */
-#define MOST_EARLIER_CPU_SECONDS 0.02
+ * used this much. Both are judgements: some dozens of empty jobs, and too little to mislead a
+ * sample. */
+#define MOST_EARLIER_CPU_SECONDS 0.04
 #define MOST_EARLIER_DISK_BYTES 65536
 
 typedef struct {

@@ -5,9 +5,12 @@
 #define MAGIC "brim"
 /* GVariant needs its data aligned to 8 bytes. */
 #define ALIGNMENT 8
+/* A number for each field, and the bytes of those that have any. The number of such a field says
+ * whether it has. A GVariant for each field would take several times as long. */
+#define PACKED_TYPE G_VARIANT_TYPE("(ataay)")
 
 /* Never changes, so that any two versions can tell each other apart. After it, each struct is a
- * uint64_t length and an "av", padded to ALIGNMENT. */
+ * uint64_t length and a PACKED_TYPE, padded to ALIGNMENT. */
 typedef struct {
     char magic[4];
     uint32_t protocol;
@@ -64,27 +67,42 @@ void message_destroy(Message *message)
     g_free(message);
 }
 
-static GVariant *pack(const Field *field, const void *object)
+static bool is_number(const Field *field)
+{
+    return field->type == FIELD_INTEGER || field->type == FIELD_REAL;
+}
+
+static uint64_t pack_field(const Field *field, const void *object, GVariantBuilder *texts)
 {
     const void *member = (const char *)object + field->offset;
+    uint64_t number;
+    if (is_number(field))
+        return *(uint64_t *)memcpy(&number, member, sizeof number);
     if (field->type == FIELD_FLAG)
-        return g_variant_new_boolean(*(const bool *)member);
-    if (field->type == FIELD_INTEGER)
-        return g_variant_new_int64(*(const int64_t *)member);
-    if (field->type == FIELD_REAL)
-        return g_variant_new_double(*(const double *)member);
+        return *(const bool *)member;
     g_autoptr(GBytes) bytes = field_get_bytes(field, object);
-    return bytes ? g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, bytes, true)
-                 : g_variant_new_boolean(false);
+    if (bytes)
+        g_variant_builder_add_value(
+            texts, g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, bytes, true));
+    return bytes != NULL;
+}
+
+static GVariant *pack(const Field *fields, const void *object)
+{
+    g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(uint64_t));
+    GVariantBuilder texts;
+    g_variant_builder_init(&texts, G_VARIANT_TYPE_BYTESTRING_ARRAY);
+    for (; fields->name; fields++)
+        g_array_append_vals(numbers, &(uint64_t){pack_field(fields, object, &texts)}, 1);
+    GVariant *parts[] = {g_variant_new_fixed_array(G_VARIANT_TYPE_UINT64, numbers->data,
+                                                   numbers->len, sizeof(uint64_t)),
+                         g_variant_builder_end(&texts)};
+    return g_variant_ref_sink(g_variant_new_tuple(parts, G_N_ELEMENTS(parts)));
 }
 
 void message_add(Message *message, const Field *fields, const void *object)
 {
-    GVariantBuilder builder;
-    g_variant_builder_init(&builder, G_VARIANT_TYPE("av"));
-    for (; fields->name; fields++)
-        g_variant_builder_add_value(&builder, g_variant_new_variant(pack(fields, object)));
-    g_autoptr(GVariant) packed = g_variant_ref_sink(g_variant_builder_end(&builder));
+    g_autoptr(GVariant) packed = pack(fields, object);
     uint64_t length = g_variant_get_size(packed), zero = 0;
     GByteArray *frame = message->frame;
     g_byte_array_append(frame, (void *)&length, sizeof length);
@@ -101,18 +119,24 @@ void message_append(Message *message, const Message *other)
     header_of(frame)->length = frame->len;
 }
 
-static void unpack(const Field *field, void *object, GVariant *value)
+static bool unpack(const Field *fields, void *object, GVariant *packed)
 {
-    void *member = (char *)object + field->offset;
-    char type = *g_variant_get_type_string(value);
-    if (field->type == FIELD_FLAG && type == 'b')
-        *(bool *)member = g_variant_get_boolean(value);
-    else if (field->type == FIELD_INTEGER && type == 'x')
-        *(int64_t *)member = g_variant_get_int64(value);
-    else if (field->type == FIELD_REAL && type == 'd')
-        *(double *)member = g_variant_get_double(value);
-    else if (type == 'a')
-        field_set_bytes(field, object, g_variant_get_data(value), g_variant_get_size(value));
+    g_autoptr(GVariant) first = g_variant_get_child_value(packed, 0);
+    g_autoptr(GVariant) texts = g_variant_get_child_value(packed, 1);
+    size_t count, i = 0, taken = 0, text_count = g_variant_n_children(texts);
+    const uint64_t *numbers = g_variant_get_fixed_array(first, &count, sizeof *numbers);
+    for (; i < count && fields[i].name; i++) {
+        void *member = (char *)object + fields[i].offset;
+        if (is_number(&fields[i])) {
+            memcpy(member, &numbers[i], sizeof *numbers);
+        } else if (fields[i].type == FIELD_FLAG) {
+            *(bool *)member = numbers[i];
+        } else if (numbers[i] && taken < text_count) {
+            g_autoptr(GVariant) text = g_variant_get_child_value(texts, taken++);
+            field_set_bytes(&fields[i], object, g_variant_get_data(text), g_variant_get_size(text));
+        }
+    }
+    return i == count && !fields[i].name;
 }
 
 bool message_take(Message *message, const Field *fields, void *object)
@@ -126,16 +150,10 @@ bool message_take(Message *message, const Field *fields, void *object)
     if (length > frame->len - start)
         return false;
     message->cursor = start + length + -length % ALIGNMENT;
-    g_autoptr(GVariant) packed = g_variant_ref_sink(g_variant_new_from_data(
-        G_VARIANT_TYPE("av"), frame->data + start, length, false, NULL, NULL));
+    g_autoptr(GVariant) packed = g_variant_ref_sink(
+        g_variant_new_from_data(PACKED_TYPE, frame->data + start, length, false, NULL, NULL));
     fields_clear(fields, object);
-    size_t count = g_variant_n_children(packed), i = 0;
-    for (; i < count && fields[i].name; i++) {
-        g_autoptr(GVariant) boxed = g_variant_get_child_value(packed, i);
-        g_autoptr(GVariant) value = g_variant_get_variant(boxed);
-        unpack(&fields[i], object, value);
-    }
-    return i == count && !fields[i].name;
+    return unpack(fields, object, packed);
 }
 
 const char *message_verb(const Message *message)
