@@ -6,8 +6,8 @@
 
 static void default_names_and_uuids_are_no_names(void)
 {
-    const char *const none[] = {"",  "wrap",        "sbatch",     "bash",      "STDIN",
-                                "R", "interactive", "python3.11", "run_" UUID, UUID};
+    const char *const none[] = {"",  "wrap",        "sbatch",     "bash",        "STDIN",
+                                "R", "interactive", "python3.11", ("run_" UUID), UUID};
     for (size_t i = 0; i < G_N_ELEMENTS(none); i++)
         g_assert_false(job_name_is_own(none[i]));
     const char *const own[] = {"wrapper", "align_12",     "r1",     "run.sh",
