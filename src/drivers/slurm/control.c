@@ -13,7 +13,6 @@
 /* After each change. A judgement: it lets the controller serve others in between. */
 #define PAUSE_MICROSECONDS 20000
 #define MARK_BYTES 8
-#define ENDED_STATES "--state=CD,F,TO,CA,OOM,NF,PR,DL"
 
 static const char sacct_format[] =
     "--format=JobIDRaw,User,Partition,State,ExitCode,Submit,Start,End,ElapsedRaw,TimelimitRaw,"
@@ -80,18 +79,20 @@ static void take(const JobSink *accounting, const LoggedJob *job)
     job_log_add(accounting->target, job);
 }
 
-JobLog *control_read_ended(const Control *control, double from, double to, GError **error)
+JobLog *control_read_accounting(const Control *control, const char *format,
+                                const char *const *filters, Reading *reading, GError **error)
 {
     g_autofree char *mark = random_mark();
     g_autofree char *delimiter = g_strconcat("--delimiter=", mark, NULL);
-    g_autofree char *start = g_strdup_printf("--starttime=uts%.0f", from),
-                    *end = g_strdup_printf("--endtime=uts%.0f", to);
-    g_autoptr(GString) printed =
-        RUN("sacct", "--allusers", "--parsable", "--duplicates", "--noconvert", ENDED_STATES,
-            sacct_format, delimiter, start, end);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "sacct", "--parsable", "--duplicates", "--noconvert", format,
+                            delimiter, NULL);
+    g_strv_builder_addv(builder, (const char **)filters);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_autoptr(GString) printed = run(control, (const char *const *)argv, error);
     if (!printed)
         return NULL;
-    g_auto(GStrv) columns = g_strsplit(sacct_format, ",", -1);
+    g_auto(GStrv) columns = g_strsplit(format, ",", -1);
     g_autoptr(GString) text = slurm_plain_table(printed->str, mark, g_strv_length(columns));
     g_autoptr(JobLog) log = job_log_new();
     const char *rows = strchr(text->str, '\n');
@@ -103,14 +104,22 @@ JobLog *control_read_ended(const Control *control, double from, double to, GErro
         return NULL;
     }
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
-    g_auto(Reading) reading = {.skips_bad_rows = true};
-    if (!accounting_read(&(JobSink){.reading = &reading, .take = take, .target = log}, path,
+    if (!accounting_read(&(JobSink){.reading = reading, .take = take, .target = log}, path,
                          error)) {
         g_prefix_error(error, "cannot read what sacct printed: ");
         return NULL;
     }
     job_history_sort(log);
     return g_steal_pointer(&log);
+}
+
+JobLog *control_read_ended(const Control *control, double from, double to, GError **error)
+{
+    g_autofree char *start = g_strdup_printf("--starttime=uts%.0f", from),
+                    *end = g_strdup_printf("--endtime=uts%.0f", to);
+    const char *const filters[] = {"--allusers", CONTROL_ENDED_STATES, start, end, NULL};
+    g_auto(Reading) reading = {.skips_bad_rows = true};
+    return control_read_accounting(control, sacct_format, filters, &reading, error);
 }
 
 bool control_change(const Control *control, const char *const *words, GError **error)

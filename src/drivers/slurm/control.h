@@ -3,7 +3,10 @@
 /* Slurm, through its commands: its library and its JSON change with each release. */
 
 #include "base/logged.h"
+#include "io/formats/reading.h"
 #include "io/formats/slurm_state.h"
+
+#define CONTROL_ENDED_STATES "--state=CD,F,TO,CA,OOM,NF,PR,DL"
 
 typedef struct {
     /* Gives what the command prints. NULL runs it for real, with a time-out. */
@@ -14,6 +17,10 @@ typedef struct {
 /* The configuration and the partitions alone. */
 SlurmState *control_read_setup(const Control *control, double now, GError **error);
 SlurmState *control_read_state(const Control *control, double now, GError **error);
+/* The ended jobs that sacct prints with this --format option and these other options, in order of
+ * their ends. Their text is made plain: see slurm_make_plain. */
+JobLog *control_read_accounting(const Control *control, const char *format,
+                                const char *const *filters, Reading *reading, GError **error);
 /* The jobs that ended between two times, in order of their ends. */
 JobLog *control_read_ended(const Control *control, double from, double to, GError **error);
 /* Runs scontrol with these words. Real commands are spaced out in time. */
