@@ -5,19 +5,38 @@
 #include "base/order.h"
 
 const Field logged_fields[] = {
-    FIELD(LoggedJob, "job", BYTES, id),       NAMED_FIELD(LoggedJob, BYTES, user),
-    NAMED_FIELD(LoggedJob, BYTES, name),      NAMED_FIELD(LoggedJob, BYTES, queue),
-    NAMED_FIELD(LoggedJob, REAL, submit),     NAMED_FIELD(LoggedJob, REAL, start),
-    NAMED_FIELD(LoggedJob, REAL, run),        FIELD(LoggedJob, "time_limit", REAL, limit),
-    NAMED_FIELD(LoggedJob, REAL, cpus),       NAMED_FIELD(LoggedJob, REAL, cpu_time),
-    NAMED_FIELD(LoggedJob, REAL, memory),     NAMED_FIELD(LoggedJob, REAL, memory_request),
-    NAMED_FIELD(LoggedJob, FLAG, failed),     NAMED_FIELD(LoggedJob, FLAG, is_local),
-    NAMED_FIELD(LoggedJob, FLAG, is_command), {0},
+    FIELD(LoggedJob, "job", BYTES, id),
+    NAMED_FIELD(LoggedJob, BYTES, user),
+    NAMED_FIELD(LoggedJob, BYTES, name),
+    NAMED_FIELD(LoggedJob, BYTES, queue),
+    NAMED_FIELD(LoggedJob, BYTES, account),
+    NAMED_FIELD(LoggedJob, BYTES, comment),
+    NAMED_FIELD(LoggedJob, REAL, submit),
+    NAMED_FIELD(LoggedJob, REAL, start),
+    NAMED_FIELD(LoggedJob, REAL, run),
+    FIELD(LoggedJob, "time_limit", REAL, limit),
+    NAMED_FIELD(LoggedJob, REAL, cpus),
+    NAMED_FIELD(LoggedJob, REAL, cpus_request),
+    NAMED_FIELD(LoggedJob, REAL, nodes),
+    NAMED_FIELD(LoggedJob, REAL, cpu_time),
+    NAMED_FIELD(LoggedJob, REAL, memory),
+    NAMED_FIELD(LoggedJob, REAL, memory_request),
+    NAMED_FIELD(LoggedJob, REAL, input_bytes),
+    NAMED_FIELD(LoggedJob, REAL, gpus),
+    NAMED_FIELD(LoggedJob, REAL, gpu_use),
+    NAMED_FIELD(LoggedJob, INTEGER, workflow),
+    NAMED_FIELD(LoggedJob, FLAG, failed),
+    NAMED_FIELD(LoggedJob, FLAG, is_out_of_memory),
+    NAMED_FIELD(LoggedJob, FLAG, is_timed_out),
+    NAMED_FIELD(LoggedJob, FLAG, may_count_cache),
+    NAMED_FIELD(LoggedJob, FLAG, is_local),
+    NAMED_FIELD(LoggedJob, FLAG, is_command),
+    {0},
 };
 
 LoggedJob logged_blank(void)
 {
-    LoggedJob job = {.id = "", .user = "", .name = "", .queue = ""};
+    LoggedJob job = {.id = "", .user = "", .name = "", .queue = "", .account = "", .comment = ""};
     fields_set_unknown(logged_fields, &job);
     return job;
 }
@@ -76,6 +95,8 @@ void job_log_add(JobLog *log, const LoggedJob *job)
     copy.user = g_string_chunk_insert_const(log->text, job->user);
     copy.name = g_string_chunk_insert_const(log->text, job->name);
     copy.queue = g_string_chunk_insert_const(log->text, job->queue);
+    copy.account = g_string_chunk_insert_const(log->text, job->account);
+    copy.comment = g_string_chunk_insert_const(log->text, job->comment);
     g_array_append_val(log->jobs, copy);
 }
 

@@ -4,23 +4,42 @@
 
 #include "base/fields.h"
 
-/* An ended job as an accounting log has it. Unknown text is "", and unknown numbers are NAN. */
+/* The workflow manager whose process or rule a job's name is. The numbers are stored. */
+enum {
+    WORKFLOW_NONE,
+    WORKFLOW_NEXTFLOW,
+    WORKFLOW_SNAKEMAKE,
+};
+
+/* An ended job as an accounting log has it. Unknown text is "", and unknown numbers are NAN.
+ * Processors, memory and GPUs are those of the whole job, on all of its nodes. */
 typedef struct {
     const char *id;
     const char *user;
     const char *name;
     const char *queue;
+    const char *account;
+    const char *comment;
     double submit;
     double start;
     double run;
     double limit;
-    double cpus;
+    double cpus;         /* held */
+    double cpus_request; /* asked for, which whole cores or nodes may round up to cpus */
+    double nodes;
     double cpu_time;
     double memory; /* the peak, in bytes */
     double memory_request;
+    double input_bytes; /* only where it was known before the run */
+    double gpus;
+    double gpu_use; /* the busy share of its GPUs, from 0 to 1 */
+    int64_t workflow;
     bool failed;
-    bool is_local;   /* the node's owner ran it, which is a class of its own to `cps` */
-    bool is_command; /* the name is a shell command */
+    bool is_out_of_memory; /* it was killed for that, so it needs more than it had */
+    bool is_timed_out;     /* it was killed at its limit, so run is a lower bound */
+    bool may_count_cache;  /* memory may include page cache, which the job could do without */
+    bool is_local;         /* the node's owner ran it, which is a class of its own to `cps` */
+    bool is_command;       /* the name is a shell command */
 } LoggedJob;
 
 extern const Field logged_fields[];

@@ -1,4 +1,5 @@
-/* SWF, job CSV, sacct's tables and JSON, jobcomp, PBS accounting and joblogs. */
+/* SWF, job CSV, sacct's tables and JSON, jobcomp, PBS accounting, joblogs, Nextflow traces and
+ * Snakemake benchmarks. */
 
 #include <math.h>
 
@@ -8,6 +9,7 @@
 static void check(const JobSink *sink G_GNUC_UNUSED, const LoggedJob *job)
 {
     g_assert_true(job->run > 0 && isfinite(job->run) && job->submit >= 0 && job->id && job->name);
+    g_assert_true(job->account && job->comment && !(job->gpu_use < 0) && !(job->gpu_use > 1));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

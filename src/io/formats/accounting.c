@@ -7,14 +7,17 @@
 #include "io/formats/jobcomp.h"
 #include "io/formats/joblog.h"
 #include "io/formats/json_stream.h"
+#include "io/formats/nextflow.h"
 #include "io/formats/pbs.h"
 #include "io/formats/sacct.h"
+#include "io/formats/snakemake.h"
 #include "io/formats/swf.h"
 
 static const struct {
     bool (*recognise)(const char *start);
     bool (*read)(Source *source, JobSink *sink, GError **error);
 } streams[] = {
+    {snakemake_json_recognise, snakemake_json_read},
     {json_stream_recognise, sacct_json_read},
     {jobcomp_recognise, jobcomp_read},
     {pbs_recognise, pbs_read},
@@ -25,9 +28,9 @@ static const struct {
     const Dialect *dialect;
     bool (*read)(Rows *rows, JobSink *sink, GError **error);
 } tables[] = {
-    {&sacct_dialect, job_table_read},
-    {&job_csv_dialect, job_table_read},
-    {&joblog_dialect, joblog_read},
+    {&sacct_dialect, job_table_read},     {&job_csv_dialect, job_table_read},
+    {&joblog_dialect, joblog_read},       {&nextflow_dialect, nextflow_read},
+    {&snakemake_dialect, snakemake_read},
 };
 
 static bool read_source(Source *source, JobSink *sink, GError **error)

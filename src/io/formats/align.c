@@ -209,7 +209,8 @@ static bool is_certain(const Aligner *aligner, const Cells *cells)
     g_autofree size_t *early = solve(aligner, cells, JOIN_EARLY, IMPOSSIBLE);
     g_autofree size_t *late = solve(aligner, cells, JOIN_LATE, IMPOSSIBLE);
     for (size_t i = 0; early && late && i < aligner->header->count; i++)
-        if (aligner->header->fields[i] >= 0 && (early[i] != late[i] || early[i + 1] != late[i + 1]))
+        if (header_reads_whole(aligner->header, i) &&
+            (early[i] != late[i] || early[i + 1] != late[i + 1]))
             return false;
     return true;
 }

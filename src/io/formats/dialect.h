@@ -33,6 +33,7 @@ typedef struct {
     const Heading *headings;
     bool is_unquoted; /* its writer escapes nothing */
     const Unread *unread;
+    bool needs_first_field; /* its other headings are too common to tell it by */
 } Dialect;
 
 /* Whether two headings are the same, apart from any unit in brackets. */

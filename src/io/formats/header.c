@@ -114,6 +114,8 @@ Header *header_new(char **names, const Dialect *const *dialects, char *const *re
     const Dialect *chosen = *dialects;
     for (Fit best = {SIZE_MAX, 0}; *dialects; dialects++) {
         Fit fit = apply(header, *dialects, renames);
+        if ((*dialects)->needs_first_field && header->columns[0] < 0)
+            continue;
         if (fit.unused < best.unused || (fit.unused == best.unused && fit.known > best.known)) {
             chosen = *dialects;
             best = fit;
@@ -164,6 +166,11 @@ void header_destroy(Header *header)
     g_free(header->separator);
     g_free(header->text);
     g_free(header);
+}
+
+bool header_reads_whole(const Header *header, size_t column)
+{
+    return header->fields[column] >= 0 && header->shapes[column] != SHAPE_SCRIPT;
 }
 
 bool header_may_break(const Header *header, size_t column)

@@ -8,7 +8,7 @@
 /* The most columns of a table and fields of a dialect. A judgement: sacct's widest output has a
  * little over 100 columns. */
 #define HEADER_MOST_COLUMNS 1024
-#define HEADER_MOST_FIELDS 48
+#define HEADER_MOST_FIELDS 64
 
 typedef struct {
     const Dialect *dialect;
@@ -36,6 +36,8 @@ bool header_check(const Header *header, char *const *renames, GError **error);
 void header_destroy(Header *header);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Header, header_destroy)
 
+/* Whether all of the column's text is used. Of a script or a comment, at most the start is. */
+bool header_reads_whole(const Header *header, size_t column);
 /* Whether the column's text may go on in another line. */
 bool header_may_break(const Header *header, size_t column);
 /* Whether the cell could be in this column, by its shape. */

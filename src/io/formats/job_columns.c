@@ -13,7 +13,7 @@ G_STATIC_ASSERT(JOB_FIELDS <= HEADER_MOST_FIELDS);
     [JOB_PARTITION] = {"Partition", SHAPE_WORD},                                                   \
     [JOB_ELAPSED_RAW] = {"ElapsedRaw", SHAPE_NUMBER},                                              \
     [JOB_TIME_LIMIT_RAW] = {"TimelimitRaw,TimelimitR", SHAPE_NUMBER},                              \
-    [JOB_N_NODES] = {"NNodes", SHAPE_NUMBER},                                                      \
+    [JOB_COMMENT] = {"Comment", SHAPE_SCRIPT},                                                     \
     [JOB_N_TASKS] = {"NTasks", SHAPE_NUMBER},                                                      \
     [JOB_REQ_MEM] = {"ReqMem", SHAPE_NUMBER},                                                      \
     [JOB_MAX_RSS] = {"MaxRSS", SHAPE_NUMBER},                                                      \
@@ -30,6 +30,7 @@ static const Heading sacct_headings[JOB_SACCT_FIELDS + 1] = {
     SHARED_HEADINGS,
     [JOB_USER] = {"User", SHAPE_WORD},
     [JOB_UID] = {"UID", SHAPE_NUMBER},
+    [JOB_ACCOUNT] = {"Account", SHAPE_WORD},
     [JOB_STATE] = {"State", SHAPE_NAME},
     [JOB_EXIT_CODE] = {"ExitCode", SHAPE_NUMBER},
     [JOB_SUBMIT] = {"Submit", SHAPE_NUMBER},
@@ -40,6 +41,7 @@ static const Heading sacct_headings[JOB_SACCT_FIELDS + 1] = {
     [JOB_ALLOC_CPUS] = {"AllocCPUS", SHAPE_NUMBER},
     [JOB_N_CPUS] = {"NCPUS", SHAPE_NUMBER},
     [JOB_REQ_CPUS] = {"ReqCPUS", SHAPE_NUMBER},
+    [JOB_N_NODES] = {"NNodes", SHAPE_NUMBER},
 };
 
 /* The synonyms are those of exports from databases and data frames. */
@@ -47,6 +49,7 @@ static const Heading job_csv_headings[JOB_FIELDS + 1] = {
     SHARED_HEADINGS,
     [JOB_USER] = {"user,user_name,owner", SHAPE_WORD},
     [JOB_UID] = {"UID,user_id,id_user", SHAPE_WORD},
+    [JOB_ACCOUNT] = {"account,project", SHAPE_WORD},
     [JOB_STATE] = {"state,job_state,status", SHAPE_WORD},
     [JOB_EXIT_CODE] = {"ExitCode,exit_status,return_code", SHAPE_WORD},
     [JOB_SUBMIT] = {"submit,submit_time,time_submit,submission_time,submitted,submitted_at",
@@ -58,7 +61,8 @@ static const Heading job_csv_headings[JOB_FIELDS + 1] = {
                         SHAPE_NUMBER},
     [JOB_ALLOC_CPUS] = {"AllocCPUS,cpus_alloc,num_cores_alloc", SHAPE_NUMBER},
     [JOB_N_CPUS] = {"NCPUS,num_cpus,cpu_num,nprocs,processors,cores", SHAPE_NUMBER},
-    [JOB_REQ_CPUS] = {"ReqCPUS,cpus_req,processors_req,num_cores_req", SHAPE_NUMBER},
+    [JOB_REQ_CPUS] = {"ReqCPUS,cpus_request,cpus_req,processors_req,num_cores_req", SHAPE_NUMBER},
+    [JOB_N_NODES] = {"NNodes,node_count,num_nodes,nodes_alloc", SHAPE_NUMBER},
     [JOB_JOB] = {"job,id_job,job_number", SHAPE_WORD},
     [JOB_ARRAY_TASK] = {"array_task,array_task_id,array_index,array_pos", SHAPE_WORD},
     [JOB_NAME] = {"name", SHAPE_FREE},
@@ -68,6 +72,9 @@ static const Heading job_csv_headings[JOB_FIELDS + 1] = {
     [JOB_CPUS] = {"cpus", SHAPE_NUMBER},
     [JOB_MEMORY] = {"memory", SHAPE_NUMBER},
     [JOB_MEMORY_REQUEST] = {"memory_request", SHAPE_NUMBER},
+    [JOB_INPUT_BYTES] = {"input_bytes", SHAPE_NUMBER},
+    [JOB_GPUS] = {"gpus", SHAPE_NUMBER},
+    [JOB_GPU_TIME] = {"gpu_time", SHAPE_NUMBER},
     [JOB_EXIT] = {"exit", SHAPE_WORD},
     [JOB_CLASS] = {"class", SHAPE_WORD},
 };
@@ -91,7 +98,7 @@ static const Unread sacct_unread[] = {
      "ReservationId,Reserved,Restarts,ResvCPU,ResvCPURAW,SegmentSize,Suspended,SystemCPU,UserCPU,"
      "WCKeyID",
      SHAPE_NUMBER, NULL},
-    {"Account,AveCPUFreq,BlockID,Cluster,FailedNode,Group,Layout,MaxDiskReadNode,MaxDiskWriteNode,"
+    {"AveCPUFreq,BlockID,Cluster,FailedNode,Group,Layout,MaxDiskReadNode,MaxDiskWriteNode,"
      "MaxPagesNode,MaxRSSNode,MaxVMSizeNode,MinCPUNode,QOS,Reason,ReqCPUFreq,ReqCPUFreqGov,"
      "ReqCPUFreqMax,ReqCPUFreqMin,Reservation,SLUID",
      SHAPE_WORD, NULL},
@@ -104,9 +111,10 @@ static const Unread sacct_unread[] = {
     {"WorkDir", SHAPE_PATH, is_absolute},
     {"Container,StdErr,StdIn,StdOut,McsLabel,WCKey", SHAPE_PATH, NULL},
     {"SubmitLine", SHAPE_SCRIPT, is_submission},
-    {"Comment,AdminComment,SystemComment,Extra", SHAPE_SCRIPT, NULL},
+    {"AdminComment,SystemComment,Extra", SHAPE_SCRIPT, NULL},
     {0},
 };
 
-const Dialect sacct_dialect = {sacct_headings, true, sacct_unread};
+const Dialect sacct_dialect = {
+    .headings = sacct_headings, .is_unquoted = true, .unread = sacct_unread};
 const Dialect job_csv_dialect = {.headings = job_csv_headings};

@@ -12,6 +12,8 @@ enum {
     JOB_USER,
     JOB_UID,
     JOB_PARTITION,
+    JOB_ACCOUNT,
+    JOB_COMMENT,
     JOB_STATE,
     JOB_EXIT_CODE,
     JOB_SUBMIT,
@@ -46,6 +48,9 @@ enum {
     JOB_CPUS,
     JOB_MEMORY,
     JOB_MEMORY_REQUEST,
+    JOB_INPUT_BYTES,
+    JOB_GPUS,
+    JOB_GPU_TIME,
     JOB_EXIT,
     JOB_CLASS,
     JOB_FIELDS

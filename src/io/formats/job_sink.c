@@ -35,5 +35,14 @@ void job_sink_offer(JobSink *sink, LoggedJob *job, size_t line)
     job->cpu_time = job->cpu_time >= 0 ? job->cpu_time : NAN;
     job->memory = job->memory > 0 ? job->memory : NAN;
     job->memory_request = job->memory_request > 0 ? job->memory_request : NAN;
+    job->input_bytes = job->input_bytes >= 0 ? job->input_bytes : NAN;
+    job->cpus_request =
+        job->cpus_request > 0 && job->cpus_request <= MOST_CPUS ? job->cpus_request : NAN;
+    job->nodes = job->nodes > 0 && job->nodes <= MOST_CPUS ? job->nodes : NAN;
+    job->gpus = job->gpus >= 0 && job->gpus <= MOST_CPUS ? job->gpus : NAN;
+    job->gpu_use = job->gpus > 0 && job->gpu_use >= 0 ? fmin(job->gpu_use, 1) : NAN;
+    job->may_count_cache &= !isnan(job->memory);
+    /* Most logs do not say why a job failed. */
+    job->is_timed_out |= job->failed && job->run >= job->limit;
     sink->take(sink, job);
 }

@@ -27,8 +27,8 @@ typedef struct {
     LoggedJob job;
     const char *written_id;
     bool has_ended;
-    size_t line; /* 0 while there is none */
-    double step_cpu_time;
+    size_t line;   /* 0 while there is none */
+    GArray *steps; /* StepUsage */
 
     size_t bare_limits; /* jobs whose limit has no unit, under a heading that implies none */
     size_t overruns;    /* those of them that ran for over twice as many seconds */
@@ -83,25 +83,41 @@ static double cpus_of(const Reader *reader)
     return cpus;
 }
 
-static double memory_asked(Rows *rows, double cpus)
+static double nodes_of(Rows *rows)
+{
+    double nodes = rows_value(rows, JOB_N_NODES, sacct_scaled);
+    return nodes > 0
+               ? nodes
+               : rows_value(rows, FIRST(rows, JOB_ALLOC_TRES, JOB_REQ_TRES), sacct_tres_nodes);
+}
+
+static double memory_asked(Rows *rows, const LoggedJob *job)
 {
     if (rows_has(rows, JOB_MEMORY_REQUEST))
         return rows_value(rows, JOB_MEMORY_REQUEST, cell_size);
     const char *text = rows_text(rows, JOB_REQ_MEM);
     double each = rows_value(rows, JOB_REQ_MEM, sacct_scaled);
-    if (isnan(each))
-        return rows_value(rows, FIRST(rows, JOB_REQ_TRES, JOB_ALLOC_TRES), sacct_tres_memory);
+    /* A request of 0 is one for all the memory of the nodes. */
+    if (!(each > 0)) {
+        double asked = rows_value(rows, JOB_REQ_TRES, sacct_tres_memory);
+        return asked > 0 ? asked : rows_value(rows, JOB_ALLOC_TRES, sacct_tres_memory);
+    }
     if (each >= PER_CPU_FLAG)
-        return (each - PER_CPU_FLAG) * cpus;
+        return (each - PER_CPU_FLAG) * job->cpus;
     if (g_str_has_suffix(text, "n"))
-        return each * fmax(rows_value(rows, JOB_N_NODES, sacct_scaled), 1);
-    return g_str_has_suffix(text, "c") ? each * cpus : each;
+        return each * fmax(job->nodes, 1);
+    return g_str_has_suffix(text, "c") ? each * job->cpus : each;
+}
+
+static bool has_own_memory(const Reader *reader)
+{
+    return reader->from.memory == JOB_MEMORY && rows_has(reader->rows, JOB_MEMORY);
 }
 
 static StepUsage usage_of(const Reader *reader)
 {
     Rows *rows = reader->rows;
-    bool is_total = reader->from.memory == JOB_MEMORY && rows_has(rows, JOB_MEMORY);
+    bool is_total = has_own_memory(reader);
     return (StepUsage){
         .tasks = rows_value(rows, JOB_N_TASKS, sacct_scaled),
         .memory = is_total ? rows_value(rows, JOB_MEMORY, cell_size)
@@ -111,6 +127,7 @@ static StepUsage usage_of(const Reader *reader)
         .cpu_time = duration_of(reader, reader->from.cpu_time),
         .sampled_cpu_time = rows_value(rows, JOB_USED_TRES, sacct_tres_cpu_time),
         .mean_task_cpu_time = duration_of(reader, JOB_AVE_CPU),
+        .busy_gpus = rows_value(rows, JOB_USED_TRES, sacct_tres_busy_gpus),
     };
 }
 
@@ -167,13 +184,18 @@ static void hold_id(Reader *reader)
     }
 }
 
+static double run_of(const Reader *reader, double start)
+{
+    return rows_has(reader->rows, reader->from.run) ? duration_of(reader, reader->from.run)
+                                                    : time_of(reader, JOB_END) - start;
+}
+
 static void hold_times(Reader *reader)
 {
     LoggedJob *job = &reader->job;
     job->submit = time_of(reader, JOB_SUBMIT);
     job->start = time_of(reader, JOB_START);
-    job->run = rows_has(reader->rows, reader->from.run) ? duration_of(reader, reader->from.run)
-                                                        : time_of(reader, JOB_END) - job->start;
+    job->run = run_of(reader, job->start);
     if (!rows_has(reader->rows, JOB_START))
         job->start = time_of(reader, JOB_END) - job->run;
     job->limit = duration_of(reader, reader->from.limit);
@@ -187,6 +209,37 @@ static void hold_times(Reader *reader)
     }
 }
 
+static void hold_names(Reader *reader)
+{
+    LoggedJob *job = &reader->job;
+    job->user = hold_text(reader, reader->from.user);
+    job->name = hold_text(reader, reader->from.name);
+    job->queue = hold_text(reader, reader->from.queue);
+    job->account = hold_text(reader, JOB_ACCOUNT);
+    job->comment = hold_text(reader, JOB_COMMENT);
+}
+
+static void hold_resources(Reader *reader)
+{
+    Rows *rows = reader->rows;
+    LoggedJob *job = &reader->job;
+    job->cpus = cpus_of(reader);
+    job->cpus_request = rows_has(rows, JOB_REQ_CPUS)
+                            ? rows_value(rows, JOB_REQ_CPUS, sacct_scaled)
+                            : rows_value(rows, JOB_REQ_TRES, sacct_tres_cpus);
+    job->nodes = nodes_of(rows);
+    job->gpus = rows_has(rows, JOB_GPUS)
+                    ? rows_value(rows, JOB_GPUS, cell_number)
+                    : rows_value(rows, FIRST(rows, JOB_ALLOC_TRES, JOB_REQ_TRES), sacct_tres_gpus);
+    job->memory_request = memory_asked(rows, job);
+    job->input_bytes = rows_value(rows, JOB_INPUT_BYTES, cell_size);
+    StepUsage usage = usage_of(reader);
+    job->cpu_time = sacct_step_cpu_time(&usage) > 0 ? sacct_step_cpu_time(&usage) : usage.cpu_time;
+    job->memory = sacct_step_memory(&usage);
+    job->may_count_cache = !has_own_memory(reader);
+    job->gpu_use = fmax(duration_of(reader, JOB_GPU_TIME) / job->run, usage.busy_gpus) / job->gpus;
+}
+
 static void hold(Reader *reader)
 {
     Rows *rows = reader->rows;
@@ -195,18 +248,14 @@ static void hold(Reader *reader)
     g_string_chunk_clear(reader->text);
     hold_times(reader);
     hold_id(reader);
-    job->user = hold_text(reader, reader->from.user);
-    job->name = hold_text(reader, reader->from.name);
-    job->queue = hold_text(reader, reader->from.queue);
-    job->cpus = cpus_of(reader);
-    StepUsage usage = usage_of(reader);
-    job->cpu_time = sacct_step_cpu_time(&usage) > 0 ? sacct_step_cpu_time(&usage) : usage.cpu_time;
-    job->memory = sacct_step_memory(&usage);
-    job->memory_request = memory_asked(rows, job->cpus);
+    hold_names(reader);
+    hold_resources(reader);
+    job->is_out_of_memory = sacct_is_out_of_memory(rows_text(rows, JOB_STATE));
+    job->is_timed_out = sacct_is_timed_out(rows_text(rows, JOB_STATE));
     job->failed = has_failed(reader);
     job->is_local = !g_ascii_strcasecmp(rows_text(rows, JOB_CLASS), "local");
     reader->has_ended = has_ended(reader);
-    reader->step_cpu_time = 0;
+    g_array_set_size(reader->steps, 0);
     reader->line = rows_is_sound(rows) ? rows_line(rows) : 0;
     if (is_cut(reader, job->user) || is_cut(reader, job->name) || is_cut(reader, job->queue))
         rows_doubt(rows, "a user, name or partition was cut to fit its column; use sacct -P");
@@ -218,11 +267,13 @@ static void release(Reader *reader)
     LoggedJob *job = &reader->job;
     if (!reader->line)
         return;
-    if (reader->step_cpu_time > 0)
-        job->cpu_time = fmax(job->cpu_time, reader->step_cpu_time);
+    sacct_fold_steps(job, reader->steps);
     /* Without the steps, sacct says 0. */
     if (reader->from.cpu_time == JOB_TOTAL_CPU && !(job->cpu_time > 0))
         job->cpu_time = NAN;
+    g_autofree char *rule = sacct_snakemake_rule(job->comment);
+    job->name = rule ? rule : job->name;
+    job->workflow = rule ? WORKFLOW_SNAKEMAKE : WORKFLOW_NONE;
     if (*job->id && reader->has_ended)
         job_sink_offer(sink, job, reader->line);
     else
@@ -273,8 +324,11 @@ static void fold_step(Reader *reader, const char *id)
         return;
     }
     StepUsage usage = usage_of(reader);
-    reader->job.memory = fmax(reader->job.memory, sacct_step_memory(&usage));
-    reader->step_cpu_time += sacct_step_cpu_time(&usage);
+    usage.start = time_of(reader, JOB_START);
+    usage.run = run_of(reader, usage.start);
+    g_array_append_val(reader->steps, usage);
+    /* The job's own state may be FAILED, or even COMPLETED, after a step was killed. */
+    reader->job.is_out_of_memory |= sacct_is_out_of_memory(rows_text(reader->rows, JOB_STATE));
 }
 
 static bool check_columns(const Reader *reader, GError **error)
@@ -320,7 +374,8 @@ bool job_table_read(Rows *rows, JobSink *sink, GError **error)
 {
     g_autoptr(GStringChunk) text = g_string_chunk_new(1024);
     bool is_sacct = rows_header(rows)->dialect == &sacct_dialect;
-    Reader reader = {rows, sink, is_sacct, choose(rows, is_sacct), .text = text};
+    g_autoptr(GArray) steps = g_array_new(false, false, sizeof(StepUsage));
+    Reader reader = {rows, sink, is_sacct, choose(rows, is_sacct), .text = text, .steps = steps};
     if (!check_columns(&reader, error))
         return false;
     while (rows_next(rows, error)) {

@@ -21,6 +21,8 @@ enum {
     START,
     END,
     CPUS,
+    NODES,
+    ACCOUNT,
     RESERVATION,
     RESOURCES,
     SUBMIT,
@@ -42,6 +44,8 @@ static const char *const keys[KEYS + 1] = {
     [START] = "StartTime",
     [END] = "EndTime",
     [CPUS] = "ProcCnt",
+    [NODES] = "NodeCnt",
+    [ACCOUNT] = "Account",
     [RESERVATION] = "ReservationName",
     [RESOURCES] = "Tres",
     [SUBMIT] = "SubmitTime",
@@ -114,6 +118,11 @@ static LoggedJob job_of(KeyValues *pairs)
     job.limit = 60 * number(pairs, LIMIT_MINUTES);
     job.cpus = number(pairs, CPUS);
     job.memory_request = key_values_value(pairs, RESOURCES, sacct_tres_memory);
+    job.account = key_values_text(pairs, ACCOUNT);
+    job.nodes = number(pairs, NODES);
+    job.gpus = key_values_value(pairs, RESOURCES, sacct_tres_gpus);
+    job.is_out_of_memory = sacct_is_out_of_memory(key_values_text(pairs, STATE));
+    job.is_timed_out = sacct_is_timed_out(key_values_text(pairs, STATE));
     /* An attempt that was requeued is logged as PENDING. */
     job.failed = !sacct_is_completed(key_values_text(pairs, STATE));
     return job;

@@ -4,7 +4,7 @@
 
 #include "io/formats/rows.h"
 
-#define KEY_VALUES_MOST_KEYS 24
+#define KEY_VALUES_MOST_KEYS 32
 
 typedef struct {
     const char *const *keys;                  /* NULL ends them */

@@ -6,11 +6,18 @@
 #include "io/formats/text.h"
 
 #define WORD_BYTES 8
+/* The exit statuses of a job that was killed for its memory. To PBS Pro, Torque's means a job that
+ * could not start. */
+#define PRO_OVER_MEMORY (-27)
+#define TORQUE_OVER_MEMORY (-10)
 
 enum {
     USER,
     NAME,
     QUEUE,
+    ACCOUNT,
+    PROJECT,
+    GROUP,
     CREATED,
     QUEUED,
     START,
@@ -23,6 +30,8 @@ enum {
     ASKED_NODES,
     ASKED_MEMORY,
     ASKED_MEMORY_EACH,
+    ASKED_GPUS,
+    NODES,
     LIMIT,
     USED_CPUS,
     USED_CPU_TIME,
@@ -37,6 +46,9 @@ static const char *const keys[KEYS + 1] = {
     [USER] = "user",
     [NAME] = "jobname",
     [QUEUE] = "queue",
+    [ACCOUNT] = "account",
+    [PROJECT] = "project",
+    [GROUP] = "group",
     [CREATED] = "ctime",
     [QUEUED] = "qtime",
     [START] = "start",
@@ -49,6 +61,8 @@ static const char *const keys[KEYS + 1] = {
     [ASKED_NODES] = "Resource_List.nodes",
     [ASKED_MEMORY] = "Resource_List.mem",
     [ASKED_MEMORY_EACH] = "Resource_List.pmem",
+    [ASKED_GPUS] = "Resource_List.ngpus",
+    [NODES] = "Resource_List.nodect",
     [LIMIT] = "Resource_List.walltime",
     [USED_CPUS] = "resources_used.ncpus",
     [USED_CPU_TIME] = "resources_used.cput",
@@ -129,30 +143,39 @@ static double cpus_on_hosts(const char *hosts)
     return cpus;
 }
 
-/* Of a request such as 2:ppn=8+bignode:ppn=4. */
-static double cpus_of_nodes(const char *request)
+/* Sums a property over a request such as 2:ppn=8:gpus=1+bignode:ppn=4. */
+static double sum_of_nodes(const char *request, const char *property, double usual)
 {
     g_auto(GStrv) parts = g_strsplit(request, "+", -1);
-    double cpus = 0;
+    double sum = 0;
     for (char **part = parts; *part; part++) {
-        const char *rest, *each = strstr(*part, ":ppn=");
+        const char *rest, *each = strstr(*part, property);
         double nodes = whole_number(*part, &rest);
-        cpus += (nodes > 0 && strchr(":#", *rest) ? nodes : 1) *
-                (each ? whole_number(each + strlen(":ppn="), NULL) : 1);
+        sum += (nodes > 0 && strchr(":#", *rest) ? nodes : 1) *
+               (each ? whole_number(each + strlen(property), NULL) : usual);
     }
-    return cpus;
+    return sum;
 }
 
 /* Torque may give ncpus as 1 beside a larger allocation, or one slot beside a larger ncpus. */
 static double cpus_of(KeyValues *pairs)
 {
-    double cpus = fmax(key_values_value(pairs, SLOTS, cell_number),
-                       pairs->values[HOSTS] ? cpus_on_hosts(pairs->values[HOSTS])
-                                            : cpus_of_nodes(key_values_text(pairs, ASKED_NODES)));
+    double cpus =
+        fmax(key_values_value(pairs, SLOTS, cell_number),
+             pairs->values[HOSTS] ? cpus_on_hosts(pairs->values[HOSTS])
+                                  : sum_of_nodes(key_values_text(pairs, ASKED_NODES), ":ppn=", 1));
     cpus = fmax(cpus, key_values_value(pairs, ASKED_CPUS, cell_number));
     cpus = fmax(cpus, key_values_value(pairs, ASKED_PROCESSES, cell_number));
     cpus = cpus > 0 ? cpus : key_values_value(pairs, USED_CPUS, cell_number);
     return cpus > 0 ? cpus : NAN;
+}
+
+/* PBS Pro gives every job a project, with this name where the site uses none. */
+static const char *account_of(const KeyValues *pairs)
+{
+    const char *project = key_values_text(pairs, PROJECT);
+    bool has_project = *project && !g_str_equal(project, "_pbs_project_default");
+    return key_values_text(pairs, pairs->values[ACCOUNT] ? ACCOUNT : has_project ? PROJECT : GROUP);
 }
 
 static LoggedJob job_of(KeyValues *pairs, const char *id, bool is_rerun)
@@ -176,7 +199,16 @@ static LoggedJob job_of(KeyValues *pairs, const char *id, bool is_rerun)
         pairs->values[ASKED_MEMORY]
             ? key_values_value(pairs, ASKED_MEMORY, parse_size)
             : key_values_value(pairs, ASKED_MEMORY_EACH, parse_size) * logged_cpus(&job);
-    job.failed = fabs(key_values_value(pairs, EXIT, cell_number)) > 0 || is_rerun;
+    job.may_count_cache = true;
+    job.account = account_of(pairs);
+    job.cpus_request = key_values_value(pairs, ASKED_CPUS, cell_number);
+    job.nodes = key_values_value(pairs, NODES, cell_number);
+    job.gpus = fmax(key_values_value(pairs, ASKED_GPUS, cell_number),
+                    sum_of_nodes(key_values_text(pairs, ASKED_NODES), ":gpus=", 0));
+    double exit = key_values_value(pairs, EXIT, cell_number);
+    job.failed = fabs(exit) > 0 || is_rerun;
+    job.is_out_of_memory =
+        exit == PRO_OVER_MEMORY || (exit == TORQUE_OVER_MEMORY && job.memory > 0);
     return job;
 }
 

@@ -177,7 +177,7 @@ static NextLine judge_next(Rows *rows, const char *next)
     if (is_short || !header_may_break(header, last) || starts ||
         aligner_ends_row(rows->aligner, rows->trial))
         return NEXT_IS_APART;
-    if (header->fields[last] < 0)
+    if (!header_reads_whole(header, last))
         return NEXT_IS_UNREAD;
     return is_filler(rows, next) ? NEXT_IS_APART : NEXT_CONTINUES;
 }
@@ -231,7 +231,7 @@ static void check_breaks(Rows *rows)
             continue;
         if (!header_may_break(header, i))
             rows_refuse(rows, "is cut short in %.60s", header->names[i]);
-        else if (header->fields[i] >= 0 && i + 1 == header->count)
+        else if (header_reads_whole(header, i) && i + 1 == header->count)
             rows_doubt(rows, "a name or command that seems to go on in the next line");
     }
 }

@@ -106,19 +106,23 @@ static LoggedJob job_of(const char *const *words, const double *values, double p
 {
     double held = values[SWF_PROCESSORS], asked = values[SWF_ASKED_PROCESSORS];
     double cpus = asked > 0 && !(held > processors) ? asked : fmax(held, 0);
-    return (LoggedJob){.id = words[SWF_JOB],
-                       .user = words[SWF_USER],
-                       .name = words[SWF_PROGRAM],
-                       .queue = words[isnan(values[SWF_QUEUE]) ? SWF_PARTITION : SWF_QUEUE],
-                       .submit = values[SWF_SUBMIT],
-                       .start = values[SWF_SUBMIT] + values[SWF_WAIT],
-                       .run = values[SWF_RUN],
-                       .limit = values[SWF_LIMIT],
-                       .cpus = cpus,
-                       .cpu_time = values[SWF_CPU_EACH] * held,
-                       .memory = values[SWF_KIB_EACH] * held * 1024,
-                       .memory_request = values[SWF_ASKED_KIB_EACH] * cpus * 1024,
-                       .failed = values[SWF_STATUS] == 0 || values[SWF_STATUS] >= 4};
+    LoggedJob job = logged_blank();
+    job.id = words[SWF_JOB];
+    job.user = words[SWF_USER];
+    job.account = words[SWF_GROUP];
+    job.name = words[SWF_PROGRAM];
+    job.queue = words[isnan(values[SWF_QUEUE]) ? SWF_PARTITION : SWF_QUEUE];
+    job.submit = values[SWF_SUBMIT];
+    job.start = values[SWF_SUBMIT] + values[SWF_WAIT];
+    job.run = values[SWF_RUN];
+    job.limit = values[SWF_LIMIT];
+    job.cpus = cpus;
+    job.cpus_request = asked;
+    job.cpu_time = values[SWF_CPU_EACH] * held;
+    job.memory = values[SWF_KIB_EACH] * held * 1024;
+    job.memory_request = values[SWF_ASKED_KIB_EACH] * cpus * 1024;
+    job.failed = values[SWF_STATUS] == 0 || values[SWF_STATUS] >= 4;
+    return job;
 }
 
 bool swf_read(Source *source, JobSink *sink, GError **error)

@@ -59,7 +59,8 @@ static JobLog *read_log(Store *store, sqlite3_stmt *query)
     while (sql_row(store, query)) {
         LoggedJob job = {0};
         sql_read(store, query, logged_fields, &job);
-        if (job.id && job.user && job.name && job.queue && job.run > 0)
+        if (job.id && job.user && job.name && job.queue && job.account && job.comment &&
+            job.run > 0)
             job_log_add(log, &job);
         fields_clear(logged_fields, &job);
     }

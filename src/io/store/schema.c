@@ -181,6 +181,21 @@ static const char accounting_2[] =
     "CREATE INDEX logged_by_user ON logged (user, ended);"
     "CREATE INDEX logged_by_name ON logged (name, ended);";
 
+/* A job that failed at its limit counts as timed out, as it does when a log is read. */
+static const char accounting_4[] =
+    "ALTER TABLE logged ADD account TEXT NOT NULL DEFAULT '';"
+    "ALTER TABLE logged ADD comment TEXT NOT NULL DEFAULT '';"
+    "ALTER TABLE logged ADD cpus_request REAL;"
+    "ALTER TABLE logged ADD nodes REAL;"
+    "ALTER TABLE logged ADD input_bytes REAL;"
+    "ALTER TABLE logged ADD gpus REAL;"
+    "ALTER TABLE logged ADD gpu_use REAL;"
+    "ALTER TABLE logged ADD workflow INTEGER DEFAULT 0;"
+    "ALTER TABLE logged ADD is_out_of_memory INTEGER DEFAULT 0;"
+    "ALTER TABLE logged ADD is_timed_out INTEGER DEFAULT 0;"
+    "ALTER TABLE logged ADD may_count_cache INTEGER DEFAULT 0;"
+    "UPDATE logged SET is_timed_out = 1 WHERE failed AND run >= time_limit;";
+
 /* Arguments are there as hashes, and for the user's own processes also as program and sizes. */
 static const char watched_1[] =
     "CREATE TABLE rules (watching INTEGER, interval REAL, min_cpu REAL, min_use REAL) STRICT;"
@@ -219,7 +234,7 @@ static const char *const watched_migrations[] = {watched_1,
                                                  "UPDATE watched SET sizes = rounded_sizes(sizes)"};
 static const char *const queue_migrations[] = {queue_1, queue_2};
 static const char *const accounting_migrations[] = {
-    accounting_1, accounting_2, "UPDATE timings SET sizes = rounded_sizes(sizes)"};
+    accounting_1, accounting_2, "UPDATE timings SET sizes = rounded_sizes(sizes)", accounting_4};
 
 const Schema *schema_of(StoreKind kind)
 {

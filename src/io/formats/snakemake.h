@@ -1,0 +1,13 @@
+#pragma once
+
+/* The files that a Snakemake rule's `benchmark:` names: tables or JSON Lines, plain or extended.
+ * They hold no dates, so each job is taken to have ended when its file was written. */
+
+#include "io/formats/job_sink.h"
+
+extern const Dialect snakemake_dialect;
+
+bool snakemake_read(Rows *rows, JobSink *sink, GError **error);
+
+bool snakemake_json_recognise(const char *start);
+bool snakemake_json_read(Source *source, JobSink *sink, GError **error);
