@@ -95,11 +95,11 @@ bool sacct_tres_gpus(const char *text, Spelling *spelling, double *count, GError
     /* A site may track only types of GPU, as in gres/gpu:a100=2. */
     *count = 0;
     for (const char *at = text; (at = strstr(at, "gres/gpu:"));) {
-        double typed;
+        double typed = 0;
         at += strcspn(at, "=,");
         if (*at == '=' && !parse_item(at, "=", sacct_scaled, spelling, &typed, error))
             return false;
-        *count += *at == '=' ? typed : 0;
+        *count += typed;
     }
     return true;
 }

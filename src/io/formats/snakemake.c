@@ -120,8 +120,8 @@ static void offer(Reader *reader, size_t line)
 static double number_before(const char *text, const char *stops)
 {
     char *end;
-    double value = g_ascii_isdigit(*text) ? g_ascii_strtod(text, &end) : NAN;
-    return value < 1e18 && strchr(stops, *end) ? value : NAN;
+    double value = g_ascii_strtod(text, &end);
+    return g_ascii_isdigit(*text) && value < 1e18 && strchr(stops, *end) ? value : NAN;
 }
 
 /* A table has dictionaries as Python prints them: {'mem_mb': 1000, 'tmpdir': '/tmp'}. */
