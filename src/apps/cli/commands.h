@@ -32,6 +32,8 @@ Command command_eta;
 Command command_import;
 Command command_predict;
 Command command_eval_runtime;
+Command command_eval_memory;
+Command command_eval_limits;
 Command command_replay_backfill;
 Command command_eval_usage;
 Command command_replay_admit;

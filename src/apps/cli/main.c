@@ -36,6 +36,8 @@ static const Verb verbs[] = {
     {"attest", STUDY, "measure this machine's watts and speed"},
     {"export", HISTORY, "write your jobs' CPU use as a trace"},
     {"eval runtime", STUDY, "score run-time predictors on a log"},
+    {"eval memory", STUDY, "show what advised memory requests would save, and at what risk"},
+    {"eval limits", STUDY, "show the same for advised time limits"},
     {"eval usage", STUDY, "score forecasters of CPU use on a trace"},
     {"eval peak", STUDY, "show how many cores overcommitting would free, and at what risk"},
     {"replay admit", STUDY, "show how full each policy keeps a host, and how often it overloads"},

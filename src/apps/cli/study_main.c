@@ -6,6 +6,8 @@
 
 static const Verb verbs[] = {
     {"eval runtime", command_eval_runtime, NULL, ""},
+    {"eval memory", command_eval_memory, NULL, ""},
+    {"eval limits", command_eval_limits, NULL, ""},
     {"replay backfill", command_replay_backfill, NULL, ""},
     {"eval usage", command_eval_usage, NULL, ""},
     {"replay admit", command_replay_admit, NULL, ""},

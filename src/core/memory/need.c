@@ -2,14 +2,10 @@
 
 #include <math.h>
 
+#include "core/memory/distribution.h"
+
 /* The margin over the highest peak seen, as Robusta KRR has it. */
 #define SAFETY 1.15
-/* Memory grows with at most this power of an argument, as for a grid in three dimensions. */
-#define STEEPEST_GROWTH 3.0
-/* Arguments explain memory if a line through so many runs takes this share of its variance. Both
- * are judgements: many arguments are mere serial numbers. */
-#define LEAST_FITTED_RUNS 3
-#define LEAST_EXPLAINED 0.9
 /* A job has outlived a run once it is this many times as old, and so many seconds more. They are a
  * judgement: like runs differ by that much, and the shortest mostly time the start of a process. */
 #define OUTLIVED_FACTOR 2.0
@@ -38,7 +34,7 @@ static double outgrowth(const Signature *a, const Signature *b)
 /* A run that was killed wanted more than it got. */
 static double wanted_by(const Run *run)
 {
-    return run->peak_memory * (run->outcome == RUN_KILLED ? 2 : 1);
+    return run->peak_memory * (run->outcome == RUN_KILLED ? MEMORY_AFTER_KILL : 1);
 }
 
 /* A run that ended early says nothing of a job that has outlived it. */
@@ -65,62 +61,19 @@ static SimilarRuns relevant_runs(const MemoryEvidence *evidence, MatchLevel leve
     return relevant;
 }
 
-/* How much bigger the job's arguments are than the run's, as a logarithm. */
-static double log_size_ratio(const Signature *job, const Run *run)
-{
-    return log(outgrowth(job, &run->signature) / outgrowth(&run->signature, job));
-}
-
-/* The power of its arguments with which memory has been seen to grow; 0 unless that is clear. */
-static double fitted_power(const Signature *signature, const SimilarRuns *runs)
-{
-    double count = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0;
-    for (size_t i = 0; i < runs->count; i++) {
-        const Run *run = runs->runs[i];
-        if (run->outcome != RUN_COMPLETE || !(run->peak_memory > 0))
-            continue;
-        double size = -log_size_ratio(signature, run), memory = log(run->peak_memory);
-        count++;
-        x += size;
-        y += memory;
-        xx += size * size;
-        xy += size * memory;
-        yy += memory * memory;
-    }
-    xx -= x * x / count;
-    xy -= x * y / count;
-    yy -= y * y / count;
-    return count >= LEAST_FITTED_RUNS && xy > 0 && xx > 0 && xy * xy > LEAST_EXPLAINED * xx * yy
-               ? fmin(xy / xx, STEEPEST_GROWTH)
-               : 0;
-}
-
-/* The peaks of like runs, scaled to the job's arguments, given the peak that it has had so far. A
- * run that has not shown its whole need counts only where it has passed all that have. */
+/* The peaks of like runs, scaled to the job's arguments, given the peak that it has had so far. */
 static MemoryNeed distribution_of(const Run *own, const SimilarRuns *runs)
 {
-    double power = fitted_power(&own->signature, runs), count = 0, whole_top = 0;
-    MemoryNeed need = {0};
-    for (int is_partial = 0; is_partial <= 1; is_partial++) {
-        for (size_t i = 0; i < runs->count; i++) {
-            const Run *run = runs->runs[i];
-            if (shows_whole_need(run, own) == is_partial)
-                continue;
-            double peak = wanted_by(run);
-            peak *= power > 0 ? exp(power * log_size_ratio(&own->signature, run)) : 1;
-            if (peak < fmax(own->peak_memory, whole_top))
-                continue;
-            double deviation = peak - need.mean;
-            need.mean += deviation / ++count;
-            need.variance += deviation * (peak - need.mean);
-            need.top = fmax(need.top, peak);
-        }
-        whole_top = need.top;
+    MemorySample samples[MOST_SIMILAR_RUNS];
+    for (size_t i = 0; i < runs->count; i++) {
+        const Run *run = runs->runs[i];
+        double size = outgrowth(&run->signature, &own->signature) /
+                      outgrowth(&own->signature, &run->signature);
+        samples[i] = (MemorySample){wanted_by(run), log(size), 1, run->outcome == RUN_COMPLETE,
+                                    !shows_whole_need(run, own)};
     }
-    need.variance /= fmax(count, 1);
-    need.mean = fmax(need.mean, own->peak_memory);
-    need.top = fmax(need.top, own->peak_memory);
-    return need;
+    MemoryDistribution all = memory_distribution(samples, runs->count, own->peak_memory);
+    return (MemoryNeed){.mean = all.mean, .variance = all.variance, .top = all.top};
 }
 
 /* The most that runs with no bigger arguments are known to have needed. */
@@ -128,9 +81,9 @@ static double needed_at_least(const Signature *signature, const SimilarRuns *run
 {
     double least = 0;
     for (size_t i = 0; i < runs->count; i++)
-        least =
-            fmax(least, wanted_by(runs->runs[i]) /
-                            pow(outgrowth(&runs->runs[i]->signature, signature), STEEPEST_GROWTH));
+        least = fmax(least,
+                     wanted_by(runs->runs[i]) / pow(outgrowth(&runs->runs[i]->signature, signature),
+                                                    MEMORY_STEEPEST_GROWTH));
     return least;
 }
 

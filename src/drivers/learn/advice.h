@@ -11,12 +11,12 @@ typedef enum {
     BASIS_NONE, /* too little history, so the request stays */
     BASIS_KIND, /* those of the same kind */
     BASIS_USER, /* the user's other jobs as well */
-} Basis;
+} AdviceBasis;
 
 typedef struct {
     /* What to request, already rounded up. With BASIS_NONE it is the job's own request, or NAN. */
     double value;
-    Basis basis;
+    AdviceBasis basis;
     size_t jobs;     /* that it rests on; with BASIS_NONE, the few of its kind that there are */
     size_t killed;   /* of those, how many ran out of this resource, and so are lower bounds */
     double typical;  /* the median use of those jobs, or NAN */
@@ -43,7 +43,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recommender, recommender_destroy)
  * such jobs are submitted together, as in an array: they would fail together, so they get more. */
 Advice recommender_advise(const Recommender *recommender, const LoggedJob *job, size_t count);
 
-/* A kind is a user's jobs whose names differ only in their numbers. This is equal within one. */
+/* Sets what each job of the log would have been told at its submission, by its place in the log.
+ * Either array may be NULL. The limits are for the CPUs that the jobs had. */
+void recommender_replay(const JobLog *log, double risk, double *memory, double *limits);
+
+/* A kind is a user's jobs whose names differ only in their numbers, or one process or rule of a
+ * workflow. This is equal within one. */
 int64_t advice_kind_key(const LoggedJob *job);
 /* The name with # for each number, such as "align_#". */
 char *advice_kind_name(const LoggedJob *job);

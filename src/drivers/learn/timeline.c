@@ -53,3 +53,29 @@ void timeline_play(const JobLog *log, const Predictor *predictor, const Predicto
     catch_up(log, predictor, state, handles, &agenda, INFINITY);
     predictor->destroy(state);
 }
+
+static int by_time_and_place(const void *first, const void *second)
+{
+    const Due *a = first, *b = second;
+    int order = compare_numbers(a->time, b->time);
+    return order ? order : (a->id > b->id) - (a->id < b->id);
+}
+
+void timeline_follow(const JobLog *log, const Follower *follower)
+{
+    size_t count = log->jobs->len;
+    g_autofree Due *submissions = g_new(Due, count + 1);
+    for (size_t i = 0; i < count; i++)
+        submissions[i] = (Due){job_log_at(log, i)->submit, i};
+    qsort(submissions, count, sizeof *submissions, by_time_and_place);
+    submissions[count].time = INFINITY;
+    g_auto(Agenda) ends = {0};
+    for (size_t i = 0; i <= count; i++) {
+        for (Due end; agenda_take(&ends, submissions[i].time, &end);)
+            follower->end(follower->data, end.id);
+        if (i == count)
+            break;
+        follower->submit(follower->data, submissions[i].id);
+        agenda_add(&ends, logged_end(job_log_at(log, submissions[i].id)), submissions[i].id);
+    }
+}

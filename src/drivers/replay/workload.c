@@ -41,7 +41,7 @@ static bool is_among(GTree *jobs, const LoggedJob *job, double start)
     return false;
 }
 
-static void drop_unscored(Workload *workload, Reading *reading)
+static void drop_unscored(Workload *workload, bool needs_limits, Reading *reading)
 {
     LoggedJob *jobs = (LoggedJob *)workload->log->jobs->data;
     g_autoptr(GTree) of_this_moment = g_tree_new(by_identity);
@@ -49,7 +49,7 @@ static void drop_unscored(Workload *workload, Reading *reading)
     for (guint i = 0; i < workload->log->jobs->len; i++) {
         if (kept && jobs[i].submit != jobs[kept - 1].submit)
             g_tree_remove_all(of_this_moment);
-        if (workload->has_limits && isnan(jobs[i].limit)) {
+        if (needs_limits && workload->has_limits && isnan(jobs[i].limit)) {
             reading_skip(reading, "no time limit, in a log that has limits", NULL, 0);
         } else if (logged_cpus(&jobs[i]) > workload->processors) {
             reading_skip(reading, "more processors than the machine has", NULL, 0);
@@ -84,8 +84,8 @@ static void align_clocks(JobLog *log, const Part *parts, size_t count)
     }
 }
 
-bool workload_read(Workload *workload, char *const *paths, double processors, Reading *reading,
-                   GError **error)
+static bool read_logs(Workload *workload, char *const *paths, double processors, bool needs_limits,
+                      Reading *reading, GError **error)
 {
     *workload = (Workload){job_log_new(), processors, false};
     JobSink sink = {.reading = reading, .take = take, .target = workload};
@@ -103,9 +103,20 @@ bool workload_read(Workload *workload, char *const *paths, double processors, Re
                          WORKLOAD_MOST_JOBS);
     align_clocks(workload->log, parts, count);
     timeline_sort(workload->log);
-    drop_unscored(workload, reading);
+    drop_unscored(workload, needs_limits, reading);
     return workload->log->jobs->len ||
            error_set(error, ERROR_USAGE, "%s has no job that can be scored", text_name(*paths));
+}
+
+bool workload_read(Workload *workload, char *const *paths, double processors, Reading *reading,
+                   GError **error)
+{
+    return read_logs(workload, paths, processors, true, reading, error);
+}
+
+bool workload_read_all(Workload *workload, char *const *paths, Reading *reading, GError **error)
+{
+    return read_logs(workload, paths, NAN, false, reading, error);
 }
 
 void workload_clear(Workload *workload)

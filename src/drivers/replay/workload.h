@@ -17,5 +17,7 @@ typedef struct {
 /* processors is NAN unless the user said. Fails if no job is left. */
 bool workload_read(Workload *workload, char *const *paths, double processors, Reading *reading,
                    GError **error);
+/* The same, but it keeps the jobs with no limit. */
+bool workload_read_all(Workload *workload, char *const *paths, Reading *reading, GError **error);
 void workload_clear(Workload *workload);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Workload, workload_clear)

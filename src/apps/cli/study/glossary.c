@@ -87,3 +87,33 @@ const Term glossary_place[] = {
     {"KWH, OFF", "Energy if empty nodes are turned off."},
     {0},
 };
+
+#define SIZING_RISK "The share of jobs that brim was allowed to give too little."
+#define SIZING_RISK_WAS                                                                            \
+    "Kept; broken; close, where the excess could be chance; or too short to tell. Like jobs that " \
+    "are killed together count as one event."
+
+const Term glossary_memory[] = {
+    {"SAVED", "The share of the memory that jobs held with their own requests, in GB-hours. Tries "
+              "that are killed count as held."},
+    {"JOBS KILLED", "Jobs that needed more memory than they were given."},
+    {"WORK KILLED", "The same jobs, as a share of the GB-hours that all jobs used. It is the "
+                    "higher where large jobs are killed most."},
+    {"RISK", SIZING_RISK},
+    {"RISK WAS", SIZING_RISK_WAS},
+    {"WASTE LEFT",
+     "Memory that is held and not used, as a share of that with the jobs' own requests."},
+    {0},
+};
+
+const Term glossary_limits[] = {
+    {"SAVED", "The share of the requested core-hours. Shorter limits free no CPUs, but let jobs "
+              "start sooner in the gaps between others."},
+    {"JOBS KILLED",
+     "Jobs that ran for longer than they were given, while still within their own limits."},
+    {"WORK KILLED", "The same jobs, as a share of the core-hours that all jobs ran. It is the "
+                    "higher where large jobs are killed most."},
+    {"RISK", SIZING_RISK},
+    {"RISK WAS", SIZING_RISK_WAS},
+    {0},
+};

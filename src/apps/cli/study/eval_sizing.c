@@ -1,0 +1,275 @@
+/* `eval memory` and `eval limits`: what advised requests would have saved, and at what cost. */
+
+#include <math.h>
+
+#include "apps/cli/commands.h"
+#include "apps/cli/study/charts.h"
+#include "apps/cli/study/rule_options.h"
+#include "apps/cli/study/study.h"
+#include "base/units.h"
+#include "drivers/replay/sizing.h"
+#include "drivers/replay/workload.h"
+#include "io/formats/csv_out.h"
+#include "io/formats/text.h"
+
+#define MOST_RULES 8
+
+typedef struct {
+    const char *predictor;
+    double risk;
+    const char *verdict;
+    RiskTest test;
+    SizingScore score;
+} Row;
+
+#define FAILURE_COLUMNS                                                                            \
+    SCORE_COLUMN(Row, "failures", failures, "JOBS KILLED", SHARE),                                 \
+        SCORE_COLUMN(Row, "failures_by_use", failures_by_use, "WORK KILLED", SHARE),               \
+        COLUMN(Row, risk, "RISK", SHARE),                                                          \
+    {                                                                                              \
+        "promise", "RISK WAS", AS_TEXT, offsetof(Row, verdict)                                     \
+    }
+
+static const Column memory_columns[] = {
+    COLUMN(Row, predictor, "PREDICTOR", TEXT),
+    SCORE_COLUMN(Row, "saving", saving, "SAVED", SHARE),
+    FAILURE_COLUMNS,
+    SCORE_COLUMN(Row, "waste", waste, "WASTE LEFT", SHARE),
+    SCORE_COLUMN(Row, "efficiency", efficiency, NULL, SHARE),
+    {0},
+};
+
+static const Column limit_columns[] = {
+    COLUMN(Row, predictor, "PREDICTOR", TEXT),
+    SCORE_COLUMN(Row, "saving", saving, "SAVED", SHARE),
+    FAILURE_COLUMNS,
+    SCORE_COLUMN(Row, "efficiency", efficiency, NULL, SHARE),
+    {0},
+};
+
+/* How the two commands differ. */
+typedef struct {
+    Sized sized;
+    const char *form;
+    const char *about;
+    const char *choices;
+    const Term *glossary;
+    const Column *columns;
+    const char *header;
+    Style style;
+    const char *resource; /* as in "too little memory" */
+    const char *requests;
+    const char *whole; /* of which the saving is a share */
+} Subject;
+
+static const Subject memory = {
+    SIZED_MEMORY,
+    "eval memory [OPTION...] LOG...",
+    "Give each job of a log its memory when it is submitted, from the jobs that had\n"
+    "ended by then, and count what that saves and how many jobs get too little. Such\n"
+    "a job is killed halfway, and tries again with twice as much.",
+    "request, max, percentile, regression or brim",
+    glossary_memory,
+    memory_columns,
+    "job,memory",
+    AS_BYTES,
+    "memory",
+    "memory requests",
+    "the memory that jobs held",
+};
+
+static const Subject limits = {
+    SIZED_LIMIT,
+    "eval limits [OPTION...] LOG...",
+    "Give each job of a log its time limit when it is submitted, from the jobs that\n"
+    "had ended by then, and count what that saves and how many jobs it stops sooner\n"
+    "than their own limits did.",
+    "request, half, max, percentile, regression or brim",
+    glossary_limits,
+    limit_columns,
+    "job,limit",
+    AS_SECONDS,
+    "time",
+    "time limits",
+    "the core-hours that jobs requested",
+};
+
+static bool choose(const Subject *subject, const char *name, const SizingRule **rules,
+                   size_t *count, GError **error)
+{
+    const char *names[MOST_RULES];
+    *count = 0;
+    for (const SizingRule *rule = sizing_rules; rule->name; rule++) {
+        names[*count] = rule->name;
+        rules[*count] = rule;
+        *count += subject->sized == SIZED_LIMIT || !rule->is_for_limits_only;
+    }
+    int named = name ? options_choice("predictor", name, names, *count, error) : 0;
+    if (name && named >= 0) {
+        rules[0] = rules[named];
+        *count = 1;
+    }
+    return named >= 0;
+}
+
+static Row score_rule(const JobLog *log, Sized sized, const SizingRule *rule, double risk,
+                      double *given)
+{
+    sizing_play(log, sized, rule, risk, given);
+    Row row = {rule->name, risk, .score = sizing_score(log, sized, given, risk)};
+    if (!isnan(risk)) {
+        row.test = risk_test(risk, row.score.runs, 1);
+        row.verdict = risk_outcome_name(row.test.outcome);
+    }
+    return row;
+}
+
+static void tell_risk(Report *report, const Row *row)
+{
+    Shown risk = units_share(row->risk);
+    if (row->test.outcome == RISK_KEPT)
+        report_finding(report, "The risk of %s was kept.", risk.text);
+    else if (row->test.outcome == RISK_BROKEN)
+        report_finding(report, "The risk of %s was broken.", risk.text);
+    else
+        report_finding(report,
+                       "The risk of %s cannot be judged yet: that would take about %s jobs.",
+                       risk.text, units_count(100 * ceil(row->test.needed_trials / 100)).text);
+}
+
+static void tell_finding(Report *report, const Subject *subject, const Row *main, const Row *asked)
+{
+    const SizingScore *score = &main->score;
+    bool is_request = main->predictor == asked->predictor;
+    if (is_request)
+        report_finding(report, "Jobs used %s of %s.", units_share(score->efficiency).text,
+                       subject->whole);
+    else if (isnan(score->saving))
+        report_finding(report, "The log has no %s, so it cannot show a saving.", subject->requests);
+    else
+        report_finding(report, "Setting %s by %s would have %s %s %s %s.", subject->requests,
+                       main->predictor, score->saving >= 0 ? "saved" : "added",
+                       units_share(fabs(score->saving)).text, score->saving >= 0 ? "of" : "to",
+                       subject->whole);
+    report_finding(report, "%s of the jobs, with %s of the work, %s for too little %s.",
+                   units_share(score->failures).text, units_share(score->failures_by_use).text,
+                   is_request ? "passed their requests, and could be killed"
+                              : "would have been killed",
+                   subject->resource);
+    if (!is_request && asked->score.failures > 0)
+        report_finding(report, "With their own requests, that is %s of the jobs.",
+                       units_share(asked->score.failures).text);
+    if (main->verdict)
+        tell_risk(report, main);
+}
+
+static void draw(Report *report, const Subject *subject, const GArray *rows, const Row *main,
+                 const Row *asked)
+{
+    const Row *all = (const Row *)rows->data, *end = all + rows->len;
+    chart_begin(report, "Saved against jobs killed", "Higher and further left is better.",
+                (Axis){"Jobs killed", AS_SHARE, false}, (Axis){"Saved", AS_SHARE, false});
+    for (const Row *row = all; row < end; row++)
+        if (!isnan(row->score.saving))
+            charts_add_point(report, row->predictor, row->score.failures, row->score.saving,
+                             isnan(row->risk) ? NULL : units_share(row->risk).text);
+    chart_level(report, "stated risk", main->risk, NAN);
+    chart_begin(report, "Given against used",
+                "Each dot is a job, of up to 1,000 drawn at random. Above the line, it would have "
+                "been killed. The further below the line, the more it left unused.",
+                (Axis){"Given", subject->style, true}, (Axis){"Used", subject->style, true});
+    chart_series(report, "exactly right", MARK_DIAGONAL);
+    charts_add_pairs(report, main->predictor, &main->score.pairs);
+    if (main->predictor != asked->predictor)
+        charts_add_pairs(report, asked->predictor, &asked->score.pairs);
+}
+
+static void write_sizes(FILE *file, const JobLog *log, const double *given)
+{
+    for (guint i = 0; i < log->jobs->len; i++) {
+        csv_out_text(file, job_log_at(log, i)->id);
+        csv_out_exact(file, ceil(given[i]));
+        fputc('\n', file);
+    }
+}
+
+/* given gets the sizes of the last row. */
+static bool report_rules(Study *study, const Subject *subject, const JobLog *log,
+                         const SizingRule *const *rules, size_t count, const RuleOptions *options,
+                         double *given)
+{
+    Row asked = score_rule(log, subject->sized, &sizing_rules[0], NAN, given);
+    g_autoptr(GArray) rows = g_array_new(false, false, sizeof(Row));
+    guint main = 0;
+    for (size_t i = 0; i < count; i++) {
+        main = rows->len;
+        report_note(study->report, NOTE_TERM, rules[i]->name, "%s", rules[i]->about);
+        for (size_t r = 0; r < (rules[i]->size ? 1 : options->risk_count); r++) {
+            Row row = score_rule(log, subject->sized, rules[i],
+                                 rules[i]->size ? NAN : options->risks[r], given);
+            g_array_append_val(rows, row);
+        }
+    }
+    const Row *all = (const Row *)rows->data;
+    if (!(all[main].score.jobs > 0))
+        return false;
+    tell_finding(study->report, subject, &all[main], &asked);
+    draw(study->report, subject, rows, &all[main], &asked);
+    report_number(study->report, "jobs", "Jobs", AS_COUNT, all[main].score.jobs);
+    report_table(study->report, "predictors", subject->columns, 0);
+    for (guint i = 0; i < rows->len; i++)
+        study_add_row(study, subject->columns, &all[i], rows->len == 1);
+    rule_options_note(options, NULL, study->report);
+    return true;
+}
+
+static int evaluate(const Subject *subject, char **argv, GError **error)
+{
+    g_auto(Study) study = {0};
+    g_auto(Workload) workload = {0};
+    g_auto(RuleOptions) options;
+    rule_options_init(&options);
+    g_autofree char *name = NULL;
+    const GOptionEntry entries[] = {
+        OPTION_VALUE("predictor", &name, "NAME", subject->choices),
+        OPTION_VALUE("risk", &options.texts[0], "R,...",
+                     "the share of jobs that may be killed (1%)"),
+        {0},
+    };
+    const SizingRule *rules[MOST_RULES];
+    size_t count;
+    if (!study_begin(&study, &(Usage){subject->form, subject->about, {entries}, false},
+                     subject->glossary, argv, error) ||
+        !study_check_out(&study, "predictor", name, error) ||
+        !rule_options_parse(&options, study.out, error) ||
+        !choose(subject, name, rules, &count, error))
+        return 0;
+    Reading *reading = &study.input.reading;
+    if (!(subject->sized == SIZED_LIMIT
+              ? workload_read(&workload, study.paths, NAN, reading, error)
+              : workload_read_all(&workload, study.paths, reading, error))) {
+        input_tell_skips(reading, NULL);
+        return 0;
+    }
+    g_autofree double *given = g_new(double, workload.log->jobs->len);
+    if (!report_rules(&study, subject, workload.log, rules, count, &options, given))
+        return error_set(error, ERROR_USAGE,
+                         "%s has no job whose use of %s is known, and that has a request or "
+                         "follows like jobs",
+                         text_name(*study.paths), subject->resource);
+    FILE *out = study_out(&study, subject->header, error);
+    if (out)
+        write_sizes(out, workload.log, given);
+    study_finish(&study, error);
+    return 0;
+}
+
+int command_eval_memory(char **argv, GError **error)
+{
+    return evaluate(&memory, argv, error);
+}
+
+int command_eval_limits(char **argv, GError **error)
+{
+    return evaluate(&limits, argv, error);
+}

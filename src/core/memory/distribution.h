@@ -1,0 +1,43 @@
+#pragma once
+
+/* The distribution of a job's peak memory: the peaks of like jobs, scaled to its input. The queue
+ * admits by its moments, and advice goes by its tail. */
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Memory grows with at most this power of an input, as for a grid in three dimensions. */
+#define MEMORY_STEEPEST_GROWTH 3.0
+/* A job that was killed for memory is taken to need this many times as much, as retries do. */
+#define MEMORY_AFTER_KILL 2.0
+
+/* What one like job shows. */
+typedef struct {
+    double bytes;
+    double log_size; /* of its input over that of the job in question; NAN if unknown */
+    double weight;
+    bool is_complete;    /* it ran to its end, so it shows how memory grows with the input */
+    bool is_lower_bound; /* the job in question may need more than it shows */
+} MemorySample;
+
+typedef struct {
+    const MemorySample *samples;
+    size_t count;
+    double power;  /* of the input, by which the samples were scaled; 0 unless that is clear */
+    double weight; /* of all samples */
+    double mean;
+    double variance;
+    double top;
+} MemoryDistribution;
+
+/* For a job that has already used so many bytes. It scales the samples in place, drops those that
+ * say nothing, and refers to the rest. */
+MemoryDistribution memory_distribution(MemorySample *samples, size_t count, double used);
+
+/* The bytes that the job passes with this probability. A peak unlike any of the samples has the
+ * weight novelty. It lies above the highest of them by a heavy tail, whose mean is reach in log
+ * bytes. The distribution must have a sample. */
+double memory_distribution_bound(const MemoryDistribution *distribution, double risk,
+                                 double novelty, double reach);
+/* The bytes that this share of the samples' weight lies above. */
+double memory_distribution_above(const MemoryDistribution *distribution, double share);
