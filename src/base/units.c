@@ -180,7 +180,7 @@ static Shown show_short(double value, const char *unit)
 {
     if (!isfinite(value))
         return show("?");
-    return value < 9.95 ? show("%.2g%s", value, unit) : show("%.0f%s", value, unit);
+    return fabs(value) < 9.95 ? show("%.2g%s", value, unit) : show("%.0f%s", value, unit);
 }
 
 static Shown show_pair(double small_units, double in_large, char large, char small)

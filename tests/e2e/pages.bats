@@ -19,6 +19,7 @@ report() {
     page_has "\$('#command').innerText.startsWith('brim $3 $4') && \$('#settings dd') &&
         \$('#input').innerText.includes('${5##*/}')"
     look "$1" 360 dark
+    page_has '$$(".results td").every((cell) => cell.offsetWidth && cell.getBoundingClientRect().right <= innerWidth)'
     look "$1" 1280 light
     kept_to "file://$PWD/$1.html"
 }
@@ -37,18 +38,18 @@ made_up_trace() {
 
 @test "each study of a log writes a page that stands alone" {
     made_up_log 600 >log.csv
-    report runtime 'against actual.*calibration' eval runtime log.csv
+    report runtime 'against actual.*kept' eval runtime log.csv
     look_all_ways runtime
     report backfill 'against capacity' replay backfill log.csv --cpus 8
 }
 
 @test "each study of a trace writes a page that stands alone" {
     made_up_trace >trace.csv
-    report usage 'forecast.*against actual.*calibration' eval usage trace.csv --predictor brim
-    report peak 'against capacity.*against overload.*against actual.*calibration' eval peak trace.csv --horizon 1h
+    report usage 'forecast.*against actual.*kept' eval usage trace.csv --predictor brim
+    report peak 'against capacity.*against overload.*against actual.*kept' eval peak trace.csv --horizon 1h
     report unscored '^"load against capacity"$' eval peak trace.csv
     page_shows 'a shorter --horizon'
-    report admit 'against capacity.*utilization against overload.*calibration' replay admit trace.csv --cores 8
+    report admit 'against capacity.*busy against overload.*kept' replay admit trace.csv --cores 8
     report place 'against capacity.*power curves' replay place trace.csv --cluster "$samples/clusters/plain.csv"
 }
 

@@ -33,7 +33,7 @@ made_up_trace() {
     BRIM_RISK=5% gives '.setting == 0.05' replay admit trace.csv --cores 3 --policy brim --json
     sweep=(replay admit trace.csv --cores 3 --sweep --policy brim --json)
     gives '.policies | map(.setting) == [0.02]' "${sweep[@]}" --risk 2%
-    BRIM_RISK=2% gives '(.policies | length) == 6 and (.finding | contains("brim at risk 2% keeps"))' "${sweep[@]}"
+    BRIM_RISK=2% gives '(.policies | length) == 6 and (.finding | contains("brim at risk 2% gets"))' "${sweep[@]}"
 }
 
 @test "with --pause, tasks that rise together are taken back, and each pause is written" {
@@ -73,7 +73,7 @@ made_up_trace() {
 
 @test "eval peak tells the planner about cores, memory and the worst overload" {
     run -0 brim eval peak "$samples/traces/usage.csv" --horizon 5m --predictor borg --phi 0.2
-    [[ ${output//$'\n'/ } == *"frees 9.6 of the 12 cores"*"Memory would not bind"*"on m1 lasted 5m00s and was 0.9 cores deep"* ]]
+    [[ ${output//$'\n'/ } == "borg frees 80% of a machine's requested cores, with overload in "*"9.6 of the 12 cores"*"Memory would not run out"*"on m1 lasted 5m00s and was 0.9 cores deep"* ]]
     gives '.savings == null and (.finding | contains("--horizon"))' \
         eval peak "$samples/traces/usage.csv" --predictor brim --json
 }
@@ -84,20 +84,20 @@ rising_trace() {
         for (i = 0; i < steps; i++) print "a," 300 * i "," (i < 300 ? 1 : 1.05 ^ (i - 300)) ",2" }'
 }
 
-@test "a finding says first that its risk was broken, or how much data would judge it" {
+@test "a finding's first sentence says that its risk was broken, or how much data would judge it" {
     rising_trace 400 >rising.csv
     gives '.promise == "broken" and (.finding | startswith("The risk of 1% was broken"))' \
         eval peak rising.csv --horizon 1h --predictor brim --json --html page.html
     grep '<h1>The risk of 1% was broken' page.html
     rising_trace 300 >steady.csv
     gives '.promise == "too short" and .needed_seconds == 3624 * 300 and
-           (.finding | test("^The risk of 1% cannot be judged.*13 days"))' \
+           (.finding | test("^brim at risk 1% frees \\d+% .*, but the risk of 1% cannot be judged.*13 days"))' \
         eval peak steady.csv --horizon 1h --predictor brim --json
     gives '.promise == "kept" and (.finding | test("^brim at risk 20%.*was kept"))' \
         eval peak steady.csv --horizon 1h --predictor brim --risk 20% --json
     made_up_trace 25 300 >trace.csv
-    gives '.finding | startswith("The risk of 1% cannot be judged")' replay admit trace.csv --cores 3 --json
-    gives '.finding | startswith("The risk of 1% cannot be judged")' \
+    gives '.finding | split(". ")[0] | test("% (more|less) .* overload in .* cannot be judged")' replay admit trace.csv --cores 3 --json
+    gives '.finding | split(". ")[0] | test("% (more|less) .* overload in .* cannot be judged")' \
         replay place trace.csv --cluster "$samples/clusters/plain.csv" --json
 }
 
@@ -235,7 +235,7 @@ made_up_metrics() {
     . ./manual.sh
     ask=(eval peak --horizon 1h --predictor oracle --json)
     holds='.tasks == 1 and .rows == 48 and .savings == 0.5'
-    gives "$holds and .memory_factor == 1.25 and (.finding | contains(\"memory would bind\"))" \
+    gives "$holds and .memory_factor == 1.25 and (.finding | contains(\"memory would run out\"))" \
         "${ask[@]}" cpu.json requests.json memory.json
 
     END=$((START + 9000)) fetch container_cpu_usage_seconds_total >early.json

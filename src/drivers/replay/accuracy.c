@@ -24,7 +24,8 @@ AccuracyScore accuracy_score(const JobLog *log, const Predictor *predictor, cons
                            sum.too_short / jobs,
                            sum.below_low / ranged,
                            sum.above_high / ranged,
-                           sum.mean_log_width / ranged};
+                           sum.mean_log_width / ranged,
+                           exp(sum.mean_log_width / ranged)};
 }
 
 void accuracy_details(const JobLog *log, const Range *ranges, Pairs *pairs,

@@ -10,9 +10,10 @@ typedef struct {
     double accuracy;
     double within_20_percent;
     double too_short;
-    double below_low; /* these three are NAN for a predictor that gives no range */
+    double below_low; /* these four are NAN for a predictor that gives no range */
     double above_high;
     double mean_log_width;
+    double range_ratio; /* high over low, as a geometric mean */
 } AccuracyScore;
 
 AccuracyScore accuracy_score(const JobLog *log, const Predictor *predictor, const Range *ranges);

@@ -6,11 +6,12 @@
 
 /* How people see a value. JSON has the plain number. */
 typedef enum {
-    AS_TEXT, /* a char *, which may be NULL; all others but AS_FLAG are doubles, and may be NAN */
-    AS_FLAG, /* a bool */
-    AS_COUNT,
-    AS_NUMBER, /* to three digits, or to one decimal */
-    AS_SCORE,  /* to three decimals */
+    AS_TEXT,    /* a char *, which may be NULL */
+    AS_FLAG,    /* a bool */
+    AS_FIGURES, /* text that lines up as numbers do */
+    AS_COUNT,   /* this and the rest are doubles, and may be NAN */
+    AS_NUMBER,  /* to three digits, or to one decimal */
+    AS_SCORE,   /* to three decimals */
     AS_SHARE,
     AS_SECONDS,
     AS_BYTES,

@@ -42,14 +42,19 @@ static void add_sheet(GString *page, const Sheet *sheet, GHashTable *words)
     size_t count = sheet_columns(sheet, columns);
     if (!count)
         return;
-    g_string_append(page, "<div class=\"sheet\" tabindex=\"0\"><table>\n");
+    if (sheet->caption)
+        add(page, "p", "", sheet->caption);
+    g_string_append(page, "<div class=\"sheet results\" tabindex=\"0\"><table>\n");
+    g_autoptr(GString) attributes = g_string_new("");
     for (size_t line = 0; line <= sheet_rows(sheet); line++) {
         g_string_append(page, "<tr>");
         for (size_t i = 0; i < count; i++) {
             char *text =
                 line ? sheet_cell(sheet, line - 1, columns[i]) : g_strdup(columns[i]->heading);
-            add(page, line ? "td" : "th", columns[i]->style <= AS_FLAG ? "" : " class=\"number\"",
-                text);
+            g_string_assign(attributes, columns[i]->style <= AS_FLAG ? "" : " class=\"number\"");
+            /* A phone shows each value under its own heading. */
+            web_append_text(g_string_append(attributes, " data-heading=\""), columns[i]->heading);
+            add(page, line ? "td" : "th", g_string_append_c(attributes, '"')->str, text);
             g_hash_table_add(words, text);
         }
         g_string_append(page, "</tr>\n");

@@ -11,6 +11,21 @@
 /* The finding is wrapped to the usual width of a terminal. */
 #define LINE_CHARACTERS 80
 
+static void print_wrapped(const char *text)
+{
+    g_autofree char *safe = terminal_safe(text, 0);
+    char *line = safe, *gap = NULL;
+    for (char *at = safe; *at; at++) {
+        gap = *at == ' ' ? at : gap;
+        if (gap && at - line >= LINE_CHARACTERS) {
+            *gap = '\n';
+            line = gap + 1;
+            gap = NULL;
+        }
+    }
+    puts(safe);
+}
+
 static void print_sheet(const Sheet *sheet)
 {
     const Column *columns[SHEET_MOST_COLUMNS];
@@ -32,22 +47,9 @@ static void print_sheet(const Sheet *sheet)
         table_add(table, (const char *const *)cells);
     }
     putchar('\n');
+    if (sheet->caption)
+        print_wrapped(sheet->caption);
     table_print(table);
-}
-
-static void print_wrapped(const char *text)
-{
-    g_autofree char *safe = terminal_safe(text, 0);
-    char *line = safe, *gap = NULL;
-    for (char *at = safe; *at; at++) {
-        gap = *at == ' ' ? at : gap;
-        if (gap && at - line >= LINE_CHARACTERS) {
-            *gap = '\n';
-            line = gap + 1;
-            gap = NULL;
-        }
-    }
-    puts(safe);
 }
 
 void report_print(const Report *report, bool as_json)

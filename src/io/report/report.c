@@ -19,6 +19,8 @@ void report_destroy(Report *report)
     json_decref(report->values);
     g_string_free(report->finding, true);
     g_ptr_array_unref(report->facts);
+    for (guint i = 0; i < report->sheets->len; i++)
+        json_decref(g_array_index(report->sheets, Sheet, i).rows);
     g_array_unref(report->sheets);
     json_decref(report->charts);
     for (size_t kind = 0; kind < NOTE_KINDS; kind++)
@@ -72,17 +74,24 @@ void report_text(Report *report, const char *key, const char *label, const char 
 
 void report_table(Report *report, const char *key, const Column *columns, size_t most_shown)
 {
-    Sheet sheet = {columns, json_array(), most_shown ? most_shown : SIZE_MAX};
-    json_object_set_new(report->values, key, sheet.rows);
+    Sheet sheet = {columns, json_array(), most_shown ? most_shown : SIZE_MAX, NULL};
+    if (key)
+        json_object_set(report->values, key, sheet.rows);
     g_array_append_val(report->sheets, sheet);
+}
+
+void report_caption(Report *report, const char *caption)
+{
+    g_array_index(report->sheets, Sheet, report->sheets->len - 1).caption = caption;
 }
 
 static json_t *set_members(json_t *object, const Column *columns, const void *row)
 {
     for (; columns->key; columns++) {
         const void *member = (const char *)row + columns->offset;
+        bool is_text = columns->style == AS_TEXT || columns->style == AS_FIGURES;
         json_object_set_new(object, columns->key,
-                            columns->style == AS_TEXT   ? json_of_text(*(const char *const *)member)
+                            is_text                     ? json_of_text(*(const char *const *)member)
                             : columns->style == AS_FLAG ? json_boolean(*(const bool *)member)
                                                         : json_of_real(*(const double *)member));
     }

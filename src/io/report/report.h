@@ -26,8 +26,10 @@ void report_number(Report *report, const char *key, const char *label, Style sty
 void report_text(Report *report, const char *key, const char *label, const char *text);
 
 /* Starts a table. People see only its first most_shown rows, unless that is 0, and no column that
- * is unknown throughout. The columns must outlive the report. */
+ * is unknown throughout. A NULL key is for people only. The columns must outlive the report. */
 void report_table(Report *report, const char *key, const Column *columns, size_t most_shown);
+/* A sentence above the latest table. It must outlive the report. */
+void report_caption(Report *report, const char *caption);
 void report_row(Report *report, const void *row);
 /* Copies a row's values to the top level of the JSON, for a report about that row alone. */
 void report_single_out(Report *report, const Column *columns, const void *row);

@@ -12,6 +12,7 @@ char *sheet_format(Style style, const json_t *value)
     double number = json_number_value(value);
     switch (style) {
     case AS_TEXT:
+    case AS_FIGURES:
         return g_strdup(json_string_value(value));
     case AS_FLAG:
         return g_strdup(json_is_true(value) ? "yes" : "no");

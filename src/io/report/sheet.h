@@ -11,6 +11,7 @@ typedef struct {
     const Column *columns;
     json_t *rows;
     size_t most_shown;
+    const char *caption; /* may be NULL */
 } Sheet;
 
 /* The columns that people see. Returns how many. */

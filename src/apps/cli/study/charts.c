@@ -44,7 +44,7 @@ void charts_add_pairs(Report *report, const char *name, const Pairs *pairs)
 
 void charts_begin_calibration(Report *report, const char *seen)
 {
-    chart_begin(report, "Calibration",
+    chart_begin(report, "Was the risk kept?",
                 "On or below the line, it happened no more often than stated.",
                 (Axis){"Stated risk", AS_SHARE, true}, (Axis){seen, AS_SHARE, true});
     chart_series(report, "as stated", MARK_DIAGONAL);

@@ -28,10 +28,10 @@ typedef struct {
 static const Column columns[] = {
     COLUMN(Row, predictor, "PREDICTOR", TEXT),
     SCORE_COLUMN(Row, "risk", risk, "RISK", SHARE),
-    SCORE_COLUMN(Row, "savings", savings, "SAVINGS", SCORE),
-    SCORE_COLUMN(Row, "freed_cores", freed_cores, "CORES FREED", NUMBER),
-    SCORE_COLUMN(Row, "violation_rate", violation_rate, "VIOLATED", SHARE),
-    SCORE_COLUMN(Row, "severity", severity, "SEVERITY", SHARE),
+    SCORE_COLUMN(Row, "savings", savings, "FREED", SHARE),
+    SCORE_COLUMN(Row, "freed_cores", freed_cores, "IN CORES", NUMBER),
+    SCORE_COLUMN(Row, "violation_rate", violation_rate, "OVERLOAD", SHARE),
+    SCORE_COLUMN(Row, "severity", severity, "MEAN EXCESS", SHARE),
     RISK_VERDICT_COLUMNS(Row),
     SCORE_COLUMN(Row, "points", points, NULL, COUNT),
     SCORE_COLUMN(Row, "warming_share", warming_share, NULL, SHARE),
@@ -71,7 +71,7 @@ static void tell_memory(Report *report, const Trace *trace, double cpu_factor)
     double factor = peaks_of_series(trace, TRACE_MEMORY_REQUEST) / used;
     report_number(report, "memory_factor", NULL, AS_NUMBER, factor);
     if (isnan(used))
-        report_finding(report, "The trace has no memory use, so memory may bind before that.");
+        report_finding(report, "The trace has no memory use, so memory may run out before that.");
     else if (isnan(factor))
         report_finding(report,
                        "The trace has no memory requests; that much work would need %.1f times the "
@@ -79,12 +79,12 @@ static void tell_memory(Report *report, const Trace *trace, double cpu_factor)
                        cpu_factor);
     else if (factor < cpu_factor)
         report_finding(report,
-                       "But memory would bind first: the memory that was requested holds %.1f "
+                       "But memory would run out first: the memory that was requested holds %.1f "
                        "times the work at its peak.",
                        factor);
     else
         report_finding(report,
-                       "Memory would not bind first: the memory that was requested holds %.1f "
+                       "Memory would not run out first: the memory that was requested holds %.1f "
                        "times the work at its peak.",
                        factor);
 }
@@ -100,13 +100,17 @@ static RiskVerdict verdict_on(const PeakScore *score, const Trace *trace, size_t
                                    fmax((double)horizon, RISK_TEST_USUAL_RUN)});
 }
 
-/* False if the trace is too short for any savings. Both lengths are in seconds. */
-static bool check_length(Report *report, const Trace *trace, const PeakScore *score, double horizon,
-                         double warm_up)
+static bool is_too_cold(const Trace *trace, const PeakScore *score, double warm_up)
+{
+    return score->predictor->warms_up && trace->end - trace->start + trace->step < warm_up;
+}
+
+/* Says why the trace is too short for any savings. Both lengths are in seconds. */
+static void tell_length(Report *report, const Trace *trace, const PeakScore *score, double horizon,
+                        double warm_up)
 {
     double span = trace->end - trace->start + trace->step;
-    bool is_cold = score->predictor->warms_up && span < warm_up;
-    if (is_cold)
+    if (is_too_cold(trace, score, warm_up))
         report_finding(report,
                        "The trace spans %s, which is shorter than the warm-up of %s, in which a "
                        "task counts at its request. It cannot show what %s would free.",
@@ -117,23 +121,31 @@ static bool check_length(Report *report, const Trace *trace, const PeakScore *sc
                        "The first and last %s are not scored, which leaves nothing of %s. Give a "
                        "longer trace, or a shorter --horizon.",
                        units_duration(horizon).text, units_duration(span).text);
-    return !is_cold && score->points > 0;
+}
+
+static void tell_result(Report *report, const PeakScore *score, const RiskVerdict *verdict)
+{
+    g_autofree char *risk = isnan(score->risk)
+                                ? g_strdup("")
+                                : g_strconcat(" at risk ", units_share(score->risk).text, NULL);
+    g_autofree char *result = g_strdup_printf(
+        "%s%s frees %s of a machine's requested cores, with overload in %s of predictions",
+        score->predictor->name, risk,
+        score->savings > 0 ? units_share(score->savings).text : "none",
+        units_share(score->violation_rate).text);
+    risk_verdict_tell(verdict, result, "predictions", report);
 }
 
 static void tell_savings(Report *report, const Trace *trace, const PeakScore *score, double warm_up)
 {
     double factor = score->requested_cores / (score->requested_cores - score->freed_cores);
-    g_autofree char *risk = isnan(score->risk)
-                                ? g_strdup("")
-                                : g_strconcat(" at risk ", units_share(score->risk).text, NULL);
-    report_finding(report, "%s%s frees %s of the %s requested", score->predictor->name, risk,
-                   score->freed_cores > 0 ? units_cores(score->freed_cores).text : "none",
-                   units_named_cores(score->requested_cores).text);
     if (factor > 1 && isfinite(factor)) {
-        report_finding(report, "(room for %.1f times the work).", factor);
+        report_finding(report,
+                       "Over all machines it frees %s of the %s requested, which is room for %.1f "
+                       "times the work.",
+                       units_cores(score->freed_cores).text,
+                       units_named_cores(score->requested_cores).text, factor);
         tell_memory(report, trace, factor);
-    } else {
-        report_finding(report, "on average.");
     }
     if (score->warming_share >= MUCH_WARMING)
         report_finding(report,
@@ -145,16 +157,11 @@ static void tell_savings(Report *report, const Trace *trace, const PeakScore *sc
 static void tell_violations(Report *report, const PeakScore *score)
 {
     const Shortfall *worst = &score->worst;
-    if (!worst->machine) {
-        report_finding(report, "Use never came out above the predicted peak.");
-        return;
-    }
-    report_finding(report,
-                   "Use came out above the predicted peak in %s of cases. The worst "
-                   "overload%s%.60s lasted %s and was %s deep, %s above the prediction.",
-                   units_share(score->violation_rate).text, *worst->machine ? " on " : "",
-                   worst->machine, units_duration(worst->seconds).text,
-                   units_named_cores(worst->cores).text, units_share(worst->share).text);
+    if (worst->machine)
+        report_finding(
+            report, "The worst overload%s%.60s lasted %s and was %s deep, %s above the prediction.",
+            *worst->machine ? " on " : "", worst->machine, units_duration(worst->seconds).text,
+            units_named_cores(worst->cores).text, units_share(worst->share).text);
 }
 
 static void draw(Report *report, const GArray *scores, const PeakScore *main, double step)
@@ -167,19 +174,18 @@ static void draw(Report *report, const GArray *scores, const PeakScore *main, do
     charts_add_time_series(report, main->predictor->name, &main->predicted, step, false);
     charts_add_time_series(report, "used", &main->used, step, true);
     charts_add_time_series(report, "requested", &main->requested, step, false);
-    chart_begin(report, "Savings against overload", "Higher and further left is better.",
-                (Axis){"Predictions that use passed", AS_SHARE, true},
-                (Axis){"Requests freed", AS_SHARE, false});
+    chart_begin(report, "Freed against overload", "Higher and further left is better.",
+                (Axis){"Overload", AS_SHARE, true}, (Axis){"Freed", AS_SHARE, false});
     for (const PeakScore *score = all; score < end; score++)
         charts_add_point(report, score->predictor->name, score->violation_rate, score->savings,
                          isnan(score->risk) ? NULL : units_share(score->risk).text);
     chart_level(report, "stated risk", main->risk, NAN);
     charts_begin_pairs(report,
                        "Each dot is one step of a machine, of up to 1,000 drawn at random. Above "
-                       "the line, use passed the prediction.",
+                       "the line is overload.",
                        AS_NUMBER, "Predicted peak, cores", "Actual peak, cores");
     charts_add_pairs(report, main->predictor->name, &main->pairs);
-    charts_begin_calibration(report, "Predictions that use passed");
+    charts_begin_calibration(report, "Overload");
     for (const PeakScore *score = all; score < end; score++)
         charts_add_point(report, score->predictor->name, score->risk, score->violation_rate, NULL);
 }
@@ -191,12 +197,14 @@ static void report_scores(Study *study, const Trace *trace, const GArray *scores
     for (size_t i = scores->len; i-- > 0;)
         main = all[i].predictor->takes_risk ? &all[i] : main;
     RiskVerdict verdict = verdict_on(main, trace, horizon);
-    risk_verdict_tell_doubt(&verdict, "predictions", study->report);
     double warm_up_seconds = (double)warm_up * trace->step;
-    if (check_length(study->report, trace, main, (double)horizon * trace->step, warm_up_seconds)) {
+    if (main->points > 0 && !is_too_cold(trace, main, warm_up_seconds)) {
+        tell_result(study->report, main, &verdict);
         tell_savings(study->report, trace, main, warm_up_seconds);
         tell_violations(study->report, main);
-        risk_verdict_tell_kept(&verdict, study->report);
+    } else {
+        risk_verdict_tell(&verdict, NULL, "predictions", study->report);
+        tell_length(study->report, trace, main, (double)horizon * trace->step, warm_up_seconds);
     }
     draw(study->report, scores, main, trace->step);
     trace_report(trace, study->report);
@@ -236,7 +244,7 @@ int command_eval_peak(char **argv, GError **error)
     const Usage usage = {
         "eval peak [OPTION...] TRACE...",
         "Predict, at every step, the peak that each machine's tasks will reach within the\n"
-        "horizon. Savings are the share of their requests above the prediction.",
+        "horizon. Their requests above it are freed, and use above it is an overload.",
         {entries, rules.entries, options.entries},
         false};
     double horizon = DAY;

@@ -14,12 +14,13 @@
 
 static const Column columns[] = {
     COLUMN(AccuracyScore, predictor, "PREDICTOR", TEXT),
-    COLUMN(AccuracyScore, accuracy, "ACCURACY", SCORE),
     COLUMN(AccuracyScore, within_20_percent, "WITHIN 20%", SHARE),
-    COLUMN(AccuracyScore, too_short, "TOO SHORT", SHARE),
-    COLUMN(AccuracyScore, below_low, "BELOW LOW", SHARE),
-    COLUMN(AccuracyScore, above_high, "ABOVE HIGH", SHARE),
-    COLUMN(AccuracyScore, mean_log_width, "LOG WIDTH", NUMBER),
+    COLUMN(AccuracyScore, accuracy, "ACCURACY", SHARE),
+    COLUMN(AccuracyScore, too_short, "RAN LONGER", SHARE),
+    COLUMN(AccuracyScore, below_low, "BEFORE RANGE", SHARE),
+    COLUMN(AccuracyScore, above_high, "AFTER RANGE", SHARE),
+    COLUMN(AccuracyScore, range_ratio, "RANGE WIDTH", NUMBER),
+    COLUMN(AccuracyScore, mean_log_width, NULL, NUMBER),
     {0},
 };
 
@@ -40,29 +41,30 @@ typedef struct {
 static void tell_finding(const LogStudy *own, const RuntimeScores *main,
                          const RuntimeScores *limits)
 {
-    g_autofree char *beside =
-        limits->pairs.count ? g_strdup_printf(", and by the users' limits for %s",
-                                              units_share(limits->score.within_20_percent).text)
-                            : g_strdup("");
-    report_finding(
-        own->study.report, "Run times by %s are within 20%% of the truth for %s of jobs%s.",
-        log_study_words(own->main), units_share(main->score.within_20_percent).text, beside);
+    Report *report = own->study.report;
+    bool has_limits = limits->pairs.count > 0;
+    g_autofree char *beside = g_strdup_printf(", where request (the users' own limits) gets %s",
+                                              units_share(limits->score.within_20_percent).text);
+    report_finding(report, "%s gets %s of run times right to within 20%%%s.", own->main->name,
+                   units_share(main->score.within_20_percent).text, has_limits ? beside : "");
+    report_finding(report, "%s of jobs ran longer than it predicted.",
+                   units_share(main->score.too_short).text);
     if (!isnan(main->score.below_low))
-        report_finding(own->study.report, "Its ranges, which should hold 90%% of them, hold %s.",
+        report_finding(report, "Its ranges, which should hold 90%% of jobs, hold %s.",
                        units_share(1 - main->score.below_low - main->score.above_high).text);
 }
 
 static void draw_calibration(Report *report, const Octave *octaves)
 {
-    chart_begin(report, "Calibration", "A range should miss 5% of the jobs on either side.",
-                (Axis){"Predicted run time", AS_SECONDS, true},
-                (Axis){"Share of jobs", AS_SHARE, false});
+    chart_begin(
+        report, "Were the ranges kept?", "A range should miss 5% of the jobs on either side.",
+        (Axis){"Predicted run time", AS_SECONDS, true}, (Axis){"Share of jobs", AS_SHARE, false});
     chart_level(report, "as stated", NAN, 0.05);
     for (int side = 0; side < 2; side++)
         for (int i = 0; i < ACCURACY_OCTAVES; i++)
             if (octaves[i].jobs >= LEAST_OCTAVE_JOBS)
                 charts_add_point(
-                    report, side ? "ended after the range" : "ended before the range", exp2(i),
+                    report, side ? "after range" : "before range", exp2(i),
                     (side ? octaves[i].above_high : octaves[i].below_low) / octaves[i].jobs, NULL);
 }
 
@@ -81,14 +83,15 @@ int command_eval_runtime(char **argv, GError **error)
     g_autofree Range *ranges = g_new0(Range, log->jobs->len);
     RuntimeScores main = {0}, limits = {0};
     report_table(study->report, "predictors", columns, 0);
-    charts_begin_bars(study->report, "Accuracy", "The longer the bar, the nearer the truth.",
-                      (Axis){"Accuracy", AS_SCORE, false});
+    charts_begin_bars(study->report, "Within 20%",
+                      "The longer the bar, the more run times it got right.",
+                      (Axis){"Jobs within 20%", AS_SHARE, false});
     for (guint i = 0; i < own.predictors->len; i++) {
         const Predictor *predictor = own.predictors->pdata[i];
         timeline_play(log, predictor, &own.setup, ranges);
         AccuracyScore score = accuracy_score(log, predictor, ranges);
         study_add_row(study, columns, &score, own.predictors->len == 1);
-        charts_add_bar(study->report, predictor->name, score.accuracy);
+        charts_add_bar(study->report, predictor->name, score.within_20_percent);
         RuntimeScores *kept = predictor == own.main   ? &main
                               : predictor->is_request ? &limits
                                                       : NULL;

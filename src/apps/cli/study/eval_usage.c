@@ -18,21 +18,21 @@ typedef struct {
 static const Column columns[] = {
     COLUMN(Row, predictor, "PREDICTOR", TEXT),
     COLUMN(Row, inputs, "INPUTS", TEXT),
-    SCORE_COLUMN(Row, "r2", r2, "MEAN R2", SCORE),
-    SCORE_COLUMN(Row, "r2_h1", r2_by_horizon[0], "+1", SCORE),
-    SCORE_COLUMN(Row, "r2_h2", r2_by_horizon[1], "+2", SCORE),
-    SCORE_COLUMN(Row, "r2_h3", r2_by_horizon[2], "+3", SCORE),
-    SCORE_COLUMN(Row, "r2_h4", r2_by_horizon[3], "+4", SCORE),
+    SCORE_COLUMN(Row, "r2", r2, "EXPLAINED", SHARE),
+    SCORE_COLUMN(Row, "r2_h1", r2_by_horizon[0], "1 STEP", SHARE),
+    SCORE_COLUMN(Row, "r2_h2", r2_by_horizon[1], "2 STEPS", SHARE),
+    SCORE_COLUMN(Row, "r2_h3", r2_by_horizon[2], "3 STEPS", SHARE),
+    SCORE_COLUMN(Row, "r2_h4", r2_by_horizon[3], "4 STEPS", SHARE),
     {0},
 };
 
 static const Column distribution_columns[] = {
     COLUMN(Row, predictor, "PREDICTOR", TEXT),
-    SCORE_COLUMN(Row, "log_likelihood", log_likelihood, "LOG-LIKELIHOOD", SCORE),
-    SCORE_COLUMN(Row, "above_p50", above[0], "ABOVE P50", SHARE),
-    SCORE_COLUMN(Row, "above_p90", above[1], "P90", SHARE),
-    SCORE_COLUMN(Row, "above_p99", above[2], "P99", SHARE),
-    SCORE_COLUMN(Row, "above_p999", above[3], "P99.9", SHARE),
+    SCORE_COLUMN(Row, "above_p50", above[0], "RISK 50%", SHARE),
+    SCORE_COLUMN(Row, "above_p90", above[1], "RISK 10%", SHARE),
+    SCORE_COLUMN(Row, "above_p99", above[2], "RISK 1%", SHARE),
+    SCORE_COLUMN(Row, "above_p999", above[3], "RISK 0.1%", SHARE),
+    SCORE_COLUMN(Row, "log_likelihood", log_likelihood, "FIT", SCORE),
     {0},
 };
 
@@ -71,17 +71,24 @@ static void write_means(FILE *file, const Trace *trace, float (*means)[FORECAST_
     }
 }
 
-static void tell_finding(Report *report, const Row *row)
+/* last is the row that repeats the last value, or NULL. */
+static void tell_finding(Report *report, const Row *row, const Row *last)
 {
     if (isnan(row->score.r2)) {
-        report_finding(report, "The tasks are too short or too steady for R2, which is the share "
-                               "of the variation in their use that a forecast explains.");
+        report_finding(report, "The tasks are too short or too steady to say how much of the "
+                               "variation in their CPU use a forecast explains.");
         return;
     }
-    report_finding(report, "%s explains %s of the variation in CPU use 1 to 4 steps ahead.",
-                   row->predictor, units_share(fmax(row->score.r2, 0)).text);
+    g_autofree char *beside =
+        last && last != row
+            ? g_strdup_printf(", where last (which repeats the last value) explains %s",
+                              units_share(fmax(last->score.r2, 0)).text)
+            : g_strdup("");
+    report_finding(report, "%s explains %s of the variation in CPU use 1 to 4 steps ahead%s.",
+                   row->predictor, units_share(fmax(row->score.r2, 0)).text, beside);
     if (!isnan(row->score.log_likelihood))
-        report_finding(report, "Use was above its 99%% point in %s of cases.",
+        report_finding(report,
+                       "Use passed the bound that it gave for a risk of 1%% in %s of cases.",
                        units_share(row->score.above[2]).text);
 }
 
@@ -96,14 +103,14 @@ static void draw(Report *report, const Row *rows, size_t count, const Row *main,
     charts_begin_pairs(report, "Each dot is one step of a task, of up to 1,000 drawn at random.",
                        AS_NUMBER, "Forecast cores", "Actual cores");
     charts_add_pairs(report, main->predictor, &main->score.pairs);
-    charts_begin_calibration(report, "Use was higher");
+    charts_begin_calibration(report, "Use passed the bound");
     for (const Row *row = rows; row < rows + count; row++)
         for (size_t i = 0; i < FORECASTING_LEVELS; i++)
             charts_add_point(report, row->predictor, forecasting_levels[i], row->score.above[i],
                              NULL);
     charts_begin_bars(report, "Variation explained",
                       "The longer the bar, the better the forecasts.",
-                      (Axis){"Mean R2", AS_SCORE, false});
+                      (Axis){"Explained", AS_SHARE, false});
     for (const Row *row = rows; row < rows + count; row++) {
         g_autofree char *name = g_strdup_printf("%s, %s", row->predictor, row->inputs);
         charts_add_bar(report, name, row->score.r2);
@@ -112,15 +119,19 @@ static void draw(Report *report, const Row *rows, size_t count, const Row *main,
 
 static void report_rows(Study *study, const Row *rows, size_t count, double step)
 {
-    const Row *main = rows;
-    for (size_t i = 0; i < count; i++)
+    const Row *main = rows, *last = NULL;
+    for (size_t i = 0; i < count; i++) {
         main = g_str_equal(rows[i].predictor, "brim") ? &rows[i] : main;
-    tell_finding(study->report, main);
+        last = g_str_equal(rows[i].predictor, "last") ? &rows[i] : last;
+    }
+    tell_finding(study->report, main, last);
     draw(study->report, rows, count, main, step);
     report_table(study->report, "predictors", columns, 0);
+    report_caption(study->report, "The variation that is explained, in all and by how far ahead:");
     for (size_t i = 0; i < count; i++)
         study_add_row(study, columns, &rows[i], count == 1);
     report_table(study->report, "distributions", distribution_columns, 0);
+    report_caption(study->report, "How often use passed the bound that was given for each risk:");
     for (size_t i = 0; i < count; i++)
         if (!isnan(rows[i].score.log_likelihood))
             study_add_row(study, distribution_columns, &rows[i], count == 1);
@@ -143,7 +154,8 @@ int command_eval_usage(char **argv, GError **error)
     const Usage usage = {
         "eval usage [OPTION...] TRACE...",
         "Forecast each task's CPU use 1 to 4 steps ahead, from the rows up to then,\n"
-        "and score that. R2 is of use over request, with 0 once a task has ended.",
+        "and score how much of its variation that explains. Use counts as a share of the\n"
+        "task's request, and as 0 once it has ended.",
         {entries, training_options.entries, options.entries},
         false};
     if (!study_begin(&study, &usage, glossary_usage, argv, error) ||

@@ -5,13 +5,14 @@
     "overloaded steps counts as one event."
 
 const Term glossary_runtime[] = {
-    {"ACCURACY",
-     "The shorter over the longer of the predicted and the true time, on average. 1 is perfect."},
+    {"ACCURACY", "The shorter over the longer of the predicted and the true time, on average. 100% "
+                 "is perfect."},
     {"WITHIN 20%", "Jobs that were predicted to within 20% of their true time."},
-    {"TOO SHORT", "Jobs that ran longer than predicted."},
-    {"BELOW LOW", "Jobs that ended before the predicted range. It should be 5%."},
-    {"ABOVE HIGH", "Jobs that ended after the predicted range. It should be 5%."},
-    {"LOG WIDTH", "The mean of ln(high / low). The narrower the range, the more it says."},
+    {"RAN LONGER", "Jobs that ran longer than predicted."},
+    {"BEFORE RANGE", "Jobs that ended before the predicted range. It should be 5%."},
+    {"AFTER RANGE", "Jobs that ended after the predicted range. It should be 5%."},
+    {"RANGE WIDTH",
+     "How many times its low end a range's high end typically is. The narrower, the more it says."},
     {0},
 };
 
@@ -34,17 +35,15 @@ const Term glossary_usage[] = {
     {"brim", "A distribution, also from earlier tasks of the same name. It learns as it goes."},
     {"INPUTS", "What it sees: the CPU use alone, the latest value of every series, all of their "
                "past, or features of its own."},
-    {"MEAN R2",
-     "The share of the variation in use that it explains, over the next four steps. 1 is perfect."},
-    {"LOG-LIKELIHOOD", "The mean log density that it gave to the true use. Higher is better."},
-    {"ABOVE P50", "How often use passed its 50%, 90%, 99% and 99.9% points. It should be 50%, 10%, "
-                  "1% and 0.1%."},
+    {"EXPLAINED", "The share of the variation in use that it explains, over the next four steps. "
+                  "100% is perfect. Statisticians call it R squared."},
+    {"FIT", "How likely it held the true use to be, as a mean log-likelihood. Higher is better."},
     {0},
 };
 
 const Term glossary_admit[] = {
     {"request", "Starts a task when the requests fit, as most schedulers do."},
-    {"borg", "Counts running tasks at a share, phi, of their requests."},
+    {"borg", "Counts running tasks at a fixed share of their requests."},
     {"percentile", "Counts each running task at a percentile of its past use."},
     {"nsigma", "Counts the host's mean use, plus some standard deviations."},
     {"max", "The more careful of percentile and nsigma."},
@@ -52,9 +51,8 @@ const Term glossary_admit[] = {
     {"verin", "Forecasts running tasks with a neural network, and takes them as independent."},
     {"brim", "Forecasts every task, allows for shared bursts, and corrects itself by the overload "
              "that it sees."},
-    {"UTILIZATION", "The share of the cores in use, on average."},
+    {"BUSY", "The share of the cores in use, on average."},
     {"OVERLOAD", "The share of steps with more demand than cores."},
-    {"X RISK", "The overload over the stated risk."},
     {"MEAN EXCESS", "Demand beyond the cores, as a share of them, on average."},
     {"RISK WAS", RISK_WAS},
     {0},
@@ -62,14 +60,14 @@ const Term glossary_admit[] = {
 
 const Term glossary_peak[] = {
     {"oracle", "The true peak, known only afterwards."},
-    {"borg", "A share, phi, of the requests."},
+    {"borg", "A fixed share of the requests."},
     {"percentile", "The sum of a percentile of each task's past use."},
     {"nsigma", "The machine's mean use, plus some standard deviations."},
     {"max", "The larger of percentile and nsigma."},
     {"brim", "The past week's peak, plus the margin that the risk needs."},
-    {"SAVINGS", "The share of the requests above the predicted peak, which could take more work."},
-    {"VIOLATED", "The share of predictions that use then passed."},
-    {"SEVERITY", "How far predictions fell short, as a share of the true peak, on average."},
+    {"FREED", "The share of the requests above the predicted peak, which could take more work."},
+    {"OVERLOAD", "The share of predictions that use then passed."},
+    {"MEAN EXCESS", "How far use passed the prediction, as a share of the true peak, on average."},
     {"RISK WAS", RISK_WAS},
     {0},
 };
@@ -80,11 +78,12 @@ const Term glossary_place[] = {
     {"brim",
      "The least time and energy to finish the task, also on a full node where the risk allows."},
     {"MEAN TIME", "From a task's arrival to its end."},
-    {"OVERLOAD", "The share of busy nodes' steps with more demand than cores."},
+    {"OVERLOAD", "The share of steps with more demand than cores, on nodes in use."},
+    {"BUSY", "The share of the cores that are working, on nodes in use."},
     {"RISK WAS", RISK_WAS},
     {"LATE", "The share of deadlines that were missed."},
-    {"KWH, ON", "Energy if empty nodes stay on, over the same period for all policies."},
-    {"KWH, OFF", "Energy if empty nodes are turned off."},
+    {"ENERGY IF ON", "kWh if empty nodes stay on, over the same period for all policies."},
+    {"ENERGY IF OFF", "kWh if empty nodes are turned off."},
     {0},
 };
 

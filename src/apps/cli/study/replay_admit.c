@@ -27,9 +27,9 @@ static const Column columns[] = {
     {"label", "SETTING", AS_TEXT, offsetof(Row, shown_setting)},
     COLUMN(Row, knob, NULL, TEXT),
     COLUMN(Row, setting, NULL, NUMBER),
-    SCORE_COLUMN(Row, "utilization", utilization, "UTILIZATION", SCORE),
+    SCORE_COLUMN(Row, "utilization", utilization, "BUSY", SHARE),
     SCORE_COLUMN(Row, "overload", overload, "OVERLOAD", SHARE),
-    COLUMN(Row, overload_over_risk, "X RISK", NUMBER),
+    COLUMN(Row, overload_over_risk, NULL, NUMBER),
     SCORE_COLUMN(Row, "mean_excess", mean_excess, "MEAN EXCESS", SHARE),
     SCORE_COLUMN(Row, "paused", paused, NULL, SHARE),
     RISK_VERDICT_COLUMNS(Row),
@@ -150,6 +150,10 @@ static void replay(Own *own, const Policy *policy, PolicySetup setup)
     if (policy->knob == KNOB_RISK) {
         g_snprintf(row->shown, sizeof row->shown, "risk %s", units_share(setup.risk).text);
         row->overload_over_risk = row->score.overload / setup.risk;
+    } else if (policy->knob == KNOB_PHI) {
+        g_snprintf(row->shown, sizeof row->shown, "%s of requests", units_share(row->setting).text);
+    } else if (policy->knob == KNOB_SIGMAS) {
+        g_snprintf(row->shown, sizeof row->shown, "%g deviations", row->setting);
     } else if (policy->knob) {
         g_snprintf(row->shown, sizeof row->shown, "%s %g", row->knob, row->setting);
     }
@@ -197,6 +201,39 @@ static void try_policy(Own *own, const Policy *policy)
     }
 }
 
+/* How busy the host is when it goes by requests, as most schedulers do. */
+static double usual_utilization(const Own *own)
+{
+    const Row *first = own->rows->pdata[0];
+    if (!own->named || own->named == policies[0])
+        return first->score.utilization;
+    PolicySetup setup = {own->cores, NAN, rule_options_rules(&own->rules, own->trace->step),
+                         .learner = NULL};
+    return admitting_replay(own->trace, &own->training_options.series, policies[0], &setup, NULL,
+                            NULL)
+        .utilization;
+}
+
+static void tell_result(const Own *own, const Row *main)
+{
+    double busy = main->score.utilization, usual = usual_utilization(own);
+    bool is_compared = !g_str_equal(main->policy, "request") && usual > 0;
+    g_autofree char *gain =
+        is_compared ? g_strdup_printf("gets %s %s work out of the host than request does",
+                                      units_share(fabs(busy / usual - 1)).text,
+                                      busy < usual ? "less" : "more")
+                    : g_strdup_printf("keeps %s of the host busy", units_share(busy).text);
+    g_autofree char *result = g_strdup_printf("%s%s%s %s, with overload in %s of steps",
+                                              main->policy, main->knob ? " at " : "", main->shown,
+                                              gain, units_share(main->score.overload).text);
+    risk_verdict_tell(&main->verdict, result, "steps", own->study.report);
+    if (is_compared)
+        report_finding(own->study.report,
+                       "It keeps %s of the host busy, and request, which starts a task when the "
+                       "requests fit, keeps %s.",
+                       units_share(busy).text, units_share(usual).text);
+}
+
 /* Returns the row that it is about. */
 static const Row *tell_finding(const Own *own)
 {
@@ -212,21 +249,18 @@ static const Row *tell_finding(const Own *own)
     bool is_broken = main->verdict.test.outcome == RISK_BROKEN;
     /* Overloads count for a day past the last start, which here outweighs all before it. */
     bool is_tiny = main->score.steps == 1 || main->score.overload > 1;
-    if (is_broken || !is_tiny)
-        risk_verdict_tell_doubt(&main->verdict, "steps", report);
     if (is_tiny) {
+        if (is_broken)
+            risk_verdict_tell(&main->verdict, NULL, "steps", report);
         report_finding(report,
                        "The trace has too few tasks to judge a host of this size. Under %s the "
                        "last one starts in step %s; give a longer trace, or fewer --cores.",
                        main->policy, units_count(main->score.steps - 1).text);
         if (!is_broken)
-            risk_verdict_tell_doubt(&main->verdict, "steps", report);
+            risk_verdict_tell(&main->verdict, NULL, "steps", report);
         return main;
     }
-    report_finding(report, "%s%s%s keeps %s of the host busy, and overloads it in %s of %s steps.",
-                   main->policy, main->knob ? " at " : "", main->shown,
-                   units_share(main->score.utilization).text,
-                   units_share(main->score.overload).text, units_count(main->score.steps).text);
+    tell_result(own, main);
     if (main->score.overload > 0)
         report_finding(
             report,
@@ -236,10 +270,10 @@ static const Row *tell_finding(const Own *own)
     if (main->score.paused > 0)
         report_finding(report, "Tasks spend %s of their steps paused.",
                        units_share(main->score.paused).text);
-    risk_verdict_tell_kept(&main->verdict, report);
     if (rival && main->verdict.name)
         report_finding(
-            report, "Of the rules of thumb that stay within that risk, %s%s%s does best, with %s.",
+            report,
+            "Of the rules of thumb that stay within that risk, %s%s%s does best, with %s busy.",
             rival->policy, rival->knob ? " at " : "", rival->shown,
             units_share(rival->score.utilization).text);
     return main;
@@ -258,14 +292,13 @@ static void draw(const Own *own, const Row *main)
         charts_add_time_series(report, rows[0]->policy, &rows[0]->score.demand, own->trace->step,
                                true);
     chart_level(report, "capacity", NAN, own->cores);
-    chart_begin(report, "Utilization against overload", "Higher and further left is better.",
-                (Axis){"Steps in overload", AS_SHARE, true},
-                (Axis){"Utilization", AS_SHARE, false});
+    chart_begin(report, "Busy against overload", "Higher and further left is better.",
+                (Axis){"Overload", AS_SHARE, true}, (Axis){"Busy", AS_SHARE, false});
     for (guint i = 0; i < own->rows->len; i++)
         charts_add_point(report, rows[i]->policy, rows[i]->score.overload,
                          rows[i]->score.utilization, rows[i]->shown);
     chart_level(report, "stated risk", own->rules.risks[0], NAN);
-    charts_begin_calibration(report, "Steps in overload");
+    charts_begin_calibration(report, "Overload");
     for (guint i = 0; i < own->rows->len; i++)
         if (rows[i]->verdict.name)
             charts_add_point(report, rows[i]->policy, rows[i]->setting, rows[i]->score.overload,

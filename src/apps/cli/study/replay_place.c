@@ -28,13 +28,13 @@ static const Column columns[] = {
     SCORE_COLUMN(Row, "overload", overload, "OVERLOAD", SHARE),
     RISK_VERDICT_COLUMNS(Row),
     SCORE_COLUMN(Row, "late", late, "LATE", SHARE),
-    SCORE_COLUMN(Row, "kwh_always_on", kwh_always_on, "KWH, ON", NUMBER),
-    SCORE_COLUMN(Row, "kwh_empty_off", kwh_empty_off, "KWH, OFF", NUMBER),
-    COLUMN(Row, cost_always_on, "COST, ON", NUMBER),
-    COLUMN(Row, cost_empty_off, "COST, OFF", NUMBER),
-    COLUMN(Row, co2_kg_always_on, "KG CO2, ON", NUMBER),
-    COLUMN(Row, co2_kg_empty_off, "KG CO2, OFF", NUMBER),
-    SCORE_COLUMN(Row, "utilization", utilization, NULL, SCORE),
+    SCORE_COLUMN(Row, "kwh_always_on", kwh_always_on, "ENERGY IF ON", NUMBER),
+    SCORE_COLUMN(Row, "kwh_empty_off", kwh_empty_off, "ENERGY IF OFF", NUMBER),
+    COLUMN(Row, cost_always_on, "COST IF ON", NUMBER),
+    COLUMN(Row, cost_empty_off, "COST IF OFF", NUMBER),
+    COLUMN(Row, co2_kg_always_on, "KG CO2 IF ON", NUMBER),
+    COLUMN(Row, co2_kg_empty_off, "KG CO2 IF OFF", NUMBER),
+    SCORE_COLUMN(Row, "utilization", utilization, "BUSY", SHARE),
     SCORE_COLUMN(Row, "mean_wait", mean_wait, NULL, SECONDS),
     SCORE_COLUMN(Row, "busy_steps", overloads.trials, NULL, COUNT),
     COLUMN(Row, last_end, NULL, SECONDS),
@@ -194,21 +194,22 @@ static void tell_finding(const Own *own, const Row *first, const Row *main)
     g_autofree char *time = against(main->score.mean_seconds, first->score.mean_seconds),
                     *energy = against(kwh, base);
     const char *empty_nodes = own->setup.rules.stays_on ? "on" : "off";
-    risk_verdict_tell_doubt(&main->verdict, "busy nodes' steps", report);
-    if (main != first && !isnan(kwh + base))
-        report_finding(report,
-                       "Placing by %s takes %s energy and %s time than by %s, with empty nodes %s.",
-                       main->policy, energy, time, first->policy, empty_nodes);
-    report_finding(report,
-                   "With %s, a task takes %s from arrival to end, and busy nodes are overloaded in "
-                   "%s of their steps.",
-                   main->policy, units_duration(main->score.mean_seconds).text,
-                   units_share(main->score.overload).text);
-    risk_verdict_tell_kept(&main->verdict, report);
+    Shown mean = units_duration(main->score.mean_seconds);
+    bool has_energy = !isnan(kwh + base);
+    g_autofree char *gain =
+        main == first ? g_strdup_printf("takes a mean time of %s from arrival to end", mean.text)
+                      : g_strdup_printf("takes %s%s%s time than by %s", has_energy ? energy : "",
+                                        has_energy ? " energy and " : "", time, first->policy);
+    g_autofree char *result =
+        g_strdup_printf("Placing by %s %s, with overload in %s of the steps of nodes in use",
+                        main->policy, gain, units_share(main->score.overload).text);
+    risk_verdict_tell(&main->verdict, result, "the steps of nodes in use", report);
+    if (main != first)
+        report_finding(report, "The mean time from a task's arrival to its end is %s.", mean.text);
     if (isnan(kwh))
         report_finding(report,
                        "The energy is unknown, since some nodes have no power curve. The others "
-                       "use %.1f kWh while busy.",
+                       "use %.1f kWh while in use.",
                        main->score.known_kwh);
     else
         report_finding(report, "The cluster uses %s in %s, with empty nodes %s.",
@@ -229,24 +230,24 @@ static void draw(const Own *own, const Row *first, const Row *main)
     if (main != first)
         charts_add_time_series(report, first->policy, &first->score.watts, step, false);
     charts_begin_time(report, "Load against capacity",
-                      "Nodes that are not busy could be turned off.", "Cores");
+                      "Nodes that are not in use could be turned off.", "Cores");
     charts_add_time_series(report, main->policy, &main->score.demand, step, true);
-    charts_add_time_series(report, "cores of its busy nodes", &main->score.busy_cores, step, false);
+    charts_add_time_series(report, "cores of its nodes in use", &main->score.busy_cores, step,
+                           false);
     chart_level(report, "capacity", NAN, cores);
     chart_begin(report, "Energy against time", "Lower and further left is better.",
                 (Axis){"Mean time from arrival to end", AS_SECONDS, false},
-                (Axis){"kWh", AS_NUMBER, false});
+                (Axis){"Energy, kWh", AS_NUMBER, false});
     for (const Row *row = first; row < end; row++)
         charts_add_point(report, row->policy, row->score.mean_seconds, kwh_of(own, row), NULL);
-    chart_begin(report, "Utilization against overload",
-                "Of the busy nodes. Higher and further left is better.",
-                (Axis){"Steps in overload", AS_SHARE, true},
-                (Axis){"Utilization", AS_SHARE, false});
+    chart_begin(report, "Busy against overload",
+                "Of the nodes in use. Higher and further left is better.",
+                (Axis){"Overload", AS_SHARE, true}, (Axis){"Busy", AS_SHARE, false});
     for (const Row *row = first; row < end; row++)
         charts_add_point(report, row->policy, row->score.overload, row->score.utilization, NULL);
     chart_level(report, "stated risk", main->verdict.risk, NAN);
     charts_add_power_curves(report, own->setup.nodes, own->setup.node_count);
-    charts_begin_calibration(report, "Steps in overload");
+    charts_begin_calibration(report, "Overload");
     for (const Row *row = first; row < end; row++)
         charts_add_point(report, row->policy, row->verdict.risk, row->score.overload, NULL);
 }
@@ -301,6 +302,8 @@ int command_replay_place(char **argv, GError **error)
     report_number(study->report, "period", "Period", AS_SECONDS, period_of(&own));
     report_number(study->report, "idle_watts", NULL, AS_NUMBER, placing_idle_watts(&own.setup));
     report_table(study->report, "policies", columns, 0);
+    report_caption(study->report,
+                   "Energy is in kWh, if empty nodes stay on and if they are turned off:");
     for (guint i = 0; i < own.rows->len; i++)
         study_add_row(study, columns, &g_array_index(own.rows, Row, i), own.rows->len == 1);
     FILE *out = study_out(study, "task,step,node", error);

@@ -28,29 +28,35 @@ static char *rough_duration(double seconds)
     return g_strdup_printf("%.10g %s", ceil(count / digit) * digit, is_years ? "years" : "days");
 }
 
-void risk_verdict_tell_doubt(const RiskVerdict *verdict, const char *trials, Report *report)
+static char *describe_overload(const Overloads *seen, const char *trials)
 {
-    if (!verdict->name || verdict->test.outcome == RISK_KEPT)
-        return;
+    return g_strdup_printf("overload came in %s of %s, in %s run%s",
+                           units_share(seen->overloaded / seen->trials).text, trials,
+                           units_count(seen->runs).text, seen->runs > 1 ? "s" : "");
+}
+
+void risk_verdict_tell(const RiskVerdict *verdict, const char *result, const char *trials,
+                       Report *report)
+{
     const Overloads *seen = &verdict->overloads;
     Shown risk = units_share(verdict->risk);
-    g_autofree char *overload = g_strdup_printf(
-        "overload came in %s of %s, in %s run%s", units_share(seen->overloaded / seen->trials).text,
-        trials, units_count(seen->runs).text, seen->runs > 1 ? "s" : "");
-    if (verdict->test.outcome == RISK_BROKEN) {
+    bool is_broken = verdict->name && verdict->test.outcome == RISK_BROKEN;
+    bool is_kept = verdict->name && verdict->test.outcome == RISK_KEPT;
+    g_autofree char *overload = describe_overload(seen, trials);
+    if (is_broken)
         report_finding(report, "The risk of %s was broken: %s.", risk.text, overload);
+    if (!verdict->name || is_broken || is_kept) {
+        if (result)
+            report_finding(report, "%s.", result);
+        if (result && is_kept)
+            report_finding(report, "The risk of %s was kept.", risk.text);
         return;
     }
     g_autofree char *needed = rough_duration(verdict->needed_seconds);
     report_finding(report,
-                   "The risk of %s cannot be judged on %s of data: that would take about %s.",
-                   risk.text, units_duration(verdict->seconds).text, needed);
+                   "%s%s risk of %s cannot be judged on %s of data. That would take about %s.",
+                   result ? result : "", result ? ", but the" : "The", risk.text,
+                   units_duration(verdict->seconds).text, needed);
     if (seen->overloaded > verdict->risk * seen->trials)
         report_finding(report, "So far %s, which is above the risk but could be chance.", overload);
-}
-
-void risk_verdict_tell_kept(const RiskVerdict *verdict, Report *report)
-{
-    if (verdict->name && verdict->test.outcome == RISK_KEPT)
-        report_finding(report, "The risk of %s was kept.", units_share(verdict->risk).text);
 }

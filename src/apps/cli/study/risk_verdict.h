@@ -32,7 +32,8 @@ typedef struct {
 } Exposure;
 
 RiskVerdict risk_verdict(double risk, Overloads overloads, Exposure exposure);
-/* Begins a finding, unless the risk was kept or there is none. trials names them: "steps". */
-void risk_verdict_tell_doubt(const RiskVerdict *verdict, const char *trials, Report *report);
-/* Adds to a finding that the risk was kept, if it was. */
-void risk_verdict_tell_kept(const RiskVerdict *verdict, Report *report);
+/* Begins a finding with the result, which is a sentence without its stop, or NULL. A risk that was
+ * broken comes before it, and one that cannot be judged is in the same sentence. trials names them:
+ * "steps". */
+void risk_verdict_tell(const RiskVerdict *verdict, const char *result, const char *trials,
+                       Report *report);

@@ -89,6 +89,8 @@ void rule_options_note(const RuleOptions *options, const PeakRules *rules, Repor
         g_string_append_printf(risks, "%s%s", i ? ", " : "", units_share(options->risks[i]).text);
     report_note(report, NOTE_SETTING, "Stated risk", "%s", risks->str);
     if (rules)
-        report_note(report, NOTE_SETTING, "Rules of thumb", "phi %g, percentile %g, sigmas %g",
-                    rules->phi, rules->percentile, rules->sigmas);
+        report_note(report, NOTE_SETTING, "Rules of thumb",
+                    "borg counts %s of requests, percentile takes percentile %g, and nsigma "
+                    "adds %g standard deviations",
+                    units_share(rules->phi).text, rules->percentile, rules->sigmas);
 }
