@@ -31,6 +31,7 @@ Command command_watch;
 Command command_eta;
 Command command_import;
 Command command_predict;
+Command command_advise;
 Command command_eval_runtime;
 Command command_eval_memory;
 Command command_eval_limits;

@@ -5,11 +5,9 @@
 #include "apps/cli/front.h"
 
 static const Verb verbs[] = {
-    {"import", command_import, NULL, ""},
-    {"predict", command_predict, NULL, ""},
-    {"export", command_export, NULL, ""},
-    {"salvage", command_salvage, NULL, ""},
-    {0},
+    {"import", command_import, NULL, ""},   {"predict", command_predict, NULL, ""},
+    {"advise", command_advise, NULL, ""},   {"export", command_export, NULL, ""},
+    {"salvage", command_salvage, NULL, ""}, {0},
 };
 
 int main(int argc G_GNUC_UNUSED, char **argv)

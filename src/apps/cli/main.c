@@ -32,6 +32,7 @@ static const Verb verbs[] = {
     {"top", NULL, "brim-top", "show processes and jobs live, with their ETAs"},
     {"import", HISTORY, "learn run times from accounting logs"},
     {"predict", HISTORY, "say how long a job or a command would take"},
+    {"advise", HISTORY, "say how much memory, time and how many CPUs a job should ask for"},
     {"train", STUDY, "train the forecaster of CPU use, on traces or on your own jobs"},
     {"attest", STUDY, "measure this machine's watts and speed"},
     {"export", HISTORY, "write your jobs' CPU use as a trace"},

@@ -39,6 +39,12 @@ static void route_run_time(ApiCall *call)
     call->json = run_times_predict(call->api->job_store, call->body, &call->error);
 }
 
+static void route_advice(ApiCall *call)
+{
+    call->json =
+        run_times_advise(call->api->job_store, call->api->settings->risk, call->body, &call->error);
+}
+
 static void route_ended(ApiCall *call)
 {
     call->json = run_times_report(call->api->job_store, call->body, &call->error);
@@ -54,6 +60,7 @@ typedef struct {
 
 static const Route routes[] = {
     {"POST", "/v1/run-time", .handle = route_run_time},
+    {"POST", "/v1/advice", .handle = route_advice},
     {"POST", "/v1/forecast", .decide = decision_forecast},
     {"POST", "/v1/admission", .decide = decision_admission},
     {"POST", "/v1/placement", .decide = decision_placement},

@@ -2,7 +2,10 @@
 
 #include <math.h>
 
+#include "drivers/api/decisions.h"
+#include "drivers/learn/like_jobs.h"
 #include "drivers/learn/query.h"
+#include "drivers/learn/recommendation.h"
 #include "io/host/clock.h"
 #include "io/report/json.h"
 
@@ -43,21 +46,54 @@ json_t *run_times_predict(JobStore *job_store, json_t *body, GError **error)
                      json_of_real(result.remaining), "basis", json_of_text(result.basis));
 }
 
+json_t *run_times_advise(JobStore *job_store, double risk, json_t *body, GError **error)
+{
+    LoggedJob job = logged_blank();
+    job.user = NULL;
+    double count = 1;
+    const Member members[] = {
+        REQUEST_MEMBERS(job),
+        BODY_NUMBER("input_bytes", &job.input_bytes, false, 0, BODY_MOST_MEMORY),
+        BODY_NUMBER("count", &count, false, 1, RECOMMENDATION_MOST_COUNT),
+        DECISIONS_RISK(&risk),
+        {0}};
+    if (!body_read(body, members, error))
+        return NULL;
+    if (!job.user && !*job.name) {
+        error_set(error, ERROR_USAGE, "user or name is required");
+        return NULL;
+    }
+    if (!job_store_refresh(job_store, error))
+        return NULL;
+    g_autoptr(JobLog) log = like_jobs_imported(job_store->store, job.user, job.name);
+    if (!job_store_check(job_store, error))
+        return NULL;
+    job.memory_request = job.memory_request > 0 ? job.memory_request : NAN;
+    like_jobs_complete(&job, log);
+    g_auto(Recommendation) result = recommend_job(log, &job, (size_t)ceil(count), risk);
+    return json_of_fields(recommendation_fields, &result);
+}
+
 static bool read_ended(json_t *item, JobLog *log, GError **error)
 {
     LoggedJob job = logged_blank();
     double latest = latest_time();
-    const Member members[] = {BODY_TEXT("id", &job.id, true),
-                              REQUEST_MEMBERS(job),
-                              BODY_NUMBER("submitted", &job.submit, true, 0, latest),
-                              BODY_NUMBER("started", &job.start, false, 0, latest),
-                              BODY_NUMBER("seconds", &job.run, true, 0, LONGEST),
-                              BODY_NUMBER("cpu_time", &job.cpu_time, false, 0, MOST_CPUS * LONGEST),
-                              BODY_NUMBER("peak_memory", &job.memory, false, 0, BODY_MOST_MEMORY),
-                              BODY_FLAG("failed", &job.failed),
-                              {0}};
+    const Member members[] = {
+        BODY_TEXT("id", &job.id, true),
+        REQUEST_MEMBERS(job),
+        BODY_NUMBER("submitted", &job.submit, true, 0, latest),
+        BODY_NUMBER("started", &job.start, false, 0, latest),
+        BODY_NUMBER("seconds", &job.run, true, 0, LONGEST),
+        BODY_NUMBER("cpu_time", &job.cpu_time, false, 0, MOST_CPUS * LONGEST),
+        BODY_NUMBER("peak_memory", &job.memory, false, 0, BODY_MOST_MEMORY),
+        BODY_NUMBER("input_bytes", &job.input_bytes, false, 0, BODY_MOST_MEMORY),
+        BODY_FLAG("failed", &job.failed),
+        BODY_FLAG("out_of_memory", &job.is_out_of_memory),
+        BODY_FLAG("timed_out", &job.is_timed_out),
+        {0}};
     if (!body_read(item, members, error))
         return false;
+    job.failed |= job.is_out_of_memory || job.is_timed_out;
     if (job.run >= LEAST)
         job_log_add(log, &job);
     return true;

@@ -1,6 +1,7 @@
 #pragma once
 
-/* The routes about how long jobs take. Each gives its answer, or NULL with error. */
+/* The routes about how long jobs take, and what they should ask for. Each gives its answer, or NULL
+ * with error. */
 
 #include "drivers/api/body.h"
 #include "drivers/learn/job_store.h"
@@ -9,4 +10,6 @@
 #define RUN_TIMES_MOST_REPORTED 10000
 
 json_t *run_times_predict(JobStore *job_store, json_t *body, GError **error);
+/* risk is for a body that states none. */
+json_t *run_times_advise(JobStore *job_store, double risk, json_t *body, GError **error);
 json_t *run_times_report(JobStore *job_store, json_t *body, GError **error);

@@ -12,7 +12,7 @@ static const char *why_unusable(const JobSink *sink, const LoggedJob *job)
 {
     if (!(job->submit >= 0))
         return "no submit time";
-    if (!(job->run > 0))
+    if (!(job->run > 0) && !(job->run == 0 && sink->reading->keeps_unended))
         return job->run == 0 ? "a run time of 0" : "no run time";
     if (job->run > LONGEST_RUN || fmax(job->submit, job->start) > LATEST_TIME)
         return "a run of over 10 years, or a time that cannot be in seconds";

@@ -274,7 +274,7 @@ static void release(Reader *reader)
     g_autofree char *rule = sacct_snakemake_rule(job->comment);
     job->name = rule ? rule : job->name;
     job->workflow = rule ? WORKFLOW_SNAKEMAKE : WORKFLOW_NONE;
-    if (*job->id && reader->has_ended)
+    if (*job->id && (reader->has_ended || sink->reading->keeps_unended))
         job_sink_offer(sink, job, reader->line);
     else
         reading_skip(sink->reading, *job->id ? SKIP_NOT_ENDED : "no job id", sink->file,

@@ -17,6 +17,7 @@ typedef struct {
     char *columns; /* see header_find */
     DateOrder dates;
     bool skips_bad_rows;
+    bool keeps_unended; /* of sacct's table, for their requests. Their run may be 0 */
     bool is_by_machine; /* a task of a trace counts as another one on each machine */
     GArray *skips;      /* Skip; NULL while there are none */
     GArray *doubts;     /* the same, for rows that were used */
