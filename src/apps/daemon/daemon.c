@@ -5,7 +5,6 @@
 #include <glib-unix.h>
 #include <gsl/gsl_errno.h>
 #include <malloc.h>
-#include <sqlite3.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -20,6 +19,7 @@
 #include "io/host/file.h"
 #include "io/host/priority.h"
 #include "io/host/revival.h"
+#include "io/store/store.h"
 
 /* How often the daemon checks whether it is idle and its home is still there. A judgement: cheap,
  * and prompt enough. */
@@ -213,8 +213,7 @@ bool daemon_prepare(Daemon *daemon, bool stays, GError **error)
     daemon->followers = followers_new(daemon);
     daemon->waiters = waiters_new(daemon);
     gsl_set_error_handler_off();
-    /* Counting its memory would cost SQLite a lock for each allocation. */
-    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    store_set_up();
     daemon->settings = settings_load(error);
     daemon->home = daemon->settings ? home_open(error) : NULL;
     return daemon->home;

@@ -150,6 +150,12 @@ Store *store_open(const StoreAccess *access, GError **error)
     return NULL;
 }
 
+void store_set_up(void)
+{
+    /* Counting its memory would cost SQLite a lock for each allocation. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 void store_destroy(Store *store)
 {
     if (!store)

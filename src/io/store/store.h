@@ -32,6 +32,8 @@ typedef struct {
 Store *store_open(const StoreAccess *access, GError **error);
 void store_destroy(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_destroy)
+/* Makes all stores of the process a little quicker. It must come before the first is opened. */
+void store_set_up(void);
 
 /* Any transaction survives a crash of the process; a durable one also survives a power cut. */
 void store_begin(Store *store, bool durable);
