@@ -29,6 +29,8 @@ script() {
     gives '.memory_kept and .limit_kept and .cpus_kept and .limit == 14400 and .options == null' \
         advise --name rare jobs.csv --json
     gives '.jobs == 0 and .memory == null' advise --name align --user bob jobs.csv --json
+    history_of 4 align | cut -d , -f -9 >unrequested.csv
+    gives '.memory_request == null and .memory > 1.1 * .memory_highest' advise --name align unrequested.csv --json
     brim advise --name rare jobs.csv | grep 'too little history'
     gives "[.kinds[].name] == [\"align\", \"rare\"] and .kinds[0].memory == $usual and .memory_saved > 0.7" \
         advise jobs.csv --json
@@ -66,6 +68,24 @@ script() {
     refused 2 'job.sh:3: --time' brim advise job.sh jobs.csv --edit
 }
 
+@test "from sacct, the memory of jobs that ended before a sample is unknown" {
+    mkdir slurm
+    printf '%s\n' '#!/bin/sh' 'echo "JobAcctGatherFrequency  = $FREQUENCY"' >slurm/scontrol
+    cat >slurm/sacct <<'END'
+#!/bin/bash
+[[ $* =~ --format=([^ ]*).*--delimiter=([^ ]*) ]] || exit 1
+jq -nr --arg format "${BASH_REMATCH[1]}" --arg mark "${BASH_REMATCH[2]}" '($format | split(",")) as $keys |
+    $keys, (range(10) | {JobID: ., User: "ada", JobName: "wrap", Submit: (1767225600 + 60 * .), Elapsed: "00:00:09",
+        Timelimit: "01:00:00", AllocCPUS: 1, ReqMem: "8G", MaxRSS: "3M", State: "COMPLETED"} | [.[$keys[]]]) |
+    join($mark) + $mark'
+END
+    chmod +x slurm/*
+    PATH=$PWD/slurm:$PATH
+    FREQUENCY=energy=1,task=30 gives '.memory_kept and .limit < 3600 and
+        (.notes | join(" ") | test("acctg-freq.*unlike jobs"))' advise --name wrap --json
+    FREQUENCY=5 gives '.memory < 1e9' advise --name wrap --json
+}
+
 @test "a script that changes while the history is read is left alone" {
     script '#SBATCH -J align --mem=8G'
     mkfifo log
@@ -79,6 +99,7 @@ script() {
     history_of 20 step1 step2 "a'\\\${x}.*" $'b=1"\ncores: 9' '=1+1' >jobs.csv
     brim advise jobs.csv --snakemake profile --json >advice 2>errors
     [ "$(grep -c 'left out' errors)" = 3 ]
+    holds '.kinds[0].memory_highest == 1.09e9 + 150 * 1048576' <advice
     cat >Snakefile <<'END'
 rule step1:
     output: "got"

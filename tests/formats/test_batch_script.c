@@ -44,7 +44,7 @@ static void every_spelling_is_read(void)
         {"#SBATCH --nodelist=a -N 2-4", SBATCH_NODES, 4},
         {"#SBATCH --tasks-per-node=3", SBATCH_NTASKS_PER_NODE, 3},
         {"#SBATCH --signal=B:USR1@300", SBATCH_SIGNAL, 300},
-        {"#SBATCH -a 0,5-15:2,20-21%4", SBATCH_ARRAY, 9},
+        {"#SBATCH -a 0,5-15:2,20-21,%4", SBATCH_ARRAY, 9},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
@@ -71,6 +71,7 @@ static void what_sbatch_refuses_is_refused_with_its_line(void)
         {"#SBATCH --mem", "job.sh:2: --mem lacks"},
         {"#SBATCH --mem=1G\n#SBATCH --mem-per-cpu=1G", "job.sh:3: sbatch takes only one"},
         {"#SBATCH -n 1\n#SBATCH hetjob\n#SBATCH -n 2", "job.sh:3: a heterogeneous"},
+        {"# a\r#SBATCH -t 5", "end with CR alone"},
         {"#PBS -l walltime=1:00:00", "job.sh:2: brim reads only #SBATCH"},
     };
     g_autoptr(GError) error = NULL;

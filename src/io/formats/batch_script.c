@@ -92,7 +92,7 @@ bool batch_script_recognise(const char *path)
     fclose(file);
     const char *text = without_mark(start);
     return g_str_has_prefix(text, "#!") || g_str_has_prefix(text, "#SBATCH") ||
-           strstr(text, "\n#SBATCH");
+           (text[strspn(text, BLANKS "\n")] == '#' && strstr(text, "\n#SBATCH"));
 }
 
 static void clear_word(void *word)
@@ -200,6 +200,8 @@ double sbatch_array_size(const char *text)
     g_auto(GStrv) ranges = g_strsplit(g_strstrip(g_strdelimit(list, "[]", ' ')), ",", -1);
     double count = *ranges ? 0 : NAN;
     for (char **range = ranges; *range; range++) {
+        if (!**range && range != ranges)
+            continue;
         if (!matches("^ *[0-9]{1,9}(-[0-9]{1,9}(:[1-9][0-9]{0,8})?)?$", *range))
             return NAN;
         const char *dash = strchr(*range, '-'), *colon = strchr(*range, ':');
@@ -315,8 +317,13 @@ BatchScript *batch_script_parse(const char *name, const char *text, size_t lengt
                   length ? "not plain text, which sbatch needs" : "empty");
         return NULL;
     }
-    g_autoptr(BatchScript) script = g_new0(BatchScript, 1);
     g_autofree char *copy = g_strndup(text, length);
+    if (strstr(copy, "\r#SBATCH")) {
+        error_set(error, ERROR_USAGE,
+                  "%s has lines that end with CR alone, which sbatch cannot read", name);
+        return NULL;
+    }
+    g_autoptr(BatchScript) script = g_new0(BatchScript, 1);
     script->lines = g_strsplit(copy, "\n", -1);
     script->words = g_array_new(false, false, sizeof(Word));
     g_array_set_clear_func(script->words, clear_word);

@@ -26,5 +26,6 @@ char *answer_describe_saving(double saved);
 char *answer_join(const char *first, const char *second, const char *third);
 
 #define ANSWER_CACHE_NOTE                                                                          \
-    "Slurm's figure for memory may include page cache, so less may do. It is also sampled, by "    \
+    "The scheduler's figure for memory may include page cache, so less may do. It is also "        \
+    "sampled, in Slurm by "                                                                        \
     "default every 30 seconds, so it can miss a brief peak."

@@ -6,14 +6,13 @@
 #include "apps/cli/advise/answer.h"
 #include "apps/cli/advise/subjects.h"
 #include "base/command.h"
+#include "base/job_name.h"
 #include "drivers/learn/like_jobs.h"
+#include "drivers/slurm/recent_jobs.h"
 #include "io/formats/batch_request.h"
 #include "io/formats/draft.h"
 #include "io/formats/slurm_state.h"
 #include "io/formats/text.h"
-
-/* Slurm's default interval between samples of memory, in seconds. */
-#define SAMPLE_SECONDS 30
 
 static void note_limits(Answer *answer, const BatchRequest *request, const LoggedJob *job)
 {
@@ -28,11 +27,14 @@ static void note_limits(Answer *answer, const BatchRequest *request, const Logge
             option);
     }
     if (job->may_count_cache && advice->memory.saved > 0)
-        answer_note(answer, "%s%s", ANSWER_CACHE_NOTE,
-                    advice->seconds < SAMPLE_SECONDS * (double)advice->jobs
-                        ? " These jobs were briefer than that: trust the figure only if they ran "
-                          "with --acctg-freq=task=1."
-                        : "");
+        answer_note(answer, ANSWER_CACHE_NOTE);
+    if (job->may_count_cache && advice->seconds < RECENT_JOBS_SAMPLE_SECONDS * (double)advice->jobs)
+        answer_note(answer, "These jobs are so brief that Slurm may not have sampled their memory. "
+                            "It does so each second with --acctg-freq=task=1.");
+    if (advice->jobs && *job->name && !job_name_is_own(job->name))
+        answer_note(answer,
+                    "The name '%.40s' may stand for unlike jobs. Give each kind a --job-name.",
+                    job->name);
     if (advice->cpus.saved > 0)
         answer_note(answer, "The CPUs go by mean use. A job that uses more of them at times will "
                             "run longer with fewer.");
@@ -95,6 +97,10 @@ bool advise_job(Question *question, GError **error)
     if (!log)
         return false;
     LoggedJob job = question->job;
+    if (found && strchr(job_log_at(found, 0)->id, '+') && !strchr(question->id, '+'))
+        return error_set(error, ERROR_USAGE,
+                         "job %s is heterogeneous; ask about each part, such as %s+0", question->id,
+                         question->id);
     if (found) {
         job.user = job_log_at(found, found->jobs->len - 1)->user;
         job.name = job_log_at(found, found->jobs->len - 1)->name;

@@ -14,6 +14,10 @@
 #include "io/report/json.h"
 #include "io/report/terminal.h"
 
+/* On a cluster, up to two processes of Snakemake run inside each job, and a benchmark leaves them
+ * out. One of version 7 takes 72 MiB. */
+#define SNAKEMAKE_BYTES (150 * 0x1p20)
+
 #define KINDS_SHOWN 40
 #define KINDS_ON_A_PAGE 1000
 
@@ -47,6 +51,8 @@ static JobLog *select_jobs(const Question *question, const JobLog *log, const Ma
         /* A configuration has one entry for each exact name, whoever ran it. */
         job.user = manager ? "" : job.user;
         job.workflow = manager ? manager->workflow : job.workflow;
+        if (manager == &snakemake && !job.may_count_cache && job.memory > 0)
+            job.memory = fmax(job.memory, fmin(job.memory + SNAKEMAKE_BYTES, job.memory_request));
         job_log_add(selected, &job);
     }
     if (selected->jobs->len)
@@ -167,7 +173,7 @@ static Report *report_of(const GArray *kinds, const char *finding, size_t most_s
         const Recommendation *kind = &g_array_index(kinds, Recommendation, i);
         /* Nextflow's names differ at their ends, and a table cuts them there. */
         const char *colon = strrchr(kind->name, ':');
-        g_autofree char *name = colon && strlen(kind->name) > 40 ? g_strconcat("...", colon, NULL)
+        g_autofree char *name = colon && strlen(kind->name) > 24 ? g_strconcat("...", colon, NULL)
                                                                  : g_strdup(kind->name);
         report_row(report, &(Row){name, kind->user, (double)kind->jobs, kind->memory.request,
                                   sizing_change(&kind->memory), kind->limit.request,

@@ -79,7 +79,7 @@ static JobLog *find_id(const JobLog *log, const char *id, GError **error)
     size_t length = strlen(id);
     for (guint i = 0; i < log->jobs->len; i++) {
         const LoggedJob *job = job_log_at(log, i);
-        if (!strncmp(job->id, id, length) && strchr("_[", job->id[length]))
+        if (!strncmp(job->id, id, length) && strchr("_[+", job->id[length]))
             job_log_add(found, job);
     }
     if (found->jobs->len)
@@ -90,8 +90,12 @@ static JobLog *find_id(const JobLog *log, const char *id, GError **error)
 
 JobLog *question_read_jobs(Question *question, JobLog **found, GError **error)
 {
-    if (question->source == FROM_SACCT)
-        return read_sacct(question, found, error);
+    if (question->source == FROM_SACCT) {
+        JobLog *log = read_sacct(question, found, error);
+        if (log)
+            recent_jobs_drop_unsampled(log);
+        return log;
+    }
     g_autoptr(JobLog) log =
         question->source == FROM_LOGS ? read_logs(question, error) : read_imported(question, error);
     if (log && question->id && !(*found = find_id(log, question->id, error)))
