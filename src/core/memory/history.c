@@ -148,6 +148,7 @@ MemorySize memory_history_size(const MemoryHistory *history, const MemoryOverrun
     if (isfinite(beyond) && beyond > 0)
         bytes *= exp(beyond * fmax(0, 1 - all.power));
     bytes += 0.02 * fmax(0, request - bytes) + 64 * 0x1p20;
-    size.bytes = fmax(least, fmin(bytes, fmax(ceiling, seen)));
+    /* With no request there is no ceiling, and the margin stays. */
+    size.bytes = fmax(least, isnan(ceiling) ? bytes : fmin(bytes, fmax(ceiling, seen)));
     return size;
 }
