@@ -52,7 +52,8 @@ static void print_jobs(GString *out, const char *mark, double began)
             g_strdup_printf("%d|%d|N/"
                             "A|%s|%d|user%d|main|%s|1|4|cpu=4,mem=4G,node=1,billing=4|1-00:00:00|0:"
                             "00|%s|%d|%.0f|%.0f|OK|"
-                            "N/A|N/A|N/A|N/A||(null)|(null)|(null)|N/A|N/A|(null)|simulation-%c|\n",
+                            "N/A|N/A|N/A|N/A||(null)|(null)|(null)|N/A|N/"
+                            "A|(null)|simulation-%c|a|normal|(null)||\n",
                             id, id, *node ? "RUNNING" : "PENDING", id % USERS, id % USERS, node,
                             *node ? "None" : "Priority", id % 9973 * 7919 % 100000 + 1, began - 900,
                             began - 600, 'a' + id / USERS % KINDS));
@@ -61,25 +62,28 @@ static void print_jobs(GString *out, const char *mark, double began)
 
 static void print_ended(GString *out, const char *mark, World *world)
 {
-    add_marked(
-        out, mark,
-        g_strdup(
-            "JobIDRaw|User|Partition|State|ExitCode|Submit|Start|End|ElapsedRaw|"
-            "TimelimitRaw|NCPUS|NNodes|ReqMem|MaxRSS|NTasks|TRESUsageInTot|TotalCPU|JobName|\n"));
+    add_marked(out, mark,
+               g_strdup("JobIDRaw|User|Partition|State|ExitCode|Submit|Start|End|ElapsedRaw|"
+                        "TimelimitRaw|NCPUS|NNodes|ReqMem|MaxRSS|NTasks|TRESUsageInTot|TotalCPU|"
+                        "JobName|ReqCPUS|Comment|\n"));
     for (int count = world->ended ? ENDS_A_CYCLE : HISTORY; count > 0; count--) {
         int id = 1000000 + world->ended++, minutes = 20 + id % USERS / 10 + id % 7;
         double start = world->began - 20000 + world->ended / 100.0;
         add_marked(
             out, mark,
             g_strdup_printf("%d|user%d|main|COMPLETED|0:0|%.0f|%.0f|%.0f|%d|1440|4|1|4G||||%d:"
-                            "00|simulation-%c|\n",
+                            "00|simulation-%c|4||\n",
                             id, id % USERS, start, start, start + 60 * minutes, 60 * minutes,
                             minutes / 2, 'a' + id / USERS % KINDS));
     }
 }
 
-static GString *pretend(const char *const *argv, void *data, GError **error G_GNUC_UNUSED)
+static GString *pretend(const char *const *argv, void *data, GError **error)
 {
+    if (g_str_equal(*argv, "sbatch")) {
+        error_set(error, ERROR_FAILED, "Only brim moves jobs into the partition over.");
+        return NULL;
+    }
     World *world = data;
     double began = clock_steady();
     g_autofree char *line = g_strjoinv(" ", (char **)argv);
@@ -94,7 +98,7 @@ static GString *pretend(const char *const *argv, void *data, GError **error G_GN
         print_ended(out, mark, world);
     for (int row = 0; g_str_equal(*argv, "sinfo") && row < 2 * NODES; row++)
         add_marked(out, mark,
-                   g_strdup_printf("n%d|127.0.0.1|%s|allocated|80/0/0/80|512000|81920|1|\n",
+                   g_strdup_printf("n%d|127.0.0.1|%s|allocated|80/0/0/80|512000|81920|1|2:40:1|\n",
                                    row / 2, row % 2 ? "over" : "main"));
     world->commands += strstr(line, " update ") != NULL;
     world->seconds += clock_steady() - began;

@@ -147,6 +147,49 @@ made_up_trace() {
     kept_to "$url/"
 }
 
+@test "the dashboard and /metrics show the nodes that brim slurm serve reads, and say when it has stopped" {
+    # Stand-ins for Slurm's commands: 30 nodes, of which n7 runs a job and n9 is drained.
+    mkdir slurm
+    cat >slurm/sinfo <<'END'
+#!/bin/bash
+mark=${*: -1} && mark=${mark##*:}
+for node in n{1..30}; do
+    case $node in n7) state='mixed|6/2/0/8' ;; n9) state='idle+drain|0/0/8/8' ;; *) state='idle|0/8/0/8' ;; esac
+    row="$node|$node|main|$state|4000|0|10|1:4:2|" && echo "${row//|/$mark}"
+done
+END
+    chmod +x slurm/sinfo
+    for name in scontrol squeue sacct; do ln -s /bin/true slurm/$name; done
+    serve
+    visit "$url/?token=$token"
+    eventually page_shows 'No job yet'
+    page_has '$("#slurm").hidden'
+    api /metrics
+    run ! grep slurm_ answer
+
+    PATH=$PWD/slurm:$PATH in_background brim slurm serve --history 1h 2>slurm.log
+    eventually answers '.total == 30' /v1/slurm
+    refreshed
+    page '$$("#nodes tbody tr").map((row) => [...row.cells].map((cell) => cell.textContent).join(" "))' |
+        holds '.[6] == "n7 mixed 8 6 ? 0 0 10" and .[8] == "n9 idle+drain 8 0 0 0 0 10"'
+    page_has '/^Last read/.test($("#cluster").innerText) && !$("#cluster.alarm") && !/risk/.test($("#cluster").innerText)'
+    look slurm 360 light
+    look slurm 1280 dark
+    click '#nodes-Last'
+    eventually page_shows '26 to 30 of 30'
+    api /metrics
+    promtool check metrics <answer
+    [ "$(grep -cE '^brim_slurm_(nodes 30|unsampled_nodes 1|cpus 240|allocated_cpus 6|journal_readable 1)$' answer)" = 5 ]
+    run ! grep slurm_stated_risk answer
+
+    kill "$pid"
+    finish
+    sqlite3 home/slurm.db 'UPDATE scoreboard SET cycled = cycled - 3600'
+    refreshed
+    page_has '/Is brim slurm serve running/.test($("#cluster.alarm").innerText)'
+    kept_to "$url/"
+}
+
 @test "the dashboard shows failures, folds batches, and opens a job to its output, which stays text" {
     serve
     run -1 brim run - <<<$'true\nexit 3\ntrue'

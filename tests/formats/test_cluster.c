@@ -29,6 +29,20 @@ static void a_spreadsheet_is_read_as_a_plain_file(void)
     g_assert_cmpfloat(power_at(&NODE(0)->curve, 0.5), ==, 620.25);
 }
 
+static void a_range_stands_for_its_nodes_that_have_no_row(void)
+{
+    g_autoptr(GArray) nodes =
+        read_text(HEADER "n08,2,1,1,1,2\n\"n[08-10,12]\",4,1,1,10,20\nN10,8,1,1,1,2\n", NULL, NULL);
+    const char *const names[] = {"n08", "n09", "N10", "n12"};
+    const double cores[] = {2, 4, 8, 4};
+    g_assert_cmpuint(nodes->len, ==, 4);
+    for (size_t i = 0; i < 4; i++) {
+        g_assert_cmpstr(NODE(i)->name, ==, names[i]);
+        g_assert_cmpfloat(NODE(i)->cores, ==, cores[i]);
+    }
+    g_assert_cmpfloat(power_at(&NODE(3)->curve, 0.5), ==, 15);
+}
+
 static void bad_files_are_refused_with_their_line(void)
 {
     const char *const cases[][2] = {
@@ -36,6 +50,8 @@ static void bad_files_are_refused_with_their_line(void)
         {"node,cores,memory_gb,w0\na,1,1,1\n", "c.csv:1: has no column 'speed'"},
         {HEADER "a,1,1,1,1,2\nb,1,1,1,1,2\nA,1,1,1,1,2\n", "c.csv:4: repeats the node A of line 2"},
         {HEADER "a,1,1,1,-5,2\n", "c.csv:2: w0: '-5' is negative watts"},
+        {HEADER "n[1-2],1,1,1,1,2\nn[2-3],1,1,1,1,2\n", "c.csv:3: repeats the node n2 of line 2"},
+        {HEADER "n[2-1],1,1,1,1,2\n", "c.csv:2: has 'n[2-1]', which is no range"},
         {HEADER "a,0,1,1,1,2\n", "c.csv:2: needs a number of cores"},
         {HEADER "a,1,1,,1,2\n", "c.csv:2: needs a speed"},
         {"node,cores,memory_gb,speed,w0,w150\n", "c.csv:1: has 'w150'"},
@@ -169,6 +185,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(a_spreadsheet_is_read_as_a_plain_file);
+    ADD_TEST(a_range_stands_for_its_nodes_that_have_no_row);
     ADD_TEST(bad_files_are_refused_with_their_line);
     ADD_TEST(odd_curves_get_warnings_and_gflops_give_speeds);
     ADD_TEST(an_update_keeps_the_rest_of_the_file);

@@ -1,6 +1,7 @@
 /* What scontrol, sinfo, squeue and sacct print, with | for the mark that ends a cell. */
 
 #include "fuzz.h"
+#include "io/formats/hostlist.h"
 #include "io/formats/slurm_state.h"
 
 #define MARK "|"
@@ -37,8 +38,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     if (slurm_state_read_jobs(state, printed(data, size), MARK, NULL))
         check_jobs(state);
+    slurm_state_read_exclusions(state, printed(data, size));
 
     g_autofree char *text = fuzz_text(data, size);
+    g_auto(GStrv) names = hostlist_expand(text, 100);
+    g_assert_true(!names || g_strv_length(names) <= 100);
     g_autoptr(GString) table = slurm_plain_table(text, MARK, 1);
     g_assert_null(strpbrk(table->str, "\t\r\"'"));
     return 0;

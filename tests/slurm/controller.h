@@ -23,6 +23,9 @@ typedef struct {
     bool obeys;
     bool has_started;
     int updates;
+    const char *more_rows; /* of squeue; may be NULL */
+    bool lacks_guard;
+    int reservations; /* that it was told to create */
 } Controller;
 
 static inline Controller controller(void)
@@ -45,22 +48,27 @@ static inline void controller_show(const Controller *slurm, const char *line, GS
         g_string_assign(out, "PartitionName=main Default=YES OverSubscribe=FORCE:1 PriorityTier=1\n"
                              "PartitionName=over OverSubscribe=FORCE:1 PriorityTier=9\n");
     if (g_str_has_prefix(line, "sinfo"))
-        g_string_printf(out, "n1|n1.invalid|main|idle|0/1/0/1|4000|0|%d|\n", slurm->weight);
+        g_string_printf(out,
+                        "n1|n1.invalid|main|idle|0/1/0/1|4000|0|%d|1:1:1|\n"
+                        "n1|n1.invalid|over|idle|0/1/0/1|4000|0|%d|1:1:1|\n",
+                        slurm->weight, slurm->weight);
     if (g_str_has_prefix(line, "squeue"))
         g_string_printf(out,
                         "7|7|N/A|%s|0|root|%s||1|1|cpu=1|%s|%s|%s|1|1|N/A|OK|N/A|N/A|N/A|N/A|"
-                        "%s|(null)|(null)|(null)|N/A|N/A||x|\n",
+                        "%s|(null)|(null)|(null)|N/A|N/A||x|a|normal|||\n%s",
                         slurm->has_started ? "RUNNING" : "PENDING", slurm->partition, slurm->limit,
-                        slurm->time_min, slurm->reason, slurm->required);
+                        slurm->time_min, slurm->reason, slurm->required,
+                        slurm->more_rows ? slurm->more_rows : "");
     if (!g_str_has_prefix(line, "sacct"))
         return;
-    g_string_assign(
-        out, "JobIDRaw|User|Partition|State|ExitCode|Submit|Start|End|ElapsedRaw|"
-             "TimelimitRaw|NCPUS|NNodes|ReqMem|MaxRSS|NTasks|TRESUsageInTot|TotalCPU|JobName|\n");
+    g_string_assign(out, "JobIDRaw|User|Partition|State|ExitCode|Submit|Start|End|ElapsedRaw|"
+                         "TimelimitRaw|NCPUS|NNodes|ReqMem|MaxRSS|NTasks|TRESUsageInTot|TotalCPU|"
+                         "JobName|ReqCPUS|Comment|\n");
     for (int id = 1; id <= slurm->like_jobs; id++)
         g_string_append_printf(
-            out, "%d|root|main|COMPLETED|0:0|%.0f|%.0f|%.0f|10|30|1|1|1M||||0:01|x|\n", id,
-            slurm->their_start, slurm->their_start, slurm->their_start + 10);
+            out, "%d|root|main|COMPLETED|0:0|%.0f|%.0f|%.0f|10|%s|1|1|1M||||0:01|x|1||\n", id,
+            slurm->their_start, slurm->their_start, slurm->their_start + 10,
+            g_str_equal(slurm->limit, "UNLIMITED") ? "UNLIMITED" : "30");
 }
 
 static inline void controller_show_log(const Controller *slurm, const char *line, GString *out)
@@ -70,22 +78,25 @@ static inline void controller_show_log(const Controller *slurm, const char *line
         bool has_ended = logged_end(job) <= slurm->now;
         if (has_ended && g_str_has_prefix(line, "sacct"))
             g_string_append_printf(
-                out, "%s|%s|main|COMPLETED|0:0|%.0f|%.0f|%.0f|%.0f|30|1|1|||||0:01|%s|\n", job->id,
-                job->user, job->submit, job->start, logged_end(job), job->run, job->name);
+                out, "%s|%s|main|COMPLETED|0:0|%.0f|%.0f|%.0f|%.0f|30|1|1|||||0:01|%s|1||\n",
+                job->id, job->user, job->submit, job->start, logged_end(job), job->run, job->name);
         if (!has_ended && job->submit <= slurm->now && g_str_has_prefix(line, "squeue"))
             g_string_append_printf(
                 out,
                 "%s|%s|N/A|%s|0|%s|main||1|1|cpu=1|30:00|0:00|None|1|%.0f|%.0f|OK|N/A|N/A|N/A|N/A|"
-                "|(null)|(null)|(null)|N/A|N/A||%s|\n",
+                "|(null)|(null)|(null)|N/A|N/A||%s|a|normal|||\n",
                 job->id, job->id, job->start <= slurm->now ? "RUNNING" : "PENDING", job->user,
                 job->submit, job->start, job->name);
     }
 }
 
-static inline GString *controller_answer(const char *const *argv, void *data,
-                                         GError **error G_GNUC_UNUSED)
+static inline GString *controller_answer(const char *const *argv, void *data, GError **error)
 {
     Controller *slurm = data;
+    if (g_str_equal(*argv, "sbatch") && !slurm->lacks_guard) {
+        error_set(error, ERROR_FAILED, "Only brim moves jobs into the partition over.");
+        return NULL;
+    }
     g_autofree char *line = g_strjoinv(" ", (char **)argv);
     GString *out = g_string_new("");
     controller_show(slurm, line, out);
@@ -94,6 +105,7 @@ static inline GString *controller_answer(const char *const *argv, void *data,
     g_autofree char *mark = start ? g_strndup(start, strcspn(start, ", ")) : g_strdup("|");
     g_string_replace(out, "|", mark, 0);
     slurm->updates += strstr(line, " update ") != NULL;
+    slurm->reservations += strstr(line, " create reservation ") != NULL;
     if (!slurm->obeys)
         return out;
     if (strstr(line, "JobId=7 TimeMin=") && !slurm->has_started)
@@ -121,7 +133,7 @@ static inline void say(const char *text)
 
 static inline Advisor *advisor_for(Home *home, Controller *slurm, AdvisorSetup setup)
 {
-    setup.control = (Control){controller_answer, slurm};
+    setup.control = (Control){setup.control.run ? setup.control.run : controller_answer, slurm};
     setup.over = "over";
     setup.risk = 0.02;
     setup.say = say;

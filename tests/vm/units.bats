@@ -74,8 +74,8 @@ NodeName=guest NodeAddr=127.0.0.1 CPUs=1
 PartitionName=main Nodes=guest Default=YES
 CONF
 cat >/etc/default/brim <<CONF
-BRIM_SLURM_OPTIONS="--listen 127.0.0.1:6820"
-BRIM_AGENT_OPTIONS="--server 127.0.0.1:6820 --interval 5"
+BRIM_SLURM_OPTIONS="--listen 127.0.0.1:8751"
+BRIM_AGENT_OPTIONS="--server 127.0.0.1:8751 --interval 5"
 CONF
 systemctl start munge slurmctld
 END

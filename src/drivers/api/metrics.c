@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+#include "drivers/learn/stores.h"
+#include "io/store/journal.h"
+
 typedef struct {
     const char *name; /* one that ends in _total is a counter */
     const char *help;
@@ -14,6 +17,16 @@ static void add_heading(GString *text, const char *name, const char *help)
 {
     g_string_append_printf(text, "# HELP brim_%s %s\n# TYPE brim_%s %s\n", name, help, name,
                            g_str_has_suffix(name, "_total") ? "counter" : "gauge");
+}
+
+static void add_metrics(GString *text, const Metric *metrics, size_t count)
+{
+    for (const Metric *metric = metrics; metric < metrics + count; metric++) {
+        if (!isfinite(metric->value))
+            continue;
+        add_heading(text, metric->name, metric->help);
+        g_string_append_printf(text, "brim_%s %.15g\n", metric->name, metric->value);
+    }
 }
 
 static void add_jobs(GString *text, const StatusView *status)
@@ -69,12 +82,88 @@ void route_metrics(ApiCall *call)
     add_heading(text, "build_info", "Always 1, with the version.");
     g_string_append(text, "brim_build_info{version=\"" BRIM_VERSION "\"} 1\n");
     add_jobs(text, &status);
-    for (const Metric *metric = metrics; metric < metrics + G_N_ELEMENTS(metrics); metric++) {
-        if (!isfinite(metric->value))
-            continue;
-        add_heading(text, metric->name, metric->help);
-        g_string_append_printf(text, "brim_%s %.15g\n", metric->name, metric->value);
-    }
+    add_metrics(text, metrics, G_N_ELEMENTS(metrics));
     add_heading(text, "http_requests_total", "Requests answered, by route and status.");
     g_tree_foreach(api->answers, add_answers, text);
+}
+
+static void add_slurm_scores(GString *text, const Scoreboard *board)
+{
+    const Metric metrics[] = {
+        {"slurm_last_cycle_timestamp_seconds", "When `brim slurm serve` last read the controller.",
+         board->cycled},
+        {"slurm_accounting_timestamp_seconds", "The time up to which it has read sacct.",
+         board->read_until},
+        {"slurm_stated_risk_ratio", "The chance of overload that overcommit accepts.", board->risk},
+        {"slurm_shared_steps_total", "Steps in which a node ran a moved job beside others.",
+         board->shared_steps},
+        {"slurm_overloaded_steps_total", "Those of them in which the node was full.",
+         board->overloaded_steps},
+        {"slurm_predicted_jobs_total", "Ended jobs whose run time had been predicted.",
+         board->jobs},
+        {"slurm_accuracy_ratio", "The mean accuracy of those predictions.",
+         board->accuracy / board->jobs},
+        {"slurm_in_range_ratio", "The share of those jobs that ended within their range.",
+         board->in_range / board->jobs},
+        {"slurm_limit_accuracy_ratio", "The mean accuracy of the users' time limits.",
+         board->limit_accuracy / board->limited_jobs},
+    };
+    add_metrics(text, metrics, G_N_ELEMENTS(metrics));
+}
+
+/* Sums, since a cluster may have tens of thousands of nodes. */
+static void add_slurm_nodes(GString *text, const GArray *nodes)
+{
+    double cpus = 0, allocated = 0, used = 0, unseen = 0, moved = 0;
+    for (guint i = 0; i < nodes->len; i++) {
+        const NodeView *node = &g_array_index(nodes, NodeView, i);
+        cpus += node->cpus;
+        allocated += node->allocated;
+        used += isnan(node->used) ? 0 : node->used;
+        unseen += isnan(node->used);
+        moved += (double)node->extra_jobs;
+    }
+    const Metric metrics[] = {
+        {"slurm_nodes", "Slurm's nodes.", nodes->len},
+        {"slurm_unsampled_nodes", "Nodes with a job that no agent has a fresh sample of.", unseen},
+        {"slurm_cpus", "The CPUs of all nodes.", cpus},
+        {"slurm_allocated_cpus", "The CPUs that Slurm has given to jobs.", allocated},
+        {"slurm_used_cpus", "The CPUs in use, without the unsampled nodes.",
+         unseen < nodes->len ? used : NAN},
+        {"slurm_moved_jobs", "Running jobs that brim has moved.", moved},
+    };
+    add_metrics(text, metrics, G_N_ELEMENTS(metrics));
+}
+
+void metrics_add_slurm(ApiCall *call)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Store) store =
+        stores_open(call->api->home, STORE_SLURM, STORE_READER, STORES_PATIENCE, &error);
+    if (!store && !error)
+        return;
+    Scoreboard board = {0};
+    int64_t counts[CHANGE_KINDS][CHANGE_STATES];
+    g_autoptr(GArray) nodes = store ? store_nodes(store, G_MAXINT32) : NULL;
+    if (store) {
+        board = store_scoreboard(store);
+        store_count_changes(store, counts);
+    }
+    /* A journal that cannot be read must not cost the queue its series. */
+    bool is_read = store && store_check(store, NULL);
+    GString *text = call->response->body;
+    add_metrics(text,
+                &(Metric){"slurm_journal_readable", "1 if the journal of `brim slurm` can be read.",
+                          is_read},
+                1);
+    if (!is_read || !(board.cycled > 0))
+        return;
+    add_slurm_scores(text, &board);
+    add_slurm_nodes(text, nodes);
+    add_heading(text, "slurm_changes", "Changes in the journal, by kind and state.");
+    for (size_t kind = 0; kind < CHANGE_KINDS; kind++)
+        for (size_t state = 0; state < CHANGE_STATES; state++)
+            g_string_append_printf(
+                text, "brim_slurm_changes{kind=\"%s\",state=\"%s\"} %" G_GINT64_FORMAT "\n",
+                change_kind_names[kind], change_state_names[state], counts[kind][state]);
 }

@@ -56,6 +56,7 @@ typedef struct {
     RouteHandler *handle;
     Decision *decide; /* for a route with no handler */
     bool needs_loop;
+    RouteHandler *finish; /* adds to the answer, off the main loop; or NULL */
 } Route;
 
 static const Route routes[] = {
@@ -75,7 +76,7 @@ static const Route routes[] = {
     {"GET", "/v1/load", route_load, .needs_loop = true},
     {"GET", "/v1/slurm", .handle = route_slurm},
     {"GET", "/v1/openapi.json", .handle = route_openapi},
-    {"GET", "/metrics", route_metrics, .needs_loop = true},
+    {"GET", "/metrics", route_metrics, .needs_loop = true, .finish = metrics_add_slurm},
     /* It runs on the main loop, so that it fails if that loop is stuck. */
     {"GET", "/healthz", route_health, .needs_loop = true},
     {"GET", "/", .handle = route_page},
@@ -157,6 +158,8 @@ void routes_handle(const HttpRequest *request, HttpResponse *response, void *dat
         error_set(&call.error, ERROR_FAILED, "the daemon is stopping");
     else if (!route->needs_loop && !call.error)
         take_route(&call);
+    if (route->finish && !call.error)
+        route->finish(&call);
     if (call.error) {
         http_refuse(response, error_is(call.error, ERROR_USAGE) ? 400 : 503, "%s",
                     call.error->message);

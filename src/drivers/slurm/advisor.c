@@ -6,6 +6,7 @@
 #include "drivers/learn/stores.h"
 #include "drivers/slurm/journal.h"
 #include "drivers/slurm/knowledge.h"
+#include "drivers/slurm/probe.h"
 #include "drivers/slurm/setup.h"
 #include "io/host/clock.h"
 #include "io/store/journal.h"
@@ -17,6 +18,14 @@
 #define OVERLAP_SECONDS 600
 /* The most that a cycle spends on old history. A judgement: a third of the default interval. */
 #define CATCH_UP_SECONDS 5
+/* A read of sacct that takes longer is reported. A judgement: three of Slurm's time-outs. */
+#define STALLED_SECONDS 30
+/* A cycle begins no command after this long. A judgement: the next must renew a reservation. */
+#define COMMAND_SECONDS 10
+/* Between probes, and between those that find a blocker. A judgement: the list of associations is
+ * long, and seldom changes. */
+#define PROBE_SECONDS 300
+#define BLOCKED_PROBE_SECONDS 60
 /* The nodes are saved for the dashboard at most this often. A judgement: it spares the disk. */
 #define NODES_SECONDS 10
 /* Closed changes are kept this long. A judgement: a quarter's report can use them. */
@@ -38,6 +47,7 @@ Advisor *advisor_open(Home *home, const AdvisorSetup *setup, GError **error)
         (Advisor){*setup,
                   .complaints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                   .weight_tries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                  .probed = findings_new(),
                   .opened = clock_unix(),
                   .history = job_history_new(),
                   .namesakes = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
@@ -63,6 +73,8 @@ void advisor_destroy(Advisor *advisor)
 {
     if (!advisor)
         return;
+    sacct_call_destroy(advisor->sacct);
+    g_array_unref(advisor->probed);
     store_destroy(advisor->journal);
     store_destroy(advisor->accounting);
     g_clear_pointer(&advisor->changes, g_array_unref);
@@ -97,17 +109,28 @@ static bool store_and_learn(Advisor *advisor, const JobLog *ended, GError **erro
     return store_check(advisor->accounting, error);
 }
 
-/* Reads a day at a time, to keep each query to slurmdbd small. */
+/* Reads a day at a time, to keep each query to slurmdbd small. A read that is slow is left for a
+ * later cycle. */
 static bool learn(Advisor *advisor, double now, GError **error)
 {
+    const AdvisorSetup *setup = &advisor->setup;
     Scoreboard *scoreboard = &advisor->scoreboard;
-    scoreboard->read_until = fmax(scoreboard->read_until, now - advisor->setup.history);
     double deadline = clock_steady() + CATCH_UP_SECONDS;
     do {
-        double until = fmin(scoreboard->read_until + DAY, now);
-        g_autoptr(JobLog) ended =
-            control_read_ended(&advisor->setup.control,
-                               fmin(scoreboard->read_until, now) - OVERLAP_SECONDS, until, error);
+        bool is_new = !advisor->sacct;
+        if (is_new) {
+            double from = fmax(scoreboard->read_until, now - setup->history);
+            advisor->sacct = sacct_call_start(&setup->control, fmin(from, now) - OVERLAP_SECONDS,
+                                              fmin(from + DAY, now));
+            advisor->sacct_began = now;
+        }
+        double wait = setup->sacct_seconds > 0 ? setup->sacct_seconds : INFINITY, until;
+        if (!sacct_call_wait(advisor->sacct, is_new ? wait : 0))
+            return now < advisor->sacct_began + STALLED_SECONDS ||
+                   error_set(error, ERROR_FAILED, "sacct has not answered for %d seconds",
+                             STALLED_SECONDS);
+        g_autoptr(SacctCall) call = g_steal_pointer(&advisor->sacct);
+        g_autoptr(JobLog) ended = sacct_call_take(call, &until, error);
         if (!ended || !store_and_learn(advisor, ended, error))
             return false;
         scoreboard->read_until = until;
@@ -115,11 +138,35 @@ static bool learn(Advisor *advisor, double now, GError **error)
     return true;
 }
 
+static void probe(Advisor *advisor, double now)
+{
+    const AdvisorSetup *setup = &advisor->setup;
+    if (!setup->overcommits || now < advisor->next_probe)
+        return;
+    g_array_set_size(advisor->probed, 0);
+    probe_overcommit(&setup->control, setup->partitions, setup->over, advisor->probed);
+    advisor->next_probe = now + (advisor->probed->len ? BLOCKED_PROBE_SECONDS : PROBE_SECONDS);
+}
+
+static bool has_opted_in(const AdvisorSetup *setup, const SlurmJob *job)
+{
+    return (!setup->users && !setup->accounts && !setup->qos) ||
+           slurm_list_has(setup->users, job->user) ||
+           slurm_list_has(setup->accounts, job->account) || slurm_list_has(setup->qos, job->qos);
+}
+
 static bool look(Advisor *advisor, double now, GError **error)
 {
     SlurmState *state = control_read_state(&advisor->setup.control, now, error);
-    if (!state)
+    if (!state) {
+        /* The controller may come back with another configuration. */
+        advisor->next_probe = 0;
         return false;
+    }
+    for (guint i = 0; i < state->jobs->len; i++) {
+        SlurmJob *job = &g_array_index(state->jobs, SlurmJob, i);
+        job->opts_out |= !has_opted_in(&advisor->setup, job);
+    }
     g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&advisor->lock);
     slurm_state_destroy(advisor->state);
     advisor->state = state;
@@ -141,8 +188,10 @@ static void make_plan(Advisor *advisor, ChangePlan *plan)
     plan->partitions = setup->partitions ? setup->partitions : setup_default_partition(plan->state);
     g_autoptr(GArray) findings = setup_review(plan->state, plan->partitions, setup->over);
     plan->is_on[CHANGE_TIME_MIN] = may(advisor, findings, FEATURE_RUN_TIMES, setup->sets_run_times);
-    plan->is_on[CHANGE_MOVE] = plan->is_on[CHANGE_SHUT] =
-        may(advisor, findings, FEATURE_OVERCOMMIT, setup->overcommits);
+    plan->is_on[CHANGE_MOVE] = may(advisor, advisor->probed, FEATURE_OVERCOMMIT,
+                                   may(advisor, findings, FEATURE_OVERCOMMIT, setup->overcommits));
+    /* Jobs that were moved before a blocker came still share their nodes. */
+    plan->is_on[CHANGE_SHUT] = setup->overcommits;
     plan->is_on[CHANGE_WEIGHT] = may(advisor, findings, FEATURE_ENERGY, setup->sets_weights);
     advisor->scoreboard.risk = plan->is_on[CHANGE_MOVE] ? setup->risk : NAN;
     knowledge_refresh(advisor);
@@ -184,11 +233,12 @@ static bool save_nodes_and_prune(Advisor *advisor, const GArray *nodes, double n
 
 bool advisor_cycle(Advisor *advisor, double now, GError **error)
 {
-    /* While slurmdbd is down, the cycle goes on with the history that it has. */
+    /* While slurmdbd is down or slow, the cycle goes on with the history that it has. */
     g_autoptr(GError) unlearned = NULL;
     double began = clock_steady();
     if (!learn(advisor, now, &unlearned))
         advisor_complain(advisor, "cannot learn: %s", unlearned->message);
+    probe(advisor, now);
     now += clock_steady() - began;
     if (!look(advisor, now, error))
         return false;
@@ -200,7 +250,7 @@ bool advisor_cycle(Advisor *advisor, double now, GError **error)
     advisor->scoreboard.since = advisor->scoreboard.since > 0 ? advisor->scoreboard.since : now;
     advisor->scoreboard.cycled = now;
     bool is_saved = journal_save(advisor, states, wanted, error);
-    journal_carry_out(advisor, ADVISOR_MOST_COMMANDS);
+    journal_carry_out(advisor, ADVISOR_MOST_COMMANDS, COMMAND_SECONDS);
     return is_saved && save_nodes_and_prune(advisor, nodes, now, error);
 }
 
@@ -227,7 +277,7 @@ bool advisor_undo(Advisor *advisor, Undone *undone, GError **error)
         g_autoptr(GError) unsaved = NULL;
         if (!journal_save(advisor, states, NULL, &unsaved))
             advisor_complain(advisor, "%s", unsaved->message);
-        size_t told = journal_carry_out(advisor, SIZE_MAX);
+        size_t told = journal_carry_out(advisor, SIZE_MAX, INFINITY);
         undone->undone = MAX(undone->undone, told);
         undone->running = count_running_moves(advisor->changes);
         if (!told)

@@ -11,13 +11,19 @@ typedef struct {
     bool sets_run_times;
     bool overcommits;
     bool sets_weights;
-    const char *partitions; /* to overcommit, with commas; NULL for the default one */
+    const char
+        *partitions; /* to overcommit, with commas; without that switch, NULL for the default one */
     const char *over;
     const GArray *cluster; /* of Node; NULL for none */
     PlacementRules rules;
     double risk;
     double history; /* seconds of sacct to begin with; below 0 for one that will only undo */
     void (*say)(const char *text);
+    double sacct_seconds; /* that a cycle waits for sacct; 0 for as long as that takes */
+    /* With commas, or NULL. If any is given, only the jobs that one of them names are touched. */
+    const char *users;
+    const char *accounts;
+    const char *qos;
 } AdvisorSetup;
 
 typedef struct Advisor Advisor;

@@ -141,6 +141,9 @@ static void handle(const HttpRequest *request, HttpResponse *response, void *dat
     bool is_samples = g_str_equal(request->path, ENDPOINT_SAMPLES_PATH);
     g_mutex_lock(&endpoint->advisor->lock);
     bool is_ready = endpoint->advisor->state != NULL;
+    g_autofree char *socket = endpoint->munge_socket || !is_ready
+                                  ? g_strdup(endpoint->munge_socket)
+                                  : setup_munge_socket(endpoint->advisor->state);
     g_mutex_unlock(&endpoint->advisor->lock);
     if (!is_ready) {
         http_refuse(response, 503, "brim has not reached the controller yet");
@@ -157,7 +160,7 @@ static void handle(const HttpRequest *request, HttpResponse *response, void *dat
     }
     int64_t uid = -1;
     g_autoptr(GError) error = NULL;
-    g_autofree char *text = signed_open(endpoint->munge_socket, request->body, &uid, &error);
+    g_autofree char *text = signed_open(socket, request->body, &uid, &error);
     const char *prefix = is_samples ? SAMPLES_PREFIX : ENDPOINT_ETA_PREFIX;
     if (!text || !g_str_has_prefix(text, prefix))
         http_refuse(response, 403, "the request is not signed for this: %s",

@@ -16,7 +16,7 @@
 
 static const char sacct_format[] =
     "--format=JobIDRaw,User,Partition,State,ExitCode,Submit,Start,End,ElapsedRaw,TimelimitRaw,"
-    "NCPUS,NNodes,ReqMem,MaxRSS,NTasks,TRESUsageInTot,TotalCPU,JobName";
+    "NCPUS,NNodes,ReqMem,MaxRSS,NTasks,TRESUsageInTot,TotalCPU,JobName,ReqCPUS,Comment";
 
 static GString *run(const Control *control, const char *const *argv, GError **error)
 {
@@ -26,9 +26,12 @@ static GString *run(const Control *control, const char *const *argv, GError **er
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++)
-        if (g_regex_match_simple("^(SQUEUE|SINFO|SACCT|SCONTROL)_", *name, G_REGEX_RAW, 0))
+        if (g_regex_match_simple("^(SQUEUE|SINFO|SACCT|SCONTROL|SBATCH)_", *name, G_REGEX_RAW, 0))
             g_strv_builder_add(builder, *name);
-    g_strv_builder_add(builder, "SLURM_TIME_FORMAT=%s");
+    /* sacct ignores SLURM_CLUSTERS, so brim would learn from one cluster and change another. A
+     * federation's other clusters are likewise left out. */
+    g_strv_builder_add_many(builder, "SLURM_TIME_FORMAT=%s", "SLURM_CLUSTERS", "SQUEUE_LOCAL=1",
+                            "SINFO_LOCAL=1", "SACCT_LOCAL=1", "SCONTROL_LOCAL=1", NULL);
     g_auto(GStrv) variables = g_strv_builder_end(builder);
     return host_command(argv, (const char *const *)variables, PATIENCE_SECONDS, error);
 }
@@ -65,13 +68,31 @@ SlurmState *control_read_state(const Control *control, double now, GError **erro
         return NULL;
     slurm_state_read_records(state, state->reservations, text);
     g_autofree char *mark = random_mark();
-    g_autofree char *nodes = slurm_nodes_format(mark), *jobs = slurm_jobs_format(mark);
+    g_autofree char *nodes = slurm_nodes_format(mark), *jobs = slurm_jobs_format(state, mark);
     if (!(text = RUN("sinfo", "--all", "--noheader", "--Node", nodes)) ||
         !slurm_state_read_nodes(state, text, mark, error) ||
         !(text = RUN("squeue", "--all", "--noheader", jobs)) ||
         !slurm_state_read_jobs(state, text, mark, error))
         return NULL;
+    const char *exclusions = slurm_exclusions_format(state);
+    if (exclusions && !(text = RUN("squeue", "--all", "--noheader", "--states=PD", exclusions)))
+        return NULL;
+    if (exclusions)
+        slurm_state_read_exclusions(state, text);
     return g_steal_pointer(&state);
+}
+
+GString *control_read_associations(const Control *control, GError **error)
+{
+    return RUN("scontrol", "--oneliner", "show", "assoc_mgr", "flags=assoc");
+}
+
+bool control_test_submission(const Control *control, const char *partition, GError **error)
+{
+    g_autofree char *option = g_strconcat("--partition=", partition, NULL);
+    g_autoptr(GString) output = RUN("sbatch", "--test-only", option, "--time=1", "--chdir=/",
+                                    "--output=/dev/null", "--wrap=true");
+    return output != NULL;
 }
 
 static void take(const JobSink *accounting, const LoggedJob *job)

@@ -23,5 +23,9 @@ JobLog *control_read_accounting(const Control *control, const char *format,
                                 const char *const *filters, Reading *reading, GError **error);
 /* The jobs that ended between two times, in order of their ends. */
 JobLog *control_read_ended(const Control *control, double from, double to, GError **error);
+/* The associations that the controller has in its memory, one to a line. */
+GString *control_read_associations(const Control *control, GError **error);
+/* Whether Slurm would take a small job into the partition. None is submitted. */
+bool control_test_submission(const Control *control, const char *partition, GError **error);
 /* Runs scontrol with these words. Real commands are spaced out in time. */
 bool control_change(const Control *control, const char *const *words, GError **error);

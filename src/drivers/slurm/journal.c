@@ -1,6 +1,7 @@
 #include "drivers/slurm/journal.h"
 
 #include "drivers/slurm/knowledge.h"
+#include "io/host/clock.h"
 #include "io/store/journal.h"
 
 /* A moved job that has not started by then is moved back. A judgement: a later start may no
@@ -10,6 +11,9 @@
 #define MOST_TARGETS 200
 /* A bound on memory. Past it, complaints may be repeated. */
 #define MOST_COMPLAINTS 1000
+/* What a moved job has in its AdminComment, which its owner sees and accounting keeps. */
+#define MOVED_NOTE                                                                                 \
+    "brim moved this job to share a full node; " SLURM_OPT_OUT " in a comment opts out"
 
 void advisor_complain(Advisor *advisor, const char *format, ...)
 {
@@ -143,6 +147,14 @@ bool journal_save(Advisor *advisor, const GArray *states, GArray *wanted, GError
         for (guint i = 0; i < changes->len; i++)
             if (g_array_index(changes, Change, i).state != CHANGE_UNDOING)
                 g_array_index(changes, Change, i).state = g_array_index(states, int64_t, i);
+        /* Nor must a reservation, which ends by itself. */
+        for (guint i = 0; wanted && i < wanted->len; i++) {
+            Change *change = &g_array_index(wanted, Change, i);
+            if (change->kind == CHANGE_SHUT) {
+                g_array_append_vals(changes, change, 1);
+                *change = (Change){0};
+            }
+        }
         return false;
     }
     advisor->changes = changes_new();
@@ -155,6 +167,18 @@ bool journal_save(Advisor *advisor, const GArray *states, GArray *wanted, GError
 static const char *value_for(const Change *change)
 {
     return change->state == CHANGE_UNDOING ? change->old : change->new;
+}
+
+/* The site's own text stays. Its JSON gets no note, which would break that. */
+static char *admin_comment_for(const SlurmState *state, const Change *move)
+{
+    const SlurmJob *job = slurm_job(state, move->target);
+    GString *text = g_string_new(job ? job->admin_comment : "");
+    g_string_replace(text, " " MOVED_NOTE, "", 0);
+    g_string_replace(text, MOVED_NOTE, "", 0);
+    if (move->state != CHANGE_UNDOING && *text->str != '{')
+        g_string_append(text, text->len ? " " MOVED_NOTE : MOVED_NOTE);
+    return g_string_free(g_string_prepend(text, "AdminComment="), false);
 }
 
 static void command(Advisor *advisor, const Change *change, const char *targets)
@@ -171,9 +195,9 @@ static void command(Advisor *advisor, const Change *change, const char *targets)
     g_autofree char *partition =
         is_move ? g_strconcat("Partition=", undoes ? change->old : advisor->setup.over, NULL)
                 : NULL;
-    const char *const update[] = {"update", target, value, partition, NULL}, *const delete[] = {
-                                                                                 "delete", target,
-                                                                                 NULL};
+    g_autofree char *note = is_move ? admin_comment_for(advisor->state, change) : NULL;
+    const char *const update[] = {"update", target, value, partition, note, NULL};
+    const char *const delete[] = {"delete", target, NULL};
     const char *const create[] = {"create",
                                   "reservation",
                                   target,
@@ -211,8 +235,9 @@ static int by_command(const void *a, const void *b)
     return order || left->kind == CHANGE_MOVE ? order : strcmp(value_for(left), value_for(right));
 }
 
-size_t journal_carry_out(Advisor *advisor, size_t most_commands)
+size_t journal_carry_out(Advisor *advisor, size_t most_commands, double most_seconds)
 {
+    double deadline = clock_steady() + most_seconds;
     g_autoptr(GPtrArray) due = g_ptr_array_new();
     for (guint i = 0; i < advisor->changes->len; i++) {
         Change *change = &g_array_index(advisor->changes, Change, i);
@@ -222,7 +247,8 @@ size_t journal_carry_out(Advisor *advisor, size_t most_commands)
     }
     g_ptr_array_sort(due, by_command);
     size_t undone = 0;
-    for (guint i = 0, next; i < due->len && most_commands--; i = next) {
+    for (guint i = 0, next; i < due->len && most_commands-- && clock_steady() < deadline;
+         i = next) {
         const Change *change = due->pdata[i];
         bool is_batched = change->kind == CHANGE_TIME_MIN || change->kind == CHANGE_WEIGHT;
         g_autoptr(GString) targets = g_string_new(change->target);

@@ -11,9 +11,9 @@ void journal_reconcile(Advisor *advisor, const bool is_kept[CHANGE_KINDS]);
  * state that the store holds of each open change. wanted may be NULL. */
 bool journal_save(Advisor *advisor, const GArray *states, GArray *wanted, GError **error);
 GArray *journal_states(const Advisor *advisor);
-/* Tells Slurm what is to be undone and what is new, in up to so many commands. Returns how many
- * changes it was told to undo. */
-size_t journal_carry_out(Advisor *advisor, size_t most_commands);
+/* Tells Slurm what is to be undone and what is new, in up to so many commands and seconds. Returns
+ * how many changes it was told to undo. */
+size_t journal_carry_out(Advisor *advisor, size_t most_commands, double most_seconds);
 
 /* Prints a warning, unless it was printed lately. */
 void advisor_complain(Advisor *advisor, const char *format, ...) G_GNUC_PRINTF(2, 3);

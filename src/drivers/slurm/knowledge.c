@@ -21,19 +21,48 @@
 /* Overcommit adds one job to a CPU, which at most halves a job's share. */
 #define WORST_SLOWDOWN 2
 
+/* A job as sacct will show it. */
+typedef struct {
+    LoggedJob logged;
+    char name[1024];
+    char comment[1024];
+} Described;
+
+static const LoggedJob *describe(const SlurmJob *job, Described *described)
+{
+    LoggedJob *logged = &described->logged;
+    *logged = logged_blank();
+    g_strlcpy(described->name, job->name, sizeof described->name);
+    g_strlcpy(described->comment, job->comment, sizeof described->comment);
+    logged->user = job->user;
+    logged->name = slurm_make_plain(described->name);
+    logged->comment = slurm_make_plain(described->comment);
+    logged->queue = job->partition;
+    logged->limit = job->limit;
+    *(job->is_pending ? &logged->cpus_request : &logged->cpus) = job->cpus;
+    logged->memory_request = job->memory;
+    return logged;
+}
+
+Namesakes knowledge_namesakes(const Advisor *advisor, const SlurmJob *job)
+{
+    Described described;
+    return namesakes_of(advisor->namesakes, describe(job, &described));
+}
+
+int64_t knowledge_key(const SlurmJob *job, double cpus)
+{
+    Described described;
+    return namesakes_key(describe(job, &described), cpus);
+}
+
 JobRequest knowledge_request(const Advisor *advisor, const SlurmJob *job)
 {
-    LoggedJob logged = logged_blank();
-    logged.user = job->user;
-    char name[1024];
-    g_strlcpy(name, job->name, sizeof name);
-    logged.name = slurm_make_plain(name);
-    logged.queue = job->partition;
-    logged.submit = advisor->state->time;
-    logged.limit = job->limit;
-    logged.cpus = job->cpus;
-    logged.memory_request = job->memory;
-    return job_request_of_logged(&logged);
+    Described described;
+    double cpus = namesakes_of(advisor->namesakes, describe(job, &described)).cpus;
+    described.logged.cpus = cpus;
+    described.logged.submit = advisor->state->time;
+    return job_request_of_logged(&described.logged);
 }
 
 SlurmJobState *knowledge_job(Advisor *advisor, const SlurmJob *job)
@@ -59,7 +88,7 @@ static Duration predict(const Advisor *advisor, const JobRequest *request)
 Duration knowledge_duration(const Advisor *advisor, const SlurmJob *job, Namesakes *namesakes)
 {
     JobRequest request = knowledge_request(advisor, job);
-    *namesakes = namesakes_of(advisor->namesakes, &request);
+    *namesakes = knowledge_namesakes(advisor, job);
     return predict(advisor, &request);
 }
 
@@ -89,8 +118,7 @@ static bool is_due(const Advisor *advisor, const SlurmJob *job, const SlurmJobSt
     if (advisor->state->time > known->predicted + REFRESH_SECONDS ||
         known->namesakes >= LEAST_NAMESAKES)
         return advisor->state->time > known->predicted + REFRESH_SECONDS;
-    JobRequest request = knowledge_request(advisor, job);
-    return namesakes_of(advisor->namesakes, &request).count > known->namesakes;
+    return knowledge_namesakes(advisor, job).count > known->namesakes;
 }
 
 static gboolean job_is_gone(void *id G_GNUC_UNUSED, void *known, void *now)
@@ -154,7 +182,7 @@ void knowledge_learn(Advisor *advisor, const LoggedJob *job)
     }
     job_history_trim(advisor->history, MOST_FINISHED_JOBS);
     job_history_learn(advisor->history, &finished);
-    namesakes_add(advisor->namesakes, &finished.request, job);
+    namesakes_add(advisor->namesakes, job);
 }
 
 void knowledge_load(Advisor *advisor)
@@ -167,6 +195,6 @@ void knowledge_load(Advisor *advisor)
     for (guint i = 0; i < log->jobs->len; i++) {
         FinishedJob finished = finished_job_of_logged(job_log_at(log, i));
         job_history_add(advisor->history, &finished);
-        namesakes_add(advisor->namesakes, &finished.request, job_log_at(log, i));
+        namesakes_add(advisor->namesakes, job_log_at(log, i));
     }
 }

@@ -11,6 +11,10 @@ void knowledge_refresh(Advisor *advisor);
 /* Scores and learns a job that has ended. */
 void knowledge_learn(Advisor *advisor, const LoggedJob *job);
 
+Namesakes knowledge_namesakes(const Advisor *advisor, const SlurmJob *job);
+/* Equal for jobs of one user, name and comment that hold so many CPUs. */
+int64_t knowledge_key(const SlurmJob *job, double cpus);
+/* With the CPUs that it will hold, as the ended jobs have them. */
 JobRequest knowledge_request(const Advisor *advisor, const SlurmJob *job);
 SlurmJobState *knowledge_job(Advisor *advisor, const SlurmJob *job);
 /* With what is known by now. */

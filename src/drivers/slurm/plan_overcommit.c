@@ -1,7 +1,9 @@
-/* Moves waiting jobs onto full nodes, through a second partition on the same nodes. */
+/* Moves waiting jobs onto full nodes, through a second partition on the same nodes. A node's
+ * capacity is its cores: a busy job on a core's other thread would slow the job that is there. */
 
 #include <math.h>
 
+#include "base/job_name.h"
 #include "base/order.h"
 #include "base/units.h"
 #include "core/sched/node.h"
@@ -9,6 +11,8 @@
 #include "drivers/slurm/plan.h"
 #include "drivers/slurm/setup.h"
 #include "drivers/slurm/usage.h"
+#include "io/formats/cluster.h"
+#include "io/formats/hostlist.h"
 
 /* In one cycle: moves, each of which is a command to the controller; waiting jobs looked at; and
  * nodes checked for each. They keep a cycle on 10,000 nodes near a second (bench/cycle.c). */
@@ -17,7 +21,7 @@
 #define MOST_NODES_TRIED 8
 /* The waiting jobs that are taken to be next when a node refills. It is a judgement. */
 #define NEXT_JOBS 16
-/* The agents see the CPU time of jobs only, so a node counts as full this far below its CPUs. */
+/* The agents see the CPU time of jobs only, so a node counts as full this far below its cores. */
 #define FULL_MARGIN (-0.02)
 /* A reservation lasts a minute, and is renewed well before that. */
 #define RENEWAL_SECONDS 20
@@ -73,10 +77,12 @@ static void close_step(ChangePlan *plan, NodeJobs *host)
     const SlurmNode *node = host->node;
     /* Jobs on several nodes are listed on none of them, and show as CPUs that nothing accounts for.
      */
-    host->is_closed |= !node->is_in_service || host->main_cpus < node->allocated ||
-                       !slurm_list_has(node->partitions, advisor->setup.over);
+    host->is_closed |= !node->is_in_service || host->main_cpus < node->allocated;
+    /* Advice shows what a second partition would give, before there is one. */
+    host->is_closed |=
+        plan->is_on[CHANGE_MOVE] && !slurm_list_has(node->partitions, advisor->setup.over);
     if (host->extras && host->has_news && host->jobs->len > 1 && !isnan(host->used)) {
-        bool is_overloaded = is_overload(host->used, node->cpus, FULL_MARGIN, false, 0);
+        bool is_overloaded = is_overload(host->used, node->cores, FULL_MARGIN, false, 0);
         /* Forecasts are made only for a move, so there is none to have been surprised. */
         risk_controller_observe(&advisor->calibration, is_overloaded, 1, advisor->setup.risk,
                                 plan->state->nodes->len);
@@ -143,14 +149,15 @@ static Task part_on_cores_of(Task task, const Task *candidate)
 static bool fits(const ChangePlan *plan, const NodeJobs *host, const Task *candidate, double *risk)
 {
     g_autofree Task *tasks = g_new(Task, host->jobs->len);
+    double own_cores = task_request(candidate) * host->node->cores / host->node->cpus;
     for (guint i = 0; i < host->jobs->len; i++) {
         tasks[i] = usage_task(plan->advisor, host->jobs->pdata[i], candidate->limits);
         Task part = part_on_cores_of(tasks[i], candidate);
         if (setup_pins_cpus(plan->state) &&
-            !usage_fits(plan->advisor, task_request(candidate), &part, 1, *candidate, risk))
+            !usage_fits(plan->advisor, own_cores, &part, 1, *candidate, risk))
             return false;
     }
-    return usage_fits(plan->advisor, host->node->cpus, tasks, host->jobs->len, *candidate, risk);
+    return usage_fits(plan->advisor, host->node->cores, tasks, host->jobs->len, *candidate, risk);
 }
 
 /* The most cores that a job may come to use. */
@@ -161,14 +168,28 @@ static double most_cores(const ChangePlan *plan, const SlurmJob *job)
     return fmax(forecast.cores[0].quota, forecast.peak);
 }
 
-static bool has_room(const ChangePlan *plan, const NodeJobs *host, const SlurmJob *job, double mean)
+static bool has_room(const ChangePlan *plan, const NodeJobs *host, const SlurmJob *job,
+                     const Task *task)
 {
     const SlurmNode *node = host->node;
+    /* Memory may be asked for by the CPU, and then grows with them. */
+    double cpus = task_request(task), memory = job->memory * cpus / job->cpus;
     /* Where the job fits as it is, it waits by Slurm's choice. */
-    return !host->is_closed && node->allocated + job->cpus > node->cpus &&
-           host->extra_cpus + job->cpus <= node->cpus && job->memory <= node->free_memory &&
-           fmin(host->used, host->main_cpus + host->extra_cpus) + mean <= node->cpus &&
+    return !host->is_closed && node->allocated + cpus > node->cpus &&
+           host->extra_cpus + cpus <= node->cpus && memory <= node->free_memory &&
+           fmin(host->used, host->main_cpus + host->extra_cpus) + task->demand.mean <=
+               node->cores &&
            is_listed(plan, job->partition, node);
+}
+
+/* The set of their names. NULL if the list cannot be read. */
+static GHashTable *excluded_nodes(const SlurmJob *job)
+{
+    g_autofree char **names = hostlist_expand(job->excluded, CLUSTER_MOST_NODES);
+    GHashTable *set = names ? g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) : NULL;
+    for (char **name = names; name && *name; name++)
+        g_hash_table_add(set, *name);
+    return set;
 }
 
 static bool all_have_slack(const ChangePlan *plan, NodeJobs *host)
@@ -182,10 +203,10 @@ static bool move(ChangePlan *plan, GPtrArray *hosts, const SlurmJob *job)
 {
     Limits limits = {.risk = plan->advisor->setup.risk};
     Task task = usage_task(plan->advisor, job, &limits);
-    double mean = task.demand.mean;
-    for (guint i = 0, tried = 0; i < hosts->len && tried < MOST_NODES_TRIED; i++) {
+    g_autoptr(GHashTable) excluded = excluded_nodes(job);
+    for (guint i = 0, tried = 0; excluded && i < hosts->len && tried < MOST_NODES_TRIED; i++) {
         NodeJobs *host = hosts->pdata[i];
-        if (!has_room(plan, host, job, mean))
+        if (!has_room(plan, host, job, &task) || g_hash_table_contains(excluded, host->node->name))
             continue;
         tried++;
         double risk = 0;
@@ -197,9 +218,10 @@ static bool move(ChangePlan *plan, GPtrArray *hosts, const SlurmJob *job)
         plan_want(plan, CHANGE_MOVE, label, g_strdup(job->partition), g_strdup(host->node->name),
                   "%s of %s should use %s of its %s; the node uses %s of %s, and the risk of "
                   "overload is %s",
-                  job->name, job->user, units_cores(mean).text, units_named_cores(job->cpus).text,
+                  job->name, job->user, units_cores(task.demand.mean).text,
+                  units_named_cores(task_request(&task)).text,
                   units_cores(fmin(host->used, host->node->allocated)).text,
-                  units_cores(host->node->cpus).text, units_share(risk).text);
+                  units_cores(host->node->cores).text, units_share(risk).text);
         return host->is_closed = true;
     }
     return false;
@@ -208,15 +230,18 @@ static bool move(ChangePlan *plan, GPtrArray *hosts, const SlurmJob *job)
 static int emptiest_first(const void *a, const void *b)
 {
     const NodeJobs *left = *(NodeJobs *const *)a, *right = *(NodeJobs *const *)b;
-    double first = fmin(left->used / left->node->cpus, 1),
-           second = fmin(right->used / right->node->cpus, 1);
+    double first = fmin(left->used / left->node->cores, 1),
+           second = fmin(right->used / right->node->cores, 1);
     return compare_numbers(first, second);
 }
 
+/* Slurm gives the last two reasons where nodes are drained or reserved, as by brim itself. */
 static bool waits_for_room(const ChangePlan *plan, const SlurmJob *job)
 {
     return job->is_pending && job->priority > 0 &&
-           slurm_list_has("Resources,Priority,None", job->reason) &&
+           (slurm_list_has("Resources,Priority,None", job->reason) ||
+            g_str_has_prefix(job->reason, "ReqNodeNotAvail") ||
+            g_str_has_prefix(job->reason, "Nodes required for job")) &&
            is_listed(plan, job->partition, NULL);
 }
 
@@ -232,7 +257,8 @@ static void plan_moves(ChangePlan *plan, GArray *hosts)
          i < jobs->len && open->len && seen < MOST_CANDIDATES && moves < MOST_MOVES; i++) {
         const SlurmJob *job = &g_array_index(jobs, SlurmJob, i);
         if (!job->is_pending || !may_share(job) || job->is_constrained || job->names_nodes ||
-            strchr(job->array_task, '%') || !waits_for_room(plan, job))
+            strchr(job->array_task, '%') || !waits_for_room(plan, job) ||
+            job_name_is_of_workflow(job->name, job->comment))
             continue;
         g_autofree char *label = slurm_job_label(job);
         seen++;
@@ -252,9 +278,10 @@ static double refill_share(const ChangePlan *plan)
         if (!waits_for_room(plan, job))
             continue;
         seen++;
-        share = fmax(share, may_share(job) && knowledge_has_slack(plan->advisor, job)
-                                ? most_cores(plan, job) / job->cpus
-                                : INFINITY);
+        share =
+            fmax(share, may_share(job) && knowledge_has_slack(plan->advisor, job)
+                            ? most_cores(plan, job) / knowledge_namesakes(plan->advisor, job).cpus
+                            : INFINITY);
     }
     return share;
 }
@@ -272,7 +299,7 @@ static void plan_shutting(ChangePlan *plan, const GArray *hosts)
             if (g_str_equal(((const SlurmJob *)host->jobs->pdata[j])->partition,
                             plan->advisor->setup.over))
                 most += most_cores(plan, host->jobs->pdata[j]);
-        if (host->extras && most > host->node->cpus)
+        if (host->extras && most > host->node->cores)
             g_string_append_printf(nodes, "%s%s", nodes->len ? "," : "", host->node->name);
     }
     bool is_covered = false;

@@ -35,12 +35,17 @@ static char *with_word(const SlurmState *state, const char *key, const char *wor
     return g_strconcat(key, "=", list, *list ? "," : "", word, NULL);
 }
 
+bool setup_release_allows(const SlurmState *state, Feature feature)
+{
+    return feature != FEATURE_RUN_TIMES || slurm_release(state) >= FIRST_SOFT_RELEASE;
+}
+
 static void review_run_times(const Review *review)
 {
     const SlurmState *state = review->state;
     const char *version = config(state, "SLURM_VERSION");
     /* Older releases accept the option and ignore it. */
-    if (!(g_ascii_strtod(version, NULL) >= FIRST_SOFT_RELEASE))
+    if (!setup_release_allows(state, FEATURE_RUN_TIMES))
         find(review, true, NULL,
              "Slurm %s would kill a job at its TimeMin; this needs 23.11 or later", version);
     else if (!slurm_list_has(config(state, "SchedulerParameters"), SOFT_LIMIT))
@@ -53,9 +58,12 @@ static void review_run_times(const Review *review)
 
 static void compare_partitions(const Review *review, GHashTable *main, GHashTable *over)
 {
-    static const char *const keys[] = {
-        "TRESBillingWeights", "QoS",          "PreemptMode", "GraceTime", "AllowQos",     "DenyQos",
-        "AllowAccounts",      "DenyAccounts", "AllowGroups", "MaxTime",   "OverTimeLimit"};
+    /* The first two are limits on all of a partition's jobs together, which moves would get round.
+     */
+    static const char *const keys[] = {"QoS",         "MaxCPUsPerNode", "TRESBillingWeights",
+                                       "PreemptMode", "GraceTime",      "AllowQos",
+                                       "DenyQos",     "AllowAccounts",  "DenyAccounts",
+                                       "AllowGroups", "MaxTime",        "OverTimeLimit"};
     const char *name = slurm_value(main, "PartitionName"),
                *over_name = slurm_value(over, "PartitionName");
     if (g_ascii_strtod(slurm_value(over, "PriorityTier"), NULL) <=
@@ -67,12 +75,56 @@ static void compare_partitions(const Review *review, GHashTable *main, GHashTabl
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         const char *own = slurm_value(main, keys[i]), *other = slurm_value(over, keys[i]);
         if (!g_str_equal(own, other))
-            find(review, false,
+            find(review, i < 2 && *own && !g_str_equal(own, "UNLIMITED"),
                  *own ? g_strdup_printf("PartitionName=%s ... %s=%s", over_name, keys[i], own)
                       : NULL,
                  "a moved job would have %s %s, and not %s as in %s", keys[i],
                  *other ? other : "unset", *own ? own : "unset", name);
     }
+}
+
+static void compare_nodes(const Review *review, GHashTable *main, const char *over)
+{
+    const char *name = slurm_value(main, "PartitionName");
+    guint count = 0, shared = 0;
+    for (guint i = 0; i < review->state->nodes->len; i++) {
+        const char *partitions = g_array_index(review->state->nodes, SlurmNode, i).partitions;
+        count += slurm_list_has(partitions, name);
+        shared += slurm_list_has(partitions, name) && slurm_list_has(partitions, over);
+    }
+    if (shared < count)
+        find(review, !shared,
+             g_strdup_printf("PartitionName=%s ... Nodes=%s", over, slurm_value(main, "Nodes")),
+             "%s has %u of the %u nodes of %s", over, shared, count, name);
+}
+
+static void review_over(const Review *review, GHashTable *over)
+{
+    static const char *const needs[][3] = {
+        {"State", "UP", "no moved job would start"},
+        {"RootOnly", "NO", "no moved job would start"},
+        {"ReqResv", "NO", "no moved job would start"},
+        {"Hidden", "NO", "a moved job would vanish from its owner's squeue"},
+        {"Default", "NO", "jobs that name no partition would get past the guard"}};
+    const char *name = slurm_value(over, "PartitionName");
+    for (size_t i = 0; i < G_N_ELEMENTS(needs); i++) {
+        const char *key = needs[i][0], *value = slurm_value(over, key);
+        if (*value && !g_str_equal(value, needs[i][1]))
+            find(review, true,
+                 g_strdup_printf("PartitionName=%s ... %s=%s", name, key, needs[i][1]),
+                 "%s has %s=%s, so %s", name, key, value, needs[i][2]);
+    }
+}
+
+static void review_agents(const Review *review)
+{
+    const char *auth = config(review->state, "AuthType");
+    if (*auth && !strstr(auth, "munge"))
+        find(review, true, NULL, "agents sign their samples with munge, but Slurm here uses %s",
+             auth);
+    if (!strstr(config(review->state, "ProctrackType"), "cgroup"))
+        find(review, false, g_strdup("ProctrackType=proctrack/cgroup"),
+             "without cgroups, agents miss the processes that a job detaches");
 }
 
 static void review_partition(const Review *review, const char *name, GHashTable *over)
@@ -89,8 +141,10 @@ static void review_partition(const Review *review, const char *name, GHashTable 
         !g_str_equal(slurm_value(main, "PreemptMode"), "OFF"))
         find(review, true, g_strdup_printf("PartitionName=%s ... PreemptMode=OFF", name),
              "a moved job would preempt the jobs of %s", name);
-    if (over && over != main)
+    if (over && over != main) {
         compare_partitions(review, main, over);
+        compare_nodes(review, main, slurm_value(over, "PartitionName"));
+    }
 }
 
 static char *over_line(const SlurmState *state, char *const *names, const char *over)
@@ -105,9 +159,8 @@ static char *over_line(const SlurmState *state, char *const *names, const char *
         tier = MAX(tier, g_ascii_strtod(slurm_value(main, "PriorityTier"), NULL));
     }
     g_autofree char *nodes = g_string_free(line, false);
-    return g_strdup_printf(
-        "PartitionName=%s Nodes=%s OverSubscribe=FORCE:1 PriorityTier=%.0f Hidden=YES", over,
-        *nodes ? nodes : "ALL", tier + 1);
+    return g_strdup_printf("PartitionName=%s Nodes=%s OverSubscribe=FORCE:1 PriorityTier=%.0f",
+                           over, *nodes ? nodes : "ALL", tier + 1);
 }
 
 static void review_overcommit(const Review *review, const char *partitions, const char *over_name)
@@ -121,6 +174,8 @@ static void review_overcommit(const Review *review, const char *partitions, cons
         find(review, true, over_line(state, names, over_name),
              "it needs a second partition, %s, on the same nodes and with OverSubscribe=FORCE:1",
              over_name);
+    if (over)
+        review_over(review, over);
     for (char **name = names; *name; name++)
         review_partition(review, *name, over);
     if (!g_str_has_prefix(config(state, "SelectType"), "select/cons_"))
@@ -137,7 +192,8 @@ static void review_overcommit(const Review *review, const char *partitions, cons
              "sacct must know how much CPU time jobs used");
     if (!slurm_list_has(config(state, "JobSubmitPlugins"), "lua"))
         find(review, true, with_word(state, "JobSubmitPlugins", "lua"),
-             "only brim's job_submit.lua keeps users out of %s", over_name);
+             "only a Lua guard can keep users out of %s", over_name);
+    review_agents(review);
     if (setup_pins_cpus(state))
         find(review, false, NULL,
              "jobs are bound to cores, so a moved job must fit beside the busiest job of its node");
@@ -149,13 +205,22 @@ static void finding_clear(void *data)
     g_free(((Finding *)data)->line);
 }
 
+GArray *findings_new(void)
+{
+    GArray *findings = g_array_new(false, false, sizeof(Finding));
+    g_array_set_clear_func(findings, finding_clear);
+    return findings;
+}
+
 GArray *setup_review(const SlurmState *state, const char *partitions, const char *over)
 {
-    Review review = {state, g_array_new(false, false, sizeof(Finding)), FEATURE_ADVICE};
-    g_array_set_clear_func(review.findings, finding_clear);
+    Review review = {state, findings_new(), FEATURE_ADVICE};
     if (!strstr(config(state, "AccountingStorageType"), "slurmdbd"))
         find(&review, true, g_strdup("AccountingStorageType=accounting_storage/slurmdbd"),
              "brim learns from sacct, which needs slurmdbd");
+    if (!slurm_list_has(config(state, "AccountingStoreFlags"), "job_comment"))
+        find(&review, false, with_word(state, "AccountingStoreFlags", "job_comment"),
+             "sacct keeps no comments, so a job with one has no like jobs");
     review.feature = FEATURE_RUN_TIMES;
     review_run_times(&review);
     review.feature = FEATURE_OVERCOMMIT;
@@ -170,7 +235,7 @@ GArray *setup_review(const SlurmState *state, const char *partitions, const char
     review.feature = FEATURE_ETA;
     if (!strstr(config(state, "AuthType"), "munge"))
         find(&review, false, NULL,
-             "agents and `brim slurm eta` sign with munge, which Slurm here does not use");
+             "`brim slurm eta` signs with munge, which Slurm here does not use");
     return review.findings;
 }
 
@@ -183,6 +248,15 @@ const Finding *setup_blocker(const GArray *findings, Feature feature)
             return finding;
     }
     return NULL;
+}
+
+char *setup_munge_socket(const SlurmState *state)
+{
+    const char *info = config(state, "AuthInfo"), *key = strstr(info, "socket=");
+    if (key)
+        return g_strndup(key + strlen("socket="), strcspn(key + strlen("socket="), ","));
+    /* Slurm takes a value with no key for the socket. */
+    return *info == '/' && !strchr(info, '=') ? g_strdup(info) : NULL;
 }
 
 bool setup_pins_cpus(const SlurmState *state)

@@ -22,12 +22,18 @@ typedef struct {
     char *line; /* for slurm.conf; or NULL */
 } Finding;
 
-/* An array of Finding, which owns them. partitions, with commas, are those to overcommit, and over
- * is the one to do it with. */
+/* An array of Finding, which owns them. */
+GArray *findings_new(void);
+/* The state must have its nodes. partitions, with commas, are those to overcommit, and over is the
+ * one to do it with. */
 GArray *setup_review(const SlurmState *state, const char *partitions, const char *over);
 /* The first that blocks the feature, or NULL. */
 const Finding *setup_blocker(const GArray *findings, Feature feature);
 
+/* Whether this release of Slurm has what the feature needs, however it is configured. */
+bool setup_release_allows(const SlurmState *state, Feature feature);
+/* The socket that Slurm's AuthInfo names, or NULL for munge's usual one. */
+char *setup_munge_socket(const SlurmState *state);
 /* Whether jobs are bound to particular cores. */
 bool setup_pins_cpus(const SlurmState *state);
 bool setup_trusts(const SlurmState *state, int64_t uid);

@@ -7,6 +7,7 @@
 #include "core/runtime/job_history.h"
 #include "drivers/slurm/advisor_setup.h"
 #include "drivers/slurm/namesakes.h"
+#include "drivers/slurm/sacct_call.h"
 #include "io/store/store.h"
 
 /* With fewer like jobs, brim changes nothing for a job. A judgement: two may agree by chance. */
@@ -39,6 +40,10 @@ struct Advisor {
     GHashTable *weight_tries; /* by node, since Slurm last took a weight */
     Scoreboard scoreboard;
     RiskController calibration;
+    SacctCall *sacct; /* a read that an earlier cycle did not wait for; or NULL */
+    double sacct_began;
+    GArray *probed; /* the Findings of the latest probe */
+    double next_probe;
     double opened;
     double saved_nodes;
     double forgot;
@@ -50,5 +55,5 @@ struct Advisor {
     GHashTable *namesakes;
     GHashTable *job_states; /* by job id */
     GHashTable *samples;    /* by NODE/JOB */
-    GHashTable *steps;      /* a UsageWindow of samples for each namesakes_key */
+    GHashTable *steps;      /* a UsageWindow of samples for each knowledge_key */
 };

@@ -21,8 +21,7 @@ Samples *usage_samples(const Advisor *advisor, const SlurmJob *job)
 
 void usage_share_sample(Advisor *advisor, const SlurmJob *job, double cores)
 {
-    JobRequest request = knowledge_request(advisor, job);
-    int64_t key = namesakes_key(&request);
+    int64_t key = knowledge_key(job, job->cpus);
     if (g_hash_table_size(advisor->steps) >= MOST_KINDS)
         g_hash_table_remove_all(advisor->steps);
     UsageWindow *window = g_hash_table_lookup(advisor->steps, &key);
@@ -34,9 +33,9 @@ void usage_share_sample(Advisor *advisor, const SlurmJob *job, double cores)
 
 Task usage_task(Advisor *advisor, const SlurmJob *job, const Limits *limits)
 {
-    JobRequest request = knowledge_request(advisor, job);
-    int64_t key = namesakes_key(&request);
-    Task task = task_new(0, key, job->cpus, limits);
+    Namesakes namesakes = knowledge_namesakes(advisor, job);
+    int64_t key = knowledge_key(job, namesakes.cpus);
+    Task task = task_new(0, key, namesakes.cpus, limits);
     const Samples *own = job->is_running ? usage_samples(advisor, job) : NULL;
     if (own) {
         task.usage.window = own->window;
@@ -47,7 +46,6 @@ Task usage_task(Advisor *advisor, const SlurmJob *job, const Limits *limits)
      * runs unseen may be doing anything. */
     Run runs[MOST_NAMESAKES];
     SimilarRuns similar[MATCH_LEVELS] = {0}, *like = &similar[MATCH_EXACT];
-    Namesakes namesakes = namesakes_of(advisor->namesakes, &request);
     for (size_t i = 0; i < namesakes.count && (own || job->is_pending); i++) {
         runs[i] = (Run){.outcome = RUN_COMPLETE, .profile = {2, 2, {2 * namesakes.cores[i]}}};
         if (namesakes.cores[i] >= 0)
@@ -64,12 +62,12 @@ Task usage_task(Advisor *advisor, const SlurmJob *job, const Limits *limits)
     return task;
 }
 
-bool usage_fits(Advisor *advisor, double cpus, Task *tasks, size_t count, Task candidate,
+bool usage_fits(Advisor *advisor, double cores, Task *tasks, size_t count, Task candidate,
                 double *risk)
 {
     g_autoptr(Scheduler) scheduler =
         scheduler_new(&(SchedulerParams){.controller = &advisor->calibration, .step = 1});
-    NodeState *node = scheduler_add_node(scheduler, node_new(cpus, NULL, NULL, 0));
+    NodeState *node = scheduler_add_node(scheduler, node_new(cores, NULL, NULL, 0));
     for (size_t i = 0; i < count; i++)
         scheduler_start(scheduler, 0, &tasks[i], node);
     *risk = fmax(*risk, constraints_risk(scheduler_cluster(scheduler), node, &candidate));

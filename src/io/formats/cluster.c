@@ -4,6 +4,7 @@
 
 #include "base/order.h"
 #include "core/energy/power.h"
+#include "io/formats/hostlist.h"
 #include "io/formats/watts.h"
 
 /* Values outside these limits are taken for errors in the file, since no real node is near them. */
@@ -141,6 +142,58 @@ static void derive_speeds(GArray *nodes)
     }
 }
 
+/* Where a node has been named. */
+typedef struct {
+    size_t line;
+    guint index;
+    bool is_in_range;
+} Mention;
+
+/* A node's own row, such as `brim attest` adds, goes before a range that includes it. */
+static void add_node(Rows *rows, GArray *nodes, GHashTable *mentions, Node node, bool is_in_range)
+{
+    g_autofree char *key = g_ascii_strdown(node.name, -1);
+    Mention mention = {rows_line(rows), nodes->len, is_in_range},
+            *earlier = g_hash_table_lookup(mentions, key);
+    g_array_append_val(nodes, node);
+    if (!earlier) {
+        g_hash_table_insert(mentions, g_steal_pointer(&key), g_memdup2(&mention, sizeof mention));
+    } else if (earlier->is_in_range == is_in_range) {
+        rows_refuse(rows, "repeats the node %.60s of line %zu", node.name, earlier->line);
+    } else {
+        Node *all = (Node *)nodes->data;
+        if (!is_in_range) {
+            all[mention.index] = all[earlier->index];
+            all[earlier->index] = node;
+            *earlier = (Mention){mention.line, earlier->index, false};
+        }
+        g_array_remove_index(nodes, mention.index);
+    }
+}
+
+/* Takes over the row's node, whose name may be a range such as n[1-8]. */
+static void add_row(Rows *rows, GArray *nodes, GHashTable *mentions, Node row)
+{
+    if (!strchr(row.name, '[')) {
+        add_node(rows, nodes, mentions, row, false);
+        return;
+    }
+    g_autoptr(GArray) owner = nodes_new();
+    g_array_append_val(owner, row);
+    g_auto(GStrv) names = hostlist_expand(row.name, CLUSTER_MOST_NODES);
+    if (!names)
+        rows_refuse(rows, "has '%.60s', which is no range of up to %d nodes such as n[01-16]",
+                    row.name, CLUSTER_MOST_NODES);
+    for (char **name = names; name && *name; name++) {
+        Node node = row;
+        node.name = g_strdup(*name);
+        node.model = g_strdup(row.model);
+        node.source = g_strdup(row.source);
+        node.curve.points = g_memdup2(row.curve.points, row.curve.count * sizeof(PowerPoint));
+        add_node(rows, nodes, mentions, node, true);
+    }
+}
+
 GArray *cluster_read(const char *path, GPtrArray *warnings, GError **error)
 {
     g_auto(Reading) reading = {0};
@@ -153,7 +206,7 @@ GArray *cluster_read(const char *path, GPtrArray *warnings, GError **error)
     for (size_t i = 0; i < header->count; i++)
         loads[i] = cluster_load_of(header->names[i]);
     g_autoptr(GArray) nodes = nodes_new();
-    g_autoptr(GHashTable) lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) mentions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     while (rows_next(rows, error)) {
         if (g_regex_match_simple("^(grand |sub)?(totals?|sum|average|mean):?$",
                                  rows_text(rows, CLUSTER_NODE), G_REGEX_CASELESS | G_REGEX_RAW, 0))
@@ -161,12 +214,7 @@ GArray *cluster_read(const char *path, GPtrArray *warnings, GError **error)
         Node node = read_node(rows, loads);
         g_autofree char *place = g_strdup_printf("%s:%zu", source_name(source), rows_line(rows));
         warn(warnings, place, &node);
-        g_array_append_val(nodes, node);
-        char *key = g_ascii_strdown(node.name, -1);
-        size_t earlier = GPOINTER_TO_SIZE(g_hash_table_lookup(lines, key));
-        g_hash_table_insert(lines, key, GSIZE_TO_POINTER(rows_line(rows)));
-        if (earlier)
-            rows_refuse(rows, "repeats the node %.60s of line %zu", node.name, earlier);
+        add_row(rows, nodes, mentions, node);
         if (nodes->len > CLUSTER_MOST_NODES)
             rows_refuse(rows, "is past the limit of %d nodes", CLUSTER_MOST_NODES);
     }

@@ -5,6 +5,10 @@
 #include "base/order.h"
 
 #define MEBIBYTE 0x1p20
+/* The releases that gave squeue the fields ExcNodes and Exclusive. With the second, OverSubscribe
+ * no longer shows --exclusive=user and its like. */
+#define FIRST_WITH_EXCLUDED 24.05
+#define FIRST_WITH_EXCLUSIVE 26.05
 
 enum {
     ID,
@@ -37,16 +41,25 @@ enum {
     DEADLINE,
     COMMENT,
     NAME,
+    ACCOUNT,
+    QOS,
+    ADMIN_COMMENT,
+    EXCLUDED, /* the last, since older releases lack it */
     JOB_CELLS
 };
 
-static const char *const job_cells[JOB_CELLS] = {
-    "JobID",         "ArrayJobID",      "ArrayTaskID",   "State",         "UserID",
-    "UserName",      "Partition",       "NodeList",      "NumNodes",      "NumCPUs",
-    "tres-alloc",    "TimeLimit",       "MinTime",       "Reason",        "PriorityLong",
-    "SubmitTime",    "StartTime",       "OverSubscribe", "tres-per-node", "tres-per-job",
-    "tres-per-task", "tres-per-socket", "ReqNodes",      "Feature",       "Reservation",
-    "Licenses",      "HetJobID",        "Deadline",      "Comment",       "Name"};
+static const char *const job_cells[JOB_CELLS] = {"JobID",           "ArrayJobID",   "ArrayTaskID",
+                                                 "State",           "UserID",       "UserName",
+                                                 "Partition",       "NodeList",     "NumNodes",
+                                                 "NumCPUs",         "tres-alloc",   "TimeLimit",
+                                                 "MinTime",         "Reason",       "PriorityLong",
+                                                 "SubmitTime",      "StartTime",    "OverSubscribe",
+                                                 "tres-per-node",   "tres-per-job", "tres-per-task",
+                                                 "tres-per-socket", "ReqNodes",     "Feature",
+                                                 "Reservation",     "Licenses",     "HetJobID",
+                                                 "Deadline",        "Comment",      "Name",
+                                                 "Account",         "QOS",          "admin_comment",
+                                                 "ExcNodes"};
 
 enum {
     NODE_NAME,
@@ -57,12 +70,13 @@ enum {
     MEMORY,
     ALLOCATED_MEMORY,
     WEIGHT,
+    LAYOUT,
     NODE_CELLS
 };
 
-static const char *const node_cells[NODE_CELLS] = {"NodeList",      "NodeAddr",  "PartitionName",
-                                                   "StateComplete", "CPUsState", "Memory",
-                                                   "AllocMem",      "Weight"};
+static const char *const node_cells[NODE_CELLS] = {
+    "NodeList", "NodeAddr", "PartitionName", "StateComplete",   "CPUsState",
+    "Memory",   "AllocMem", "Weight",        "SocketCoreThread"};
 
 static GHashTable *record_new(void)
 {
@@ -113,9 +127,28 @@ static char *format_of(const char *const *cells, size_t count, const char *mark)
     return g_string_free(format, false);
 }
 
-char *slurm_jobs_format(const char *mark)
+double slurm_release(const SlurmState *state)
 {
-    return format_of(job_cells, JOB_CELLS, mark);
+    return g_ascii_strtod(slurm_value(state->config, "SLURM_VERSION"), NULL);
+}
+
+static size_t count_job_cells(const SlurmState *state)
+{
+    return slurm_release(state) >= FIRST_WITH_EXCLUDED ? JOB_CELLS : EXCLUDED;
+}
+
+char *slurm_jobs_format(const SlurmState *state, const char *mark)
+{
+    const char *cells[JOB_CELLS];
+    memcpy(cells, job_cells, sizeof cells);
+    if (slurm_release(state) >= FIRST_WITH_EXCLUSIVE)
+        cells[SHARING] = "Exclusive";
+    return format_of(cells, count_job_cells(state), mark);
+}
+
+const char *slurm_exclusions_format(const SlurmState *state)
+{
+    return count_job_cells(state) == JOB_CELLS ? NULL : "--format=%A %x";
 }
 
 char *slurm_nodes_format(const char *mark)
@@ -249,8 +282,9 @@ static bool has_gres(const char *const *cells)
     return strstr(cells[TRES], "gres") != NULL;
 }
 
-static SlurmJob job_of(const char *const *cells)
+static SlurmJob job_of(const char *const *cells, double release)
 {
+    const char *shares = release >= FIRST_WITH_EXCLUSIVE ? "NO" : "OK,YES";
     return (SlurmJob){
         .id = cells[ID],
         .array = *unless_null(cells[ARRAY]) ? cells[ARRAY] : cells[ID],
@@ -261,6 +295,11 @@ static SlurmJob job_of(const char *const *cells)
         .reason = cells[REASON],
         .partition = cells[PARTITION],
         .nodes = cells[NODES],
+        .excluded = unless_null(cells[EXCLUDED]),
+        .account = unless_null(cells[ACCOUNT]),
+        .qos = unless_null(cells[QOS]),
+        .comment = unless_null(cells[COMMENT]),
+        .admin_comment = unless_null(cells[ADMIN_COMMENT]),
         .uid = g_ascii_strtoll(cells[UID], NULL, 10),
         .cpus = fmax(number_of(cells[CPUS]), 1),
         .memory = memory_in(cells[TRES]),
@@ -272,7 +311,7 @@ static SlurmJob job_of(const char *const *cells)
         .is_pending = g_str_equal(cells[STATE], "PENDING"),
         .is_running = g_str_equal(cells[STATE], "RUNNING"),
         .is_sharable = g_str_equal(cells[NODE_COUNT], "1") && !has_gres(cells) &&
-                       (g_str_equal(cells[SHARING], "OK") || g_str_equal(cells[SHARING], "YES")),
+                       slurm_list_has(shares, cells[SHARING]),
         .names_nodes = has_any(cells, REQUIRED, REQUIRED),
         .is_constrained = has_any(cells, FEATURES, DEADLINE),
         .opts_out = strcasestr(cells[COMMENT], SLURM_OPT_OUT) != NULL,
@@ -300,11 +339,13 @@ char *slurm_job_label(const SlurmJob *job)
 
 bool slurm_state_read_jobs(SlurmState *state, GString *text, const char *mark, GError **error)
 {
-    const char *cells[JOB_CELLS], *end = text->str + text->len;
+    const char *cells[JOB_CELLS] = {0}, *end = text->str + text->len;
     char *cursor = keep(state, g_string_free(text, false));
     bool is_sound = true;
-    while (is_sound && next_row(&cursor, mark, cells, JOB_CELLS)) {
-        SlurmJob job = job_of(cells);
+    size_t count = count_job_cells(state);
+    double release = slurm_release(state);
+    while (is_sound && next_row(&cursor, mark, cells, count)) {
+        SlurmJob job = job_of(cells, release);
         is_sound = is_number(job.id) && is_number(job.array);
         g_array_append_val(state->jobs, job);
     }
@@ -321,17 +362,36 @@ bool slurm_state_read_jobs(SlurmState *state, GString *text, const char *mark, G
     return true;
 }
 
+void slurm_state_read_exclusions(SlurmState *state, GString *text)
+{
+    for (char *rest = keep(state, g_string_free(text, false)), *line;
+         (line = strsep(&rest, "\n"));) {
+        SlurmJob *job = (SlurmJob *)slurm_job(state, strsep(&line, " "));
+        if (job)
+            job->excluded = unless_null(line);
+    }
+}
+
+/* From SOCKETS:CORES:THREADS. */
+static double cores_in(const char *layout)
+{
+    const char *colon = strchr(layout, ':');
+    return number_of(layout) * number_of(colon ? colon + 1 : "");
+}
+
 static SlurmNode node_of(const char *const *cells)
 {
     const char *total = strrchr(cells[NODE_CPUS], '/'), *state = cells[NODE_STATE];
     const char *flags = state + strcspn(state, "+*~#%!@^$");
     bool is_up = g_str_has_prefix(state, "alloc") || g_str_has_prefix(state, "mixed") ||
                  g_str_has_prefix(state, "idle");
+    double cpus = number_of(total ? total + 1 : "");
     return (SlurmNode){cells[NODE_NAME],
                        cells[ADDRESS],
                        state,
                        g_strdup(cells[NODE_PARTITION]),
-                       number_of(total ? total + 1 : ""),
+                       cpus,
+                       fmin(cpus, cores_in(cells[LAYOUT])),
                        number_of(cells[NODE_CPUS]),
                        MEBIBYTE * (number_of(cells[MEMORY]) - number_of(cells[ALLOCATED_MEMORY])),
                        number_of(cells[WEIGHT]),

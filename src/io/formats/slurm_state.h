@@ -17,8 +17,13 @@ typedef struct {
     const char *reason;
     const char *partition; /* several, with commas, while it waits */
     const char *nodes;
+    const char *excluded; /* a hostlist of the nodes that it must not run on */
+    const char *account;
+    const char *qos;
+    const char *comment;
+    const char *admin_comment;
     int64_t uid;
-    double cpus;
+    double cpus;   /* asked for while it waits, and then held, which whole cores make more */
     double memory; /* bytes; NAN where unknown, as are the times */
     double limit;
     double time_min; /* 0 for none */
@@ -39,6 +44,7 @@ typedef struct {
     const char *state;
     char *partitions; /* with commas */
     double cpus;
+    double cores; /* fewer, where the CPUs are threads */
     double allocated;
     double free_memory;
     double weight;
@@ -62,14 +68,20 @@ void slurm_state_destroy(SlurmState *state);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlurmState, slurm_state_destroy)
 
 /* The values of --Format. A mark must not begin with a digit. */
-char *slurm_jobs_format(const char *mark);
+char *slurm_jobs_format(const SlurmState *state, const char *mark);
 char *slurm_nodes_format(const char *mark);
+/* Where --Format has no field for excluded nodes, the option of another squeue. Else NULL. */
+const char *slurm_exclusions_format(const SlurmState *state);
 
 /* Each takes the text over. Those of scontrol are from `show config` and `-o show ...`. */
 void slurm_state_read_config(SlurmState *state, GString *text);
 void slurm_state_read_records(SlurmState *state, GPtrArray *records, GString *text);
 bool slurm_state_read_nodes(SlurmState *state, GString *text, const char *mark, GError **error);
 bool slurm_state_read_jobs(SlurmState *state, GString *text, const char *mark, GError **error);
+void slurm_state_read_exclusions(SlurmState *state, GString *text);
+
+/* Such as 24.11. */
+double slurm_release(const SlurmState *state);
 
 /* "" if it lacks the key, or has "(null)". */
 const char *slurm_value(GHashTable *record, const char *key);

@@ -13,8 +13,10 @@ struct SlurmMeter {
     int proc;
     Census *census;
     GHashTable *cpu_times; /* of the cgroups, by job */
+    bool has_walked;
 };
 
+/* The usual places, which need no sight of other users' processes. */
 static const struct {
     const char *pattern;
     const char *key;
@@ -31,8 +33,9 @@ static GHashTable *numbers_new(void)
 
 SlurmMeter *slurm_meter_new(const char *root)
 {
-    return g_memdup2(&(SlurmMeter){root, file_open_directory(root, "/proc"), NULL, numbers_new()},
-                     sizeof(SlurmMeter));
+    return g_memdup2(
+        &(SlurmMeter){root, file_open_directory(root, "/proc"), .cpu_times = numbers_new()},
+        sizeof(SlurmMeter));
 }
 
 void slurm_meter_destroy(SlurmMeter *meter)
@@ -45,9 +48,13 @@ void slurm_meter_destroy(SlurmMeter *meter)
     g_free(meter);
 }
 
-static void add(GHashTable *numbers, const char *digits, double value)
+static void *job_of(const char *digits)
 {
-    void *job = GINT_TO_POINTER((int)(strtol(digits, NULL, 10) & INT_MAX));
+    return GINT_TO_POINTER((int)(strtol(digits, NULL, 10) & INT_MAX));
+}
+
+static void add(GHashTable *numbers, void *job, double value)
+{
     const double *before = g_hash_table_lookup(numbers, job);
     value += before ? *before : 0;
     g_hash_table_insert(numbers, job, g_memdup2(&value, sizeof value));
@@ -61,7 +68,7 @@ static GHashTable *read_cgroups(const SlurmMeter *meter)
         glob_t found = {0};
         glob(pattern, 0, NULL, &found);
         for (size_t i = 0; i < found.gl_pathc; i++)
-            add(cpu_times, g_strrstr(found.gl_pathv[i], "/job_") + strlen("/job_"),
+            add(cpu_times, job_of(g_strrstr(found.gl_pathv[i], "/job_") + strlen("/job_")),
                 layouts[layout].unit *
                     file_read_value(AT_FDCWD, found.gl_pathv[i], layouts[layout].key));
         globfree(&found);
@@ -69,8 +76,24 @@ static GHashTable *read_cgroups(const SlurmMeter *meter)
     return cpu_times;
 }
 
-/* Any process can call itself slurmstepd, so only those of root count. */
-static void add_step(const SlurmMeter *meter, const Counted *counted, GHashTable *cores)
+/* In cgroup v2, slurmstepd is in JOB/step_NAME/slurm. That finds the job's folder under any
+ * CgroupSlice, and where it is named by a SLUID, as from Slurm 26.05. NULL if it is elsewhere. */
+static char *cgroup_of_job(const SlurmMeter *meter, const Process *stepd)
+{
+    char text[4096] = "\n";
+    file_read(stepd->directory, "cgroup", text + 1, sizeof text - 1);
+    char *path = strstr(text, "\n0::");
+    if (!path)
+        return NULL;
+    path += strlen("\n0::");
+    const char *step = g_strrstr_len(path, (gssize)strcspn(path, "\n"), "/step_");
+    return step ? g_strdup_printf("%s/sys/fs/cgroup%.*s/cpu.stat", meter->root, (int)(step - path),
+                                  path)
+                : NULL;
+}
+
+/* Any process can call itself slurmstepd, so only those of root count. cores may be NULL. */
+static void add_step(SlurmMeter *meter, const Counted *counted, GHashTable *cores)
 {
     Process process;
     if (!g_str_equal(counted->process.name, "slurmstepd") ||
@@ -78,9 +101,20 @@ static void add_step(const SlurmMeter *meter, const Counted *counted, GHashTable
         return;
     g_auto(GStrv) words = inspect_arguments(&process);
     const char *bracket = strchr(*words, '[');
-    if (bracket && inspect_user(&process) == 0)
-        add(cores, bracket + 1, counted->gain / counted->seconds);
+    void *job = bracket && inspect_user(&process) == 0 ? job_of(bracket + 1) : NULL;
+    if (job && !g_hash_table_contains(meter->cpu_times, job)) {
+        g_autofree char *path = cgroup_of_job(meter, &process);
+        if (path)
+            add(meter->cpu_times, job, 1e-6 * file_read_value(AT_FDCWD, path, "usage_usec"));
+        else if (cores)
+            add(cores, job, counted->gain / counted->seconds);
+    }
     process_close(&process);
+}
+
+bool slurm_meter_has_walked(const SlurmMeter *meter)
+{
+    return meter->has_walked;
 }
 
 GArray *slurm_meter_read(SlurmMeter *meter, double now)
@@ -90,22 +124,27 @@ GArray *slurm_meter_read(SlurmMeter *meter, double now)
     meter->census = census_take(meter->proc, before, now);
     meter->cpu_times = read_cgroups(meter);
     /* A step that has only just begun has mostly been starting up. */
-    for (guint i = 0; before && i < meter->census->processes->len; i++) {
+    for (guint i = 0; i < meter->census->processes->len; i++) {
         const Counted *counted = &g_array_index(meter->census->processes, Counted, i);
-        if (!counted->is_new || 2 * counted->age > now - before->time)
-            add_step(meter, counted, cores);
+        bool counts = before && (!counted->is_new || 2 * counted->age > now - before->time);
+        add_step(meter, counted, counts ? cores : NULL);
     }
     GHashTableIter each;
     g_hash_table_iter_init(&each, meter->cpu_times);
     for (void *job, *value; before && g_hash_table_iter_next(&each, &job, &value);) {
         const double *old = g_hash_table_lookup(earlier, job);
         double rate = old ? (*(double *)value - *old) / (now - before->time) : NAN;
+        /* A cgroup that cannot be read leaves the use unknown. */
         if (rate >= 0)
             g_hash_table_insert(cores, job, g_memdup2(&rate, sizeof rate));
+        else
+            g_hash_table_remove(cores, job);
     }
     GArray *uses = g_array_new(false, false, sizeof(JobUse));
     g_hash_table_iter_init(&each, cores);
-    for (void *job, *value; g_hash_table_iter_next(&each, &job, &value);)
+    for (void *job, *value; g_hash_table_iter_next(&each, &job, &value);) {
         g_array_append_vals(uses, &(JobUse){GPOINTER_TO_INT(job), *(double *)value}, 1);
+        meter->has_walked |= !g_hash_table_contains(meter->cpu_times, job);
+    }
     return uses;
 }

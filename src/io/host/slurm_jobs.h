@@ -4,6 +4,7 @@
  * processes below their slurmstepd. */
 
 #include <glib.h>
+#include <stdbool.h>
 
 typedef struct SlurmMeter SlurmMeter;
 
@@ -18,3 +19,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlurmMeter, slurm_meter_destroy)
 
 /* An array of JobUse: the means since the last call. A job is in it from its second reading. */
 GArray *slurm_meter_read(SlurmMeter *meter, double now);
+/* Whether it has had to go by a job's processes, and so misses those that have left their parent.
+ */
+bool slurm_meter_has_walked(const SlurmMeter *meter);

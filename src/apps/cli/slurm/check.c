@@ -2,7 +2,7 @@
 
 #include "apps/cli/commands.h"
 #include "apps/cli/slurm/options.h"
-#include "drivers/slurm/control.h"
+#include "drivers/slurm/probe.h"
 #include "drivers/slurm/setup.h"
 #include "io/host/clock.h"
 #include "io/report/json.h"
@@ -40,29 +40,63 @@ static json_t *json_of_feature(const GArray *findings, Feature feature)
     return json_pack("{sb so}", "works", !setup_blocker(findings, feature), "findings", list);
 }
 
+static void probe_munge(const SlurmState *state, const char *flag, GArray *findings)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *socket = flag ? g_strdup(flag) : setup_munge_socket(state),
+                    *credential = signed_seal(socket, "brim check", &error);
+    if (!credential)
+        g_array_append_vals(
+            findings,
+            &(Finding){
+                FEATURE_OVERCOMMIT, true,
+                .text = g_strdup_printf("agents' samples cannot be checked: %s", error->message)},
+            1);
+}
+
+/* With no feature asked for, all count that this release of Slurm can have. */
+static bool is_blocked(const SlurmState *state, const GArray *findings, const gboolean *is_asked)
+{
+    bool has_asked = false, is_any = false, is_one_asked = setup_blocker(findings, FEATURE_ADVICE);
+    for (Feature feature = 0; feature < FEATURES; feature++) {
+        bool blocks = setup_blocker(findings, feature);
+        has_asked |= is_asked[feature];
+        is_one_asked |= blocks && is_asked[feature];
+        is_any |= blocks && setup_release_allows(state, feature);
+    }
+    return has_asked ? is_one_asked : is_any;
+}
+
 int command_slurm_check(char **argv, GError **error)
 {
-    gboolean as_json = false;
-    g_autofree char *partitions = NULL, *over = NULL;
+    gboolean as_json = false, is_asked[FEATURES] = {false};
+    g_autofree char *partitions = NULL, *over = NULL, *munge = NULL;
     const GOptionEntry entries[] = {
+        OPTION_FLAG("run-times", 0, &is_asked[FEATURE_RUN_TIMES], "ask about that switch of serve"),
         OPTION_VALUE("overcommit", &partitions, "LIST",
-                     "the partitions to check for it (the default one)"),
+                     "likewise, for these partitions (the default one)"),
+        OPTION_FLAG("energy", 0, &is_asked[FEATURE_ENERGY], "likewise"),
         OPTION_OVER(&over),
+        OPTION_MUNGE(&munge),
         OPTION_JSON(&as_json),
         {0}};
     const Usage usage = {
         "slurm check [OPTION...]",
         "Read the cluster's live configuration, say which of brim's features can work, and\n"
-        "print the lines that slurm.conf lacks. It changes nothing.",
+        "print the lines that slurm.conf lacks. It changes nothing. The exit status is 1 if a\n"
+        "switch that you ask about cannot work; with none, if any that this Slurm offers cannot.",
         {entries},
         false};
     bool is_parsed = options_parse_none(&usage, argv, error);
     g_autoptr(SlurmState) state =
-        is_parsed ? control_read_setup(&(Control){0}, clock_unix(), error) : NULL;
+        is_parsed ? control_read_state(&(Control){0}, clock_unix(), error) : NULL;
     if (!state)
         return 0;
-    g_autoptr(GArray) findings = setup_review(
-        state, partitions ? partitions : setup_default_partition(state), over ? over : SLURM_OVER);
+    is_asked[FEATURE_OVERCOMMIT] = partitions != NULL;
+    const char *listed = partitions ? partitions : setup_default_partition(state);
+    g_autoptr(GArray) findings = setup_review(state, listed, over ? over : SLURM_OVER);
+    probe_overcommit(&(Control){0}, listed, over ? over : SLURM_OVER, findings);
+    probe_munge(state, munge, findings);
     const char *version = slurm_value(state->config, "SLURM_VERSION");
     json_t *features = json_object();
     if (!as_json)
@@ -77,5 +111,5 @@ int command_slurm_check(char **argv, GError **error)
     if (as_json)
         json_print(json_pack("{so sO}", "version", json_of_text(version), "features", features));
     json_decref(features);
-    return 0;
+    return is_blocked(state, findings, is_asked);
 }

@@ -41,9 +41,10 @@ static void print_eta(const json_t *eta)
 int command_slurm_eta(char **argv, GError **error)
 {
     gboolean as_json = false;
-    g_autofree char *flag = NULL, *munge = NULL;
+    g_autofree char *flag = NULL;
+    g_auto(ServerOptions) to = {0};
     const GOptionEntry entries[] = {
-        OPTION_SERVER(&flag), OPTION_MUNGE(&munge), OPTION_JSON(&as_json), {0}};
+        OPTION_SERVER(&flag), OPTION_MUNGE(&to.munge_socket), OPTION_JSON(&as_json), {0}};
     const Usage usage = {
         "slurm eta [OPTION...] JOB",
         "Say when a job of the cluster will end. You see only jobs that Slurm shows you.",
@@ -55,11 +56,11 @@ int command_slurm_eta(char **argv, GError **error)
     if (g_strv_length(jobs) != 1 ||
         !g_regex_match_simple("^[0-9]+(_[0-9]+)?$", *jobs, G_REGEX_RAW, 0))
         return error_set(error, ERROR_USAGE, "give one job id, such as 1234 or 1234_7");
-    g_autofree char *server = slurm_options_server(flag, error),
-                    *text = g_strconcat(ENDPOINT_ETA_PREFIX, *jobs, NULL);
-    g_autofree char *answer =
-        server ? signed_post(&(SignedRoute){server, NULL, munge}, ENDPOINT_ETA_PATH, text, error)
-               : NULL;
+    const char *server = server_options_complete(&to, flag, error) ? *to.servers : NULL;
+    g_autofree char *text = g_strconcat(ENDPOINT_ETA_PREFIX, *jobs, NULL);
+    g_autofree char *answer = server ? signed_post(&(SignedRoute){server, NULL, to.munge_socket},
+                                                   ENDPOINT_ETA_PATH, text, error)
+                                     : NULL;
     json_t *eta = answer ? json_loads(answer, 0, NULL) : NULL;
     if (!eta)
         return answer && error_set(error, ERROR_FAILED, "what answers at %s is not brim", server);
@@ -71,15 +72,34 @@ int command_slurm_eta(char **argv, GError **error)
     return 0;
 }
 
+/* Tries each server, and puts the one that takes the samples first. Gives the first one's error if
+ * none does. */
+static GError *post_samples(ServerOptions *to, const char *from, const char *text)
+{
+    g_autoptr(GError) error = NULL;
+    for (char **server = to->servers; *server; server++) {
+        g_autofree char *answer = signed_post(&(SignedRoute){*server, from, to->munge_socket},
+                                              ENDPOINT_SAMPLES_PATH, text, error ? NULL : &error);
+        if (answer) {
+            char *first = *to->servers;
+            *to->servers = *server;
+            *server = first;
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&error);
+}
+
 int command_agent(char **argv, GError **error)
 {
-    g_autofree char *flag = NULL, *munge = NULL, *node = NULL, *from = NULL, *interval_text = NULL;
+    g_autofree char *flag = NULL, *node = NULL, *from = NULL, *interval_text = NULL;
+    g_auto(ServerOptions) to = {0};
     const GOptionEntry entries[] = {
         OPTION_SERVER(&flag),
         OPTION_VALUE("node", &node, "NAME", "the node's name in Slurm (the host's name)"),
         OPTION_VALUE("from", &from, "ADDRESS", "the address to send from, if there are several"),
         OPTION_VALUE("interval", &interval_text, "TIME", "between samples (30s)"),
-        OPTION_MUNGE(&munge),
+        OPTION_MUNGE(&to.munge_socket),
         {0}};
     const Usage usage = {
         "agent [OPTION...]",
@@ -92,8 +112,7 @@ int command_agent(char **argv, GError **error)
     if (!is_parsed ||
         !options_value("interval", interval_text, units_parse_duration, &interval, error))
         return 0;
-    g_autofree char *server = slurm_options_server(flag, error);
-    if (!server)
+    if (!server_options_complete(&to, flag, error))
         return 1;
     interval = CLAMP(interval, 0.1, ENDPOINT_MOST_INTERVAL);
     node = node ? node : g_strndup(g_get_host_name(), strcspn(g_get_host_name(), "."));
@@ -103,11 +122,15 @@ int command_agent(char **argv, GError **error)
     /* The pauses vary, so that agents that start together do not keep reporting at once. */
     do {
         g_autoptr(GArray) uses = slurm_meter_read(meter, clock_steady());
-        g_autoptr(GError) trouble = NULL;
         g_autofree char *text = endpoint_samples_text(node, interval, uses);
-        g_free(signed_post(&(SignedRoute){server, from, munge}, ENDPOINT_SAMPLES_PATH, text,
-                           &trouble));
-        const char *news = trouble ? trouble->message : "its samples are being taken";
+        g_autoptr(GError) trouble = post_samples(&to, from, text);
+        if (trouble)
+            server_options_complete(&to, flag, NULL);
+        const char *news = trouble ? trouble->message
+                           : slurm_meter_has_walked(meter)
+                               ? "its samples are being taken; some jobs have no cgroup, so "
+                                 "processes that they detach are missed"
+                               : "its samples are being taken";
         if (g_strcmp0(news, said))
             terminal_say("%s: %s", node, news);
         g_free(said);

@@ -6,18 +6,31 @@
 #include "io/net/signed.h"
 
 #define SLURM_OVER "over"
+/* The one after the dashboard's. Slurm has 6817 to 6820. */
+#define SLURM_PORT "8751"
 #define OPTION_OVER(target)                                                                        \
     OPTION_VALUE("over-partition", target, "NAME",                                                 \
                  "the one that moved jobs run in (" SLURM_OVER ")")
 #define OPTION_MUNGE(target)                                                                       \
-    OPTION_VALUE("munge-socket", target, "PATH", "if it is not munge's usual one")
+    OPTION_VALUE("munge-socket", target, "PATH", "if it is not the one that Slurm uses")
 #define OPTION_SERVER(target)                                                                      \
-    OPTION_VALUE("server", target, "ADDRESS", "of `brim slurm serve` (the controller, port 6820)")
+    OPTION_VALUE("server", target, "ADDRESS",                                                      \
+                 "of `brim slurm serve` (the controller, port " SLURM_PORT ")")
 
-/* The flag's value, or else the setting, or else the controller's host. */
-char *slurm_options_server(const char *flag, GError **error);
+/* Where `brim slurm serve` may be, and how to sign for it. */
+typedef struct {
+    char **servers; /* the flag's, or else the setting's, or else each controller's */
+    char *munge_socket;
+    bool has_asked_slurm;
+} ServerOptions;
 
-/* Holds back SIGTERM and SIGINT, in this thread and those that it starts. */
+void server_options_clear(ServerOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ServerOptions, server_options_clear)
+/* Fills in what the flags left out. Slurm's answer is needed only where no server is named; call it
+ * again to get munge's socket from a controller that was down. */
+bool server_options_complete(ServerOptions *options, const char *server, GError **error);
+
+/* Holds back the signals that ask a program to end, in this thread and those that it starts. */
 void slurm_hold_signals(void);
 /* False if one of them came, before or during the wait. */
 bool slurm_rest(double seconds);

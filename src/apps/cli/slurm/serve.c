@@ -16,6 +16,8 @@
 /* After failed cycles the pause doubles, up to this many seconds. A judgement: a controller that is
  * back should soon be noticed. */
 #define LONGEST_WAIT 60
+/* The seconds that a cycle waits for sacct. A judgement: a sound slurmdbd answers sooner. */
+#define SACCT_SECONDS 2
 
 static void say(const char *text)
 {
@@ -31,7 +33,7 @@ static char *describe(const Undone *undone)
                                  undone->undone == 1 ? "" : "s");
 }
 
-static void serve(Advisor *advisor, double interval, GError **error)
+static void serve(Advisor *advisor, double interval, double longest_wait, GError **error)
 {
     double wait = interval;
     bool is_troubled = false;
@@ -42,7 +44,7 @@ static void serve(Advisor *advisor, double interval, GError **error)
             terminal_say("%s%s", went_well ? "it works again" : trouble->message,
                          went_well ? "" : "; waiting to try again");
         is_troubled = !went_well;
-        wait = went_well ? interval : MAX(interval, MIN(2 * wait, LONGEST_WAIT));
+        wait = went_well ? interval : MAX(interval, MIN(2 * wait, longest_wait));
     } while (slurm_rest(wait));
     Undone undone;
     g_autofree char *text = advisor_undo(advisor, &undone, error) ? describe(&undone) : NULL;
@@ -54,7 +56,8 @@ int command_slurm_serve(char **argv, GError **error)
 {
     gboolean run_times = false, energy = false;
     g_autofree char *partitions = NULL, *over = NULL, *address = NULL, *munge = NULL, *risk = NULL,
-                    *interval_text = NULL, *history = NULL;
+                    *interval_text = NULL, *history = NULL, *users = NULL, *accounts = NULL,
+                    *qos = NULL;
     g_auto(ClusterOptions) cluster;
     cluster_options_init(&cluster);
     const GOptionEntry entries[] = {
@@ -62,8 +65,11 @@ int command_slurm_serve(char **argv, GError **error)
         OPTION_VALUE("overcommit", &partitions, "LIST",
                      "move waiting jobs of these partitions onto full nodes"),
         OPTION_FLAG("energy", 0, &energy, "keep node weights in order of cost, by --cluster"),
+        OPTION_VALUE("users", &users, "LIST", "touch only the jobs of these users"),
+        OPTION_VALUE("accounts", &accounts, "LIST", "or of these accounts"),
+        OPTION_VALUE("qos", &qos, "LIST", "or with one of these QOS"),
         OPTION_VALUE("listen", &address, "ADDRESS",
-                     "for agents and `brim slurm eta`, such as 0.0.0.0:6820"),
+                     "for agents and `brim slurm eta`, such as 0.0.0.0:" SLURM_PORT),
         OPTION_VALUE("risk", &risk, "R", "the chance of overload to accept (1%)"),
         OPTION_VALUE("interval", &interval_text, "TIME", "between cycles (15s)"),
         OPTION_VALUE("history", &history, "TIME", "the past to learn from first (30d)"),
@@ -85,7 +91,11 @@ int command_slurm_serve(char **argv, GError **error)
                           partitions,
                           over ? over : SLURM_OVER,
                           .history = 30 * 86400,
-                          .say = say};
+                          .say = say,
+                          .sacct_seconds = SACCT_SECONDS,
+                          .users = users,
+                          .accounts = accounts,
+                          .qos = qos};
     double interval = 15;
     if (!settings || (risk && !settings_set(settings, "risk", risk, error)) ||
         !options_value("interval", interval_text, units_parse_duration, &interval, error) ||
@@ -113,7 +123,9 @@ int command_slurm_serve(char **argv, GError **error)
                  run_times || partitions || energy ? "advising and changing Slurm"
                                                    : "only advising",
                  endpoint ? "; listening on " : "", endpoint ? endpoint_address(endpoint) : "");
-    serve(advisor, CLAMP(interval, 0.1, 3600), error);
+    /* With overcommit, a longer pause would let a reservation lapse. */
+    serve(advisor, CLAMP(interval, 0.1, 3600),
+          partitions ? ADVISOR_MOST_INTERVAL / 2.0 : LONGEST_WAIT, error);
     return 0;
 }
 
