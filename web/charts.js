@@ -94,6 +94,7 @@ function scaleOf(axis, span) {
             span.ticks.map((value) => ({value})),
         ticks: {
             maxRotation: 0,
+            autoSkipPadding: 8,
             callback: (/** @type {number} */ value) =>
                 span.hasZero && value === span.min ? '0' : FORMATS[axis.unit](value + 0),
         },

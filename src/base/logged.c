@@ -56,6 +56,11 @@ double logged_cpus(const LoggedJob *job)
     return isnan(job->cpus) ? 1 : ceil(job->cpus);
 }
 
+double logged_cpus_asked(const LoggedJob *job)
+{
+    return job->cpus_request > 0 ? job->cpus_request : job->cpus;
+}
+
 /* Fixed-width text ends in + where it was cut. */
 static bool texts_agree(const char *a, const char *b)
 {
@@ -98,6 +103,14 @@ void job_log_add(JobLog *log, const LoggedJob *job)
     copy.account = g_string_chunk_insert_const(log->text, job->account);
     copy.comment = g_string_chunk_insert_const(log->text, job->comment);
     g_array_append_val(log->jobs, copy);
+}
+
+JobLog *job_log_latest(const JobLog *log, size_t most)
+{
+    JobLog *latest = job_log_new();
+    for (size_t i = log->jobs->len - MIN(log->jobs->len, most); i < log->jobs->len; i++)
+        job_log_add(latest, job_log_at(log, i));
+    return latest;
 }
 
 void job_log_destroy(JobLog *log)

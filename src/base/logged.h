@@ -50,6 +50,8 @@ double logged_start(const LoggedJob *job);
 double logged_end(const LoggedJob *job);
 /* Whole processors, and one where the log does not say. */
 double logged_cpus(const LoggedJob *job);
+/* What it asked for, or else what it held, or NAN. */
+double logged_cpus_asked(const LoggedJob *job);
 
 /* Whether two rows describe the same job. They must have the same id, submit time and run time, and
  * agree on the start, user and name where both have them. The tasks of an array can share the first
@@ -64,6 +66,8 @@ typedef struct {
 
 JobLog *job_log_new(void);
 void job_log_add(JobLog *log, const LoggedJob *job);
+/* A copy of up to this many of its last jobs. */
+JobLog *job_log_latest(const JobLog *log, size_t most);
 void job_log_destroy(JobLog *log);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobLog, job_log_destroy)
 

@@ -19,7 +19,7 @@ report() {
     page_has "\$('#command').innerText.startsWith('brim $3 $4') && \$('#settings dd') &&
         \$('#input').innerText.includes('${5##*/}')"
     look "$1" 360 dark
-    page_has '$$(".results td").every((cell) => cell.offsetWidth && cell.getBoundingClientRect().right <= innerWidth)'
+    page_has '$$(".results td").every((cell) => (cell.offsetWidth || !cell.textContent) && cell.getBoundingClientRect().right <= innerWidth)'
     look "$1" 1280 light
     kept_to "file://$PWD/$1.html"
 }
@@ -41,6 +41,15 @@ made_up_trace() {
     report runtime 'against actual.*kept' eval runtime log.csv
     look_all_ways runtime
     report backfill 'against capacity' replay backfill log.csv --cpus 8
+}
+
+@test "waste writes a page that stands alone, where names stay text" {
+    made_up_log 200 | awk -v name="${hostile//\"/}" -F, -v OFS=, 'NR == 1 { print $0, "cpu_time,memory,memory_request" }
+        NR > 1 { if ($2 == "u3") $2 = name; print $0, $5 * 0.6, 2e8 + 1e4 * $5, "8G" }' >log.csv
+    report waste 'core-hours.*GB-hours' waste --top=9 log.csv
+    page_shows '(was 8G)'
+    page_shows '<script>'
+    stays_text
 }
 
 @test "each study of a trace writes a page that stands alone" {

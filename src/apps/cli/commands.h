@@ -32,6 +32,7 @@ Command command_eta;
 Command command_import;
 Command command_predict;
 Command command_advise;
+Command command_waste;
 Command command_eval_runtime;
 Command command_eval_memory;
 Command command_eval_limits;

@@ -33,6 +33,7 @@ static const Verb verbs[] = {
     {"import", HISTORY, "learn run times from accounting logs"},
     {"predict", HISTORY, "say how long a job or a command would take"},
     {"advise", HISTORY, "say how much memory, time and how many CPUs a job should ask for"},
+    {"waste", STUDY, "show what jobs held and did not use, and what to ask for instead"},
     {"train", STUDY, "train the forecaster of CPU use, on traces or on your own jobs"},
     {"attest", STUDY, "measure this machine's watts and speed"},
     {"export", HISTORY, "write your jobs' CPU use as a trace"},

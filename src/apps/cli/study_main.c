@@ -13,6 +13,7 @@ static const Verb verbs[] = {
     {"replay admit", command_replay_admit, NULL, ""},
     {"replay place", command_replay_place, NULL, ""},
     {"attest", command_attest, NULL, ""},
+    {"waste", command_waste, NULL, ""},
     {"train", command_train, NULL, ""},
     {"eval peak", command_eval_peak, NULL, ""},
     {0},

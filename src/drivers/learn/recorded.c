@@ -2,9 +2,12 @@
 
 #include <math.h>
 
+#include "base/command.h"
 #include "base/order.h"
 #include "core/cpu/forecast.h"
 #include "drivers/learn/stores.h"
+#include "io/store/batches.h"
+#include "io/store/jobs.h"
 #include "io/store/runs.h"
 
 /* The step grows to keep the samples below this. A judgement: such a trace is quick to train on. */
@@ -23,6 +26,51 @@ GArray *recorded_runs(const Home *home, GError **error)
     error_set(error, ERROR_FAILED,
               "no job has been recorded yet; `brim run` and `brim submit` do that");
     return NULL;
+}
+
+static void add_job(JobLog *log, const Job *job, const Batch *batch)
+{
+    g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, job->id);
+    g_autofree char *command = command_line((const char *const *)job->argv);
+    LoggedJob logged = logged_blank();
+    logged.id = id;
+    logged.user = g_get_user_name();
+    logged.name = batch->name && *batch->name ? batch->name : command;
+    logged.queue = batch->group ? batch->group : "";
+    logged.submit = batch->submitted;
+    logged.start = job->started;
+    logged.run = job->ended - job->started;
+    logged.limit = batch->limit;
+    logged.cpus = logged.cpus_request = batch->cpus > 0 ? batch->cpus : NAN;
+    logged.cpu_time = job->cpu_time;
+    logged.memory = job->peak_memory > 0 ? job->peak_memory : NAN;
+    logged.memory_request = batch->memory > 0 ? batch->memory : NAN;
+    logged.failed = job->state != JOB_DONE;
+    logged.is_timed_out = logged.failed && logged.run >= logged.limit;
+    if (logged.run > 0)
+        job_log_add(log, &logged);
+}
+
+JobLog *recorded_jobs(const Home *home, GError **error)
+{
+    g_autoptr(Store) store = stores_open(home, STORE_QUEUE, STORE_READER, STORES_PATIENCE, error);
+    if (!store)
+        return *error ? NULL : job_log_new();
+    g_autoptr(JobLog) log = job_log_new();
+    g_autoptr(GArray) ids = store_ids_after(store, 0, true, INT64_MAX);
+    g_autoptr(Batch) batch = NULL;
+    for (guint i = 0; i < ids->len; i++) {
+        g_autoptr(Job) job = store_job(store, g_array_index(ids, int64_t, i));
+        if (!job || !job_has_ended(job))
+            continue;
+        if (!batch || batch->id != job->batch) {
+            g_clear_pointer(&batch, batch_destroy);
+            batch = store_batch(store, job->batch);
+        }
+        if (batch)
+            add_job(log, job, batch);
+    }
+    return store_check(store, error) ? g_steal_pointer(&log) : NULL;
 }
 
 double recorded_step(const GArray *runs)

@@ -5,8 +5,7 @@
 #include "io/report/table.h"
 #include "io/report/terminal.h"
 
-/* Longer cells are cut, so that a table stays readable. The last column has more room. */
-#define MOST_CELL_CHARACTERS 40
+/* The last column has more room than the others. */
 #define MOST_LAST_CHARACTERS 300
 /* The finding is wrapped to the usual width of a terminal. */
 #define LINE_CHARACTERS 80
@@ -41,8 +40,8 @@ static void print_sheet(const Sheet *sheet)
         g_auto(GStrv) cells = g_new0(char *, count + 1);
         for (size_t j = 0; j < count; j++) {
             g_autofree char *text = sheet_cell(sheet, i, columns[j]);
-            cells[j] =
-                terminal_safe(text, j + 1 < count ? MOST_CELL_CHARACTERS : MOST_LAST_CHARACTERS);
+            cells[j] = terminal_safe(text, j + 1 < count ? REPORT_MOST_CELL_CHARACTERS
+                                                         : MOST_LAST_CHARACTERS);
         }
         table_add(table, (const char *const *)cells);
     }

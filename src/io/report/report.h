@@ -11,6 +11,9 @@
 #include "io/report/column.h"
 #include "io/report/note.h"
 
+/* In text, longer cells are cut, so that a table stays readable. */
+#define REPORT_MOST_CELL_CHARACTERS 40
+
 typedef struct Report Report;
 
 Report *report_new(void);

@@ -116,3 +116,17 @@ const Term glossary_limits[] = {
     {"RISK WAS", SIZING_RISK_WAS},
     {0},
 };
+
+const Term glossary_waste[] = {
+    {"CORE-HOURS",
+     "Cores held for an hour and not used. In brackets is their share of all that the row held."},
+    {"GB-HOURS", "The same for memory: what was asked for, less the job's peak."},
+    {"GPU-HOURS", "The same for GPUs."},
+    {"TIME LIMITS", "The share of the time limits that jobs did not need. It is not held, but a "
+                    "long limit makes a job wait longer."},
+    {"RAN OUT OF", "How many jobs were killed for too little memory or time."},
+    {"MEMORY", "For the whole job, on all of its nodes. A dash means: leave it as it is."},
+    {"LIKE JOBS", "How many jobs the advice rests on. They have the same user and name, where # "
+                  "stands for any number."},
+    {0},
+};

@@ -9,4 +9,4 @@ typedef struct {
 
 /* Run-time predictors describe themselves. */
 extern const Term glossary_runtime[], glossary_backfill[], glossary_usage[], glossary_admit[],
-    glossary_peak[], glossary_place[], glossary_memory[], glossary_limits[];
+    glossary_peak[], glossary_place[], glossary_memory[], glossary_limits[], glossary_waste[];

@@ -229,9 +229,9 @@ static void tell_result(const Own *own, const Row *main)
     risk_verdict_tell(&main->verdict, result, "steps", own->study.report);
     if (is_compared)
         report_finding(own->study.report,
-                       "It keeps %s of the host busy, and request, which starts a task when the "
+                       "%s keeps %s of the host busy, and request, which starts a task when the "
                        "requests fit, keeps %s.",
-                       units_share(busy).text, units_share(usual).text);
+                       main->policy, units_share(busy).text, units_share(usual).text);
 }
 
 /* Returns the row that it is about. */

@@ -54,7 +54,7 @@ void risk_verdict_tell(const RiskVerdict *verdict, const char *result, const cha
     }
     g_autofree char *needed = rough_duration(verdict->needed_seconds);
     report_finding(report,
-                   "%s%s risk of %s cannot be judged on %s of data. That would take about %s.",
+                   "%s%s risk of %s cannot be judged on %s of data. A verdict would take about %s.",
                    result ? result : "", result ? ", but the" : "The", risk.text,
                    units_duration(verdict->seconds).text, needed);
     if (seen->overloaded > verdict->risk * seen->trials)

@@ -38,18 +38,20 @@ bool study_begin(Study *study, const Usage *own, const Term *glossary, char **ar
     size_t lists = 0;
     while (usage.entries[lists])
         lists++;
-    usage.entries[lists] = outputs;
+    usage.entries[lists] = outputs + study->is_summary;
     usage.entries[lists + 1] = study->input.entries;
-    study->paths = input_options_parse(&study->input, &usage, argv, error);
-    if (!study->paths)
+    study->paths = study->is_summary ? options_parse(&usage, argv, error)
+                                     : input_options_parse(&study->input, &usage, argv, error);
+    if (!study->paths || (study->is_summary && !input_options_apply(&study->input, error)))
         return false;
     if (study->out && study->html && draft_is_same(study->out, study->html))
         return error_set(error, ERROR_USAGE, "--out and --html need a file each");
     g_autofree char *words = command_line((const char *const *)argv + 1);
     study->command = g_strjoin(" ", "brim", argv[0], words, NULL);
-    study->title =
-        g_strdup_printf("brim %s, on %s%s", argv[0], command_base_name(text_name(*study->paths)),
-                        study->paths[1] ? " and more" : "");
+    study->title = !*study->paths ? g_strconcat("brim ", argv[0], NULL)
+                                  : g_strdup_printf("brim %s, on %s%s", argv[0],
+                                                    command_base_name(text_name(*study->paths)),
+                                                    study->paths[1] ? " and more" : "");
     study->method = g_strdelimit(g_strdup(own->about), "\n", ' ');
     study->report = report_new();
     for (; glossary->word; glossary++)
@@ -68,7 +70,8 @@ FILE *study_out(Study *study, const char *header, GError **error)
     study->draft = study->out ? draft_open(study->out, error) : NULL;
     if (!study->draft)
         return NULL;
-    fprintf(draft_file(study->draft), "%s\n", header);
+    if (header)
+        fprintf(draft_file(study->draft), "%s\n", header);
     return draft_file(study->draft);
 }
 

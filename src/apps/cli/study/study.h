@@ -7,6 +7,7 @@
 #include "io/formats/draft.h"
 
 typedef struct {
+    bool is_summary; /* set before study_begin: it needs no file, and has no decisions for --out */
     InputOptions input;
     char **paths;
     Report *report;
@@ -26,7 +27,8 @@ bool study_begin(Study *study, const Usage *own, const Term *glossary, char **ar
 bool study_add_inputs(Study *study, const char *role, char *const *paths, GError **error);
 /* Fails if there is --out and no single method was named by this flag. */
 bool study_check_out(const Study *study, const char *flag, bool is_named, GError **error);
-/* Where to write the decisions, after this header. NULL without --out, or with error. */
+/* Where to write the decisions, after this header if it is not NULL. NULL without --out, or with
+ * error. */
 FILE *study_out(Study *study, const char *header, GError **error);
 /* Adds a method's row to the report's table, and if it is the only one to the report itself. */
 void study_add_row(Study *study, const Column *columns, const void *row, bool is_alone);
