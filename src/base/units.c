@@ -1,5 +1,6 @@
 #include "base/units.h"
 
+#include <float.h>
 #include <math.h>
 
 /* Larger values are taken for typing errors. They are far beyond any machine or job. */
@@ -7,6 +8,8 @@
 #define MOST_SECONDS (100 * 365 * 86400.0)
 #define MOST_BYTES 0x1p60
 #define MEBIBYTE 0x1p20
+/* Longer than any name below, so one that is cut to this matches none. */
+#define LONGEST_UNIT 16
 
 typedef struct {
     const char *names; /* each between spaces */
@@ -43,7 +46,10 @@ static double take_number(const char **cursor)
     if (!g_ascii_isdigit(start[*start == '.']) || !g_ascii_strncasecmp(start, "0x", 2))
         return NAN;
     char *end;
-    double value = g_ascii_strtod(start, &end);
+    /* Nearly all are whole, and strtod would take much of the time of reading a log. */
+    double value = (double)strtoll(start, &end, 10);
+    if (*end == '.' || g_ascii_tolower(*end) == 'e' || end - start > DBL_DIG)
+        value = g_ascii_strtod(start, &end);
     *cursor = skip_spaces(end);
     return value;
 }
@@ -53,8 +59,10 @@ static double take_unit(const char **cursor, const Unit *units)
     int length = 0;
     while (g_ascii_isalpha((*cursor)[length]) || (*cursor)[length] & 0x80)
         length++;
-    g_autofree char *typed = g_strdup_printf(" %.*s ", length, *cursor);
-    g_autofree char *name = g_ascii_strdown(typed, -1);
+    char name[LONGEST_UNIT + sizeof "  "] = " ";
+    for (int i = 0; i < length && i < LONGEST_UNIT; i++)
+        name[i + 1] = g_ascii_tolower((*cursor)[i]);
+    name[strlen(name)] = ' ';
     *cursor = skip_spaces(*cursor + length);
     for (; units->names; units++)
         if (strstr(units->names, name))

@@ -128,6 +128,25 @@ static void times_that_say_too_little_name_their_variable(void)
     }
 }
 
+static void dates_with_a_t_and_with_a_space_agree_across_summer_time(void)
+{
+    g_setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", true);
+    g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
+    Spelling spelling = {0};
+    for (int i = 0; i < 3000; i++) {
+        int day = g_rand_int_range(random, 29, 33), hour = g_rand_int_range(random, 3, 25);
+        g_autofree char *text =
+            g_strdup_printf("2025-03-%dT%02d:%02d:%02d", day, hour, i % 60, i % 59);
+        double quick, general;
+        bool is_read = cell_time(text, &spelling, &quick, NULL);
+        g_assert_cmpint(is_read, ==, day < 32 && hour < 24);
+        g_assert_cmpint(is_read, ==,
+                        cell_time(g_strdelimit(text, "T", ' '), &spelling, &general, NULL));
+        g_assert_true(!is_read || quick == general);
+    }
+    g_unsetenv("TZ");
+}
+
 enum {
     NAME,
     USER,
@@ -231,6 +250,7 @@ int main(int argc, char **argv)
     ADD_TEST(steps_with_a_cut_id_are_still_steps);
     ADD_TEST(usage_is_that_of_all_tasks);
     ADD_TEST(times_that_say_too_little_name_their_variable);
+    ADD_TEST(dates_with_a_t_and_with_a_space_agree_across_summer_time);
     ADD_TEST(no_row_is_misread_without_a_word);
     ADD_TEST(no_cut_row_is_lost_without_a_word);
     return g_test_run();

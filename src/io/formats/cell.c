@@ -1,5 +1,6 @@
 #include "io/formats/cell.h"
 
+#include <float.h>
 #include <math.h>
 #include <time.h>
 
@@ -14,12 +15,12 @@
 
 bool cell_is_unknown(const char *text)
 {
-    if (g_ascii_isdigit(*text) || strlen(text) > LONGEST_CELL)
-        return false;
+    if (!*text || g_ascii_isdigit(*text) || strlen(text) > LONGEST_CELL)
+        return !*text;
     g_autofree char *word = g_ascii_strdown(text, -1);
-    return !*word || command_word_in(word, " - -- ? \342\200\223 \342\200\224 na n/a #n/a nan null"
-                                           " \\n none unknown unlimited infinite invalid"
-                                           " partition_limit ");
+    return command_word_in(word, " - -- ? \342\200\223 \342\200\224 na n/a #n/a nan null"
+                                 " \\n none unknown unlimited infinite invalid"
+                                 " partition_limit ");
 }
 
 /* Whether each mark in text is followed by exactly three digits, as in 12,345,678. */
@@ -85,8 +86,21 @@ static bool is_numeric(const char *text)
     return !*text;
 }
 
+/* Most cells are whole numbers, and the general way would take most of the reading time. */
+static bool read_whole(const char *text, double *value)
+{
+    int64_t whole = 0;
+    size_t length = 0;
+    for (; g_ascii_isdigit(text[length]) && length < DBL_DIG; length++)
+        whole = 10 * whole + (text[length] - '0');
+    *value = (double)whole;
+    return length && !text[length];
+}
+
 bool cell_number(const char *text, Spelling *spelling, double *value, GError **error)
 {
+    if (read_whole(text, value))
+        return true;
     *value = NAN;
     if (cell_is_unknown(text))
         return true;
@@ -221,8 +235,42 @@ static bool check_seconds(const char *text, Spelling *spelling, double value, GE
     return true;
 }
 
+/* Whether text is as the pattern, in which 9 stands for any digit, and 5 for one up to 5. */
+static bool has_pattern(const char *text, const char *pattern)
+{
+    for (; *pattern; text++, pattern++)
+        if (g_ascii_isdigit(*pattern) ? *text < '0' || *text > *pattern : *text != *pattern)
+            return false;
+    return !*text;
+}
+
+static int two_digits(const char *text)
+{
+    return 10 * (text[0] - '0') + text[1] - '0';
+}
+
+/* A date as sacct writes it. NAN for any other. */
+static double read_usual_date(const char *text, Spelling *spelling)
+{
+    const size_t length = sizeof spelling->hours->text - 1;
+    if (!has_pattern(text, "9999-99-99T99:59:59"))
+        return NAN;
+    int slot =
+        (two_digits(text + length - 5) * 24 + two_digits(text + length - 2)) % CELL_KNOWN_HOURS;
+    if (memcmp(spelling->hours[slot].text, text, length) != 0) {
+        memcpy(spelling->hours[slot].text, text, length);
+        g_autofree char *hour = g_strconcat(spelling->hours[slot].text, ":00", NULL);
+        spelling->hours[slot].seconds = read_date(hour, DATES_UNSTATED);
+    }
+    return spelling->hours[slot].seconds + 60 * two_digits(text + length + 1) +
+           two_digits(text + length + 4);
+}
+
 bool cell_time(const char *text, Spelling *spelling, double *seconds, GError **error)
 {
+    *seconds = read_usual_date(text, spelling);
+    if (!isnan(*seconds))
+        return true;
     bool has_unit = spelling->unit && !command_word_in(spelling->unit, " unix epoch utc ");
     if (cell_is_unknown(text) || !isnan(read_number(text, '.')) || !isnan(read_number(text, ',')))
         return cell_number(text, spelling, seconds, error) &&

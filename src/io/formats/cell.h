@@ -11,6 +11,8 @@ typedef enum {
     DATES_MONTH_FIRST,
 } DateOrder;
 
+#define CELL_KNOWN_HOURS 16
+
 /* How one file spells things. A zeroed struct assumes nothing. */
 typedef struct {
     char separator;    /* of its columns */
@@ -18,6 +20,11 @@ typedef struct {
     DateOrder dates;
     bool counts_seconds; /* once a bare number has been taken as a time */
     const char *unit;    /* in the heading of the cell at hand, in lower case; or NULL */
+    /* Local hours that were converted, since mktime looks at the time zone's file in every call. */
+    struct {
+        char text[sizeof "2026-03-01T14"];
+        double seconds;
+    } hours[CELL_KNOWN_HOURS];
 } Spelling;
 
 bool cell_is_unknown(const char *text);

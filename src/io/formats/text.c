@@ -48,6 +48,8 @@ size_t text_space_length(const char *text)
 
 char *text_trim(char *text)
 {
+    if (!*text || (g_ascii_isgraph(*text) && g_ascii_isgraph(text[strlen(text) - 1])))
+        return text;
     const char *first = NULL, *end = text;
     for (const char *at = text; *at;) {
         size_t space = g_ascii_isspace(*at) ? 1 : text_space_length(at);
