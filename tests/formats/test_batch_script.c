@@ -81,6 +81,8 @@ static void what_sbatch_refuses_is_refused_with_its_line(void)
     }
     g_assert_null(batch_script_parse("job.sh", "#!\0", 3, &error));
     assert_refused(&error, "not plain text");
+    g_assert_null(batch_script_parse("job.sh", "ls\n", 3, &error));
+    assert_refused(&error, "job.sh:1: sbatch needs #!");
 }
 
 /* The latest run had 8 CPUs, 2 GPUs, 8 GiB and 2 hours, on one node. */

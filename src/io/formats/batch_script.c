@@ -6,6 +6,8 @@
 #include "io/formats/text.h"
 
 #define MEBIBYTE 0x1p20
+/* Slurm counts the seconds of a limit in an int. */
+#define LONGEST_TIME G_MAXINT32
 /* The letters of sbatch's options that take no value. */
 #define FLAG_LETTERS "hHOQsvVW"
 #define BLANKS " \t\r\v\f"
@@ -168,7 +170,7 @@ static double parse_time(const char *text)
         seconds += unit * g_ascii_strtod(*part, NULL);
         unit /= 60;
     }
-    return seconds > 0 ? 60 * ceil(seconds / 60) : INFINITY;
+    return seconds > LONGEST_TIME ? NAN : seconds > 0 ? 60 * ceil(seconds / 60) : INFINITY;
 }
 
 static double parse_size(const char *text)
@@ -318,6 +320,10 @@ BatchScript *batch_script_parse(const char *name, const char *text, size_t lengt
         return NULL;
     }
     g_autofree char *copy = g_strndup(text, length);
+    if (*without_mark(copy) != '#') {
+        error_set(error, ERROR_USAGE, "%s:1: sbatch needs #! and an interpreter here", name);
+        return NULL;
+    }
     if (strstr(copy, "\r#SBATCH")) {
         error_set(error, ERROR_USAGE,
                   "%s has lines that end with CR alone, which sbatch cannot read", name);
