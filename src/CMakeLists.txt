@@ -21,7 +21,7 @@ brim_folder(core/runtime base ${gsl_library})
 brim_folder(core/sched cpu memory runtime risk energy)
 brim_folder(core/published sched)
 # These let the models' loops vectorise, and keep NAN and infinity as they are.
-foreach(folder runtime cpu risk published)
+foreach(folder runtime cpu memory risk published)
   target_compile_options(${folder} PRIVATE -O3 -fopenmp-simd -fno-math-errno -fno-trapping-math)
 endforeach()
 foreach(folder cpu risk published)

@@ -48,7 +48,7 @@ static Advice next_advice(const JobLog *log)
 
 static void too_little_history_keeps_the_request(void)
 {
-    for (int count = 0; count < 3; count++) {
+    for (int count = 0; count < 2; count++) {
         g_autoptr(JobLog) log = modest_log(count);
         Advice advice = next_advice(log);
         g_assert_true(advice.memory.basis == BASIS_NONE && advice.memory.value == 16 * GIB);
@@ -63,8 +63,8 @@ static void the_margin_narrows_as_like_jobs_agree(void)
 {
     g_autoptr(JobLog) few = modest_log(3), many = modest_log(300);
     Advice early = next_advice(few), late = next_advice(many);
-    assert_between(early.memory.value, 2 * GIB, 12 * GIB);
-    assert_between(late.memory.value, GIB, 2 * GIB);
+    assert_between(early.memory.value, 1.3 * GIB, 4 * GIB);
+    assert_between(late.memory.value, GIB, 1.2 * GIB);
     assert_between(late.limit.value, 660, HOUR);
     g_assert_cmpfloat(late.limit.value, <, early.limit.value);
     g_assert_cmpfloat(late.cpus.value, ==, 1);
@@ -100,6 +100,38 @@ static void a_killed_job_is_a_lower_bound(void)
         last->run = last->limit;
         g_assert_cmpfloat(next_advice(log).limit.value, >, 10 * HOUR);
     }
+}
+
+static void a_kill_alone_lowers_no_request(void)
+{
+    g_autoptr(JobLog) log = modest_log(1);
+    job_at(log, 0)->failed = job_at(log, 0)->is_out_of_memory = true;
+    LoggedJob job = modest_job(0);
+    job.memory_request = 256 * GIB;
+    g_assert_cmpfloat(advice_for(log, job, 1).memory.value, ==, 256 * GIB);
+}
+
+static void a_request_that_is_too_low_or_missing_gets_a_margin(void)
+{
+    g_autoptr(JobLog) log = modest_log(4);
+    LoggedJob job = modest_job(0);
+    job.memory_request = GIB / 2;
+    assert_between(advice_for(log, job, 1).memory.value, 1.1 * GIB, 3 * GIB);
+    job.memory_request = NAN;
+    assert_between(advice_for(log, job, 1).memory.value, 1.1 * GIB, 3 * GIB);
+}
+
+static void a_new_kind_gets_more_only_if_its_user_passes_requests(void)
+{
+    g_autoptr(JobLog) log = modest_log(20);
+    LoggedJob job = modest_job(0);
+    job.name = "other";
+    g_assert_cmpint(advice_for(log, job, 1).memory.basis, ==, BASIS_NONE);
+    job_at(log, 10)->memory = 20 * GIB;
+    g_assert_cmpint(advice_for(log, job, 1).memory.basis, ==, BASIS_USER);
+    g_assert_cmpfloat(advice_for(log, job, 1).memory.value, >, 20 * GIB);
+    job.user = "bob";
+    g_assert_cmpint(advice_for(log, job, 1).memory.basis, ==, BASIS_NONE);
 }
 
 static void jobs_that_failed_at_once_lower_nothing(void)
@@ -179,6 +211,9 @@ int main(int argc, char **argv)
     ADD_TEST(the_margin_narrows_as_like_jobs_agree);
     ADD_TEST(taking_the_advice_again_and_again_stays_safe_and_asks_no_more);
     ADD_TEST(a_killed_job_is_a_lower_bound);
+    ADD_TEST(a_kill_alone_lowers_no_request);
+    ADD_TEST(a_request_that_is_too_low_or_missing_gets_a_margin);
+    ADD_TEST(a_new_kind_gets_more_only_if_its_user_passes_requests);
     ADD_TEST(jobs_that_failed_at_once_lower_nothing);
     ADD_TEST(a_burst_shows_less_and_gets_more);
     ADD_TEST(memory_follows_the_input);

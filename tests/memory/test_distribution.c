@@ -32,16 +32,29 @@ static void growth_is_found_through_noise_and_jobs_that_gave_up(void)
     g_assert_cmpfloat(memory_distribution(level, COUNT, 0).power, ==, 0);
 }
 
+static void growth_stops_at_a_plateau_that_larger_inputs_have_shown(void)
+{
+    MemorySample samples[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        double size = (double)(i + 1) / COUNT;
+        samples[i] = whole(GIB * fmin(size, 0.5), log(size));
+    }
+    MemoryDistribution all = memory_distribution(samples, COUNT, 0);
+    g_assert_cmpfloat(all.power, >, 0.5);
+    assert_between(all.top, 0.5 * GIB, 0.51 * GIB);
+}
+
 static void the_bound_is_an_order_statistic_with_a_tail_beyond_the_highest(void)
 {
     MemorySample samples[COUNT];
     for (size_t i = 0; i < COUNT; i++)
         samples[i] = whole(GIB * (double)(i + 1), NAN);
     MemoryDistribution all = memory_distribution(samples, COUNT, 0);
-    assert_between(memory_distribution_bound(&all, 0.25, 0, 1), 150 * GIB, 151 * GIB);
+    assert_between(memory_distribution_above(&all, 0.25), 150 * GIB, 151 * GIB);
     double last = 0;
     for (int halvings = 1; halvings < 20; halvings++) {
-        double bound = memory_distribution_bound(&all, exp2(-halvings), 1, 0.3);
+        double bound =
+            memory_distribution_bound(&all, (MemoryTail){1, 170 * GIB, 0.3}, exp2(-halvings));
         g_assert_cmpfloat(bound, >=, last);
         last = bound;
     }
@@ -53,6 +66,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(a_lower_bound_counts_only_above_all_whole_peaks);
     ADD_TEST(growth_is_found_through_noise_and_jobs_that_gave_up);
+    ADD_TEST(growth_stops_at_a_plateau_that_larger_inputs_have_shown);
     ADD_TEST(the_bound_is_an_order_statistic_with_a_tail_beyond_the_highest);
     return g_test_run();
 }

@@ -11,8 +11,6 @@
 #define OUTLIER_DEVIATIONS 2.0
 /* Bounds are found to within this factor, which is finer than anyone requests memory. */
 #define PRECISION 1.004
-/* The tail begins where this share of the weight lies above. Chosen on the public workloads. */
-#define TAIL_SHARE 0.1
 
 /* Log bytes against log size. */
 typedef struct {
@@ -58,13 +56,35 @@ static double fitted_power(const MemorySample *samples, size_t count)
     return line.is_clear ? fmin(line.power, MEMORY_STEEPEST_GROWTH) : 0;
 }
 
+/* Memory often grows with the input only up to a plateau, such as a full buffer. So no peak is
+ * scaled further above the highest than the high peaks lie below that, unless the input is larger
+ * than all. */
+static void scale(MemorySample *samples, size_t count, double power)
+{
+    MemoryDistribution raw = {samples, .count = count};
+    double largest = -INFINITY;
+    for (const MemorySample *sample = samples; sample < samples + count; sample++) {
+        raw.weight += sample->weight;
+        raw.top = fmax(raw.top, sample->bytes);
+        largest = fmax(largest, sample->is_complete ? sample->log_size : NAN);
+    }
+    double most = raw.top * raw.top / memory_distribution_above(&raw, 2 * MEMORY_TAIL_SHARE) *
+                  exp(power * fmax(0, -largest));
+    for (MemorySample *sample = samples; sample < samples + count; sample++) {
+        if (isnan(sample->log_size))
+            continue;
+        sample->bytes *= exp(-power * sample->log_size);
+        sample->bytes = sample->is_complete && sample->bytes > most ? most : sample->bytes;
+    }
+}
+
 MemoryDistribution memory_distribution(MemorySample *samples, size_t count, double used)
 {
     MemoryDistribution all = {samples, .power = fitted_power(samples, count)};
+    if (all.power > 0)
+        scale(samples, count, all.power);
     double whole_top = 0, sum = 0;
-    for (MemorySample *sample = samples; sample < samples + count; sample++) {
-        if (all.power > 0 && !isnan(sample->log_size))
-            sample->bytes *= exp(-all.power * sample->log_size);
+    for (const MemorySample *sample = samples; sample < samples + count; sample++) {
         if (!sample->is_lower_bound && sample->bytes > whole_top)
             whole_top = sample->bytes;
     }
@@ -81,32 +101,34 @@ MemoryDistribution memory_distribution(MemorySample *samples, size_t count, doub
     all.mean = all.count ? sum / all.weight : fmax(used, 0);
     all.top = fmax(all.top, used);
     for (size_t i = 0; i < all.count; i++)
-        all.variance += samples[i].weight * pow(samples[i].bytes - all.mean, 2) / all.weight;
+        all.variance +=
+            samples[i].weight * (samples[i].bytes - all.mean) * (samples[i].bytes - all.mean);
+    all.variance /= all.count ? all.weight : 1;
     return all;
 }
 
-typedef struct {
-    double weight;
-    double start; /* bytes */
-    double reach;
-} Tail;
-
-static double weight_above(const MemoryDistribution *distribution, Tail tail, double bytes)
+static double weight_above(const MemoryDistribution *distribution, MemoryTail tail, double bytes)
 {
     double weight =
         tail.weight * (bytes > tail.start ? pow(tail.start / bytes, 1 / tail.reach) : 1);
+    const MemorySample *samples = distribution->samples;
+#pragma omp simd reduction(+ : weight)
     for (size_t i = 0; i < distribution->count; i++)
-        weight += distribution->samples[i].bytes > bytes ? distribution->samples[i].weight : 0;
+        weight += samples[i].weight * (samples[i].bytes > bytes ? 1 : 0);
     return weight;
 }
 
-static double find_bytes(const MemoryDistribution *distribution, Tail tail, double share)
+double memory_distribution_bound(const MemoryDistribution *distribution, MemoryTail tail,
+                                 double risk)
 {
-    double most = share * (distribution->weight + tail.weight), high = distribution->top;
+    double most = risk * (distribution->weight + tail.weight), high = distribution->top, low = high;
     if (weight_above(distribution, tail, high) > most)
         return tail.start * pow(tail.weight / most, tail.reach);
-    for (double low = 1; high > low * PRECISION;) {
-        double middle = sqrt(low * high);
+    for (size_t i = 0; i < distribution->count; i++)
+        low = distribution->samples[i].bytes < low ? distribution->samples[i].bytes : low;
+    low = fmax(low, 1) / PRECISION;
+    while (high > low * PRECISION && isfinite(high)) {
+        double middle = sqrt(low) * sqrt(high);
         *(weight_above(distribution, tail, middle) > most ? &low : &high) = middle;
     }
     return high;
@@ -114,12 +136,5 @@ static double find_bytes(const MemoryDistribution *distribution, Tail tail, doub
 
 double memory_distribution_above(const MemoryDistribution *distribution, double share)
 {
-    return find_bytes(distribution, (Tail){.start = INFINITY}, share);
-}
-
-double memory_distribution_bound(const MemoryDistribution *distribution, double risk,
-                                 double novelty, double reach)
-{
-    Tail tail = {novelty, memory_distribution_above(distribution, TAIL_SHARE), reach};
-    return find_bytes(distribution, tail, risk);
+    return memory_distribution_bound(distribution, (MemoryTail){.start = INFINITY}, share);
 }

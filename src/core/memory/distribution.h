@@ -10,6 +10,10 @@
 #define MEMORY_STEEPEST_GROWTH 3.0
 /* A job that was killed for memory is taken to need this many times as much, as retries do. */
 #define MEMORY_AFTER_KILL 2.0
+/* The margin over the highest peak seen, as Robusta KRR has it. */
+#define MEMORY_SAFETY 1.15
+/* The high peaks are those with this share of the weight. Chosen on the public workloads. */
+#define MEMORY_TAIL_SHARE 0.15
 
 /* What one like job shows. */
 typedef struct {
@@ -34,10 +38,15 @@ typedef struct {
  * say nothing, and refers to the rest. */
 MemoryDistribution memory_distribution(MemorySample *samples, size_t count, double used);
 
-/* The bytes that the job passes with this probability. A peak unlike any of the samples has the
- * weight novelty. It lies above the highest of them by a heavy tail, whose mean is reach in log
- * bytes. The distribution must have a sample. */
-double memory_distribution_bound(const MemoryDistribution *distribution, double risk,
-                                 double novelty, double reach);
+/* A peak unlike any of the samples. Its log lies above that of start by an exponential variable. */
+typedef struct {
+    double weight;
+    double start; /* bytes */
+    double reach; /* the mean of that variable */
+} MemoryTail;
+
+/* The bytes that the job passes with this probability. This and the next need a sample. */
+double memory_distribution_bound(const MemoryDistribution *distribution, MemoryTail tail,
+                                 double risk);
 /* The bytes that this share of the samples' weight lies above. */
 double memory_distribution_above(const MemoryDistribution *distribution, double share);

@@ -4,8 +4,6 @@
 
 #include "core/memory/distribution.h"
 
-/* The margin over the highest peak seen, as Robusta KRR has it. */
-#define SAFETY 1.15
 /* A job has outlived a run once it is this many times as old, and so many seconds more. They are a
  * judgement: like runs differ by that much, and the shortest mostly time the start of a process. */
 #define OUTLIVED_FACTOR 2.0
@@ -126,10 +124,11 @@ static MemoryNeed learned_need(const MemoryEvidence *evidence)
         /* Runs of the same shape may bracket arguments that the closer ones do not. */
         double scaled = fmin(needed_in_proportion(own, &runs), needed_in_proportion(own, &shape));
         double least = needed_at_least(signature, &runs);
-        need.bound = fmax(SAFETY * least, fmin(SAFETY * scaled, fading_share(evidence)));
+        need.bound =
+            fmax(MEMORY_SAFETY * least, fmin(MEMORY_SAFETY * scaled, fading_share(evidence)));
         if (own->peak_memory > need.bound + SAMPLING_SLACK && own->peak_memory >= need.top)
             return unknown_need(evidence, own->peak_memory);
-        need.bound = fmax(need.bound, SAFETY * need.top);
+        need.bound = fmax(need.bound, MEMORY_SAFETY * need.top);
         need.is_known = true;
         return need;
     }
@@ -143,7 +142,7 @@ MemoryNeed memory_need(const MemoryEvidence *evidence)
     const Run *own = evidence->run;
     double seen = needed_at_least(&own->signature, &evidence->similar[MATCH_SHAPE]);
     double likely = fmax(evidence->stated, fmax(seen, own->peak_memory));
-    double bound = fmax(evidence->stated, SAFETY * seen);
+    double bound = fmax(evidence->stated, MEMORY_SAFETY * seen);
     return (MemoryNeed){likely, 0, likely,
                         own->peak_memory > bound ? FURTHER_GROWTH * own->peak_memory : bound, true};
 }

@@ -48,6 +48,8 @@ struct Recommender {
     GHashTable *kinds;
     GHashTable *users;
     JobHistory *run_times;
+    double cost; /* the byte-seconds that ended jobs requested */
+    double costed_jobs;
     RiskController memory_risk;
     RiskController limit_risk;
 };
@@ -123,7 +125,9 @@ static Advised advise_memory(const Recommender *recommender, const Kind *kind, c
                              size_t burst)
 {
     double risk = risk_controller_risk(&recommender->memory_risk, recommender->risk);
-    MemorySize size = memory_history_size(&kind->memory, kind->overruns, job, burst, risk);
+    MemorySize size = memory_history_size(
+        &(MemoryQuery){job, &kind->memory, kind->overruns,
+                       recommender->cost / recommender->costed_jobs, burst, risk});
     AdviceBasis basis = isnan(size.bytes)     ? BASIS_NONE
                         : size.is_by_overruns ? BASIS_USER
                                               : BASIS_KIND;
@@ -164,7 +168,7 @@ static Advised advise_limit(const Recommender *recommender, const Kind *kind, co
         limit.killed += recent[i].is_timed_out;
     }
     summarize(&limit, runs, count);
-    /* The run-time model takes a time-out for a whole run, which would repeat it for ever. */
+    /* However rare time-outs have been, the latest one is not to be repeated. */
     if (count && recent[count - 1].is_timed_out) {
         limit.basis = BASIS_KIND;
         double cut = recent[count - 1].run, raised = limit_round(AFTER_TIME_OUT * cut);
@@ -267,7 +271,7 @@ static void submit(void *data, size_t place)
         Advised limit = advise_limit(replay->recommender, kind, job, told->burst);
         told->limit = limit.basis == BASIS_NONE ? NAN : limit.value;
         if (replay->limits)
-            replay->limits[place] = limit.value;
+            replay->limits[place] = limit.value > job->limit ? job->limit : limit.value;
     }
 }
 
@@ -276,8 +280,9 @@ static void add_recent(Kind *kind, const LoggedJob *job)
     if (kind->recent->len >= 2 * RECENT)
         g_array_remove_range(kind->recent, 0, RECENT);
     /* Logs often miss the CPU time on a job's other nodes. */
-    RecentJob recent = {(float)job->run, (float)job->cpus,
-                        job->nodes > 1 ? NAN : (float)(job->cpu_time / job->run), job->is_timed_out,
+    RecentJob recent = {(float)(job->is_timed_out ? fmax(job->run, job->limit) : job->run),
+                        (float)job->cpus, job->nodes > 1 ? NAN : (float)(job->cpu_time / job->run),
+                        job->is_timed_out,
                         !job->failed && !job->is_timed_out && !job->is_out_of_memory};
     g_array_append_val(kind->recent, recent);
 }
@@ -292,6 +297,10 @@ static void end(void *data, size_t place)
     recommender->now = logged_end(job);
     memory_history_add(&told->kind->memory, job, told->burst);
     memory_overruns_add(told->kind->overruns, job);
+    if (job->memory_request > 0) {
+        recommender->cost += job->memory_request * job->run;
+        recommender->costed_jobs++;
+    }
     if (!isnan(told->memory + job->memory))
         risk_controller_observe(&recommender->memory_risk, job->memory > told->memory, 1,
                                 recommender->risk, told->burst);
@@ -302,6 +311,7 @@ static void end(void *data, size_t place)
         risk_controller_observe(&recommender->limit_risk, fmin(job->run, job->limit) > told->limit,
                                 1, recommender->risk, told->burst);
     FinishedJob finished = finished_job_of_logged(job);
+    finished.seconds *= job->is_timed_out ? AFTER_TIME_OUT : 1;
     (replay->is_trained[place] ? job_history_learn : job_history_add)(recommender->run_times,
                                                                       &finished);
 }

@@ -44,7 +44,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recommender, recommender_destroy)
 Advice recommender_advise(const Recommender *recommender, const LoggedJob *job, size_t count);
 
 /* Sets what each job of the log would have been told at its submission, by its place in the log.
- * Either array may be NULL. The limits are for the CPUs that the jobs had. */
+ * Either array may be NULL. The limits are for the CPUs that the jobs had, and no longer than their
+ * own, since a log cannot show what more time would have done. */
 void recommender_replay(const JobLog *log, double risk, double *memory, double *limits);
 
 /* A kind is a user's jobs whose names differ only in their numbers, or one process or rule of a
