@@ -54,6 +54,11 @@ made_up_log() {
     gives '.memory_failures == 1 / 80' waste log.csv --json
 }
 
+@test "a Snakemake rule gets room for Snakemake, which its benchmarks leave out" {
+    (printf 's\tmax_rss\trule_name\n' && seq -f $'%g\t5\tsmall' 10 30) >small.tsv
+    gives '.groups[0].advised_memory > 150e6' waste small.tsv --json
+}
+
 @test "CSV has the figures of JSON, and names stay text" {
     made_up_log 10 | sed 's/,ana,/,=cmd(),/; s/,bo,/,\x1b[2Jbo,/' >log.csv
     brim waste log.csv --csv >rows.csv

@@ -90,6 +90,20 @@ static void memory_may_be_asked_for_by_the_cpu_or_the_node(void)
         " memory_request=3072//");
 }
 
+static void a_job_may_hold_more_cpus_than_it_asked_for(void)
+{
+    assert_read("JobID|Submit|Elapsed|ReqCPUS|AllocTRES\n1|5|9|1|cpu=2\n2|5|9|3|\n",
+                "cpus cpus_request", " cpus=2 cpus_request=1/ cpus=3 cpus_request=3/");
+}
+
+static void workflow_files_may_have_been_handled(void)
+{
+    assert_read("task_id,name,realtime\n1,A\u00a0(a),2s\nTotal,,2s\n", "run", "A run=2/");
+    assert_read(
+        "[{\"h:m:s\": 0, \"s\": 2, \"rule_name\": \" a\"}, {\"s\": 3, \"rule_name\": \"b\"}]",
+        "run", "a run=2/b run=3/");
+}
+
 static void steps_that_ran_together_add_up(void)
 {
 #define STEPS                                                                                      \
@@ -211,6 +225,8 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(sacct_gives_gpus_rules_and_kills);
     ADD_TEST(memory_may_be_asked_for_by_the_cpu_or_the_node);
+    ADD_TEST(a_job_may_hold_more_cpus_than_it_asked_for);
+    ADD_TEST(workflow_files_may_have_been_handled);
     ADD_TEST(steps_that_ran_together_add_up);
     ADD_TEST(sacct_json_says_the_same);
     ADD_TEST(other_logs_give_what_they_have);

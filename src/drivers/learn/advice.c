@@ -189,7 +189,7 @@ static Advised advise_limit(const Recommender *recommender, const Kind *kind, co
 /* A job with fewer CPUs could not show that it would use more. */
 static Advised advise_cpus(const Kind *kind, const LoggedJob *job)
 {
-    double asked = job->cpus_request > 0 ? job->cpus_request : job->cpus, cores[RECENT];
+    double asked = logged_cpus_asked(job), cores[RECENT];
     Advised cpus = {.value = asked};
     size_t count, known = 0;
     const RecentJob *recent = recent_jobs(kind, &count);
@@ -216,7 +216,7 @@ Advice recommender_advise(const Recommender *recommender, const LoggedJob *job, 
     kind = kind ? kind : &unseen;
     Advice advice = {advise_memory(recommender, kind, job, MAX(count, 1)),
                      advise_limit(recommender, kind, job, MAX(count, 1)), advise_cpus(kind, job)};
-    double asked = job->cpus_request > 0 ? job->cpus_request : job->cpus;
+    double asked = logged_cpus_asked(job);
     if (!(advice.cpus.value < asked))
         return advice;
     double slowdown = cpu_request_slowdown(advice.cpus.highest, asked, advice.cpus.value);

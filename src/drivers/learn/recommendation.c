@@ -60,11 +60,6 @@ static Sizing sizing_of(const Advised *advised, double request)
     return sizing;
 }
 
-static double cpus_asked(const LoggedJob *job)
-{
-    return isnan(job->cpus_request) ? job->cpus : job->cpus_request;
-}
-
 static Recommendation compare(Advice advice, const LoggedJob *job, double risk)
 {
     /* Schedulers take whole mebibytes. */
@@ -75,14 +70,15 @@ static Recommendation compare(Advice advice, const LoggedJob *job, double risk)
                             .risk = risk,
                             .memory = sizing_of(&advice.memory, job->memory_request),
                             .limit = sizing_of(&advice.limit, job->limit),
-                            .cpus = sizing_of(&advice.cpus, cpus_asked(job)),
+                            .cpus = sizing_of(&advice.cpus, logged_cpus_asked(job)),
                             .may_count_cache = job->may_count_cache};
 }
 
 static bool asks_the_same(const LoggedJob *a, const LoggedJob *b)
 {
     return !islessgreater(a->memory_request, b->memory_request) &&
-           !islessgreater(a->limit, b->limit) && !islessgreater(cpus_asked(a), cpus_asked(b));
+           !islessgreater(a->limit, b->limit) &&
+           !islessgreater(logged_cpus_asked(a), logged_cpus_asked(b));
 }
 
 static void raise_to(double *own, double other)
@@ -99,12 +95,12 @@ static Advice advise_untried(const Recommender *recommender, const LoggedJob *jo
     raise_to(&raised.memory_request, latest->memory_request);
     raise_to(&raised.limit, latest->limit);
     raise_to(&raised.cpus, latest->cpus);
-    raise_to(&raised.cpus_request, cpus_asked(latest));
+    raise_to(&raised.cpus_request, logged_cpus_asked(latest));
     Advice advice = recommender_advise(recommender, &raised, count);
     /* With fewer CPUs than it uses, the job runs longer. */
-    if (advice.cpus.value > cpus_asked(job)) {
+    if (advice.cpus.value > logged_cpus_asked(job)) {
         advice.limit.value = fmax(advice.limit.value, job->limit);
-        advice.cpus.value = cpus_asked(job);
+        advice.cpus.value = logged_cpus_asked(job);
     }
     return advice;
 }

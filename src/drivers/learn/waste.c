@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/order.h"
+#include "io/formats/snakemake.h"
 
 /* In seconds, and in bytes. */
 #define HOUR 3600.0
@@ -192,6 +193,8 @@ static Mend *mend_of(const Recommender *recommender, const Kind *kind)
     Mend mend = {job, needs_no_gpu ? (double)kind->idle_gpu_jobs : 0,
                  .gpus = needs_no_gpu ? 0 : NAN};
     mend.memory = amount_of(&advice.memory, &mend.jobs);
+    if (job->workflow == WORKFLOW_SNAKEMAKE && !job->may_count_cache && mend.memory > 0)
+        mend.memory = fmax(mend.memory, fmin(mend.memory + SNAKEMAKE_BYTES, job->memory_request));
     mend.limit = amount_of(&advice.limit, &mend.jobs);
     mend.cpus = amount_of(&advice.cpus, &mend.jobs);
     bool changes = differs(mend.memory, job->memory_request) || differs(mend.limit, job->limit) ||

@@ -75,7 +75,10 @@ static double cpus_of(const Reader *reader)
     Rows *rows = reader->rows;
     if (reader->from.cpus == JOB_CPUS && rows_has(rows, JOB_CPUS))
         return rows_value(rows, JOB_CPUS, cell_number);
-    double cpus = rows_value(rows, reader->from.cpus, sacct_scaled);
+    bool is_asked =
+        reader->from.cpus == JOB_REQ_CPUS && !rows_header(rows)->is_mapped[JOB_REQ_CPUS];
+    double cpus = is_asked ? rows_value(rows, JOB_ALLOC_TRES, sacct_tres_cpus)
+                           : rows_value(rows, reader->from.cpus, sacct_scaled);
     for (int field = JOB_ALLOC_CPUS; field <= JOB_REQ_CPUS && !(cpus > 0); field++)
         cpus = fmax(cpus, rows_value(rows, field, sacct_scaled));
     for (int field = JOB_ALLOC_TRES; field <= JOB_REQ_TRES && !(cpus > 0); field++)

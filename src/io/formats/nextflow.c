@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/command.h"
+#include "io/formats/text.h"
 
 /* 128 and a signal: SIGKILL from the OOM killer, and the SIGUSR2 that Nextflow asks a batch
  * scheduler to send shortly before the time limit. */
@@ -76,9 +77,12 @@ static bool parse_percent(const char *text, Spelling *spelling, double *share, G
 /* A task's name is its process, and then its tag or number in brackets. */
 static char *process_of(const Rows *rows)
 {
-    const char *name = rows_text(rows, rows_has(rows, PROCESS) ? PROCESS : NAME);
-    const char *tag = strstr(name, " (");
-    return g_strndup(name, tag ? (size_t)(tag - name) : strlen(name));
+    char *name =
+        text_plain_spaces(g_strdup(rows_text(rows, rows_has(rows, PROCESS) ? PROCESS : NAME)));
+    char *tag = strstr(name, " (");
+    if (tag)
+        *tag = '\0';
+    return name;
 }
 
 static double first_known(double a, double b)
@@ -126,6 +130,8 @@ static void read_task(Rows *rows, JobSink *sink, size_t number)
         return;
     if (command_word_in(status, " new submitted running "))
         rows_skip(rows, SKIP_NOT_ENDED);
+    else if (!*process)
+        rows_skip(rows, "no process");
     else
         job_sink_offer(sink, &job, rows_line(rows));
 }

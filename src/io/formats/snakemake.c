@@ -46,6 +46,7 @@ typedef struct {
     JobSink *sink;
     double written; /* the file's time, or NAN */
     size_t count;   /* of the records so far */
+    bool is_array;
     char *rule;
     double numbers[COLUMN_NUMBERS];
     double requests[REQUESTS];
@@ -160,13 +161,14 @@ bool snakemake_read(Rows *rows, JobSink *sink, GError **error)
 
 bool snakemake_json_recognise(const char *start)
 {
-    return json_stream_recognise(start) && strstr(start, "\"h:m:s\"") && !strstr(start, "\"jobs\"");
+    return strstr(start, "\"h:m:s\":") && !strstr(start, "\"jobs\"");
 }
 
 static void take_value(void *data, const char *path, const char *text)
 {
     Reader *reader = data;
     double value = number_before(text, "");
+    path += strspn(path, "[]");
     path += *path == '.';
     for (size_t i = 0; i < COLUMN_NUMBERS; i++)
         if (g_str_equal(path, headings[i].name))
@@ -177,12 +179,15 @@ static void take_value(void *data, const char *path, const char *text)
     if (g_str_has_prefix(path, "input_size_mb.") && !isnan(value))
         reader->input = fmax(reader->input, 0) + value;
     if (g_str_equal(path, headings[RULE].name) && !reader->rule)
-        reader->rule = g_strdup(text);
+        reader->rule = g_strstrip(g_strdup(text));
 }
 
-static void take_close(void *reader, const char *path, size_t line)
+static void take_close(void *data, const char *path, size_t line)
 {
-    if (*path)
+    Reader *reader = data;
+    /* jq -s makes one array of the records. */
+    reader->is_array |= g_str_equal(path, "[]");
+    if (!g_str_equal(path, reader->is_array ? "[]" : ""))
         return;
     offer(reader, line);
     reset(reader);

@@ -5,6 +5,10 @@
 
 #include "io/formats/job_sink.h"
 
+/* On a cluster, up to two processes of Snakemake run inside each job, and a benchmark leaves them
+ * out. One of version 7 takes 72 MiB. */
+#define SNAKEMAKE_BYTES (150 * 0x1p20)
+
 extern const Dialect snakemake_dialect;
 
 bool snakemake_read(Rows *rows, JobSink *sink, GError **error);

@@ -8,15 +8,12 @@
 #include "base/units.h"
 #include "io/formats/csv_out.h"
 #include "io/formats/draft.h"
+#include "io/formats/snakemake.h"
 #include "io/formats/text.h"
 #include "io/formats/workflow_config.h"
 #include "io/host/clock.h"
 #include "io/report/json.h"
 #include "io/report/terminal.h"
-
-/* On a cluster, up to two processes of Snakemake run inside each job, and a benchmark leaves them
- * out. One of version 7 takes 72 MiB. */
-#define SNAKEMAKE_BYTES (150 * 0x1p20)
 
 #define KINDS_SHOWN 40
 #define KINDS_ON_A_PAGE 1000
