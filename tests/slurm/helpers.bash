@@ -32,7 +32,7 @@ stop_all() {
 soon() {
     local deadline=$((SECONDS + ${patience:-45}))
     until "$@" >/dev/null 2>&1; do
-        ((SECONDS < deadline)) || { echo "never true: $*" && squeue --all && brim slurm report && return 1; }
+        ((SECONDS < deadline)) || { echo "never true: $*" && squeue --all && brim slurm report; return 1; }
         sleep 0.25
     done
 }
