@@ -48,6 +48,8 @@
 /* A gap below this, in log bytes, is mostly the user's margin. It is also the gap where no request
  * lies above the peaks. */
 #define WIDE_GAP 2.0
+/* A job with no request may be far larger than its like. It counts as asking for a small node. */
+#define UNSTATED_REQUEST (64 * 0x1p30)
 /* The margin: a share of the rest of the request, and bytes. */
 #define MARGIN_SHARE 0.001
 #define MARGIN_BYTES (32 * 0x1p20)
@@ -225,6 +227,8 @@ static double bound_with_margin(const MemoryQuery *query, const Evidence *eviden
                                 const MemoryDistribution *all, double typical)
 {
     double request = query->job->memory_request, caution = caution_of(query);
+    if (isnan(request))
+        request = fmax(UNSTATED_REQUEST, exp(WIDE_GAP) * all->top);
     double start = memory_distribution_above(all, MEMORY_TAIL_SHARE);
     double gap = start < request ? log(request / start) : WIDE_GAP;
     gap *= fmin(1, gap / WIDE_GAP);

@@ -254,8 +254,8 @@ static int evaluate(const Subject *subject, char **argv, GError **error)
     g_autofree double *given = g_new(double, workload.log->jobs->len);
     if (!report_rules(&study, subject, workload.log, rules, count, &options, given))
         return error_set(error, ERROR_USAGE,
-                         "%s has no job whose use of %s is known, and that has a request or "
-                         "follows like jobs",
+                         "%s has nothing to score: that takes jobs whose use of %s is known, "
+                         "and their requests or earlier jobs of their kind",
                          text_name(*study.paths), subject->resource);
     FILE *out = study_out(&study, subject->header, error);
     if (out)
