@@ -50,6 +50,7 @@ made_up_trace() {
     page_shows '(was 8G)'
     page_shows '<script>'
     stays_text
+    report memory 'against jobs killed.*against used' eval memory log.csv
 }
 
 @test "each study of a trace writes a page that stands alone" {

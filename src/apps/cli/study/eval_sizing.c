@@ -124,43 +124,50 @@ static Row score_rule(const JobLog *log, Sized sized, const SizingRule *rule, do
     return row;
 }
 
-static void tell_risk(Report *report, const Row *row)
+/* A sentence without its stop. */
+static char *describe_saving(const Subject *subject, const Row *row, bool is_request)
 {
-    Shown risk = units_share(row->risk);
-    if (row->test.outcome == RISK_KEPT)
-        report_finding(report, "The risk of %s was kept.", risk.text);
-    else if (row->test.outcome == RISK_BROKEN)
-        report_finding(report, "The risk of %s was broken.", risk.text);
-    else
-        report_finding(report,
-                       "The risk of %s cannot be judged yet: that would take about %s jobs.",
-                       risk.text, units_count(100 * ceil(row->test.needed_trials / 100)).text);
+    double saving = row->score.saving;
+    if (is_request)
+        return g_strdup_printf("Jobs used %s of %s", units_share(row->score.efficiency).text,
+                               subject->whole);
+    if (isnan(saving))
+        return g_strdup_printf("The log has no %s to save on", subject->requests);
+    return g_strdup_printf("Setting %s by %s would have %s %s %s %s", subject->requests,
+                           row->predictor, saving >= 0 ? "saved" : "added",
+                           units_share(fabs(saving)).text, saving >= 0 ? "of" : "to",
+                           subject->whole);
 }
 
 static void tell_finding(Report *report, const Subject *subject, const Row *main, const Row *asked)
 {
     const SizingScore *score = &main->score;
     bool is_request = main->predictor == asked->predictor;
-    if (is_request)
-        report_finding(report, "Jobs used %s of %s.", units_share(score->efficiency).text,
-                       subject->whole);
-    else if (isnan(score->saving))
-        report_finding(report, "The log has no %s, so it cannot show a saving.", subject->requests);
+    Shown risk = units_share(main->risk);
+    g_autofree char *saving = describe_saving(subject, main, is_request);
+    if (main->verdict && main->test.outcome == RISK_BROKEN)
+        report_finding(report, "The risk of %s was broken.", risk.text);
+    if (main->verdict && !isnan(main->test.needed_trials))
+        report_finding(report,
+                       "%s, but the risk of %s cannot be judged on so few jobs. A verdict would "
+                       "take about %s.",
+                       saving, risk.text,
+                       units_count(100 * ceil(main->test.needed_trials / 100)).text);
     else
-        report_finding(report, "Setting %s by %s would have %s %s %s %s.", subject->requests,
-                       main->predictor, score->saving >= 0 ? "saved" : "added",
-                       units_share(fabs(score->saving)).text, score->saving >= 0 ? "of" : "to",
-                       subject->whole);
-    report_finding(report, "%s of the jobs, with %s of the work, %s for too little %s.",
-                   units_share(score->failures).text, units_share(score->failures_by_use).text,
-                   is_request ? "passed their requests, and could be killed"
-                              : "would have been killed",
-                   subject->resource);
+        report_finding(report, "%s.", saving);
+    if (score->failures > 0)
+        report_finding(report,
+                       "Too little %s would have killed %s of the jobs, with %s of the work.",
+                       subject->resource, units_share(score->failures).text,
+                       units_share(score->failures_by_use).text);
+    else
+        report_finding(report, "No job would have been killed for too little %s.",
+                       subject->resource);
     if (!is_request && asked->score.failures > 0)
-        report_finding(report, "With their own requests, that is %s of the jobs.",
+        report_finding(report, "Their own requests were too little for %s of the jobs.",
                        units_share(asked->score.failures).text);
-    if (main->verdict)
-        tell_risk(report, main);
+    if (main->verdict && main->test.outcome == RISK_KEPT)
+        report_finding(report, "The risk of %s was kept.", risk.text);
 }
 
 static void draw(Report *report, const Subject *subject, const GArray *rows, const Row *main,
