@@ -24,6 +24,7 @@ typedef struct {
     bool has_started;
     int updates;
     const char *more_rows; /* of squeue; may be NULL */
+    bool is_full;          /* n1 */
     bool lacks_guard;
     int reservations; /* that it was told to create */
 } Controller;
@@ -47,11 +48,10 @@ static inline void controller_show(const Controller *slurm, const char *line, GS
     if (strstr(line, "show partition"))
         g_string_assign(out, "PartitionName=main Default=YES OverSubscribe=FORCE:1 PriorityTier=1\n"
                              "PartitionName=over OverSubscribe=FORCE:1 PriorityTier=9\n");
-    if (g_str_has_prefix(line, "sinfo"))
-        g_string_printf(out,
-                        "n1|n1.invalid|main|idle|0/1/0/1|4000|0|%d|1:1:1|\n"
-                        "n1|n1.invalid|over|idle|0/1/0/1|4000|0|%d|1:1:1|\n",
-                        slurm->weight, slurm->weight);
+    for (int over = 0; over < 2 && g_str_has_prefix(line, "sinfo"); over++)
+        g_string_append_printf(
+            out, "n1|n1.invalid|%s|%s|4000|0|%d|1:1:1|\n", over ? "over" : "main",
+            slurm->is_full ? "allocated|1/0/0/1" : "idle|0/1/0/1", slurm->weight);
     if (g_str_has_prefix(line, "squeue"))
         g_string_printf(out,
                         "7|7|N/A|%s|0|root|%s||1|1|cpu=1|%s|%s|%s|1|1|N/A|OK|N/A|N/A|N/A|N/A|"

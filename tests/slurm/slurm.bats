@@ -76,7 +76,7 @@ share_n1() {
 # Slurm loads the script again when its time is newer, by the second.
 set_script() {
     echo "$1" >"$CLUSTER/script"
-    touch -d "@$(($(stat -c %Y "$CLUSTER/job_submit.lua") + EPOCHSECONDS % 100000))" "$CLUSTER/script"
+    touch -d "@$(($(stat -c %Y "$CLUSTER/job_submit.lua") + 3600))" "$CLUSTER/script"
     mv "$CLUSTER/script" "$CLUSTER/job_submit.lua"
 }
 

@@ -69,6 +69,41 @@ static void a_shared_node_stays_reserved_when_overcommit_is_blocked(void)
     g_assert_cmpint(slurm.reservations, ==, 1);
 }
 
+/* A job like job 7. */
+static void add_row(GString *rows, int id, const char *node, const char *comment)
+{
+    g_string_append_printf(
+        rows,
+        "%d|%d|N/A|%s|0|root|main|%s|1|1|cpu=1,mem=1M|30:00|0:00|None|1|%d|%.0f|OK|N/A|N/A|N/A|N/A|"
+        "|(null)|(null)|(null)|N/A|N/A|%s|x|a|normal|||\n",
+        id, id, *node ? "RUNNING" : "PENDING", node, id, clock_unix() + 100, comment);
+}
+
+static void a_move_is_soon_followed_up_if_any_waiting_job_opts_out(void)
+{
+    g_autoptr(Home) home = scratch_home();
+    for (int opts_out = 0; opts_out < 2; opts_out++) {
+        g_autoptr(GString) rows = g_string_new("");
+        add_row(rows, 8, "n1", "");
+        for (int id = 10; id < 50; id++)
+            add_row(rows, id, "", opts_out && id == 49 ? "no-brim" : "");
+        Controller slurm = controller();
+        slurm.like_jobs = 3;
+        slurm.is_full = true;
+        slurm.more_rows = rows->str;
+        g_autoptr(Advisor) advisor = advisor_for(home, &slurm, overcommit);
+        Samples *samples = g_new0(Samples, 1);
+        samples->stale_at = INFINITY;
+        usage_window_add(&samples->window, 0.1, 0.1, NULL);
+        g_hash_table_insert(advisor->samples, g_strdup("n1/8"), samples);
+        run_cycles(advisor, 1);
+        g_assert_cmpint(slurm.updates, ==, 1);
+        g_assert_cmpint(advisor_pause(advisor, 15) < 15, ==, opts_out);
+        run_cycles(advisor, 1);
+        g_assert_cmpfloat(advisor_pause(advisor, 15), ==, 15);
+    }
+}
+
 static void only_jobs_that_have_opted_in_are_touched(void)
 {
     const AdvisorSetup setups[] = {{.users = "ann,root"},
@@ -121,14 +156,26 @@ static void overcommit_needs_munge_at_the_socket_that_slurm_uses(void)
     }
 }
 
+static void overcommit_is_blocked_by_a_plugin_that_gives_jobs_every_partition(void)
+{
+    Controller slurm = controller();
+    g_autoptr(SlurmState) state =
+        control_read_state(&(Control){controller_answer, &slurm}, 0, NULL);
+    g_hash_table_insert(state->config, "JobSubmitPlugins", "lua,all_partitions");
+    g_autoptr(GArray) findings = setup_review(state, "main", "over");
+    assert_mentions(setup_blocker(findings, FEATURE_OVERCOMMIT)->text, "all_partitions");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(cycles_go_on_while_sacct_hangs_and_learn_when_it_answers);
     ADD_TEST(a_shared_node_is_reserved_though_the_journal_cannot_be_written);
     ADD_TEST(a_shared_node_stays_reserved_when_overcommit_is_blocked);
+    ADD_TEST(a_move_is_soon_followed_up_if_any_waiting_job_opts_out);
     ADD_TEST(only_jobs_that_have_opted_in_are_touched);
     ADD_TEST(a_node_that_the_cluster_file_does_not_name_keeps_its_weight);
     ADD_TEST(overcommit_needs_munge_at_the_socket_that_slurm_uses);
+    ADD_TEST(overcommit_is_blocked_by_a_plugin_that_gives_jobs_every_partition);
     return g_test_run();
 }

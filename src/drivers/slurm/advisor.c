@@ -22,6 +22,8 @@
 #define STALLED_SECONDS 30
 /* A cycle begins no command after this long. A judgement: the next must renew a reservation. */
 #define COMMAND_SECONDS 10
+/* From a move to the cycle that reserves its node. Slurm started such jobs within a second. */
+#define SHUT_SECONDS 2
 /* Between probes, and between those that find a blocker. A judgement: the list of associations is
  * long, and seldom changes. */
 #define PROBE_SECONDS 300
@@ -252,6 +254,11 @@ bool advisor_cycle(Advisor *advisor, double now, GError **error)
     bool is_saved = journal_save(advisor, states, wanted, error);
     journal_carry_out(advisor, ADVISOR_MOST_COMMANDS, COMMAND_SECONDS);
     return is_saved && save_nodes_and_prune(advisor, nodes, now, error);
+}
+
+double advisor_pause(const Advisor *advisor, double interval)
+{
+    return advisor->must_shut_soon ? fmin(interval, SHUT_SECONDS) : interval;
 }
 
 static size_t count_running_moves(const GArray *changes)

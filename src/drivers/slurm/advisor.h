@@ -20,6 +20,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Advisor, advisor_destroy)
 /* On failure the next cycle simply tries again. */
 bool advisor_cycle(Advisor *advisor, double now, GError **error);
 
+/* The seconds until the next cycle: the interval, or less while a node waits for a reservation. */
+double advisor_pause(const Advisor *advisor, double interval);
+
 typedef struct {
     size_t undone;
     size_t running; /* moved jobs that have started, and stay where they are */

@@ -268,14 +268,15 @@ static void plan_moves(ChangePlan *plan, GArray *hosts)
     }
 }
 
-/* The most of their CPUs that the next jobs may use; INFINITY if one must not share a node. */
+/* The most of their CPUs that the next jobs may use; INFINITY if one must not share a node. A job
+ * that opts out counts wherever it is in the queue, since backfilling may start it. */
 static double refill_share(const ChangePlan *plan)
 {
     const GArray *jobs = plan->state->jobs;
     double share = 0;
-    for (guint i = 0, seen = 0; i < jobs->len && seen < NEXT_JOBS; i++) {
+    for (guint i = 0, seen = 0; i < jobs->len && isfinite(share); i++) {
         const SlurmJob *job = &g_array_index(jobs, SlurmJob, i);
-        if (!waits_for_room(plan, job))
+        if ((seen >= NEXT_JOBS && !job->opts_out) || !waits_for_room(plan, job))
             continue;
         seen++;
         share =
@@ -288,9 +289,8 @@ static double refill_share(const ChangePlan *plan)
 
 /* Slurm refills a node under an extra job without asking. Where that would be unsafe, a reservation
  * keeps new jobs off it. It lasts a minute, so that it goes by itself if brim dies. */
-static void plan_shutting(ChangePlan *plan, const GArray *hosts)
+static void plan_shutting(ChangePlan *plan, const GArray *hosts, double share)
 {
-    double share = refill_share(plan);
     g_autoptr(GString) nodes = g_string_new("");
     for (guint i = 0; i < hosts->len && share > 0; i++) {
         const NodeJobs *host = &g_array_index(hosts, NodeJobs, i);
@@ -321,7 +321,13 @@ static void plan_shutting(ChangePlan *plan, const GArray *hosts)
 void plan_overcommit(ChangePlan *plan)
 {
     g_autoptr(GArray) hosts = survey(plan);
-    plan_moves(plan, hosts);
+    guint before = plan->wanted->len;
+    if (!plan->advisor->must_shut_soon)
+        plan_moves(plan, hosts);
+    double share = plan->is_on[CHANGE_SHUT] ? refill_share(plan) : 0;
+    /* A reservation would keep out the moved job too, so it can come only once that has started. */
+    plan->advisor->must_shut_soon =
+        plan->is_on[CHANGE_MOVE] && plan->wanted->len > before && isinf(share);
     if (plan->is_on[CHANGE_SHUT])
-        plan_shutting(plan, hosts);
+        plan_shutting(plan, hosts, share);
 }

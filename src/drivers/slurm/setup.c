@@ -193,6 +193,8 @@ static void review_overcommit(const Review *review, const char *partitions, cons
     if (!slurm_list_has(config(state, "JobSubmitPlugins"), "lua"))
         find(review, true, with_word(state, "JobSubmitPlugins", "lua"),
              "only a Lua guard can keep users out of %s", over_name);
+    if (slurm_list_has(config(state, "JobSubmitPlugins"), "all_partitions"))
+        find(review, true, NULL, "the plugin all_partitions would put jobs into %s", over_name);
     review_agents(review);
     if (setup_pins_cpus(state))
         find(review, false, NULL,

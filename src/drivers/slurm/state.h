@@ -44,6 +44,7 @@ struct Advisor {
     double sacct_began;
     GArray *probed; /* the Findings of the latest probe */
     double next_probe;
+    bool must_shut_soon; /* so the next cycle comes early, and moves nothing */
     double opened;
     double saved_nodes;
     double forgot;

@@ -44,7 +44,8 @@ static void serve(Advisor *advisor, double interval, double longest_wait, GError
             terminal_say("%s%s", went_well ? "it works again" : trouble->message,
                          went_well ? "" : "; waiting to try again");
         is_troubled = !went_well;
-        wait = went_well ? interval : MAX(interval, MIN(2 * wait, longest_wait));
+        wait = went_well ? advisor_pause(advisor, interval)
+                         : MAX(interval, MIN(2 * wait, longest_wait));
     } while (slurm_rest(wait));
     Undone undone;
     g_autofree char *text = advisor_undo(advisor, &undone, error) ? describe(&undone) : NULL;
