@@ -82,7 +82,8 @@ has_cycled_since() {
     gives ".last_cycle > $1" slurm report --json
 }
 
-# cycles N: returns when serve has begun and ended that many cycles from now.
+# cycles N: returns when serve has decided that many cycles that began after now. The commands of the
+# last may still be running.
 cycles() {
     local i
     for ((i = 0; i <= $1; i++)); do soon has_cycled_since "$(last_cycle)" || return; done

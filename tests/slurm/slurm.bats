@@ -206,7 +206,7 @@ check_fails() {
     submit timed 'sleep 600' --time=2-0
     noted=$(submit noted 'sleep 600' --comment='one "thing"' --exclude='n[1-2]')
     timed=$(submit timed 'sleep 600' --time=700 --exclude=n1,n3)
-    tasks=$(idle --array=1-2)
+    tasks=$(idle --array=1-2 --exclude=n2,n3)
     serve --overcommit main --users nobody --accounts physics
     agents
     soon runs_moved_on "$noted" n3
@@ -240,7 +240,7 @@ check_fails() {
 @test "a reservation keeps a job that opts out off a shared node, also while slurmdbd is stalled" {
     share_n1
     private=$(idle --comment=no-brim)
-    cycles 1
+    cycles 2
     before=$(reservation) || true
     accounting=$(<"$CLUSTER/slurmdbd.pid")
     afterwards kill -CONT "$accounting"
