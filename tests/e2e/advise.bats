@@ -3,7 +3,7 @@
 load helpers
 load http
 
-# history COUNT NAME...: a job CSV. Each job asks for 8 GiB, 4 hours and 8 CPUs, and uses about 1 GiB,
+# history_of COUNT NAME...: a job CSV. Each job asks for 8 GiB, 4 hours and 8 CPUs, and uses about 1 GiB,
 # 10 minutes and 1 CPU.
 history_of() {
     echo job,user,name,submit,run,limit,cpus,cpu_time,memory,memory_request

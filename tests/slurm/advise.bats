@@ -11,7 +11,7 @@ advises() {
     cat >job.sh <<'END'
 #!/bin/sh
 #SBATCH -J "advised job" --output=/dev/null --chdir=/
-#SBATCH --mem 1500 -t 2:00:00
+#SBATCH --mem 3500 -t 2:00:00
 perl -e '$held = "x"; $held x= 100 << 20; sleep 3; open STATUS, "/proc/self/status"; local $/;
     <STATUS> =~ /VmHWM:\s*(\d+)/; exit($1 > 1024 * $ENV{SLURM_MEM_PER_NODE})'
 END
