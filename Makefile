@@ -73,7 +73,8 @@ install: build
 
 uninstall: ROOT = $(DESTDIR)$(PREFIX)
 uninstall:
-	rm -f "$(ROOT)/bin/brim" "$(ROOT)"/share/man/man1/brim.1 "$(ROOT)"/share/man/man1/brim-*.1
+	rm -f "$(ROOT)/bin/brim" "$(ROOT)/bin/brim-exec"
+	rm -f "$(ROOT)"/share/man/man1/brim.1 "$(ROOT)"/share/man/man1/brim-*.1
 	rm -rf "$(ROOT)/libexec/brim" "$(ROOT)/share/doc/brim" "$(ROOT)/share/brim"
 	rm -f "$(ROOT)"/lib/systemd/system/brim-*.service
 	rm -f "$(ROOT)/lib/systemd/user/brim.service" "$(ROOT)/share/systemd/user/brim.service"

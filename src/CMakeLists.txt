@@ -59,7 +59,10 @@ brim_program(brim-command brim bin apps/cli/main.c)
 target_link_libraries(brim-command cli)
 file(CREATE_LINK bin/brim ${PROJECT_BINARY_DIR}/brim SYMBOLIC)
 
-foreach(helper history study top slurm)
+brim_program(brim-exec brim-exec bin apps/cli/exec_main.c)
+target_link_libraries(brim-exec cli)
+
+foreach(helper history study top slurm snakemake)
   brim_program(brim-${helper} brim-${helper} libexec/brim apps/cli/${helper}_main.c)
   target_link_libraries(brim-${helper} cli)
 endforeach()
@@ -85,3 +88,15 @@ if(NOT BRIM_SANITIZE)
   target_compile_options(brim-supervisor PRIVATE -fPIE)
   target_link_options(brim-supervisor PRIVATE -static-pie)
 endif()
+
+# These two are part of other people's programs, which have no sanitizers.
+brim_program(brim-sub-make make libexec/brim io/host/sub_make_main.c)
+add_library(brim-preload MODULE io/host/preload_main.c io/host/light_command.c)
+set_target_properties(brim-preload PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/brim)
+install(TARGETS brim-preload DESTINATION libexec/brim)
+foreach(target brim-sub-make brim-preload)
+  target_include_directories(${target} PRIVATE .)
+  target_compile_options(${target} PRIVATE -fno-sanitize=all)
+  target_link_options(${target} PRIVATE -fno-sanitize=all)
+endforeach()

@@ -52,6 +52,7 @@ const Field batch_fields[] = {
     FIELD(Batch, "is_open", FLAG, is_open),
     FIELD(Batch, "is_hooked", FLAG, is_hooked),
     FIELD(Batch, "has_marks", FLAG, has_marks),
+    FIELD(Batch, "is_exec", FLAG, is_exec),
     {0},
 };
 

@@ -25,6 +25,7 @@ typedef struct {
     int64_t list;   /* the same for runs of the same job file or template */
     int64_t joblog; /* the same for runs with the same joblog; 0 for none */
     bool resumed;
+    bool is_exec; /* a run whose jobs each have a `brim exec` for their client */
 
     int64_t environment;  /* its place in the store, or BATCH_IN_CLIENT; 0 once erased */
     int64_t surroundings; /* their key; 0 for a batch that is older than this member */

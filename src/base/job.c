@@ -9,6 +9,7 @@ const Field job_fields[] = {
     FIELD(Job, "argv", WORDS, argv),
     FIELD(Job, "variables", WORDS, variables),
     FIELD(Job, "output", BYTES, output),
+    FIELD(Job, "directory", BYTES, directory),
     SIGNATURE_FIELDS(Job),
     FIELD(Job, "lane", INTEGER, lane),
     FIELD(Job, "priority", INTEGER, priority),
@@ -19,6 +20,7 @@ const Field job_fields[] = {
     FIELD(Job, "logged", FLAG, logged),
     FIELD(Job, "paused", FLAG, paused),
     FIELD(Job, "cancelling", FLAG, cancelling),
+    FIELD(Job, "is_exec", FLAG, is_exec),
     FIELD(Job, "request", INTEGER, request),
     FIELD(Job, "tries", INTEGER, tries),
     FIELD(Job, "slot", INTEGER, slot),
@@ -45,6 +47,7 @@ const Field job_order_fields[] = {
     FIELD(Job, "argv", WORDS, argv),
     FIELD(Job, "variables", WORDS, variables),
     FIELD(Job, "output", BYTES, output),
+    FIELD(Job, "directory", BYTES, directory),
     SIGNATURE_FIELDS(Job),
     {0},
 };

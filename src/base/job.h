@@ -34,6 +34,7 @@ typedef struct {
     char **argv;
     char **variables; /* "NAME=VALUE", beside its batch's environment; may be NULL */
     char *output;     /* the file that it writes to in place of a log, or NULL */
+    char *directory;  /* NULL for its batch's */
     Signature signature;
 
     int64_t lane; /* a run's batch; below 0 for submitted jobs, by what they need */
@@ -47,6 +48,7 @@ typedef struct {
     bool paused;     /* by the user, whether queued or running */
     bool cancelling; /* the user has told it to end */
     bool is_brief;   /* not stored: it has started, and is expected to end at once */
+    bool is_exec;    /* its client runs it, and the store has it only until it ends */
     int64_t request; /* the number of the latest cancel or retry, which may come twice */
     int64_t tries;
     int64_t slot;    /* from 1; no other running job of its owner has it */

@@ -18,7 +18,7 @@ typedef enum {
 /* What brim measured of one run of a job. The profile's clock leaves out time spent waiting for
  * a CPU, so its length is how long the job takes on a machine with room. */
 typedef struct {
-    int64_t batch;
+    int64_t batch; /* negated for `brim exec`, whose runs have a quota of their own in the store */
     Signature signature;
     int64_t outcome; /* a RunOutcome */
     double ended;

@@ -47,7 +47,7 @@ SimDaemon *sim_add_daemon(void)
     daemon->home = home_open(&error);
     g_assert_no_error(error);
     daemon->queue = queue_open(
-        daemon->home, false, (QueueListener){ignore_job, ignore_run, ignore, ignore, NULL}, &error);
+        daemon->home, false, (QueueListener){ignore_job, ignore_run, ignore, ignore, on_exec_answered, NULL}, &error);
     g_assert_no_error(error);
     g_ptr_array_add(daemons, daemon);
     return daemon;

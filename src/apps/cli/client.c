@@ -16,6 +16,8 @@
 
 /* How long to wait for a daemon. A judgement: one that takes longer is stuck. */
 #define PATIENCE_SECONDS 60
+/* However short a client's deadline, it gives a new daemon so long to say why it cannot start. */
+#define START_SECONDS 3
 /* The client gives up after this many daemons in a row have exited without an answer. One that
  * lasted for the given seconds resets the count. Both are judgements: they stop a crash loop, and
  * allow for many takeovers. */
@@ -31,6 +33,7 @@ struct Client {
     Message *standing;
     bool is_said;
     bool lends_session;
+    void (*on_loss)(void);
     int wake_fd;
     int silent_daemons; /* in a row, that went without an answer */
     bool goes_first;    /* in starting the next daemon */
@@ -64,7 +67,7 @@ const Home *client_home(const Client *client)
     return client->home;
 }
 
-static bool start_daemon(const Client *client, GError **error)
+static bool start_daemon(const Client *client, double deadline, GError **error)
 {
     g_autofree char *program = caller_helper_path("brimd");
     g_auto(GStrv) environment = home_daemon_environment(client->home);
@@ -75,6 +78,9 @@ static bool start_daemon(const Client *client, GError **error)
                                   NULL, NULL, NULL, &errors, &cause))
         return error_set(error, ERROR_FAILED, "cannot start the daemon: %s", cause->message);
     char text[8192] = "";
+    double seconds = CLAMP(deadline - clock_steady(), START_SECONDS, PATIENCE_SECONDS);
+    if (isfinite(deadline) && !poll(&(struct pollfd){errors, POLLIN, 0}, 1, (int)(seconds * 1e3)))
+        return true;
     return TEMP_FAILURE_RETRY(read(errors, text, sizeof text - 1)) <= 0 ||
            error_set(error, ERROR_FAILED, "%s", g_strchomp(text));
 }
@@ -109,7 +115,7 @@ static bool reach_daemon(Client *client, bool may_start, double deadline, GError
             !(waits && now < client->lost_at + HEAD_START_SECONDS)) {
             if (!may_start)
                 return true;
-            if (!start_daemon(client, error))
+            if (!start_daemon(client, deadline, error))
                 return false;
         }
         g_usleep(pause);
@@ -148,6 +154,28 @@ void client_wake_for(Client *client, int fd)
     client->wake_fd = fd;
 }
 
+void client_on_loss(Client *client, void (*on_loss)(void))
+{
+    client->on_loss = on_loss;
+}
+
+bool client_is_connected(const Client *client)
+{
+    return client->link != NULL;
+}
+
+void client_hang_up(Client *client)
+{
+    g_clear_pointer(&client->link, link_destroy);
+    client->is_said = false;
+    client->lost_at = NAN;
+}
+
+bool client_find_daemon(Client *client)
+{
+    return reach_daemon(client, false, 0, NULL) && client->link;
+}
+
 static bool count_silence(Client *client, GError **error)
 {
     client->is_said = false;
@@ -159,6 +187,8 @@ static bool count_silence(Client *client, GError **error)
 static bool lose_daemon(Client *client, GError **error)
 {
     g_clear_pointer(&client->link, link_destroy);
+    if (client->on_loss)
+        client->on_loss();
     /* `brim wait` can outlast many daemons without an answer, so one that ran for a while does not
      * count as silent. */
     if (clock_steady() > client->lost_at + STEADY_SECONDS)

@@ -25,6 +25,12 @@ void client_stand(Client *client, Message *message, bool is_new);
 void client_tell(Client *client, const Message *message);
 /* Has client_receive return when this descriptor is readable too; -1 for none. */
 void client_wake_for(Client *client, int fd);
+/* Has it call this whenever a daemon has gone, before it looks for the next. */
+void client_on_loss(Client *client, void (*on_loss)(void));
+bool client_is_connected(const Client *client);
+void client_hang_up(Client *client);
+/* Connects if a daemon listens now, and starts none. */
+bool client_find_daemon(Client *client);
 /* Returns the next message. It returns NULL with no error after a signal, or after that many
  * milliseconds unless they are -1. */
 Message *client_receive(Client *client, int milliseconds, GError **error);

@@ -9,6 +9,9 @@ typedef int Command(char **argv, GError **error);
 
 Command command_run;
 Command command_submit;
+Command command_exec;
+Command command_make;
+Command command_build;
 Command command_ls;
 Command command_show;
 Command command_why;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "apps/cli/options.h"
+#include "base/command.h"
 #include "base/job.h"
 #include "base/units.h"
 #include "io/host/caller.h"
@@ -95,6 +96,15 @@ void job_options_destroy(JobOptions *options)
 const GOptionEntry *job_options_entries(const JobOptions *options)
 {
     return options->entries;
+}
+
+void job_options_keep(JobOptions *options, const char *names)
+{
+    GOptionEntry *kept = options->entries;
+    for (const GOptionEntry *entry = options->entries; entry->long_name; entry++)
+        if (command_word_in(entry->long_name, names))
+            *kept++ = *entry;
+    *kept = (GOptionEntry){0};
 }
 
 const char *job_options_shell(const JobOptions *options)

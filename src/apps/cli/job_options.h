@@ -14,6 +14,8 @@ void job_options_destroy(JobOptions *options);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobOptions, job_options_destroy)
 
 const GOptionEntry *job_options_entries(const JobOptions *options);
+/* Leaves out the options that are not in the list, which has a space around each name. */
+void job_options_keep(JobOptions *options, const char *names);
 /* After parsing: fills in the batch from the flags, the settings and the caller's surroundings. */
 bool job_options_apply(JobOptions *options, Batch *batch, GError **error);
 /* The same for the flags that `brim edit` takes. */

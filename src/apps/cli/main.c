@@ -9,6 +9,9 @@
 static const Verb verbs[] = {
     {"run", command_run, NULL, "run many commands, as many at once as the machine has room for"},
     {"submit", command_submit, NULL, "add a command to the queue, and print its id"},
+    {"exec", command_exec, NULL, "run one command here, once the machine has room for it"},
+    {"make", command_make, NULL, "run make with no -j to choose, within the machine's memory"},
+    {"build", command_build, NULL, "the same for ninja, cmake, cargo and snakemake"},
     {"ls", command_ls, NULL, "list jobs, with their predicted starts and ends"},
     {"show", command_show, NULL, "show all that is known of a job"},
     {"why", command_why, NULL, "say why a job is waiting"},

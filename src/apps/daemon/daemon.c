@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 
 #include "apps/daemon/callers.h"
+#include "apps/daemon/exec_clients.h"
 #include "apps/daemon/followers.h"
 #include "apps/daemon/requests.h"
 #include "apps/daemon/takeover.h"
@@ -49,6 +50,7 @@ static void on_closed(Peer *peer, void *daemon)
 {
     followers_drop(((Daemon *)daemon)->followers, peer);
     waiters_drop(((Daemon *)daemon)->waiters, peer);
+    exec_clients_end(((Daemon *)daemon)->exec_clients, peer, NULL);
     callers_drop(((Daemon *)daemon)->callers, peer);
 }
 
@@ -70,6 +72,11 @@ static void on_jobs_ended(void *daemon)
 static void on_jobs_stranded(void *daemon)
 {
     callers_ask_for_spawner(((Daemon *)daemon)->callers);
+}
+
+static void on_exec_answered(int64_t job, ExecAnswer answer, void *daemon)
+{
+    exec_clients_answer(((Daemon *)daemon)->exec_clients, job, answer);
 }
 
 static int64_t job_of(int pid, void *queue)
@@ -212,6 +219,7 @@ bool daemon_prepare(Daemon *daemon, bool stays, GError **error)
     daemon->callers = callers_new(daemon);
     daemon->followers = followers_new(daemon);
     daemon->waiters = waiters_new(daemon);
+    daemon->exec_clients = exec_clients_new(daemon);
     gsl_set_error_handler_off();
     store_set_up();
     daemon->settings = settings_load(error);
@@ -232,7 +240,7 @@ bool daemon_open(Daemon *daemon, GError **error)
         return false;
     if (chdir("/"))
         return error_system(error, "cannot enter /");
-    QueueListener listener = {on_run_job_ended, on_run_ended, on_jobs_ended, on_jobs_stranded,
+    QueueListener listener = {on_run_job_ended, on_run_ended, on_jobs_ended, on_jobs_stranded, on_exec_answered,
                               daemon};
     daemon->queue = queue_open(daemon->home, daemon->settings->cgroup, listener, error);
     if (!daemon->queue)
@@ -266,6 +274,7 @@ int daemon_close(Daemon *daemon, const GError *error)
     server_destroy(daemon->server);
     queue_destroy(daemon->queue);
     watch_destroy(daemon->watch);
+    exec_clients_destroy(daemon->exec_clients);
     waiters_destroy(daemon->waiters);
     followers_destroy(daemon->followers);
     callers_destroy(daemon->callers);

@@ -1,6 +1,7 @@
 #include "apps/daemon/requests.h"
 
 #include "apps/daemon/callers.h"
+#include "apps/daemon/exec_clients.h"
 #include "apps/daemon/followers.h"
 #include "apps/daemon/reply.h"
 #include "apps/daemon/waiters.h"
@@ -106,6 +107,30 @@ static void handle_order(RequestCall *call)
     queue_order_run(call->queue, followers_batch(call->daemon->followers, call->peer),
                     (RunOrder)call->request.number);
     answer_otherwise(call);
+}
+
+static void handle_exec(RequestCall *call)
+{
+    exec_clients_add(call->daemon->exec_clients, call->peer, call->message, &call->error);
+    if (!call->error)
+        answer_otherwise(call);
+}
+
+static void handle_ended(RequestCall *call)
+{
+    ExecResult result;
+    if (message_take(call->message, exec_result_fields, &result))
+        exec_clients_end(call->daemon->exec_clients, call->peer, &result);
+    answer_otherwise(call);
+}
+
+/* The token is the build's name. */
+static void handle_built(RequestCall *call)
+{
+    BuildView view = queue_close_build(call->queue, call->request.token);
+    message_add(call->reply, build_view_fields, &view);
+    for (size_t i = 0; i < BUILD_HEAVIEST; i++)
+        message_add(call->reply, build_step_fields, &view.heaviest[i]);
 }
 
 static void add_success(const SuccessView *view, void *reply)
@@ -345,6 +370,7 @@ static const struct {
     {"yield", handle_yield, false},   {"select", handle_select, true},
     {"batch", handle_batch, false},   {"edit", handle_edit, true},
     {"drain", handle_drain, false},   {"groups", handle_groups, false},
+    {"exec", handle_exec, false}, {"ended", handle_ended, false}, {"built", handle_built, false},
 };
 
 static void handle(RequestCall *call, size_t verb)

@@ -16,6 +16,7 @@ typedef struct {
     struct Callers *callers;
     struct Followers *followers;
     struct Waiters *waiters;
+    struct ExecClients *exec_clients;
     void (*forget)(void *data); /* may be NULL; is called when the user erases what was learned */
     void *forget_data;
     bool stays;      /* it keeps running when idle */

@@ -13,6 +13,10 @@
 /* A cluster's nodes hold few tasks each, so an overload lasts until one of them ends, which can
  * take days. Their lives are bounded at this share of the risk, which was chosen on surf-week. */
 #define PLACED_LIFE_RISK 0.1
+/* A command repeats itself while it stays within this factor and so many bytes of its highest peak.
+ * They are a judgement: a sample adds up a job's processes, where its end shows only the largest. */
+#define REPEAT_FACTOR 1.15
+#define REPEAT_BYTES (16 * 0x1p20)
 /* Bytes that no machine has. Sums of whole numbers up to this stay exact in a double. */
 #define MOST_MEMORY 0x1p50
 
@@ -61,6 +65,27 @@ static MemoryNeed estimate_memory(const SchedulerParams *params, const Task *tas
         floor(fmin(need.top, MOST_MEMORY)), floor(fmin(need.bound, MOST_MEMORY)), need.is_known};
 }
 
+/* The highest peak of this very command, among its runs that ended well; NAN for none. */
+static double repeated_peak(const SimilarRuns *runs)
+{
+    double peak = NAN;
+    for (size_t i = 0; i < runs[MATCH_EXACT].count; i++)
+        if (runs[MATCH_EXACT].runs[i]->outcome == RUN_COMPLETE)
+            peak = fmax(peak, runs[MATCH_EXACT].runs[i]->peak_memory);
+    return peak;
+}
+
+/* A build's step takes the same memory each time, unless a cache spares it the work. So a repeat
+ * counts at its peak. Any other counts at its mean, since a pause covers the rest. */
+static void adapt_to_guard(Task *task, const SimilarRuns *runs)
+{
+    double peak = repeated_peak(runs);
+    task->is_repeat = task->run->peak_memory <= REPEAT_FACTOR * peak + REPEAT_BYTES;
+    task->memory.variance = 0;
+    if (task->is_repeat)
+        task->memory.mean = fmin(task->memory.top, floor(fmax(task->memory.mean, peak)));
+}
+
 void estimate_task(const Cluster *cluster, Task *task, double step)
 {
     const SchedulerParams *params = &cluster->params;
@@ -87,7 +112,10 @@ void estimate_task(const Cluster *cluster, Task *task, double step)
     task_set_forecast(task, &forecast);
     if (!run)
         return;
-    task->memory = estimate_memory(params, task, known.runs);
+    task->memory = task->delegates ? (MemoryNeed){.is_known = true}
+                                   : estimate_memory(params, task, known.runs);
+    if (task->limits->guards_slots)
+        adapt_to_guard(task, known.runs);
     task->needs[RESOURCE_MEMORY] = task->memory.bound;
     task->needs[RESOURCE_PROCESSES] = process_bound(run, known.runs);
     if (known.duration) {

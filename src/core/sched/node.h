@@ -26,6 +26,7 @@ struct NodeState {
     bool is_full;     /* in the last step, and the driver cannot see demand beyond that */
     int surges;       /* the latest samples in a row with demand far above its cores */
     int paused;       /* its foreground tasks that the scheduler has paused */
+    int guarded;      /* its tasks whose limits guard slots */
     bool has_resumed; /* one of those, which has yet to show what it uses now */
     guint index;      /* among the scheduler's nodes */
     double requested; /* by its own tasks that run */
@@ -95,6 +96,12 @@ static inline bool node_has_slot(const NodeState *node, const Task *task)
 static inline bool node_is_beyond_slots(const NodeState *node)
 {
     return node->sums[node->cpus != NULL].slots > node_slots(node) + NODE_ROUNDING;
+}
+
+/* Whether a task on it may have to be paused for memory. */
+static inline bool node_is_guarded(const NodeState *node)
+{
+    return node_is_beyond_slots(node) || (node->guarded && node->tasks->len > 1);
 }
 
 /* The cores that other work uses, foreign tasks included. */

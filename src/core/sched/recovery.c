@@ -17,6 +17,13 @@
  * broken connection. Both are judgements. */
 #define SURPRISE_FACTOR 3
 #define LEAST_CLAIM (16 * 0x1p20)
+/* Among a build's steps that have not run before, the oldest keeps room to reach this many times
+ * what the biggest of them holds, up to this share of all memory. So two that climb together stop
+ * being two at a fifth of it, and light ones go on beside a heavy one. Each other one keeps room to
+ * grow by the last factor. All three are judgements. */
+#define LEAD_FACTOR 4
+#define LEAD_SHARE 0.85
+#define FOLLOWER_FACTOR 1.5
 /* If nothing uses a CPU so many seconds after the latest pause, a task that lacks memory gets
  * another turn, because the others may be waiting for a lock that it holds. It is a judgement. */
 #define STALLED_SECONDS 30.0
@@ -46,6 +53,8 @@ typedef struct {
     double spare[TASK_POOLS];
     const Pool *pools[TASK_POOLS]; /* that spare is for */
     const Task *surprise;          /* the biggest task whose need is unknown, or NULL */
+    const Task *lead;              /* the oldest that is_new_step, or NULL */
+    double biggest_step;           /* the most that one of those holds */
     bool is_stalled;
 } Review;
 
@@ -78,11 +87,22 @@ static bool follows_surprise(const Review *review, const Task *task)
            surprise->run->signature.key[MATCH_PROGRAM] == task->run->signature.key[MATCH_PROGRAM];
 }
 
+/* Whether it is a step of a build whose own runs do not say what it will take. */
+static bool is_new_step(const Task *task)
+{
+    return task->limits->guards_slots && !task->is_repeat && isnan(task->stated_memory) &&
+           task->state != TASK_SUSPENDED;
+}
+
 /* The memory that it may yet add. */
 static double claim_of(const Review *review, const Task *task, bool has_slot)
 {
     double need = task->needs[RESOURCE_MEMORY];
-    if (!has_slot && follows_surprise(review, task))
+    if (task == review->lead)
+        need = fmin(LEAD_FACTOR * review->biggest_step, LEAD_SHARE * task_memory_room(task));
+    else if (has_slot && is_new_step(task))
+        need = FOLLOWER_FACTOR * task->held_memory;
+    else if (!has_slot && follows_surprise(review, task))
         need = SURPRISE_FACTOR * review->surprise->held_memory;
     else if (!has_slot && !task->memory.is_known)
         need = fmin(need, SURPRISE_FACTOR * task->held_memory);
@@ -97,7 +117,7 @@ static bool lacks_memory(const Cluster *cluster, Review *review, const Task *tas
         review->is_stalled = false;
         return false;
     }
-    if (!review->running || !node_is_beyond_slots(task->node))
+    if (!review->running || !(node_is_beyond_slots(task->node) || task->limits->guards_slots))
         return false;
     double spare = spare_memory(cluster, review, task) - review->claimed;
     double claim = claim_of(review, task, has_slot);
@@ -164,6 +184,10 @@ void recovery_review(const Cluster *cluster, NodeState *node, double now, GArray
         if (!task->is_foreign && !task->memory.is_known &&
             task->held_memory > (review.surprise ? review.surprise->held_memory : 0))
             review.surprise = task;
+        if (is_new_step(task)) {
+            review.lead = review.lead ? review.lead : task;
+            review.biggest_step = fmax(review.biggest_step, task->held_memory);
+        }
         review.is_stalled &=
             task->is_foreign || (now > task->paused_at + STALLED_SECONDS &&
                                  (task->state != TASK_RUNNING || task->latest_cores < IDLE_CORES));

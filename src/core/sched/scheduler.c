@@ -119,6 +119,7 @@ static void count(Scheduler *scheduler, const Task *task, int sign)
             pool_count(pool, task, sign);
     }
     task->node->paused += task->state == TASK_PAUSED && !task->is_background ? sign : 0;
+    task->node->guarded += task->limits->guards_slots ? sign : 0;
     scheduler->restrained_tasks += task->state == TASK_PAUSED || task->gives_way ? sign : 0;
     task->node->requested += task->state == TASK_RUNNING ? sign * task_request(task) : 0;
     scheduler->background_tasks += task->is_background ? sign : 0;
@@ -126,6 +127,11 @@ static void count(Scheduler *scheduler, const Task *task, int sign)
         similar_count(&scheduler->cluster.similar, task, sign);
     if (task->owner && task->state != TASK_SUSPENDED) {
         task->owner->cores += task->is_background ? 0 : sign * task->demand.mean;
+        task->owner->tasks[task->is_background] += sign;
+    } else if (task->owner && task->delegates && !task->limits->keeps_slots) {
+        /* It keeps its place, or a queue of builds would all start at once. A build's own steps
+         * may have the same owner as those inside them, which would then wait for ever. */
+        task->owner->cores += task->is_background ? 0 : sign * task_slots(task);
         task->owner->tasks[task->is_background] += sign;
     }
 }
@@ -219,6 +225,14 @@ void scheduler_block(Scheduler *scheduler, Task *task, bool is_blocked)
     count(scheduler, task, -1);
     task->is_blocked = is_blocked;
     count(scheduler, task, 1);
+}
+
+void scheduler_delegate(Scheduler *scheduler, Task *task, bool delegates)
+{
+    count(scheduler, task, -1);
+    task->delegates = delegates;
+    count(scheduler, task, 1);
+    mark_stale(scheduler, task);
 }
 
 void scheduler_remove(Scheduler *scheduler, Task *task)
@@ -427,7 +441,7 @@ static void review(Scheduler *scheduler, double now)
     for (guint i = 0; i < cluster->nodes->len; i++) {
         NodeState *node = cluster->nodes->pdata[i];
         if (cluster->params.fills_slots &&
-            (scheduler->restrained_tasks || node_is_beyond_slots(node)))
+            (scheduler->restrained_tasks || node_is_guarded(node)))
             recovery_review(cluster, node, now, scheduler->changes);
         if (cluster->params.pauses || scheduler->background_tasks)
             pausing_review(cluster, node, now, scheduler->changes);

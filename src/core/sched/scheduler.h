@@ -35,6 +35,8 @@ void scheduler_start(Scheduler *scheduler, double now, Task *task, NodeState *no
 void scheduler_suspend(Scheduler *scheduler, Task *task, bool is_suspended);
 /* Says that a task waits for others. Waiting for its memory would then be a deadlock. */
 void scheduler_block(Scheduler *scheduler, Task *task, bool is_blocked);
+/* Says that a blocked and suspended task has its work done by the tasks that it waits for. */
+void scheduler_delegate(Scheduler *scheduler, Task *task, bool delegates);
 /* What the like of a task that is about to end have done, for the driver's Ramp. */
 RampSample scheduler_ramp_sample(Scheduler *scheduler, double now, const Task *task);
 /* The first learns that the task has ended, and the second learns nothing. */

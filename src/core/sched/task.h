@@ -38,6 +38,8 @@ typedef struct {
     double most[RESOURCES]; /* that may be in use when it starts; 0 for no limit */
     double delay;           /* seconds from one start of its owner to the next */
     bool is_exact;          /* max_tasks are to run, whatever the CPU and like tasks say */
+    bool keeps_slots;       /* one a core runs beside any other work, and gives way to it */
+    bool guards_slots;      /* even those of one a core are paused as their memory grows */
 } Limits;
 
 /* The cores that a task counts at by itself, and when like tasks rise with it. */
@@ -85,6 +87,7 @@ typedef struct {
 
     /* The scheduler renews these where it has evidence, and else leaves what the driver set. */
     bool is_blocked; /* it cannot end before some waiting task has */
+    bool delegates;  /* its work is done by other tasks, so it holds no memory of its own */
     TaskState state;
     TaskUsage usage;
     Forecast forecast;
@@ -95,6 +98,7 @@ typedef struct {
     Verdict verdict; /* the latest on starting it */
     Demand demand;
     MemoryNeed memory;
+    bool is_repeat;     /* this very command has ended well, with as much memory as it now has */
     double held_memory; /* at the latest sample, as is the next */
     double latest_cores;
     double level_memory; /* what it held when that last grew, and its age then */

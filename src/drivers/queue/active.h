@@ -4,6 +4,15 @@
 
 #include "drivers/queue/state.h"
 
+/* The root of its processes: its supervisor, or the client that runs it. 0 while it starts. */
+int active_pid(const Active *active);
+bool active_waits_for_room(const Active *active);
+/* The job with this root, or NULL; and the innermost one that a process is part of. */
+Active *active_of(const Queue *queue, int pid);
+Active *active_around(const Queue *queue, int pid);
+/* Says that a `brim exec` within it begins (1) or ends (-1). Meanwhile those count in its place. */
+void active_count_inner(Active *active, int change);
+
 void active_add_sample(Active *active, Sample sample);
 void active_sample(Active *active);
 /* Samples its memory alone, and adds that to the monitor. */
@@ -13,3 +22,6 @@ void active_apply_pause(Active *active);
 /* Lowers or restores its CPU weight. It has no cgroup until its supervisor has started. */
 void active_apply_weight(Active *active);
 void active_cancel(Active *active, Order order);
+/* Does what no supervisor is there to do: keeps a time limit, kills what ignores being cancelled,
+ * and notices a Ctrl-Z. */
+void active_enforce(Active *active);

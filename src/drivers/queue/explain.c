@@ -4,8 +4,10 @@
 
 #include "base/units.h"
 #include "core/sched/constraints.h"
+#include "drivers/queue/active.h"
 #include "drivers/queue/backoff.h"
 #include "drivers/queue/candidates.h"
+#include "drivers/queue/execs.h"
 #include "drivers/queue/group.h"
 #include "drivers/queue/lanes.h"
 #include "drivers/queue/named_groups.h"
@@ -269,6 +271,9 @@ static char *explain(Queue *queue, const Job *job)
         return g_strdup("it has been cancelled, and its processes are ending");
     if (queue->paused && !(queue->draining && active))
         return explain_queue_pause(queue);
+    const Exec *exec = execs_find(queue, job->id);
+    if (exec && (exec->is_set_aside || exec->is_suspended))
+        return g_strdup("its `brim exec` is stopped, as by Ctrl-Z");
     if (job->paused)
         return g_strdup_printf("it is paused; `brim resume %" G_GINT64_FORMAT "` lifts that",
                                job->id);
@@ -279,8 +284,10 @@ static char *explain(Queue *queue, const Job *job)
         return held;
     if (active && active->own.task.state == TASK_PAUSED)
         return explain_pause(&active->own.task);
-    if (active && supervised_waits_for_room(active->supervised))
+    if (active && active_waits_for_room(active))
         return g_strdup("the disk is full, so it waits for room to store its output");
+    if (active && active->inner)
+        return g_strdup("it is running, and the commands that it has started count in its place");
     if (active && active->own.task.gives_way)
         return g_strdup("it is running, on the CPU time that other work leaves");
     if (active)

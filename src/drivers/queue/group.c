@@ -41,7 +41,9 @@ static Limits limits_of(const Group *group)
                          : fmin(JOBS_PER_CORE * ceil(group->zone->cores), MOST_JOBS),
                      {[RESOURCE_PROCESSES] = processes_limit(batch)},
                      batch->delay,
-                     batch->is_exact};
+                     batch->is_exact,
+                     .keeps_slots = batch->is_exec,
+                     .guards_slots = batch->is_exec};
     for (size_t kind = 0; kind < RESOURCE_KINDS; kind++)
         limits.most[kind] = group->existing[kind];
     return limits;

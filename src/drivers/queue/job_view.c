@@ -1,12 +1,13 @@
 #include "drivers/queue/job_view.h"
 
 #include "base/command.h"
+#include "drivers/queue/active.h"
 #include "io/host/clock.h"
 
 static void add_batch(JobView *view, const Batch *batch)
 {
     view->name = g_strdup(batch->name);
-    view->directory = g_strdup(batch->directory);
+    view->directory = view->directory ? view->directory : g_strdup(batch->directory);
     view->run = batch->attached ? (double)batch->id : NAN;
     view->background = batch->background;
     view->in_array = batch->is_array;
@@ -27,7 +28,7 @@ static void add_active(JobView *view, const Active *active)
 {
     bool is_measured = active->own.run.profile.seconds > 0;
     view->pid =
-        supervised_pid(active->supervised) ? (double)supervised_pid(active->supervised) : NAN;
+        active_pid(active) ? (double)active_pid(active) : NAN;
     view->seconds = clock_unix() - view->started;
     view->cpu_time = is_measured ? active->own.run.cpu_time : NAN;
     view->cores = run_cores(&active->own.run);
@@ -42,7 +43,7 @@ JobView job_view_of(const Queue *queue, const Job *job, const Batch *batch)
 {
     const Active *active = job->state == JOB_RUNNING ? active_find(queue, job->id) : NULL;
     bool paused = active ? active->is_stopped : job->paused && !job_has_ended(job);
-    bool has_log = job->logged || job->state == JOB_RUNNING;
+    bool has_log = job->logged || (job->state == JOB_RUNNING && !job->is_exec);
     JobView view = {0};
     fields_set_unknown(job_view_fields, &view);
     view.id = job->id;
@@ -52,6 +53,7 @@ JobView job_view_of(const Queue *queue, const Job *job, const Batch *batch)
     view.reason = g_strdup(job->reason);
     view.command = job->argv ? command_line((const char *const *)job->argv) : g_strdup("");
     view.argv = g_strdupv(job->argv);
+    view.directory = g_strdup(job->directory);
     view.output = g_strdup(job->output);
     view.log = has_log && !job->output && (job->lane < 0 || job->state == JOB_RUNNING)
                    ? home_job_path(queue->home, job->id, FILE_OUTPUT)

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/marks.h"
+#include "drivers/queue/execs.h"
 #include "drivers/queue/lanes.h"
 #include "drivers/queue/ledger.h"
 #include "drivers/queue/resources.h"
@@ -147,8 +148,23 @@ static const char *find_loss(Group *group)
                                                             : NULL;
 }
 
+static void launch_exec(Queue *queue, Entry *entry)
+{
+    if (!execs_set_aside(queue, entry->job)) {
+        queue->listener.exec_answered(
+            entry->job->id, entry->own.task.verdict.gives_way ? EXEC_START_NICED : EXEC_START,
+            queue->listener.data);
+        tracking_begin_exec(entry->group, entry->job, &entry->own, 0);
+    }
+    lanes_remove(queue, entry);
+}
+
 bool launch_entry(Queue *queue, Entry *entry)
 {
+    if (entry->job->is_exec) {
+        launch_exec(queue, entry);
+        return true;
+    }
     Group *group = entry->group;
     g_autoptr(GError) error = NULL;
     Spawner *spawner = spawners_choose(group);

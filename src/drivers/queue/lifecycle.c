@@ -5,7 +5,9 @@
 
 #include "base/hash.h"
 #include "drivers/learn/calibration.h"
+#include "drivers/queue/active.h"
 #include "drivers/queue/dispatch.h"
+#include "drivers/queue/execs.h"
 #include "drivers/queue/group.h"
 #include "drivers/queue/job_task.h"
 #include "drivers/queue/lanes.h"
@@ -25,6 +27,8 @@
 
 static bool take_over_job(Queue *queue, Job *job, GError **error)
 {
+    if (job->is_exec)
+        return true;
     g_autoptr(Group) group = group_get(queue, job->batch);
     if (!store_check(queue->store, error))
         return false;
@@ -70,6 +74,16 @@ static bool add_unsaved_starts(Queue *queue, GPtrArray *running, GError **error)
     return ids != NULL;
 }
 
+/* The clients of `brim exec` ask again by themselves. */
+static void take_over_run(Queue *queue, int64_t id)
+{
+    g_autoptr(Batch) batch = store_batch(queue->store, id);
+    if (batch && batch->is_exec)
+        ledger_close_run(queue, id, NULL);
+    else
+        runs_begin(queue, id);
+}
+
 static bool take_over(Queue *queue, GError **error)
 {
     queue->paused = store_get_switch(queue->store, QUEUE_PAUSED_SWITCH);
@@ -77,7 +91,7 @@ static bool take_over(Queue *queue, GError **error)
     named_groups_open(queue);
     g_autoptr(GArray) runs = store_open_runs(queue->store);
     for (guint i = 0; i < runs->len; i++)
-        runs_begin(queue, g_array_index(runs, int64_t, i));
+        take_over_run(queue, g_array_index(runs, int64_t, i));
     g_autoptr(GPtrArray) running = store_running_jobs(queue->store);
     if (runs->len && !add_unsaved_starts(queue, running, error))
         return false;
@@ -132,6 +146,7 @@ Queue *queue_open(const Home *home, bool use_cgroups, QueueListener listener, GE
     dispatch_open(queue);
     ledger_open(queue);
     lanes_open(queue);
+    execs_open(queue);
     if (open_parts(queue, use_cgroups, error) && take_over(queue, error))
         return queue;
     g_clear_pointer(&queue->store, store_destroy);
@@ -148,7 +163,7 @@ void queue_destroy(Queue *queue)
     /* Nobody would wake the background jobs that have given way. */
     for (guint i = 0; i < queue->actives->len; i++) {
         const Active *active = queue->actives->pdata[i];
-        if (active->own.task.state == TASK_PAUSED)
+        if (active->own.task.state == TASK_PAUSED && active->supervised)
             supervised_order(active->supervised, ORDER_RESUME);
     }
     spawners_close(queue);
@@ -156,6 +171,7 @@ void queue_destroy(Queue *queue)
     outlook_destroy(queue->outlook);
     g_ptr_array_unref(queue->lanes);
     g_ptr_array_unref(queue->actives);
+    execs_close(queue);
     g_ptr_array_unref(queue->runs);
     g_ptr_array_unref(queue->resource_names);
     g_array_unref(queue->neighbours);
@@ -182,12 +198,8 @@ void queue_set_watch(Queue *queue, Watch *watch)
 
 int64_t queue_job_of(const Queue *queue, int pid)
 {
-    for (guint i = 0; i < queue->actives->len; i++) {
-        const Active *active = queue->actives->pdata[i];
-        if (supervised_pid(active->supervised) == pid)
-            return active->job->id;
-    }
-    return 0;
+    const Active *active = active_of(queue, pid);
+    return active ? active->job->id : 0;
 }
 
 bool queue_is_busy(const Queue *queue)

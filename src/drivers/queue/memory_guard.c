@@ -33,7 +33,7 @@ void memory_guard_arm(Queue *queue)
     double period = INFINITY;
     for (guint i = 0; i < zones->len; i++) {
         const Zone *zone = zones->pdata[i];
-        if (node_is_beyond_slots(zone->node))
+        if (node_is_guarded(zone->node))
             period = fmin(period, FALL_SHARE * monitor_free_memory(queue->monitor, zone) /
                                       (FAULT_RATE * zone->cores));
     }

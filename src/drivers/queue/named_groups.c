@@ -42,7 +42,8 @@ bool named_group_is_full(const Group *group)
     /* A job in `brim wait` leaves its place to those that it waits for. */
     for (guint i = 0; i < actives->len; i++) {
         const Active *active = actives->pdata[i];
-        running += active->group->named == group->named && !active->waiters;
+        running += active->group->named == group->named && !active->waiters &&
+ !(active->exec && active->inner);
     }
     return running >= group->named->limit;
 }

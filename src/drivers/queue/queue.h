@@ -3,6 +3,7 @@
 /* The life of local jobs, from submission to removal. It runs on the GLib main loop. */
 
 #include "base/batch.h"
+#include "base/exec.h"
 #include "base/job.h"
 #include "base/request.h"
 #include "base/surroundings.h"
@@ -19,6 +20,7 @@ typedef struct {
     void (*run_ended)(const RunView *run, void *data);
     void (*jobs_ended)(void *data);    /* any, once the store has them or has refused */
     void (*jobs_stranded)(void *data); /* some wait for a client to start a spawner */
+    void (*exec_answered)(int64_t job, ExecAnswer answer, void *data);
     void *data;
 } QueueListener;
 
@@ -67,6 +69,21 @@ bool queue_add(Queue *queue, Batch *batch, const Surroundings *caller,
                const char *const *environment, NewJobs jobs, Receipt *receipt, GError **error);
 /* Adds those jobs to a run that it does not have yet. If it cannot, it halts the run. */
 void queue_extend_run(Queue *queue, int64_t batch, NewJobs jobs);
+
+typedef struct {
+    const ExecRequest *request;
+    Batch *batch;
+    Job *job;
+    const Surroundings *caller;
+    int pid; /* of the client */
+} ExecCall;
+
+/* Adds a command that its client will run. The listener is told when it may. */
+bool queue_exec(Queue *queue, const ExecCall *call, Receipt *receipt, GError **error);
+/* Says that its client has gone, with a result or else NULL. */
+void queue_end_exec(Queue *queue, int64_t id, const ExecResult *result);
+/* The totals of a build, which are then forgotten. */
+BuildView queue_close_build(Queue *queue, const char *name);
 
 typedef void (*ViewSink)(const JobView *view, void *data);
 

@@ -133,3 +133,9 @@ int64_t ranking_rank(Ranking *ranking, Job *job)
     /* Runs of other commands may be too few or too unlike to show what sizes do. */
     return by_time || prediction.is_exact ? by_time : rank_of(log_size_ratio(job, first));
 }
+
+int64_t ranking_rank_alone(Queue *queue, const Job *job)
+{
+    Duration duration = history_duration(queue->history, &job->signature, clock_unix(), NULL);
+    return rank_of(log(duration_best(&duration) + NEGLIGIBLE_SECONDS));
+}

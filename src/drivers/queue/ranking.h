@@ -15,3 +15,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ranking, ranking_destroy)
 
 /* Takes the jobs in their order. The rank is 0 for each job of a batch that keeps its order. */
 int64_t ranking_rank(Ranking *ranking, Job *job);
+/* The rank of a job that comes by itself. One of unknown length ranks as one of a second. */
+int64_t ranking_rank_alone(Queue *queue, const Job *job);

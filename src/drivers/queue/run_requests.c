@@ -32,6 +32,7 @@ void queue_order_run(Queue *queue, int64_t batch, RunOrder order)
 void queue_end_runs(Queue *queue)
 {
     for (guint i = 0; i < queue->runs->len; i++)
+        if (!((const Group *)queue->runs->pdata[i])->batch->is_exec)
         queue_order_run(queue, ((const Group *)queue->runs->pdata[i])->batch->id, RUN_INTERRUPT);
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/sched/node.h"
 #include "drivers/queue/active.h"
+#include "drivers/queue/execs.h"
 #include "drivers/queue/group.h"
 #include "drivers/queue/job_view.h"
 #include "drivers/queue/ledger.h"
@@ -16,6 +17,9 @@
 /* Someone is waiting for a run, so it does not sit out a full disk as the queue does. The seconds
  * are a judgement: enough for a passing shortage. */
 #define PATIENCE_SECONDS 3
+/* A run of `brim exec` stays open so long after its last command. A judgement: the next command of
+ * a build or a script has come by then. */
+#define EXEC_LINGER_SECONDS 2
 
 Group *runs_find(const Queue *queue, int64_t batch)
 {
@@ -75,8 +79,10 @@ void runs_begin(Queue *queue, int64_t batch)
     group->run->awaits_input = true;
     group->run->ran_at = clock_steady();
     group->run->last_number = store_last_number_of(store, batch);
-    group->run->client_cpu_time = clock_cpu_of((int)group->batch->client_pid);
-    group->run->suspended = client_is_stopped(group);
+    if (!group->batch->is_exec) {
+        group->run->client_cpu_time = clock_cpu_of((int)group->batch->client_pid);
+        group->run->suspended = client_is_stopped(group);
+    }
     g_ptr_array_add(queue->runs, group);
     halt_if_failed(group);
 }
@@ -94,7 +100,11 @@ void runs_note_end(Group *group, const Job *job)
     group->run->unfinished--;
     group->run->ran_at = clock_steady();
     group->run->failures += job->state == JOB_FAILED || job->state == JOB_LOST;
-    tell_end(group->batch, group->queue, job);
+    const QueueListener *listener = &group->queue->listener;
+    if (job->is_exec)
+        listener->exec_answered(job->id, EXEC_CANCELLED, listener->data);
+    else
+        tell_end(group->batch, group->queue, job);
     halt_if_failed(group);
 }
 
@@ -127,6 +137,8 @@ void runs_check_clients(Queue *queue)
     for (guint i = 0; i < queue->runs->len; i++) {
         Group *group = queue->runs->pdata[i];
         int pid = (int)group->batch->client_pid;
+        if (group->batch->is_exec)
+            continue;
         if (!group->run->followed && process_start(proc, pid) != group->batch->client_start) {
             runs_halt(group, "interrupted");
             runs_cancel(group, ORDER_END);
@@ -171,8 +183,11 @@ bool runs_settle(Queue *queue)
             halt_in_trouble(group, queue->trouble, queue->trouble_since, clock_steady());
             halt_in_trouble(group, spawner->trouble, spawner->trouble_since, spawner->rests_until);
         }
+        if (group->batch->is_exec)
+            group->run->awaits_input = clock_steady() < group->run->ran_at + EXEC_LINGER_SECONDS;
         if ((group->run->unfinished || group->run->awaits_input) && !group->run->halted)
             continue;
+        execs_dismiss(group);
         g_auto(RunView) view = runs_view(group);
         ledger_close_run(queue, view.batch, view.halted);
         g_ptr_array_remove_index(queue->runs, i);

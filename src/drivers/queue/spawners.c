@@ -234,6 +234,9 @@ static Spawner *choose(Spawner *wanted, bool for_run)
 
 Spawner *spawners_choose(const Group *group)
 {
+    /* Its clients start its jobs, so only the surroundings matter. */
+    if (group->batch->is_exec)
+        return group->spawner;
     Spawner *spawner = choose(group->spawner, group->batch->attached);
     return spawner && spawner->socket >= 0 && !is_resting(spawner) ? spawner : NULL;
 }
@@ -278,7 +281,8 @@ static bool note_needs(Queue *queue, double now)
     for (guint i = 0; i < queue->spawners->len; i++)
         ((Spawner *)queue->spawners->pdata[i])->is_stranded = false;
     for (guint i = 0; i < queue->runs->len; i++)
-        note_need(((Group *)queue->runs->pdata[i])->spawner, true, now);
+        if (!((Group *)queue->runs->pdata[i])->batch->is_exec)
+            note_need(((Group *)queue->runs->pdata[i])->spawner, true, now);
     g_autoptr(GArray) keys = store_needed_surroundings(queue->store);
     for (guint i = 0; i < keys->len; i++)
         note_need(spawners_find(queue, g_array_index(keys, int64_t, i)), false, now);

@@ -7,10 +7,12 @@
 #include "core/sched/scheduler.h"
 #include "drivers/learn/history.h"
 #include "drivers/learn/trained.h"
+#include "drivers/queue/builds.h"
 #include "drivers/queue/host_monitor.h"
 #include "drivers/queue/queue.h"
 #include "drivers/queue/wattage.h"
 #include "drivers/watch/watch.h"
+#include "io/host/command_tree.h"
 #include "io/host/meter.h"
 #include "io/host/supervised.h"
 
@@ -95,13 +97,29 @@ typedef struct {
     bool is_first;
 } Entry;
 
+/* A command of `brim exec`. */
+typedef struct {
+    int64_t id;
+    int64_t batch;
+    int64_t outer; /* the job that it is inside, or 0 */
+    CommandTree *tree;
+    Build *build;
+    char *label;
+    Record record; /* once it runs */
+    int pid;       /* of its client */
+    bool is_adopted; /* it started under an earlier daemon */
+    bool is_set_aside;
+    bool is_suspended; /* its client is stopped */
+} Exec;
+
 /* A running job. */
 typedef struct {
     JobTask own;
     Job *job;
     Group *group;
     Spawner *spawner; /* that started it */
-    Supervised *supervised;
+    Supervised *supervised; /* NULL if it has the next */
+    Exec *exec;
     Meter *meter;
     EnergyBill bill;
     double memory; /* at the latest sample, as are the next two */
@@ -109,6 +127,9 @@ typedef struct {
     double demand;
     guint watch;
     int waiters; /* its `brim wait`s */
+    int inner;   /* its `brim exec`s */
+    bool had_inner; /* since the latest sample */
+    bool is_outer;  /* it has ever had one */
     bool is_stopped;
     bool was_paused; /* by the scheduler */
     bool is_weighed; /* its cgroup has the least CPU weight */
@@ -147,6 +168,8 @@ struct Queue {
     Owner submitted;
     GPtrArray *actives; /* oldest first */
     GHashTable *actives_by_id;
+    GHashTable *execs; /* by id */
+    GPtrArray *builds;
     int64_t steps; /* in which jobs ran */
     int64_t overloaded_steps;
     double stated_risks; /* summed over the steps */

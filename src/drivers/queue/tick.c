@@ -1,6 +1,7 @@
 #include "drivers/queue/tick.h"
 
 #include "drivers/queue/active.h"
+#include "drivers/queue/execs.h"
 #include "drivers/queue/processes.h"
 #include "drivers/queue/runs.h"
 
@@ -23,13 +24,14 @@ void tick_measure(Queue *queue)
         wattage_read(queue->wattage);
     for (guint i = 0; i < queue->actives->len; i++) {
         Active *active = queue->actives->pdata[i];
-        supervised_keep_limit(active->supervised, active->group->batch->limit);
+        active_enforce(active);
         active_sample(active);
         monitor_add_resident(queue->monitor, active->group->zone, active->memory);
         if (queue->wattage)
             wattage_charge(queue->wattage, &active->bill, active->own.run.cpu_time, active->demand);
     }
     runs_check_clients(queue);
+    execs_bring_back(queue);
     processes_read(queue);
     double seconds = monitor_read(queue->monitor);
     const GPtrArray *zones = monitor_zones(queue->monitor);

@@ -5,7 +5,9 @@
 
 #include "drivers/queue/active.h"
 #include "drivers/queue/group.h"
+#include "drivers/queue/execs.h"
 #include "drivers/queue/job_task.h"
+#include "drivers/queue/ledger.h"
 #include "drivers/queue/memory_guard.h"
 #include "drivers/queue/outcome.h"
 #include "drivers/queue/runs.h"
@@ -50,6 +52,7 @@ static void learn(Active *active, const Record *record)
 {
     Queue *queue = active->group->queue;
     Run *run = &active->own.run;
+    active->had_inner = active->is_outer;
     active_add_sample(active, meter_finish(active->meter, record, active->own.task.age,
                                            monitor_wait_ratio(queue->monitor)));
     monitor_add_own(queue->monitor, active->group->zone, record->supervisor_cpu_time);
@@ -110,27 +113,26 @@ static gboolean on_end(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSE
     return G_SOURCE_REMOVE;
 }
 
-void tracking_begin(Group *group, Job *job, Spawner *spawner, Supervised *supervised, JobTask *own)
+static Active *add_active(Group *group, Job *job, Spawner *spawner, JobTask *own, double age)
 {
     Queue *queue = group->queue;
     if (!queue->has_tried_wattage)
         queue->wattage = wattage_open(queue->home, monitor_machine(queue->monitor));
     queue->has_tried_wattage = true;
-    double age = own ? 0 : fmax(0, record_seconds(supervised_record(supervised), clock_steady()));
     Active *active = g_new(Active, 1);
     *active = (Active){.job = job_ref(job),
                        .group = group_ref(group),
                        .spawner = spawner,
-                       .supervised = supervised,
+                       .exec = execs_find(queue, job->id),
                        .meter = meter_new(machine_proc(monitor_machine(queue->monitor)),
-                                          spawner->cgroup, clock_steady() - age)};
+                                          job->is_exec ? -1 : spawner->cgroup, clock_steady() - age)};
     spawner->references++;
     if (own)
         job_task_move(&active->own, own);
     else
         job_task_init(&active->own, group, job);
     scheduler_start(queue->scheduler, clock_steady(), &active->own.task, group->zone->node);
-    active->own.task.can_weigh = !job->is_brief && cgroups_can_weigh(spawner->cgroup);
+    active->own.task.can_weigh = !job->is_brief && !job->is_exec && cgroups_can_weigh(spawner->cgroup);
     memory_guard_arm(queue);
     g_ptr_array_add(queue->actives, active);
     g_hash_table_insert(queue->actives_by_id, &job->id, active);
@@ -140,6 +142,14 @@ void tracking_begin(Group *group, Job *job, Spawner *spawner, Supervised *superv
         run->most_running = MAX(run->most_running, run->running);
         run->ran_this_step = true;
     }
+    return active;
+}
+
+void tracking_begin(Group *group, Job *job, Spawner *spawner, Supervised *supervised, JobTask *own)
+{
+    double age = own ? 0 : fmax(0, record_seconds(supervised_record(supervised), clock_steady()));
+    Active *active = add_active(group, job, spawner, own, age);
+    active->supervised = supervised;
     if (supervised_fd(supervised) < 0) {
         finish(active);
         return;
@@ -151,4 +161,43 @@ void tracking_begin(Group *group, Job *job, Spawner *spawner, Supervised *superv
     /* The earlier daemon may have died between storing an order and giving it. */
     if (!own)
         active_apply_pause(active);
+}
+
+void tracking_begin_exec(Group *group, Job *job, JobTask *own, double age)
+{
+    job->state = JOB_RUNNING;
+    job->tries = 1;
+    job->started = clock_unix() - age;
+    ledger_note(group->queue, job);
+    Exec *exec = add_active(group, job, group->spawner, own, age)->exec;
+    exec->record = (Record){.began = clock_steady() - age, .paused_at = NAN};
+    build_add_running(exec->build, 1);
+}
+
+void tracking_end_exec(Active *active, const ExecResult *result)
+{
+    Queue *queue = active->group->queue;
+    const Exec *exec = active->exec;
+    build_add_memory(exec->build, -active->memory);
+    active->memory = 0;
+    /* An outer command's figures are those of the commands within it, and an adopted one's lack its
+     * start. */
+    if (result && !active->is_outer && !exec->is_adopted) {
+        Record record = {.status = (int32_t)result->status,
+                         .ended = clock_unix(),
+                         .seconds = record_seconds(&exec->record, clock_steady()),
+                         .cpu_time = result->cpu_time,
+                         .peak_memory = result->peak_memory,
+                         .disk_bytes = result->disk_bytes};
+        learn(active, &record);
+        build_add_memory(exec->build, -active->memory);
+        const Run *run = &active->own.run;
+        build_add_step(exec->build, exec->label, run->peak_memory, run->profile.seconds);
+    }
+    build_add_running(exec->build, active->inner ? 0 : -1);
+    scheduler_end(queue->scheduler, &active->own.task);
+    active->group->run->running--;
+    ledger_end(queue, active->job, result && !result->status ? JOB_DONE : JOB_FAILED, NULL);
+    runs_note_end(active->group, active->job);
+    g_ptr_array_remove(queue->actives, active);
 }

@@ -8,3 +8,8 @@
 void tracking_begin(Group *group, Job *job, Spawner *spawner, Supervised *supervised, JobTask *own);
 /* Lets go of an Active, and leaves its job running. */
 void tracking_drop(void *data);
+
+/* The same for a command of `brim exec` that has run for so many seconds; and its end, with its
+ * result or else NULL. */
+void tracking_begin_exec(Group *group, Job *job, JobTask *own, double age);
+void tracking_end_exec(Active *active, const ExecResult *result);

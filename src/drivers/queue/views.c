@@ -5,6 +5,7 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "drivers/queue/active.h"
 #include "drivers/queue/explain.h"
 #include "drivers/queue/job_view.h"
 #include "drivers/queue/ledger.h"
@@ -186,7 +187,7 @@ StatusView queue_status(Queue *queue)
         const Active *active = queue->actives->pdata[i];
         view.paused_jobs += active->is_stopped;
         view.demand += active->demand;
-        if (!view.trouble && supervised_waits_for_room(active->supervised))
+        if (!view.trouble && active_waits_for_room(active))
             view.trouble = g_strdup_printf(
                 "the disk is full, and holds job %" G_GINT64_FORMAT " too", active->job->id);
         view.risk = queue->steps ? view.risk : active->group->batch->risk;

@@ -3,31 +3,20 @@
 #include "drivers/queue/active.h"
 #include "drivers/queue/ledger.h"
 #include "drivers/queue/timers.h"
-#include "io/host/process.h"
 #include "io/store/dependencies.h"
 #include "io/store/jobs.h"
 
-/* Both only bound the time that one request may take, and are far past real use. */
-#define DEEPEST_ANCESTOR 1000
+/* It only bounds the time that one request may take, and is far past real use. */
 #define MOST_DEPENDANTS_CHECKED 100000
 
 int64_t queue_job_around(const Queue *queue, int pid)
 {
-    int proc = machine_proc(monitor_machine(queue->monitor));
-    Process process;
-    for (int depth = 0; depth < DEEPEST_ANCESTOR && pid > 1; depth++) {
-        const Active *active = active_find(queue, queue_job_of(queue, pid));
-        if (active && !active->group->batch->attached)
-            return active->job->id;
-        /* A run's jobs belong to whatever job its client is in. */
-        if (active)
-            pid = (int)active->group->batch->client_pid;
-        else if (process_read(proc, pid, &process) && !process_serves_the_queue(&process))
-            pid = process.parent;
-        else
-            break;
-    }
-    return 0;
+    const Active *active = active_around(queue, pid);
+    /* A run's jobs belong to whatever job its client is in. No chain is longer than all jobs. */
+    for (guint i = 0; active && active->group->batch->attached && i < queue->actives->len; i++)
+        active = active_around(queue, active->exec ? active->exec->pid
+                                                   : (int)active->group->batch->client_pid);
+    return active && !active->group->batch->attached ? active->job->id : 0;
 }
 
 void queue_count_waiter(Queue *queue, int64_t job, int change)
@@ -36,7 +25,7 @@ void queue_count_waiter(Queue *queue, int64_t job, int change)
     if (!active)
         return;
     active->waiters = MAX(active->waiters + change, 0);
-    scheduler_block(queue->scheduler, &active->own.task, active->waiters > 0);
+    scheduler_block(queue->scheduler, &active->own.task, active->inner + active->waiters > 0);
     active_apply_pause(active);
     dispatch_soon(queue);
 }

@@ -19,6 +19,8 @@ typedef struct Home Home;
 #define HOME_REPORTED_MODEL "reported.model"
 #define HOME_TOKEN "token"
 #define HOME_WARNED "warned"
+#define HOME_SLOTS "slots"
+#define HOME_SILENT "silent" /* there while the daemon does not answer `brim exec` */
 #define HOME_LOG "daemon.log"
 
 typedef enum {

@@ -182,15 +182,8 @@ int orphan_pid(const Orphan *orphan)
 
 static void signal_members(const Orphan *orphan, int signal)
 {
-    for (guint i = 0; i < orphan->members->len; i++) {
-        const Process *member = &g_array_index(orphan->members, Process, i);
-        Process process;
-        if (!process_open(orphan->proc, member->pid, &process))
-            continue;
-        if (process.start == member->start)
-            process_signal(&process, signal);
-        process_close(&process);
-    }
+    for (guint i = 0; i < orphan->members->len; i++)
+        process_signal_again(orphan->proc, &g_array_index(orphan->members, Process, i), signal);
 }
 
 void orphan_signal(Orphan *orphan, int signal)

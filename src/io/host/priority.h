@@ -16,3 +16,7 @@ Priority priority_get(void);
 Priority priority_idle(void);
 /* Sets as much of it as this process's rights allow. */
 void priority_set(Priority priority);
+
+/* Added to the nice value of a job that gives way. It is the default of nice(1), and leaves the job
+ * about a tenth of a core that another wants. */
+#define GIVING_WAY_NICE 10

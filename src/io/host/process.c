@@ -125,6 +125,16 @@ bool process_signal(const Process *process, int signal)
     return syscall(SYS_pidfd_send_signal, process->directory, signal, NULL, 0) == 0;
 }
 
+void process_signal_again(int proc, const Process *seen, int signal)
+{
+    Process process;
+    if (!process_open(proc, seen->pid, &process))
+        return;
+    if (process.start == seen->start)
+        process_signal(&process, signal);
+    process_close(&process);
+}
+
 bool process_read_thread(const Process *process, int id, Thread *thread)
 {
     char path[48], text[96], *end;

@@ -39,6 +39,8 @@ bool process_has_ended(const Process *process);
 /* The start of a process that has not ended, or -1. */
 int64_t process_start(int proc, int pid);
 bool process_signal(const Process *process, int signal);
+/* The same for one that was seen earlier, unless its PID has gone to another since. */
+void process_signal_again(int proc, const Process *seen, int signal);
 
 typedef struct {
     int id;

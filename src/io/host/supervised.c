@@ -26,9 +26,6 @@
 /* A job of `brim run` fails after this long on a full disk, where a submitted job would wait. A
  * judgement: someone is waiting for the run. */
 #define RUN_DISK_PATIENCE_SECONDS 30
-/* Added to the nice value of a job that gives way. It is the default of nice(1), and leaves the job
- * about a tenth of a core that another wants. */
-#define GIVING_WAY_NICE 10
 /* /proc shows a supervisor's earlier jobs too. Its job is measured only once it is this many times
  * as old as their CPU time. A judgement: the first sample is then off by a fifth of a core at most.
  */

@@ -102,6 +102,10 @@ GArray *store_runs_of_joblog(Store *store, int64_t joblog)
 
 bool store_close_run(Store *store, int64_t batch, const char *reason, double now, int64_t most)
 {
+    if (SQL_CHANGE(store, "DELETE FROM batches WHERE id = ? AND is_exec", "i", batch)) {
+        SQL_CHANGE(store, "DELETE FROM jobs WHERE batch = ?", "i", batch);
+        return true;
+    }
     if (SQL_CHANGE(store,
                    "UPDATE jobs SET state = 4, reason = ?, ended = ?"
                    " WHERE id IN (SELECT id FROM jobs WHERE batch = ? AND state = 0 LIMIT ?)",

@@ -32,6 +32,10 @@ static GPtrArray *collect(Store *store, sqlite3_stmt *query)
 
 void store_save_job(Store *store, Job *job)
 {
+    if (job->is_exec && job_has_ended(job)) {
+        SQL_CHANGE(store, "DELETE FROM jobs WHERE id = ?", "i", job->id);
+        return;
+    }
     int64_t id = sql_insert(store, job_fields, "REPLACE INTO jobs", job);
     job->id = job->id ? job->id : id;
 }

@@ -112,14 +112,20 @@ void store_save_slowdown_stats(Store *store, MatchLevel level, int64_t key,
                &(SlowdownStatsRow){level, key, now, *slowdown_stats});
 }
 
+#define PAST_QUOTA(kind)                                                                           \
+    "DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE " kind                                \
+    " ORDER BY id DESC LIMIT ? OFFSET ?)"
+
 bool store_forget_before(Store *store, double time, int64_t most, int64_t *count)
 {
     /* Runs are stored as they end, so those that are due come first. */
     int64_t runs =
         SQL_CHANGE(store,
                    "DELETE FROM runs WHERE id IN (SELECT id FROM runs ORDER BY id LIMIT ?)"
-                   " AND (ended <= ? OR id <= (SELECT max(id) FROM runs) - ?)",
-                   "idi", most, time, (int64_t)STORE_MOST_RUNS);
+                   " AND ended <= ?",
+                   "id", most, time);
+    runs += SQL_CHANGE(store, PAST_QUOTA("batch < 0"), "ii", most, (int64_t)STORE_MOST_RUNS);
+    runs += SQL_CHANGE(store, PAST_QUOTA("batch >= 0"), "ii", most, (int64_t)STORE_MOST_RUNS);
     *count += runs;
     return runs ||
            SQL_CHANGE(store,

@@ -6,7 +6,8 @@
 #include "base/slowdown_stats.h"
 #include "io/store/store.h"
 
-/* A judgement: this keeps the history to about a hundred megabytes. */
+/* Of jobs, and as many of `brim exec`, so that builds push nothing else out. A judgement: each
+ * kind then takes about a hundred megabytes. */
 #define STORE_MOST_RUNS 200000
 /* The highest peak of memory is remembered for so many like runs. A judgement: a peak that comes
  * once in a few hundred runs is still too likely for a risk of 1% in a batch. */
@@ -25,5 +26,5 @@ void store_save_slowdown_stats(Store *store, MatchLevel level, int64_t key,
                                const SlowdownStats *slowdown_stats, double now);
 
 /* Forgets up to most of the runs that ended before that time or are not among the newest
- * STORE_MOST_RUNS, and adds them to count. Returns whether more may be due. */
+ * STORE_MOST_RUNS of their kind, and adds them to count. Returns whether more may be due. */
 bool store_forget_before(Store *store, double time, int64_t most, int64_t *count);

@@ -87,6 +87,10 @@ static const char queue_2[] =
     "ALTER TABLE batches ADD is_open INTEGER NOT NULL DEFAULT 0;"
     "ALTER TABLE batches ADD is_hooked INTEGER NOT NULL DEFAULT 0;"
     "ALTER TABLE batches ADD has_marks INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE batches ADD is_exec INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE jobs ADD is_exec INTEGER NOT NULL DEFAULT 0; ALTER TABLE jobs ADD directory TEXT;"
+    "CREATE INDEX runs_of_execs ON runs (id) WHERE batch < 0;"
+    "CREATE INDEX runs_of_jobs ON runs (id) WHERE batch >= 0;"
     "ALTER TABLE jobs ADD variables BLOB; ALTER TABLE jobs ADD output TEXT;"
     "ALTER TABLE jobs ADD slot INTEGER NOT NULL DEFAULT 0;"
     /* A need below 0 is a batch. With any_end, its row also goes when it fails. */
