@@ -15,61 +15,11 @@ import threading
 import time
 from pathlib import Path
 
+from memory_cgroup import Unavailable, memory_limit, oom_kills
 from programs_batches import BATCHES, CORES
 
 LABELS = {"xargs": "xargs", "parallel": "GNU parallel", "first": "brim, first", "seen": "brim, seen"}
 TICKS = os.sysconf("SC_CLK_TCK")
-
-
-class Unavailable(Exception):
-    pass
-
-
-def new_memory_cgroup():
-    """Under version 2 a cgroup with processes cannot limit its children, so this goes up to the
-    nearest one that does."""
-    own = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().splitlines())
-    if "memory" in own:
-        parent = Path("/sys/fs/cgroup/memory" + own["memory"])
-    else:
-        start = Path("/sys/fs/cgroup" + own[""])
-        parent = next((path for path in (start, *start.parents)
-                       if "memory" in (path / "cgroup.subtree_control").read_text().split()))
-    path = parent / f"brim-bench-{os.getpid()}"
-    path.mkdir()
-    return path
-
-
-def remove_cgroup(path):
-    for _ in range(100):
-        with contextlib.suppress(OSError):
-            for folder, _, _ in os.walk(path, topdown=False):
-                os.rmdir(folder)
-            return
-        time.sleep(0.1)
-    sys.exit(f"Processes are left in {path}.")
-
-
-@contextlib.contextmanager
-def memory_limit(limit):
-    """Gives the words that run a command within the limit, with no swap."""
-    if not limit:
-        yield []
-        return
-    with contextlib.ExitStack() as stack:
-        try:
-            path = new_memory_cgroup()
-            stack.callback(remove_cgroup, path)
-            for name, value in (("memory.limit_in_bytes", limit), ("memory.swappiness", 0),
-                                ("memory.max", limit), ("memory.swap.max", 0)):
-                if (path / name).exists():
-                    (path / name).write_text(str(value))
-            enter = ["sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', str(path)]
-            subprocess.run([*enter, "true"], check=True)
-        except (OSError, subprocess.CalledProcessError) as error:
-            raise Unavailable(f"it needs a memory cgroup ({error}). Run it as root, or under "
-                              "`systemd-run --user --scope`") from error
-        yield enter
 
 
 @contextlib.contextmanager
@@ -97,10 +47,6 @@ def busy_seconds(loops):
     for loop in loops:
         ticks -= sum(map(int, Path(f"/proc/{loop.pid}/stat").read_text().split()[13:15]))
     return ticks / TICKS
-
-
-def oom_kills():
-    return int(counters("/proc/vmstat")["oom_kill"][0])
 
 
 @contextlib.contextmanager

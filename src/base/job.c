@@ -94,6 +94,11 @@ bool job_has_ended(const Job *job)
     return job->state != JOB_QUEUED && job->state != JOB_RUNNING;
 }
 
+const char *job_origin(const Job *job)
+{
+    return job->is_exec ? "belongs to a `brim exec`" : "belongs to a `brim run`";
+}
+
 const char *job_state_name(JobState state)
 {
     static const char *const names[JOB_STATES] = {"queued", "running",   "done",

@@ -82,6 +82,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_unref)
 /* Makes it a queued job that has no result. */
 void job_reset(Job *job);
 bool job_has_ended(const Job *job);
+/* Returns the words that follow "job 3" in a message that says which command its run is of. */
+const char *job_origin(const Job *job);
 const char *job_state_name(JobState state);
 /* Returns the words that follow "job 3" in a message, such as "failed" or "was cancelled". */
 const char *job_state_verb(JobState state);

@@ -162,3 +162,17 @@ gives() {
 needs_data() {
     [ -d "${DATA:-}/$1" ] || skip "needs DATA"
 }
+
+# make_cgroup CONTROLLER FILE VALUE: sets cgroup to a new one with that limit.
+make_cgroup() {
+    local own
+    own=$(awk -F : -v name="$1" '$2 == name { print $3 }' /proc/self/cgroup)
+    cgroup=/sys/fs/cgroup/$1$own/brim-test-$$
+    { [ -n "$own" ] && mkdir "$cgroup"; } || skip "needs a writable $1 cgroup of version 1"
+    echo "$cgroup" >>cgroups
+    echo "$3" >"$cgroup/$2"
+}
+
+in_cgroup() {
+    sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$cgroup" "$@"
+}

@@ -10,20 +10,6 @@ in_group() {
     setpriv --regid "$1" --groups "$1,77" "${@:2}"
 }
 
-# make_cgroup CONTROLLER FILE VALUE: sets cgroup to a new one with that limit.
-make_cgroup() {
-    local own
-    own=$(awk -F : -v name="$1" '$2 == name { print $3 }' /proc/self/cgroup)
-    cgroup=/sys/fs/cgroup/$1$own/brim-test-$$
-    { [ -n "$own" ] && mkdir "$cgroup"; } || skip "needs a writable $1 cgroup of version 1"
-    echo "$cgroup" >>cgroups
-    echo "$3" >"$cgroup/$2"
-}
-
-in_cgroup() {
-    sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$cgroup" "$@"
-}
-
 # Leaves no brim process, as a reboot does.
 end_all_processes() {
     brim stop

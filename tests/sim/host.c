@@ -16,7 +16,7 @@
 #include "io/host/rivals.h"
 #include "io/host/surroundings.h"
 #include "sim/events.h"
-#include "sim/world.h"
+#include "sim/sim.h"
 
 #define UNIX_EPOCH_OFFSET 1.7e9
 #define MOST_THREADS 1000
@@ -137,7 +137,8 @@ bool process_open(int proc G_GNUC_UNUSED, int pid G_GNUC_UNUSED, Process *proces
 
 void process_visit_tree(int proc G_GNUC_UNUSED, int root, const TreeVisitor *visitor)
 {
-    const Program *program = world_program(root);
+    const Program *program = sim_program_below(root);
+    root = program->pid;
     int threads = program->threads;
     for (int i = 0; visitor->thread && i < threads; i++)
         visitor->thread(

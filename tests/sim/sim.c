@@ -2,6 +2,7 @@
 
 #include <glib/gstdio.h>
 #include <math.h>
+#include <signal.h>
 
 #include "base/run.h"
 #include "io/formats/settings.h"
@@ -10,6 +11,8 @@
 
 /* Jobs that take longer than this are stuck. */
 #define MOST_SECONDS 1e5
+/* The client of a `brim exec` has this and its job's id for a PID. */
+#define FIRST_CLIENT_PID 1000000
 
 struct SimDaemon {
     char *path;
@@ -19,7 +22,7 @@ struct SimDaemon {
 };
 
 static GPtrArray *daemons;
-static GPtrArray *others;
+static GPtrArray *allocated;
 static GRand *random_source;
 static guint32 input_seed;
 
@@ -36,11 +39,26 @@ static void ignore(void *data G_GNUC_UNUSED)
 {
 }
 
+static void on_exec_answered(int64_t job, ExecAnswer answer, void *data G_GNUC_UNUSED)
+{
+    if (answer != EXEC_START && answer != EXEC_START_NICED)
+        return;
+    Program *program = sim_job(events_owner(), job);
+    program->nice = answer == EXEC_START_NICED ? 10 : 0;
+    world_start(program);
+}
+
+void *sim_allocate(size_t bytes)
+{
+    g_ptr_array_add(allocated, g_malloc0(bytes));
+    return allocated->pdata[allocated->len - 1];
+}
+
 SimDaemon *sim_add_daemon(void)
 {
     SimDaemon *daemon = g_new(SimDaemon, 1);
     *daemon = (SimDaemon){.path = g_dir_make_tmp("brim-sim-XXXXXX", NULL),
-                          .jobs = g_ptr_array_new_with_free_func(g_free)};
+                          .jobs = g_ptr_array_new()};
     g_setenv("BRIM_HOME", daemon->path, true);
     events_set_owner(daemon);
     g_autoptr(GError) error = NULL;
@@ -70,7 +88,7 @@ SimDaemon *sim_open(Hardware hardware, guint32 seed)
     world_open(hardware);
     events_open();
     daemons = g_ptr_array_new_with_free_func(daemon_destroy);
-    others = g_ptr_array_new_with_free_func(g_free);
+    allocated = g_ptr_array_new_with_free_func(g_free);
     random_source = g_rand_new_with_seed(seed);
     input_seed = g_rand_int(random_source);
     return sim_add_daemon();
@@ -79,7 +97,7 @@ SimDaemon *sim_open(Hardware hardware, guint32 seed)
 void sim_close(void)
 {
     g_ptr_array_unref(daemons);
-    g_ptr_array_unref(others);
+    g_ptr_array_unref(allocated);
     g_rand_free(random_source);
     events_close();
     world_close();
@@ -130,7 +148,7 @@ static Ids add_programs(SimDaemon *daemon, const Jobs *jobs, GQueue *made)
     g_autoptr(GRand) inputs = g_rand_new_with_seed(input_seed);
     for (; jobs->command; jobs++) {
         for (int i = 0; i < MAX(jobs->count, 1); i++) {
-            Program *program = g_new0(Program, 1);
+            Program *program = sim_allocate(sizeof *program);
             program->script = jobs->script;
             double factor =
                 draw_factor(inputs, jobs->spread) * draw_factor(random_source, jobs->noise);
@@ -157,10 +175,10 @@ static Job *pop_job(void *jobs)
     return g_queue_pop_head(jobs);
 }
 
-static Ids add_batch(SimDaemon *daemon, const Jobs *jobs, Flags flags, bool is_run)
+static Batch *batch_of(const SimDaemon *daemon, Flags flags, bool is_run)
 {
     g_autoptr(Settings) defaults = settings_new();
-    g_autoptr(Batch) batch = batch_new();
+    Batch *batch = batch_new();
     *batch = (Batch){.token = g_strdup_printf("%u", daemon->jobs->len),
                      .attached = is_run,
                      .directory = g_strdup("/"),
@@ -176,6 +194,12 @@ static Ids add_batch(SimDaemon *daemon, const Jobs *jobs, Flags flags, bool is_r
                      .background = flags.background,
                      .is_exact = flags.is_exact,
                      .delay = flags.delay};
+    return batch;
+}
+
+static Ids add_batch(SimDaemon *daemon, const Jobs *jobs, Flags flags, bool is_run)
+{
+    g_autoptr(Batch) batch = batch_of(daemon, flags, is_run);
     GQueue made = G_QUEUE_INIT;
     Ids ids = add_programs(daemon, jobs, &made);
     const char *const environment[] = {NULL};
@@ -201,6 +225,36 @@ int64_t sim_submit(SimDaemon *daemon, Jobs job, Flags flags)
     return add_batch(daemon, (const Jobs[]){job, {0}}, flags, false).first;
 }
 
+int64_t sim_exec(SimDaemon *daemon, Job *job, Program *program)
+{
+    g_autoptr(Batch) batch = batch_of(daemon, (Flags){0}, true);
+    g_auto(Surroundings) caller = surroundings_of_self();
+    g_auto(Receipt) receipt = {0};
+    g_ptr_array_add(daemon->jobs, program);
+    events_set_owner(daemon);
+    const ExecCall call = {&(ExecRequest){.started = NAN}, batch, job, &caller,
+                           FIRST_CLIENT_PID + (int)daemon->jobs->len};
+    g_assert_true(queue_exec(daemon->queue, &call, &receipt, NULL));
+    g_assert_cmpint(receipt.id, ==, daemon->jobs->len);
+    return receipt.id;
+}
+
+void sim_end_exec(SimDaemon *daemon, const Program *program)
+{
+    guint place = 0;
+    g_assert_true(g_ptr_array_find(daemon->jobs, program, &place));
+    events_set_owner(daemon);
+    queue_end_exec(daemon->queue, place + 1,
+                   &(ExecResult){program->end == END_OOM ? SIGKILL : 0, program->run,
+                                 program->peak_memory, program->disk_bytes});
+}
+
+Program *sim_program_below(int root)
+{
+    return root > FIRST_CLIENT_PID ? sim_job(events_owner(), root - FIRST_CLIENT_PID)
+                                   : world_program(root);
+}
+
 static void keep_view(const JobView *view, void *copy)
 {
     fields_own(job_view_fields, memcpy(copy, view, sizeof *view));
@@ -217,9 +271,8 @@ void sim_cancel(SimDaemon *daemon, int64_t id)
 
 Program *sim_start_other(Phase phase, int nice)
 {
-    Program *program = g_new(Program, 1);
+    Program *program = sim_allocate(sizeof *program);
     *program = (Program){.phases = {phase}, .nice = nice, .is_other = true};
-    g_ptr_array_add(others, program);
     world_start(program);
     return program;
 }

@@ -53,6 +53,13 @@ char *sim_name_of(const char *command);
 /* Neither waits. A Jobs with no command ends the list. */
 Ids sim_run(SimDaemon *daemon, const Jobs *jobs, Flags flags);
 int64_t sim_submit(SimDaemon *daemon, Jobs job, Flags flags);
+/* The program starts once the job is admitted, and its end must be told. */
+int64_t sim_exec(SimDaemon *daemon, Job *job, Program *program);
+void sim_end_exec(SimDaemon *daemon, const Program *program);
+/* The program that a supervisor or the client of a `brim exec` runs. */
+Program *sim_program_below(int root);
+/* Zeroed memory that lasts until sim_close. */
+void *sim_allocate(size_t bytes);
 void sim_cancel(SimDaemon *daemon, int64_t id);
 /* Starts someone else's work. */
 Program *sim_start_other(Phase phase, int nice);

@@ -6,6 +6,7 @@
 #include <signal.h>
 
 #include "io/host/clock.h"
+#include "io/host/command_tree.h"
 #include "io/host/spawner.h"
 #include "sim/events.h"
 #include "sim/sim.h"
@@ -119,4 +120,29 @@ void supervised_keep_limit(Supervised *supervised, double limit)
 {
     if (record_seconds(&supervised->record, world_now()) >= limit)
         end(supervised, TROUBLE_TIME_LIMIT);
+}
+
+struct CommandTree {
+    int client;
+};
+
+CommandTree *command_tree_new(int proc G_GNUC_UNUSED, int client)
+{
+    return g_memdup2(&(CommandTree){client}, sizeof(CommandTree));
+}
+
+void command_tree_destroy(CommandTree *tree)
+{
+    g_free(tree);
+}
+
+void command_tree_order(CommandTree *tree, Order order)
+{
+    g_assert_cmpint(order, <, ORDER_END);
+    world_stop(sim_program_below(tree->client), order == ORDER_PAUSE);
+}
+
+bool command_tree_is_suspended(const CommandTree *tree G_GNUC_UNUSED)
+{
+    return false;
 }

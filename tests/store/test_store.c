@@ -115,6 +115,24 @@ static void history_is_newest_first_and_expires(void)
     g_assert_cmpfloat(run_cores(&g_array_index(runs, Run, 0)), ==, 0.5);
 }
 
+static void builds_push_no_other_runs_out(void)
+{
+    g_autoptr(Store) store = open_store(false);
+    store_begin(store, false);
+    store_add_run(store, &(Run){.batch = 1, .ended = 10});
+    g_autofree char *many = g_strdup_printf(
+        "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d)"
+        " INSERT INTO runs (batch, ended) SELECT -2, 10 FROM n",
+        STORE_MOST_RUNS + 5);
+    sql_script(store, many);
+    int64_t forgotten = 0;
+    while (store_forget_before(store, 0, 3, &forgotten))
+        continue;
+    g_assert_cmpint(forgotten, ==, 5);
+    g_assert_cmpint(SQL_NUMBER(store, "SELECT count(*) FROM runs WHERE batch = 1", ""), ==, 1);
+    g_assert_true(store_commit(store, NULL));
+}
+
 static void counts_follow_every_kind_of_change(void)
 {
     g_autoptr(Store) store = open_store(false);
@@ -184,6 +202,7 @@ int main(int argc, char **argv)
     ADD_TEST(waiting_does_not_read_the_jobs_of_a_run);
     ADD_TEST(a_failed_statement_undoes_its_transaction);
     ADD_TEST(history_is_newest_first_and_expires);
+    ADD_TEST(builds_push_no_other_runs_out);
     ADD_TEST(counts_follow_every_kind_of_change);
     ADD_TEST(a_store_of_the_first_version_opens_whole);
     return g_test_run();

@@ -226,7 +226,7 @@ static void handle_show(RequestCall *call)
 
 static void wait_for_ends(RequestCall *call, int64_t own, bool reports)
 {
-    for (char **id = call->request.ids; id && *id && !call->error; id++)
+    for (char **id = call->request.ids; reports && id && *id && !call->error; id++)
         queue_show(call->queue, request_id(*id), DETAIL_FACTS, check_ids, NULL, &call->error);
     if (call->error)
         return;

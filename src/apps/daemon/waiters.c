@@ -9,6 +9,7 @@ typedef struct {
     int64_t cursor; /* above 0 for a further page of failures, which is due at once */
     int64_t own;    /* the job that the client is part of, or 0 */
     bool reports;
+    bool needs_jobs; /* else one may be gone, as that of a `brim exec` is once it has ended */
 } Waiter;
 
 struct Waiters {
@@ -44,7 +45,7 @@ void waiters_add(Waiters *waiters, Peer *peer, const Request *request, int64_t o
     Waiter *waiter = g_new(Waiter, 1);
     /* A wait outside may have begun already, and must still hear of the failures. */
     *waiter = (Waiter){
-        peer, g_array_new(false, false, sizeof(int64_t)), 0, request->cursor, own, reports && !own};
+        peer, g_array_new(false, false, sizeof(int64_t)), 0, request->cursor, own, reports && !own, reports};
     for (char **id = request->ids; id && *id; id++)
         g_array_append_vals(waiter->ids, &(int64_t){request_id(*id)}, 1);
     g_ptr_array_add(waiters->all, waiter);
@@ -90,7 +91,7 @@ static void answer(Queue *queue, const Waiter *waiter, GArray *reported)
     message_add(reply, page_fields, &page);
     for (guint i = 0; i < ids->len && !error; i++)
         queue_show(queue, g_array_index(ids, int64_t, i), DETAIL_FACTS, reply_add_job, reply,
-                   &error);
+                   waiter->needs_jobs ? &error : NULL);
     if (reply_send(queue, waiter->peer, reply, error) && waiter->reports)
         g_array_append_vals(reported, ids->data, ids->len);
 }

@@ -36,7 +36,7 @@ static bool edit_job(Queue *queue, int64_t id, const Edit *edit, const Job *comm
         return error_set(
             error, ERROR_FAILED,
             "job %" G_GINT64_FORMAT " %s; only a submitted job that waits can be edited", id,
-            job->lane > 0 ? "belongs to a `brim run`" : job_state_verb((JobState)job->state));
+            job->lane > 0 ? job_origin(job) : job_state_verb((JobState)job->state));
     g_autoptr(Batch) batch = store_batch(queue->store, job->batch);
     if (!batch)
         return error_set(error, ERROR_FAILED, "job %" G_GINT64_FORMAT ": " GROUP_DAMAGED, id);

@@ -26,7 +26,7 @@ static bool check_needs(Queue *queue, char *const *words, GError **error)
                    error_set(error, ERROR_USAGE, "there is no %s", name);
         if (job->lane > 0)
             return error_set(error, ERROR_USAGE,
-                             "%s belongs to a `brim run`; --after takes submitted jobs", name);
+                             "%s %s; --after takes submitted jobs", name, job_origin(job));
     }
     return true;
 }

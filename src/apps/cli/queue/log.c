@@ -36,6 +36,8 @@ int command_log(char **argv, GError **error)
                          isnan(job.run) || g_str_equal(job.state, "failed")
                              ? "logs are kept up to the size keep-logs"
                              : "its `brim run` printed it");
+    if (!isnan(job.started) && isnan(job.ended) && !job.log && !job.output)
+        terminal_say("job %s has no log, since it prints where its `brim exec` does", *ids);
     if (isnan(job.started))
         terminal_say("job %s %s", *ids,
                      isnan(job.ended) && !follow ? "has not started" : "did not run");
