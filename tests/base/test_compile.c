@@ -45,9 +45,15 @@ static void a_compile_is_like_those_of_its_file_and_then_of_its_size(void)
 
 static void other_commands_are_no_compiles(void)
 {
-    const char *const lines[] = {"g++ a.o b.o -o a", "g++ -E a.cc",   "g++ -c a.cc b.cc",
-                                 "cp a.cc b.txt",    "cc -c missing.c", "rustc -vV",
-                                 "sh -c 'cc -c a.c; cc -c b.c'", "cc", "sh -c cd"};
+    const char *const lines[] = {"g++ a.o b.o -o a",
+                                 "g++ -E a.cc",
+                                 "g++ -c a.cc b.cc",
+                                 "cp a.cc b.txt",
+                                 "cc -c missing.c",
+                                 "rustc -vV",
+                                 "sh -c 'cc -c a.c; cc -c b.c'",
+                                 "cc",
+                                 "sh -c cd"};
     Signature signature;
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++)
         g_assert_null(recognise(lines[i], &signature));

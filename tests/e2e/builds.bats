@@ -139,19 +139,19 @@ END
     # With this, Snakemake asks for its jobs' state each second and not every ten.
     export CI=true XDG_CACHE_HOME=$PWD/cache
     cat >Snakefile <<'END'
-rule all:
-    input: "good.txt", "bad.txt", "held.txt"
 rule write:
     output: "{kind}.txt"
-    threads: lambda wildcards: 64 if wildcards.kind == "good" else 1
+    threads: 64
     resources: mem_mb=10
     shell: "case {wildcards.kind} in bad) exit 1;; held) flock -s gate true;; esac; echo {threads} >{output}"
 END
-    in_background env --default-signal=INT brim build snakemake --keep-going 2>said
-    eventually grep 'write kind=bad) did not succeed' said
-    eventually grep -E '1 of 4 steps' said
+    run -1 brim build snakemake --keep-going good.txt bad.txt
+    [[ $output == *'(write kind=bad) did not succeed'* ]]
     [ "$(cat good.txt)" -le "$(nproc)" ]
-    jobs_are 'length == 3 and all(.memory == 1e7)'
+    jobs_are 'length == 2 and all(.memory == 1e7)'
+    in_background env --default-signal=INT brim build snakemake held.txt 2>said
+    eventually grep 'external jobid' said
+    eventually state_is 3 running
     kill -INT "$pid"
     finish
     eventually jobs_are 'map(.state) | sort == ["cancelled", "done", "failed"]'

@@ -22,7 +22,7 @@ alone='mkdir busy && sleep 0.05 && rmdir busy && echo >>ran'
     [ "$stderr" = err ]
     [ "$(cat five)" = five ]
     [ "$(brim-exec ls /proc/self/fd)" = "$(ls /proc/self/fd)" ]
-    signals=(env --ignore-signal=HUP,CHLD --block-signal=USR2)
+    signals=(env --ignore-signal=HUP --ignore-signal=CHLD --block-signal=USR2)
     [ "$("${signals[@]}" brim-exec grep '^Sig[BI]' /proc/self/status)" = \
         "$("${signals[@]}" grep '^Sig[BI]' /proc/self/status)" ]
     [ "$(brim-exec printf '%s,' -- --help '{}' ::: '')" = '--,--help,{},:::,,' ]

@@ -57,15 +57,16 @@ void *sim_allocate(size_t bytes)
 SimDaemon *sim_add_daemon(void)
 {
     SimDaemon *daemon = g_new(SimDaemon, 1);
-    *daemon = (SimDaemon){.path = g_dir_make_tmp("brim-sim-XXXXXX", NULL),
-                          .jobs = g_ptr_array_new()};
+    *daemon =
+        (SimDaemon){.path = g_dir_make_tmp("brim-sim-XXXXXX", NULL), .jobs = g_ptr_array_new()};
     g_setenv("BRIM_HOME", daemon->path, true);
     events_set_owner(daemon);
     g_autoptr(GError) error = NULL;
     daemon->home = home_open(&error);
     g_assert_no_error(error);
     daemon->queue = queue_open(
-        daemon->home, false, (QueueListener){ignore_job, ignore_run, ignore, ignore, on_exec_answered, NULL}, &error);
+        daemon->home, false,
+        (QueueListener){ignore_job, ignore_run, ignore, ignore, on_exec_answered, NULL}, &error);
     g_assert_no_error(error);
     g_ptr_array_add(daemons, daemon);
     return daemon;

@@ -8,9 +8,9 @@
 static void heavy_steps_are_never_killed_and_light_ones_go_on_beside_them(void)
 {
     for (int cores = 2; cores <= 8; cores *= 2) {
-        const BuildScenario scenario = {
-            {cores, cores * GIB}, 30 * cores, 30 * cores, 3, {2, 1, 0.1 * GIB},
-            {15, 1, 0.72 * cores * GIB}};
+        const BuildScenario scenario = {{cores, cores * GIB}, 30 * cores,
+                                        30 * cores,           3,
+                                        {2, 1, 0.1 * GIB},    {15, 1, 0.72 * cores * GIB}};
         g_assert_cmpint(build_plainly(&scenario, 2).oom_kills, >, 0);
         double serial = build_plainly(&scenario, 1).seconds;
         SimDaemon *daemon = sim_open(scenario.hardware, SEED);

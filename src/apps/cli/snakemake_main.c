@@ -121,8 +121,10 @@ static int cancel(char **argv, GError **error)
 
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
-    static const Verb verbs[] = {
-        {"submit", submit, NULL, ""}, {"status", status, NULL, ""}, {"cancel", cancel, NULL, ""}, {0}};
+    static const Verb verbs[] = {{"submit", submit, NULL, ""},
+                                 {"status", status, NULL, ""},
+                                 {"cancel", cancel, NULL, ""},
+                                 {0}};
     /* The command that cancels can have no arguments but the ids. */
     char name[] = "cancel";
     argv[0] = name;

@@ -240,8 +240,8 @@ bool daemon_open(Daemon *daemon, GError **error)
         return false;
     if (chdir("/"))
         return error_system(error, "cannot enter /");
-    QueueListener listener = {on_run_job_ended, on_run_ended, on_jobs_ended, on_jobs_stranded, on_exec_answered,
-                              daemon};
+    QueueListener listener = {on_run_job_ended, on_run_ended,     on_jobs_ended,
+                              on_jobs_stranded, on_exec_answered, daemon};
     daemon->queue = queue_open(daemon->home, daemon->settings->cgroup, listener, error);
     if (!daemon->queue)
         return false;

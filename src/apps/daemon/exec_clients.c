@@ -62,7 +62,8 @@ static void admit(ExecClients *clients, Peer *peer, const ExecCall *call, GError
         g_hash_table_insert(clients->peers, id, peer);
         tell(peer, EXEC_WAIT, receipt.warning);
         if (!clients->heartbeat)
-            clients->heartbeat = g_timeout_add(EXEC_HEARTBEAT_SECONDS * 1000, on_heartbeat, clients);
+            clients->heartbeat =
+                g_timeout_add(EXEC_HEARTBEAT_SECONDS * 1000, on_heartbeat, clients);
     }
 }
 

@@ -370,7 +370,8 @@ static const struct {
     {"yield", handle_yield, false},   {"select", handle_select, true},
     {"batch", handle_batch, false},   {"edit", handle_edit, true},
     {"drain", handle_drain, false},   {"groups", handle_groups, false},
-    {"exec", handle_exec, false}, {"ended", handle_ended, false}, {"built", handle_built, false},
+    {"exec", handle_exec, false},     {"ended", handle_ended, false},
+    {"built", handle_built, false},
 };
 
 static void handle(RequestCall *call, size_t verb)

@@ -44,8 +44,10 @@ void waiters_add(Waiters *waiters, Peer *peer, const Request *request, int64_t o
 {
     Waiter *waiter = g_new(Waiter, 1);
     /* A wait outside may have begun already, and must still hear of the failures. */
-    *waiter = (Waiter){
-        peer, g_array_new(false, false, sizeof(int64_t)), 0, request->cursor, own, reports && !own, reports};
+    *waiter = (Waiter){peer,   g_array_new(false, false, sizeof(int64_t)),
+                       0,      request->cursor,
+                       own,    reports && !own,
+                       reports};
     for (char **id = request->ids; id && *id; id++)
         g_array_append_vals(waiter->ids, &(int64_t){request_id(*id)}, 1);
     g_ptr_array_add(waiters->all, waiter);

@@ -316,8 +316,7 @@ static Verdict fill(const Candidate *candidate, Verdict held)
     double idle = fmax(cores - candidate->busy - candidate->others, node->idle);
     bool has_room = idle >= LEAST_IDLE_CORES || task->limits->keeps_slots;
     /* Giving way must not take a task past its time limit. */
-    return has_room && isnan(task->time_limit) ? (Verdict){.gives_way = true}
-                                                               : held;
+    return has_room && isnan(task->time_limit) ? (Verdict){.gives_way = true} : held;
 }
 
 /* Whether the verdict only says that too little is known for a bet. Full cores are a better reason.

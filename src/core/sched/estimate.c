@@ -14,7 +14,8 @@
  * take days. Their lives are bounded at this share of the risk, which was chosen on surf-week. */
 #define PLACED_LIFE_RISK 0.1
 /* A command repeats itself while it stays within this factor and so many bytes of its highest peak.
- * They are a judgement: a sample adds up a job's processes, where its end shows only the largest. */
+ * They are a judgement: a sample adds up a job's processes, where its end shows only the largest.
+ */
 #define REPEAT_FACTOR 1.15
 #define REPEAT_BYTES (16 * 0x1p20)
 /* Bytes that no machine has. Sums of whole numbers up to this stay exact in a double. */

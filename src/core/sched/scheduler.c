@@ -440,8 +440,7 @@ static void review(Scheduler *scheduler, double now)
     const Cluster *cluster = &scheduler->cluster;
     for (guint i = 0; i < cluster->nodes->len; i++) {
         NodeState *node = cluster->nodes->pdata[i];
-        if (cluster->params.fills_slots &&
-            (scheduler->restrained_tasks || node_is_guarded(node)))
+        if (cluster->params.fills_slots && (scheduler->restrained_tasks || node_is_guarded(node)))
             recovery_review(cluster, node, now, scheduler->changes);
         if (cluster->params.pauses || scheduler->background_tasks)
             pausing_review(cluster, node, now, scheduler->changes);

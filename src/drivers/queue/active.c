@@ -44,9 +44,9 @@ Active *active_around(const Queue *queue, int pid)
 {
     int proc = machine_proc(monitor_machine(queue->monitor));
     Process process;
-    for (int depth = 0; depth < DEEPEST_ANCESTOR && queue->actives->len &&
-                        process_read(proc, pid, &process) && !process_serves_the_queue(&process) &&
-                        process.parent > 1;
+    for (int depth = 0;
+         depth < DEEPEST_ANCESTOR && queue->actives->len && process_read(proc, pid, &process) &&
+         !process_serves_the_queue(&process) && process.parent > 1;
          depth++) {
         pid = process.parent;
         Active *active = active_of(queue, pid);
@@ -128,19 +128,19 @@ void active_sample(Active *active)
     double wait_ratio = monitor_wait_ratio(active->group->queue->monitor);
     /* A supervisor that has ended has no tree to look at, and its totals are on their way. */
     if (has_processes(active))
-        active_add_sample(active, meter_sample(active->meter, active_pid(active),
-                                               clock_steady(), wait_ratio));
+        active_add_sample(
+            active, meter_sample(active->meter, active_pid(active), clock_steady(), wait_ratio));
 }
 
 void active_apply_pause(Active *active)
 {
     const Group *group = active->group;
     Task *task = &active->own.task;
-    bool is_held = !active->job->cancelling &&
-                   (active->job->paused || (group->queue->paused && !group->queue->draining) ||
-                    (group->named && group->named->flow == FLOW_PAUSED) ||
-                    (group->run && group->run->suspended) ||
- (active->exec && active->exec->is_suspended));
+    bool is_held =
+        !active->job->cancelling &&
+        (active->job->paused || (group->queue->paused && !group->queue->draining) ||
+         (group->named && group->named->flow == FLOW_PAUSED) ||
+         (group->run && group->run->suspended) || (active->exec && active->exec->is_suspended));
     /* A job in `brim wait` leaves its place to those that it waits for. */
     scheduler_suspend(group->queue->scheduler, task, is_held || active->waiters || active->inner);
     bool stop = is_held || (task->state == TASK_PAUSED && !active->job->cancelling);

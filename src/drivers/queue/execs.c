@@ -29,14 +29,14 @@ Exec *execs_add(Group *group, int64_t id, const ExecCall *call)
 {
     Queue *queue = group->queue;
     Exec *exec = g_new(Exec, 1);
-    *exec = (Exec){
-        .id = id,
-        .batch = group->batch->id,
-        .tree = command_tree_new(machine_proc(monitor_machine(queue->monitor)), call->pid),
-        .build = builds_find(queue->builds, call->request->build),
-        .label = g_strdup(call->request->label),
-        .pid = call->pid,
-        .is_adopted = isfinite(call->request->started)};
+    *exec =
+        (Exec){.id = id,
+               .batch = group->batch->id,
+               .tree = command_tree_new(machine_proc(monitor_machine(queue->monitor)), call->pid),
+               .build = builds_find(queue->builds, call->request->build),
+               .label = g_strdup(call->request->label),
+               .pid = call->pid,
+               .is_adopted = isfinite(call->request->started)};
     g_hash_table_insert(queue->execs, &exec->id, exec);
     return exec;
 }

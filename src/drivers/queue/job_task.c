@@ -30,8 +30,10 @@ SchedulerParams job_task_params(Queue *queue)
 void job_task_init(JobTask *own, Group *group, const Job *job)
 {
     const Batch *batch = group->batch;
-    own->run = (Run){
-        .batch = job->is_exec ? -job->batch : job->batch, .signature = job->signature, .request = batch->cpus, .tasks = NAN};
+    own->run = (Run){.batch = job->is_exec ? -job->batch : job->batch,
+                     .signature = job->signature,
+                     .request = batch->cpus,
+                     .tasks = NAN};
     own->duration.is_known = false;
     g_autofree char *name = run_name(&own->run);
     Task *task = &own->task;

@@ -27,8 +27,7 @@ static void add_batch(JobView *view, const Batch *batch)
 static void add_active(JobView *view, const Active *active)
 {
     bool is_measured = active->own.run.profile.seconds > 0;
-    view->pid =
-        active_pid(active) ? (double)active_pid(active) : NAN;
+    view->pid = active_pid(active) ? (double)active_pid(active) : NAN;
     view->seconds = clock_unix() - view->started;
     view->cpu_time = is_measured ? active->own.run.cpu_time : NAN;
     view->cores = run_cores(&active->own.run);

@@ -173,7 +173,9 @@ GPtrArray *lanes_entries(const Queue *queue)
         for (guint place = 0; place < front->len; place++) {
             Entry *entry = front->pdata[place];
             const Progress *run = entry->group->run;
-            if (run ? run->halted || run->suspended || !(entry->group->environment || entry->job->is_exec) : is_cancelling)
+            if (run ? run->halted || run->suspended ||
+                          !(entry->group->environment || entry->job->is_exec)
+                    : is_cancelling)
                 break;
             entry->is_first = place == 0;
             entry->own.task.backlog =

@@ -43,7 +43,7 @@ bool named_group_is_full(const Group *group)
     for (guint i = 0; i < actives->len; i++) {
         const Active *active = actives->pdata[i];
         running += active->group->named == group->named && !active->waiters &&
- !(active->exec && active->inner);
+                   !(active->exec && active->inner);
     }
     return running >= group->named->limit;
 }

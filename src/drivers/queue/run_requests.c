@@ -33,7 +33,8 @@ void queue_end_runs(Queue *queue)
 {
     for (guint i = 0; i < queue->runs->len; i++)
         if (!((const Group *)queue->runs->pdata[i])->batch->is_exec)
-        queue_order_run(queue, ((const Group *)queue->runs->pdata[i])->batch->id, RUN_INTERRUPT);
+            queue_order_run(queue, ((const Group *)queue->runs->pdata[i])->batch->id,
+                            RUN_INTERRUPT);
 }
 
 bool queue_check_run(Queue *queue, int64_t batch, const char *token, GError **error)

@@ -105,8 +105,8 @@ typedef struct {
     CommandTree *tree;
     Build *build;
     char *label;
-    Record record; /* once it runs */
-    int pid;       /* of its client */
+    Record record;   /* once it runs */
+    int pid;         /* of its client */
     bool is_adopted; /* it started under an earlier daemon */
     bool is_set_aside;
     bool is_suspended; /* its client is stopped */
@@ -117,7 +117,7 @@ typedef struct {
     JobTask own;
     Job *job;
     Group *group;
-    Spawner *spawner; /* that started it */
+    Spawner *spawner;       /* that started it */
     Supervised *supervised; /* NULL if it has the next */
     Exec *exec;
     Meter *meter;
@@ -126,8 +126,8 @@ typedef struct {
     double processes;
     double demand;
     guint watch;
-    int waiters; /* its `brim wait`s */
-    int inner;   /* its `brim exec`s */
+    int waiters;    /* its `brim wait`s */
+    int inner;      /* its `brim exec`s */
     bool had_inner; /* since the latest sample */
     bool is_outer;  /* it has ever had one */
     bool is_stopped;

@@ -25,8 +25,8 @@ static bool check_needs(Queue *queue, char *const *words, GError **error)
             return store_check(queue->store, error) &&
                    error_set(error, ERROR_USAGE, "there is no %s", name);
         if (job->lane > 0)
-            return error_set(error, ERROR_USAGE,
-                             "%s %s; --after takes submitted jobs", name, job_origin(job));
+            return error_set(error, ERROR_USAGE, "%s %s; --after takes submitted jobs", name,
+                             job_origin(job));
     }
     return true;
 }

@@ -4,8 +4,8 @@
 #include <glib-unix.h>
 
 #include "drivers/queue/active.h"
-#include "drivers/queue/group.h"
 #include "drivers/queue/execs.h"
+#include "drivers/queue/group.h"
 #include "drivers/queue/job_task.h"
 #include "drivers/queue/ledger.h"
 #include "drivers/queue/memory_guard.h"
@@ -120,19 +120,21 @@ static Active *add_active(Group *group, Job *job, Spawner *spawner, JobTask *own
         queue->wattage = wattage_open(queue->home, monitor_machine(queue->monitor));
     queue->has_tried_wattage = true;
     Active *active = g_new(Active, 1);
-    *active = (Active){.job = job_ref(job),
-                       .group = group_ref(group),
-                       .spawner = spawner,
-                       .exec = execs_find(queue, job->id),
-                       .meter = meter_new(machine_proc(monitor_machine(queue->monitor)),
-                                          job->is_exec ? -1 : spawner->cgroup, clock_steady() - age)};
+    *active =
+        (Active){.job = job_ref(job),
+                 .group = group_ref(group),
+                 .spawner = spawner,
+                 .exec = execs_find(queue, job->id),
+                 .meter = meter_new(machine_proc(monitor_machine(queue->monitor)),
+                                    job->is_exec ? -1 : spawner->cgroup, clock_steady() - age)};
     spawner->references++;
     if (own)
         job_task_move(&active->own, own);
     else
         job_task_init(&active->own, group, job);
     scheduler_start(queue->scheduler, clock_steady(), &active->own.task, group->zone->node);
-    active->own.task.can_weigh = !job->is_brief && !job->is_exec && cgroups_can_weigh(spawner->cgroup);
+    active->own.task.can_weigh =
+        !job->is_brief && !job->is_exec && cgroups_can_weigh(spawner->cgroup);
     memory_guard_arm(queue);
     g_ptr_array_add(queue->actives, active);
     g_hash_table_insert(queue->actives_by_id, &job->id, active);

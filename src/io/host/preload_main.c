@@ -193,7 +193,7 @@ EXPORTED int posix_spawn_file_actions_adddup2(posix_spawn_file_actions_t *action
     return self.add_dup2(actions, fd, newfd);
 }
 
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+/* NOLINTNEXTLINE(readability-non-const-parameter): the C library declares it so */
 EXPORTED int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
                          const posix_spawnattr_t *attributes, char *const argv[],
                          char *const environment[])

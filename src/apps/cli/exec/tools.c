@@ -175,16 +175,16 @@ static bool set_up_snakemake(ToolCall *call, GError **error)
     g_autofree char *quoted = g_shell_quote(helper);
     const char *start = has_plugins ? "--cluster-generic-" : "--cluster-";
     const char *end = has_plugins ? "-cmd" : "";
-    char *words[] = {
-        g_strdup_printf("--%s=%s submit", has_plugins ? "cluster-generic-submit-cmd" : "cluster",
-                        quoted),
-        g_strdup_printf("%sstatus%s=%s status", start, end, quoted),
-        g_strdup_printf("%scancel%s=%s", start, end, helper),
-        g_strdup_printf("--jobs=%d", MOST_STEPS),
-        g_strdup_printf("--max-threads=%d", slots_count()),
-        g_strdup("--max-jobs-per-second=1000"),
-        g_strdup("--max-status-checks-per-second=1000"),
-        has_plugins ? g_strdup("--executor=cluster-generic") : NULL};
+    char *words[] = {g_strdup_printf("--%s=%s submit",
+                                     has_plugins ? "cluster-generic-submit-cmd" : "cluster",
+                                     quoted),
+                     g_strdup_printf("%sstatus%s=%s status", start, end, quoted),
+                     g_strdup_printf("%scancel%s=%s", start, end, helper),
+                     g_strdup_printf("--jobs=%d", MOST_STEPS),
+                     g_strdup_printf("--max-threads=%d", slots_count()),
+                     g_strdup("--max-jobs-per-second=1000"),
+                     g_strdup("--max-status-checks-per-second=1000"),
+                     has_plugins ? g_strdup("--executor=cluster-generic") : NULL};
     for (guint i = 0; i < G_N_ELEMENTS(words) && words[i]; i++)
         g_ptr_array_insert(call->words, (int)i + 1, words[i]);
     return true;
