@@ -31,8 +31,9 @@ static void a_spreadsheet_is_read_as_a_plain_file(void)
 
 static void a_range_stands_for_its_nodes_that_have_no_row(void)
 {
-    g_autoptr(GArray) nodes =
-        read_text(HEADER "n08,2,1,1,1,2\n\"n[08-10,12]\",4,1,1,10,20\nN10,8,1,1,1,2\n", NULL, NULL);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GArray) nodes = read_text(
+        HEADER "n08,2,1,1,1,2\n\"n[08-10,12]\",4,1,1,10,20\nN10,8,1,1,1,2\n", NULL, &error);
     const char *const names[] = {"n08", "n09", "N10", "n12"};
     const double cores[] = {2, 4, 8, 4};
     g_assert_cmpuint(nodes->len, ==, 4);
