@@ -102,6 +102,37 @@ static void a_killed_job_is_a_lower_bound(void)
     }
 }
 
+static void an_earlier_time_out_counts_as_longer_than_it_ran(void)
+{
+    g_autoptr(JobLog) log = modest_log(100);
+    for (size_t i = 0; i < 100; i++) {
+        job_at(log, i)->run = i % 2 ? 600 : HOUR;
+        /* Fewer CPUs would lengthen the limit too. */
+        job_at(log, i)->cpu_time = NAN;
+    }
+    LoggedJob job = modest_job(0);
+    double whole = advice_for(log, job, 1).limit.value;
+    for (size_t i = 0; i < 100; i += 2)
+        job_at(log, i)->is_timed_out = true;
+    g_assert_cmpfloat(advice_for(log, job, 1).limit.value, >, 1.5 * whole);
+}
+
+static void failures_of_other_users_tighten_the_risk(void)
+{
+    double advised[2];
+    for (int is_surprised = 0; is_surprised <= 1; is_surprised++) {
+        g_autoptr(JobLog) log = modest_log(404);
+        /* Each user has four jobs, of which the last may be far larger. The last user is ann. */
+        for (size_t i = 0; i < 400; i++) {
+            g_autofree char *user = g_strdup_printf("u%zu", i / 4);
+            job_at(log, i)->user = g_string_chunk_insert(log->text, user);
+            job_at(log, i)->memory = is_surprised && i % 4 == 3 ? 8 * GIB : GIB;
+        }
+        advised[is_surprised] = next_advice(log).memory.value;
+    }
+    g_assert_cmpfloat(advised[1], >, 1.3 * advised[0]);
+}
+
 static void a_kill_alone_lowers_no_request(void)
 {
     g_autoptr(JobLog) log = modest_log(1);
@@ -211,6 +242,8 @@ int main(int argc, char **argv)
     ADD_TEST(the_margin_narrows_as_like_jobs_agree);
     ADD_TEST(taking_the_advice_again_and_again_stays_safe_and_asks_no_more);
     ADD_TEST(a_killed_job_is_a_lower_bound);
+    ADD_TEST(an_earlier_time_out_counts_as_longer_than_it_ran);
+    ADD_TEST(failures_of_other_users_tighten_the_risk);
     ADD_TEST(a_kill_alone_lowers_no_request);
     ADD_TEST(a_request_that_is_too_low_or_missing_gets_a_margin);
     ADD_TEST(a_new_kind_gets_more_only_if_its_user_passes_requests);

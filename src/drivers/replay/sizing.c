@@ -87,14 +87,14 @@ static double by_half(const KindStats *kind G_GNUC_UNUSED, const LoggedJob *job 
 
 static double by_max(const KindStats *kind, const LoggedJob *job G_GNUC_UNUSED, double request)
 {
-    return kind->all.count ? MARGIN * kind->highest : request;
+    return kind->all.count > 0 ? MARGIN * kind->highest : request;
 }
 
 /* It interpolates between the two nearest uses. */
 static double by_percentile(const KindStats *kind, const LoggedJob *job G_GNUC_UNUSED,
                             double request)
 {
-    if (!kind->all.count)
+    if (kind->all.count == 0)
         return request;
     double below = -agenda_next_time(&kind->lower),
            part = fmod(QUANTILE * (kind->all.count - 1), 1);
@@ -106,7 +106,7 @@ static double by_regression(const KindStats *kind, const LoggedJob *job, double 
 {
     bool has_slope = !isnan(job->input_bytes) && kind->with_input.xx > 0;
     const Moments *fit = has_slope ? &kind->with_input : &kind->all;
-    if (!fit->count)
+    if (fit->count == 0)
         return request;
     double slope = has_slope ? fit->xy / fit->xx : 0;
     double size = fit->y + (has_slope ? slope * (job->input_bytes - fit->x) : 0) +

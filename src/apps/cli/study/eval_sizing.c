@@ -56,7 +56,9 @@ typedef struct {
     const Term *glossary;
     const Column *columns;
     const char *header;
-    Style style;
+    Axis given;
+    Axis used;
+    double unit;          /* of those axes */
     const char *resource; /* as in "too little memory" */
     const char *requests;
     const char *whole; /* of which the saving is a share */
@@ -72,7 +74,9 @@ static const Subject memory = {
     glossary_memory,
     memory_columns,
     "job,memory",
-    AS_BYTES,
+    {"Given, GiB", AS_NUMBER, true},
+    {"Used, GiB", AS_NUMBER, true},
+    0x1p30,
     "memory",
     "memory requests",
     "the memory that jobs held",
@@ -88,7 +92,9 @@ static const Subject limits = {
     glossary_limits,
     limit_columns,
     "job,limit",
-    AS_SECONDS,
+    {"Given", AS_SECONDS, true},
+    {"Used", AS_SECONDS, true},
+    1,
     "time",
     "time limits",
     "the core-hours that jobs requested",
@@ -150,7 +156,7 @@ static void tell_finding(Report *report, const Subject *subject, const Row *main
     if (main->verdict && !isnan(main->test.needed_trials))
         report_finding(report,
                        "%s, but the risk of %s cannot be judged on so few jobs. A verdict would "
-                       "take about %s.",
+                       "take about %s jobs.",
                        saving, risk.text,
                        units_count(100 * ceil(main->test.needed_trials / 100)).text);
     else
@@ -170,6 +176,14 @@ static void tell_finding(Report *report, const Subject *subject, const Row *main
         report_finding(report, "The risk of %s was kept.", risk.text);
 }
 
+static void add_jobs(Report *report, const Row *row, double unit)
+{
+    const Pairs *pairs = &row->score.pairs;
+    chart_series(report, row->predictor, MARK_CLOUD);
+    for (const Pair *pair = pairs->at; pair < pairs->at + pairs->count; pair++)
+        chart_point(report, (Point){pair->predicted / unit, .y = pair->actual / unit});
+}
+
 static void draw(Report *report, const Subject *subject, const GArray *rows, const Row *main,
                  const Row *asked)
 {
@@ -184,11 +198,11 @@ static void draw(Report *report, const Subject *subject, const GArray *rows, con
     chart_begin(report, "Given against used",
                 "Each dot is a job, of up to 1,000 drawn at random. Above the line, it would have "
                 "been killed. The further below the line, the more it left unused.",
-                (Axis){"Given", subject->style, true}, (Axis){"Used", subject->style, true});
+                subject->given, subject->used);
     chart_series(report, "exactly right", MARK_DIAGONAL);
-    charts_add_pairs(report, main->predictor, &main->score.pairs);
+    add_jobs(report, main, subject->unit);
     if (main->predictor != asked->predictor)
-        charts_add_pairs(report, asked->predictor, &asked->score.pairs);
+        add_jobs(report, asked, subject->unit);
 }
 
 static void write_sizes(FILE *file, const JobLog *log, const double *given)
