@@ -153,7 +153,10 @@ static void tell_finding(Report *report, const Subject *subject, const Row *main
     g_autofree char *saving = describe_saving(subject, main, is_request);
     if (main->verdict && main->test.outcome == RISK_BROKEN)
         report_finding(report, "The risk of %s was broken.", risk.text);
-    if (main->verdict && !isnan(main->test.needed_trials))
+    if (main->verdict && main->test.outcome == RISK_CLOSE)
+        report_finding(report, "%s, but the risk of %s was passed, which could be chance.", saving,
+                       risk.text);
+    else if (main->verdict && main->test.outcome == RISK_TOO_SHORT)
         report_finding(report,
                        "%s, but the risk of %s cannot be judged on so few jobs. A verdict would "
                        "take about %s jobs.",
