@@ -1,6 +1,7 @@
 #include "base/change.h"
 
-const char *const change_kind_names[CHANGE_KINDS] = {"time-min", "move", "weight", "shut"};
+const char *const change_kind_names[CHANGE_KINDS] = {"time-min", "move", "weight", "shut",
+                                                     "head-start"};
 const char *const change_state_names[CHANGE_STATES] = {
     "intended", "applied", "undoing", "advised", "failed", "undone", "ended", "superseded"};
 

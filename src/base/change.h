@@ -8,10 +8,11 @@
 #include "base/fields.h"
 
 typedef enum {
-    CHANGE_TIME_MIN, /* of a job, in minutes */
-    CHANGE_MOVE,     /* of a job, from its partitions to a node */
-    CHANGE_WEIGHT,   /* of a node */
-    CHANGE_SHUT,     /* a reservation that keeps new jobs off some nodes */
+    CHANGE_TIME_MIN,   /* of a job, in minutes */
+    CHANGE_MOVE,       /* of a job, from its partitions to a node */
+    CHANGE_WEIGHT,     /* of a node */
+    CHANGE_SHUT,       /* a reservation that keeps new jobs off some nodes */
+    CHANGE_HEAD_START, /* the SiteFactor of a job */
     CHANGE_KINDS,
 } ChangeKind;
 
@@ -39,6 +40,7 @@ typedef struct {
     char *old;
     char *new;
     char *reason;
+    bool is_accepted; /* Slurm took the latest command for it. This is not stored. */
 } Change;
 
 extern const Field change_fields[];

@@ -71,8 +71,14 @@ load helpers
 @test "a job that asks for too long is backfilled only by a better estimate" {
     [ "$(brim replay backfill "$samples/logs/jobs.swf" --predictor request --out - | xargs)" = \
         "job,start 1,0 2,100 3,150 4,3" ]
-    [ "$(brim replay backfill "$samples/logs/jobs.swf" --predictor oracle --out - | xargs)" = \
+    [ "$(brim replay backfill "$samples/logs/jobs.swf" --predictor oracle --advice shortest-first --out - | xargs)" = \
         "job,start 1,0 2,100 3,2 4,22" ]
+    gives '[.predictors[] | .advice + " " + .predictor] == ["none request", "both request", "both brim"]
+        and .advice == "both" and .mean_wait_change <= 0' \
+        replay backfill "$samples/logs/jobs.swf" --json --advice both --predictor brim
+    gives '.predictors | length == 9' replay backfill "$samples/logs/jobs.swf" --json
+    gives '.predicted == 2 and .in_range > 0' replay backfill "$samples/logs/jobs.swf" --json --eta
+    refused 2 head-start brim replay backfill "$samples/logs/jobs.swf" --advice fastest
     [ ! -e "$BRIM_HOME" ]
 }
 
@@ -160,7 +166,7 @@ load helpers
     needs_data jobs
     log=$DATA/jobs/KTH-SP2.swf.gz
     gives '.slowdown > 91.7 and .slowdown < 93.5' replay backfill --json --predictor request "$log"
-    gives '.slowdown < 56 and .max_wait < 6 * 86400' replay backfill --json --predictor brim "$log"
+    gives '.slowdown < 52 and .max_wait_change < 0.4' replay backfill --json --predictor brim "$log"
     gives '.accuracy > 0.621 and .above_high > 0.03 and .above_high < 0.07 and .below_low < 0.07' \
         eval runtime --json --predictor brim "$log"
 }

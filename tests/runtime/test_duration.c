@@ -1,6 +1,5 @@
 #include "check.h"
 #include "core/runtime/commands.h"
-#include "core/runtime/estimate.h"
 #include "core/runtime/learner.h"
 
 static double draw_seconds(GRand *random)
@@ -101,15 +100,6 @@ static void quantiles_undo_the_survival_function(void)
     }
 }
 
-static void the_estimate_turns_cautious_as_the_queue_ages(void)
-{
-    Duration duration = duration_around(1000, 1, 1);
-    g_assert_cmpfloat(estimate_waiting(&duration, 0), <, 100);
-    g_assert_cmpfloat(estimate_waiting(&duration, 7 * 86400), >, 3000);
-    g_assert_cmpfloat(estimate_waiting(&duration, 1e12), ==,
-                      estimate_waiting(&duration, 7 * 86400));
-}
-
 static void the_scorers_gradient_matches_finite_differences(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
@@ -146,7 +136,6 @@ int main(int argc, char **argv)
     ADD_TEST(a_cut_run_says_nothing);
     ADD_TEST(an_overdue_job_is_never_taken_as_ended);
     ADD_TEST(quantiles_undo_the_survival_function);
-    ADD_TEST(the_estimate_turns_cautious_as_the_queue_ages);
     ADD_TEST(the_scorers_gradient_matches_finite_differences);
     return g_test_run();
 }

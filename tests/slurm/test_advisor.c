@@ -24,7 +24,7 @@ static Home *home_with(Change change)
 static void time_min_goes_as_soon_as_it_would_kill(void)
 {
     g_autoptr(Home) home =
-        home_with((Change){0, 1, CHANGE_TIME_MIN, CHANGE_INTENDED, "7", "0", "2", ""});
+        home_with((Change){0, 1, CHANGE_TIME_MIN, CHANGE_INTENDED, "7", "0", "2", .reason = ""});
     Controller slurm = controller();
     slurm.time_min = "2:00";
     g_autoptr(Advisor) advisor = advisor_for(home, &slurm, run_times);
@@ -55,7 +55,7 @@ static void a_job_has_a_time_min_only_while_it_waits_for_its_turn(void)
 static void the_time_min_of_a_running_job_is_undone_once_it_waits_again(void)
 {
     g_autoptr(Home) home =
-        home_with((Change){0, 1, CHANGE_TIME_MIN, CHANGE_UNDOING, "7", "0", "2", ""});
+        home_with((Change){0, 1, CHANGE_TIME_MIN, CHANGE_UNDOING, "7", "0", "2", .reason = ""});
     Controller slurm = controller();
     slurm.time_min = "2:00";
     slurm.has_started = true;
@@ -63,6 +63,7 @@ static void the_time_min_of_a_running_job_is_undone_once_it_waits_again(void)
     Undone undone;
     g_assert_true(advisor_undo(advisor, &undone, NULL));
     g_assert_cmpuint(undone.undone + undone.running, ==, 0);
+    g_assert_cmpuint(undone.time_mins, ==, 1);
     slurm.has_started = false;
     g_assert_true(advisor_undo(advisor, &undone, NULL));
     g_assert_cmpstr(slurm.time_min, ==, "0:00");
@@ -71,7 +72,7 @@ static void the_time_min_of_a_running_job_is_undone_once_it_waits_again(void)
 static void what_a_user_has_changed_since_is_left_alone(void)
 {
     g_autoptr(Home) home =
-        home_with((Change){0, 1, CHANGE_TIME_MIN, CHANGE_APPLIED, "7", "0", "2", ""});
+        home_with((Change){0, 1, CHANGE_TIME_MIN, CHANGE_APPLIED, "7", "0", "2", .reason = ""});
     Controller slurm = controller();
     slurm.time_min = "9:00";
     g_autoptr(Advisor) advisor = advisor_for(home, &slurm, run_times);
@@ -83,7 +84,7 @@ static void what_a_user_has_changed_since_is_left_alone(void)
 static void half_a_move_is_undone_whatever_its_partition_and_a_refusal_is_told(void)
 {
     g_autoptr(Home) home =
-        home_with((Change){0, 1, CHANGE_MOVE, CHANGE_INTENDED, "7", "main", "n1", ""});
+        home_with((Change){0, 1, CHANGE_MOVE, CHANGE_INTENDED, "7", "main", "n1", .reason = ""});
     Controller slurm = controller();
     slurm.partition = "extra";
     slurm.obeys = false;

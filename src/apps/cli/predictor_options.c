@@ -1,6 +1,8 @@
 #include "apps/cli/predictor_options.h"
 
+#include "base/units.h"
 #include "core/published/yu.h"
+#include "core/runtime/head_start.h"
 
 bool predictor_choose(const char *text, const Predictor **predictor, GError **error)
 {
@@ -24,4 +26,10 @@ bool predictor_choose_strategies(const char *text, unsigned *strategies, GError 
         *strategies |= 1U << strategy;
     }
     return true;
+}
+
+bool predictor_choose_head_start(const char *text, double *seconds, GError **error)
+{
+    *seconds = HEAD_START_BOUND;
+    return options_value("max-head-start", text, units_parse_duration, seconds, error);
 }

@@ -81,7 +81,7 @@ static Prediction with_fallback(const Baseline *baseline, const JobRequest *requ
         seconds = request->limit;
     if (isnan(seconds))
         seconds = machine->ended > 0 ? machine->seconds / machine->ended : FIRST_GUESS;
-    return (Prediction){{seconds, seconds, seconds}, seconds, NULL};
+    return (Prediction){{seconds, seconds, seconds}, NULL, NULL};
 }
 
 static Prediction by_request(void *state, const JobRequest *request)

@@ -12,8 +12,8 @@ typedef struct {
 
 typedef struct {
     Range range;
-    double plan;  /* the time to schedule by */
-    void *handle; /* pass it to the later calls for this job */
+    const Duration *duration; /* until the job is learned; NULL where there is one time only */
+    void *handle;             /* pass it to the later calls for this job */
 } Prediction;
 
 typedef struct {
@@ -24,8 +24,6 @@ typedef struct {
     Prediction (*predict)(void *state, const JobRequest *request);
     void (*start)(void *state, void *handle, const JobRequest *request);
     void (*learn)(void *state, void *handle, const FinishedJob *ended);
-    /* A new time to schedule by, as a job starts or outlives its last. NULL for fixed steps. */
-    double (*revise)(void *state, void *handle, double elapsed);
     bool is_request; /* it only repeats the limit */
     bool is_oracle;  /* the caller puts the truth in place of its answers */
 } Predictor;

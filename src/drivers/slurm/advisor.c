@@ -4,6 +4,7 @@
 
 #include "drivers/learn/calibration.h"
 #include "drivers/learn/stores.h"
+#include "drivers/slurm/head_starts.h"
 #include "drivers/slurm/journal.h"
 #include "drivers/slurm/knowledge.h"
 #include "drivers/slurm/probe.h"
@@ -50,6 +51,7 @@ Advisor *advisor_open(Home *home, const AdvisorSetup *setup, GError **error)
                   .complaints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                   .weight_tries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                   .probed = findings_new(),
+                  .overruns = overruns_new(),
                   .opened = clock_unix(),
                   .history = job_history_new(),
                   .namesakes = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
@@ -86,6 +88,7 @@ void advisor_destroy(Advisor *advisor)
     g_hash_table_unref(advisor->samples);
     g_hash_table_unref(advisor->steps);
     slurm_state_destroy(advisor->state);
+    overruns_destroy(advisor->overruns);
     job_history_destroy(advisor->history);
     g_hash_table_unref(advisor->namesakes);
     g_mutex_clear(&advisor->lock);
@@ -165,6 +168,9 @@ static bool look(Advisor *advisor, double now, GError **error)
         advisor->next_probe = 0;
         return false;
     }
+    g_autoptr(GError) unread = NULL;
+    if (!control_read_priorities(&advisor->setup.control, state, &unread))
+        advisor_complain(advisor, "cannot give head starts: %s", unread->message);
     for (guint i = 0; i < state->jobs->len; i++) {
         SlurmJob *job = &g_array_index(state->jobs, SlurmJob, i);
         job->opts_out |= !has_opted_in(&advisor->setup, job);
@@ -195,8 +201,12 @@ static void make_plan(Advisor *advisor, ChangePlan *plan)
     /* Jobs that were moved before a blocker came still share their nodes. */
     plan->is_on[CHANGE_SHUT] = setup->overcommits;
     plan->is_on[CHANGE_WEIGHT] = may(advisor, findings, FEATURE_ENERGY, setup->sets_weights);
+    plan->is_on[CHANGE_HEAD_START] =
+        may(advisor, findings, FEATURE_HEAD_START, setup->gives_head_starts);
     advisor->scoreboard.risk = plan->is_on[CHANGE_MOVE] ? setup->risk : NAN;
     knowledge_refresh(advisor);
+    head_starts_observe(advisor);
+    head_starts_reconcile(advisor, plan->is_on[CHANGE_HEAD_START]);
     journal_reconcile(advisor, plan->is_on);
     for (size_t kind = 0; kind < CHANGE_KINDS; kind++)
         plan->open[kind] = g_hash_table_new(g_str_hash, g_str_equal);
@@ -206,6 +216,7 @@ static void make_plan(Advisor *advisor, ChangePlan *plan)
             g_hash_table_insert(plan->open[change->kind], change->target, change);
     }
     plan_overcommit(plan);
+    plan_head_starts(plan);
     plan_run_times(plan);
     plan_weights(plan);
     for (size_t kind = 0; kind < CHANGE_KINDS; kind++)
@@ -261,12 +272,12 @@ double advisor_pause(const Advisor *advisor, double interval)
     return advisor->must_shut_soon ? fmin(interval, SHUT_SECONDS) : interval;
 }
 
-static size_t count_running_moves(const GArray *changes)
+static size_t count_in_force(const GArray *changes, ChangeKind kind)
 {
     size_t count = 0;
     for (guint i = 0; i < changes->len; i++) {
         const Change *change = &g_array_index(changes, Change, i);
-        count += change->kind == CHANGE_MOVE && change->state == CHANGE_APPLIED;
+        count += change->kind == kind && change->state == CHANGE_APPLIED;
     }
     return count;
 }
@@ -279,6 +290,7 @@ bool advisor_undo(Advisor *advisor, Undone *undone, GError **error)
             return false;
         g_autoptr(GArray) states = journal_states(advisor);
         g_mutex_lock(&advisor->lock);
+        head_starts_reconcile(advisor, false);
         journal_reconcile(advisor, (bool[CHANGE_KINDS]){false});
         g_mutex_unlock(&advisor->lock);
         g_autoptr(GError) unsaved = NULL;
@@ -286,7 +298,8 @@ bool advisor_undo(Advisor *advisor, Undone *undone, GError **error)
             advisor_complain(advisor, "%s", unsaved->message);
         size_t told = journal_carry_out(advisor, SIZE_MAX, INFINITY);
         undone->undone = MAX(undone->undone, told);
-        undone->running = count_running_moves(advisor->changes);
+        undone->running = count_in_force(advisor->changes, CHANGE_MOVE);
+        undone->time_mins = count_in_force(advisor->changes, CHANGE_TIME_MIN);
         if (!told)
             break;
         if (round == UNDO_ROUNDS)

@@ -25,7 +25,8 @@ double advisor_pause(const Advisor *advisor, double interval);
 
 typedef struct {
     size_t undone;
-    size_t running; /* moved jobs that have started, and stay where they are */
+    size_t running;   /* moved jobs that have started, and stay where they are */
+    size_t time_mins; /* of jobs that have started, which Slurm no longer lets anyone change */
 } Undone;
 
 /* Takes back all that Slurm still holds. */

@@ -24,6 +24,8 @@ typedef struct {
     const char *users;
     const char *accounts;
     const char *qos;
+    bool gives_head_starts; /* a switch too */
+    double most_head_start; /* seconds */
 } AdvisorSetup;
 
 typedef struct Advisor Advisor;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "drivers/slurm/knowledge.h"
+#include "drivers/slurm/eta.h"
 #include "drivers/slurm/setup.h"
 #include "io/host/clock.h"
 #include "io/net/address.h"
@@ -94,45 +94,24 @@ static void take_samples(AgentEndpoint *endpoint, const HttpRequest *request, in
         keep_samples(advisor, name, interval, text);
 }
 
-/* Operators and coordinators may see more in Slurm, but nobody sees more here. */
-static bool may_see(const SlurmState *state, const SlurmJob *job, int64_t uid)
+/* One id gets an object, and else it is an array. */
+static void answer_eta(Advisor *advisor, int64_t uid, const char *list, HttpResponse *response)
 {
-    GHashTable *partition = slurm_partition(state, job->partition);
-    return job->uid == uid || setup_trusts(state, uid) ||
-           (!slurm_list_has(slurm_value(state->config, "PrivateData"), "jobs") && partition &&
-            g_str_equal(slurm_value(partition, "AllowGroups"), "ALL") &&
-            g_str_equal(slurm_value(partition, "Hidden"), "NO"));
-}
-
-static double within(double seconds, double limit)
-{
-    return seconds > limit ? fmax(limit, 0) : seconds;
-}
-
-static void answer_eta(Advisor *advisor, int64_t uid, const char *id, HttpResponse *response)
-{
-    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&advisor->lock);
-    const SlurmJob *job = slurm_job(advisor->state, id);
-    if (!job || !may_see(advisor->state, job, uid)) {
+    g_auto(GStrv) ids = g_strsplit(list, " ", -1);
+    g_mutex_lock(&advisor->lock);
+    double age = clock_unix() - advisor->state->time;
+    EtaQuery *query = eta_prepare(advisor, &(EtaRequest){ids, uid, true, clock_unix()});
+    g_mutex_unlock(&advisor->lock);
+    json_t *etas = eta_answer(query),
+           *one = g_strv_length(ids) == 1 ? json_array_get(etas, 0) : NULL;
+    if (one && !json_object_get(one, "state")) {
         http_refuse(response, 404, "no such job is waiting or running, as of %.0f seconds ago",
-                    clock_unix() - advisor->state->time);
-        return;
+                    age);
+    } else {
+        json_append(response->body, json_incref(one ? one : etas));
+        response->type = "application/json";
     }
-    Namesakes namesakes;
-    Duration duration = knowledge_duration(advisor, job, &namesakes);
-    double now = clock_unix(), elapsed = job->is_pending ? 0 : fmax(0, now - job->start),
-           most = job->limit - elapsed;
-    double left = within(duration_left(&duration, elapsed, 0.5), most);
-    json_t *json = json_pack(
-        "{so so so so so so so so so sI}", "job", json_of_text(id), "name", json_of_text(job->name),
-        "state", json_of_text(job->state), "start", json_of_real(job->start), "limit",
-        json_of_real(job->limit), "remaining", json_of_real(left), "low",
-        json_of_real(within(duration_left(&duration, elapsed, 0.05), most)), "high",
-        json_of_real(within(duration_left(&duration, elapsed, 0.95), most)), "end",
-        json_of_real((job->start < now ? now : job->start) + left), "like_jobs",
-        (json_int_t)namesakes.count);
-    json_append(response->body, json);
-    response->type = "application/json";
+    json_decref(etas);
 }
 
 static void handle(const HttpRequest *request, HttpResponse *response, void *data)

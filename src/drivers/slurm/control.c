@@ -26,12 +26,16 @@ static GString *run(const Control *control, const char *const *argv, GError **er
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++)
-        if (g_regex_match_simple("^(SQUEUE|SINFO|SACCT|SCONTROL|SBATCH)_", *name, G_REGEX_RAW, 0))
+        if (g_regex_match_simple("^(SQUEUE|SINFO|SACCT|SPRIO|SCONTROL|SBATCH)_", *name, G_REGEX_RAW,
+                                 0))
             g_strv_builder_add(builder, *name);
     /* sacct ignores SLURM_CLUSTERS, so brim would learn from one cluster and change another. A
      * federation's other clusters are likewise left out. */
     g_strv_builder_add_many(builder, "SLURM_TIME_FORMAT=%s", "SLURM_CLUSTERS", "SQUEUE_LOCAL=1",
-                            "SINFO_LOCAL=1", "SACCT_LOCAL=1", "SCONTROL_LOCAL=1", NULL);
+                            "SINFO_LOCAL=1", "SACCT_LOCAL=1", "SCONTROL_LOCAL=1", "SPRIO_LOCAL=1",
+                            NULL);
+    /* Without this, squeue cuts a long list of array tasks short. */
+    g_strv_builder_add(builder, "SLURM_BITSTR_LEN=0");
     g_auto(GStrv) variables = g_strv_builder_end(builder);
     return host_command(argv, (const char *const *)variables, PATIENCE_SECONDS, error);
 }
@@ -80,6 +84,16 @@ SlurmState *control_read_state(const Control *control, double now, GError **erro
     if (exclusions)
         slurm_state_read_exclusions(state, text);
     return g_steal_pointer(&state);
+}
+
+bool control_read_priorities(const Control *control, SlurmState *state, GError **error)
+{
+    if (!strstr(slurm_value(state->config, "PriorityType"), "multifactor"))
+        return true;
+    GString *text = RUN("sprio", "--noheader", SLURM_PRIORITIES_FORMAT);
+    if (text)
+        slurm_state_read_priorities(state, text);
+    return text != NULL;
 }
 
 GString *control_read_associations(const Control *control, GError **error)

@@ -17,6 +17,8 @@ typedef struct {
 /* The configuration and the partitions alone. */
 SlurmState *control_read_setup(const Control *control, double now, GError **error);
 SlurmState *control_read_state(const Control *control, double now, GError **error);
+/* Adds what sprio shows of the waiting jobs, where Slurm has factors of priority. */
+bool control_read_priorities(const Control *control, SlurmState *state, GError **error);
 /* The ended jobs that sacct prints with this --format option and these other options, in order of
  * their ends. Their text is made plain: see slurm_make_plain. */
 JobLog *control_read_accounting(const Control *control, const char *format,

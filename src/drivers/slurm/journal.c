@@ -35,7 +35,7 @@ static ChangeState state_without(const Change *change, bool is_as_before)
     return change->state == CHANGE_UNDOING ? CHANGE_UNDONE : CHANGE_FAILED;
 }
 
-static ChangeState state_of_number(const Change *change, double live, bool keeps)
+ChangeState journal_state_of_number(const Change *change, double live, bool keeps)
 {
     if (live == g_ascii_strtod(change->new, NULL))
         return keeps && change->state != CHANGE_UNDOING ? CHANGE_APPLIED : CHANGE_UNDOING;
@@ -44,7 +44,7 @@ static ChangeState state_of_number(const Change *change, double live, bool keeps
 
 static ChangeState state_of_time_min(const Change *change, const SlurmJob *job, bool keeps)
 {
-    ChangeState state = state_of_number(change, job->time_min / 60, keeps);
+    ChangeState state = journal_state_of_number(change, job->time_min / 60, keeps);
     /* Slurm ignores an update once the job has started. It stays open, in case that is requeued. */
     return state == CHANGE_UNDOING && !job->is_pending ? CHANGE_APPLIED : state;
 }
@@ -52,7 +52,7 @@ static ChangeState state_of_time_min(const Change *change, const SlurmJob *job, 
 static ChangeState state_of_weight(Advisor *advisor, const Change *change, const SlurmNode *node,
                                    bool keeps)
 {
-    ChangeState state = state_of_number(change, node->weight, keeps);
+    ChangeState state = journal_state_of_number(change, node->weight, keeps);
     /* All nodes get their tries back, since theirs may have been past a cycle's last command. */
     if (change->state == CHANGE_INTENDED && state == CHANGE_APPLIED)
         g_hash_table_remove_all(advisor->weight_tries);
@@ -92,9 +92,11 @@ static ChangeState state_of_shut(const SlurmState *state, const Change *change, 
 void journal_reconcile(Advisor *advisor, const bool is_kept[CHANGE_KINDS])
 {
     const SlurmState *state = advisor->state;
-    double next_reservation = plan_next_reservation(state);
+    g_autoptr(GArray) reserved = plan_reserved_nodes(state);
     for (guint i = 0; i < advisor->changes->len; i++) {
         Change *change = &g_array_index(advisor->changes, Change, i);
+        if (change->kind == CHANGE_HEAD_START)
+            continue;
         bool keeps = is_kept[change->kind];
         const SlurmNode *node =
             change->kind == CHANGE_WEIGHT ? slurm_node(state, change->target) : NULL;
@@ -109,7 +111,7 @@ void journal_reconcile(Advisor *advisor, const bool is_kept[CHANGE_KINDS])
             change->state = state_of_move(advisor, change, job, keeps);
         else
             change->state = state_of_time_min(
-                change, job, keeps && plan_time_min_is_harmless(state, job, next_reservation));
+                change, job, keeps && plan_time_min_is_harmless(state, job, reserved));
     }
 }
 
@@ -181,13 +183,14 @@ static char *admin_comment_for(const SlurmState *state, const Change *move)
     return g_string_free(g_string_prepend(text, "AdminComment="), false);
 }
 
-static void command(Advisor *advisor, const Change *change, const char *targets)
+static bool command(Advisor *advisor, const Change *change, const char *targets)
 {
     bool undoes = change->state == CHANGE_UNDOING;
     static const char *const keys[CHANGE_KINDS][2] = {{"JobId=", "TimeMin="},
                                                       {"JobId=", "ReqNodeList="},
                                                       {"NodeName=", "Weight="},
-                                                      {"ReservationName=", "Nodes="}};
+                                                      {"ReservationName=", "Nodes="},
+                                                      {"JobId=", "SiteFactor="}};
     bool is_move = change->kind == CHANGE_MOVE;
     g_autofree char *target = g_strconcat(keys[change->kind][0], targets, NULL);
     g_autofree char *value =
@@ -208,13 +211,12 @@ static void command(Advisor *advisor, const Change *change, const char *targets)
                                   "Flags=IGNORE_JOBS,OVERLAP",
                                   NULL};
     g_autoptr(GError) error = NULL;
-    if (!control_change(&advisor->setup.control,
-                        change->kind != CHANGE_SHUT ? update
-                        : undoes                    ? delete
-                                                    : create,
-                        &error))
-        advisor_complain(advisor, "cannot %s %s: %s", undoes ? "undo" : "make",
-                         change_kind_names[change->kind], error->message);
+    const char *const *words = change->kind != CHANGE_SHUT ? update : undoes ? delete : create;
+    if (control_change(&advisor->setup.control, words, &error))
+        return true;
+    advisor_complain(advisor, "cannot %s %s: %s", undoes ? "undo" : "make",
+                     change_kind_names[change->kind], error->message);
+    return false;
 }
 
 /* Moves cannot wait, and a new reservation must come before the old one goes. */
@@ -250,13 +252,15 @@ size_t journal_carry_out(Advisor *advisor, size_t most_commands, double most_sec
     for (guint i = 0, next; i < due->len && most_commands-- && clock_steady() < deadline;
          i = next) {
         const Change *change = due->pdata[i];
-        bool is_batched = change->kind == CHANGE_TIME_MIN || change->kind == CHANGE_WEIGHT;
+        bool is_batched = change->kind != CHANGE_MOVE && change->kind != CHANGE_SHUT;
         g_autoptr(GString) targets = g_string_new(change->target);
         for (next = i + 1; is_batched && next < MIN(due->len, i + MOST_TARGETS) &&
                            !by_command(&due->pdata[i], &due->pdata[next]);
              next++)
             g_string_append_printf(targets, ",%s", ((const Change *)due->pdata[next])->target);
-        command(advisor, change, targets->str);
+        bool is_accepted = command(advisor, change, targets->str);
+        for (guint j = i; j < next; j++)
+            ((Change *)due->pdata[j])->is_accepted = is_accepted;
         undone += change->state == CHANGE_UNDOING ? next - i : 0;
     }
     return undone;

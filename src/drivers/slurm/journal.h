@@ -5,8 +5,11 @@
 #include "drivers/slurm/plan.h"
 
 /* Sets each open change's state by what Slurm shows, and marks those to undo: all whose kind is not
- * kept, and those that have become harmful. The caller holds the lock. */
+ * kept, and those that have become harmful. Head starts have a function of their own. The caller
+ * holds the lock. */
 void journal_reconcile(Advisor *advisor, const bool is_kept[CHANGE_KINDS]);
+/* The state of a change to a number, of which Slurm shows this value. */
+ChangeState journal_state_of_number(const Change *change, double live, bool keeps);
 /* Makes the changed states and the wanted changes durable, and takes those over. states has the
  * state that the store holds of each open change. wanted may be NULL. */
 bool journal_save(Advisor *advisor, const GArray *states, GArray *wanted, GError **error);

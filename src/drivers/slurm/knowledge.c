@@ -15,9 +15,6 @@
 /* A job's state is kept this long after it leaves the queue, to score it. That is longer than
  * sacct may lag. */
 #define KEEP_SECONDS 900
-/* The margin over the longest like job. A judgement: it covers the usual scatter of repeated
- * jobs. */
-#define SAFE_FACTOR 1.2
 /* Overcommit adds one job to a CPU, which at most halves a job's share. */
 #define WORST_SLOWDOWN 2
 
@@ -72,7 +69,8 @@ SlurmJobState *knowledge_job(Advisor *advisor, const SlurmJob *job)
     if (!known)
         g_hash_table_insert(
             advisor->job_states, id,
-            known = g_memdup2(&(SlurmJobState){.safe_seconds = NAN}, sizeof(SlurmJobState)));
+            known = g_memdup2(&(SlurmJobState){.safe_seconds = NAN, .counted_seconds = NAN},
+                              sizeof(SlurmJobState)));
     known->seen = advisor->state->time;
     return known;
 }
@@ -92,22 +90,12 @@ Duration knowledge_duration(const Advisor *advisor, const SlurmJob *job, Namesak
     return predict(advisor, &request);
 }
 
-/* A time that the whole run is unlikely to pass, given that it has lasted this long. It goes by
- * the longest like job, because with few jobs a high quantile is the limit itself. */
-static double safe_seconds(const Duration *duration, const Namesakes *namesakes, double elapsed)
-{
-    double seconds = elapsed + duration_left(duration, elapsed, 0.5);
-    for (size_t i = 0; i < namesakes->count; i++)
-        seconds = fmax(seconds, namesakes->seconds[i]);
-    return namesakes->count >= LEAST_NAMESAKES ? SAFE_FACTOR * seconds : NAN;
-}
-
 bool knowledge_has_slack(const Advisor *advisor, const SlurmJob *job)
 {
     Namesakes namesakes;
     Duration duration = knowledge_duration(advisor, job, &namesakes);
     double elapsed = job->is_running ? fmax(0, advisor->state->time - job->start) : 0;
-    double left = safe_seconds(&duration, &namesakes, elapsed) - elapsed;
+    double left = namesakes_safe_seconds(&namesakes, &duration, elapsed) - elapsed;
     return elapsed + WORST_SLOWDOWN * left <= (isnan(job->limit) ? INFINITY : job->limit);
 }
 
@@ -145,7 +133,8 @@ void knowledge_refresh(Advisor *advisor)
             Duration duration = knowledge_duration(advisor, job, &namesakes);
             known->predicted = advisor->state->time;
             known->range = learner_range(&advisor->history->learner, &duration);
-            known->safe_seconds = safe_seconds(&duration, &namesakes, 0);
+            known->safe_seconds = namesakes_safe_seconds(&namesakes, &duration, 0);
+            known->counted_seconds = head_start_run_time(&duration, job->limit);
             known->namesakes = namesakes.count;
             budget--;
         }
@@ -167,6 +156,16 @@ static void score(Scoreboard *scoreboard, const LoggedJob *job, Range range)
     }
 }
 
+/* By what could be said at its submission, so that a restart forgets no overrun. */
+static void note_overrun(Advisor *advisor, const FinishedJob *job)
+{
+    if (job->seconds < overrun_after(0))
+        return;
+    Duration duration = predict(advisor, &job->request);
+    overruns_observe(advisor->overruns, job->request.user,
+                     head_start_run_time(&duration, job->request.limit), job->seconds, job->ended);
+}
+
 void knowledge_learn(Advisor *advisor, const LoggedJob *job)
 {
     FinishedJob finished = finished_job_of_logged(job);
@@ -180,6 +179,7 @@ void knowledge_learn(Advisor *advisor, const LoggedJob *job)
         Duration duration = predict(advisor, &finished.request);
         score(&advisor->scoreboard, job, learner_range(&advisor->history->learner, &duration));
     }
+    note_overrun(advisor, &finished);
     job_history_trim(advisor->history, MOST_FINISHED_JOBS);
     job_history_learn(advisor->history, &finished);
     namesakes_add(advisor->namesakes, job);
@@ -194,6 +194,7 @@ void knowledge_load(Advisor *advisor)
     job_history_sort(log);
     for (guint i = 0; i < log->jobs->len; i++) {
         FinishedJob finished = finished_job_of_logged(job_log_at(log, i));
+        note_overrun(advisor, &finished);
         job_history_add(advisor->history, &finished);
         namesakes_add(advisor->namesakes, job_log_at(log, i));
     }

@@ -27,8 +27,9 @@ bool plan_try(ChangePlan *plan, ChangeKind kind, const SlurmJob *job);
 void plan_run_times(ChangePlan *plan);
 /* Whether a TimeMin on this job would let it past no limit. */
 bool plan_time_min_is_harmless(const SlurmState *state, const SlurmJob *job,
-                               double next_reservation);
-double plan_next_reservation(const SlurmState *state);
+                               const GArray *reserved);
+/* The nodes of the future reservations, for that. It borrows from the state. */
+GArray *plan_reserved_nodes(const SlurmState *state);
 
 void plan_overcommit(ChangePlan *plan);
 void plan_weights(ChangePlan *plan);

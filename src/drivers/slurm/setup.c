@@ -1,10 +1,19 @@
 #include "drivers/slurm/setup.h"
 
+#include <math.h>
+
 #define SOFT_LIMIT "time_min_as_soft_limit"
 /* The Slurm release that added that option. */
 #define FIRST_SOFT_RELEASE 23.11
+/* From 25.05.4 on, Slurm plans a running job's end by its TimeMin too. */
+#define FIRST_PLANNING_RELEASE 25.05
+/* Slurm refuses a SiteFactor from about 2^31 on. */
+#define MOST_POINTS 2e9
+/* With less weight on age, head starts round to a few values. A judgement. */
+#define LEAST_AGE_WEIGHT 100
 
-const char *const feature_names[FEATURES] = {"advice", "run-times", "overcommit", "energy", "eta"};
+const char *const feature_names[FEATURES] = {"advice",     "head-start", "run-times",
+                                             "overcommit", "energy",     "eta"};
 
 typedef struct {
     const SlurmState *state;
@@ -54,6 +63,50 @@ static void review_run_times(const Review *review)
     if (!g_str_equal(config(state, "SchedulerType"), "sched/backfill"))
         find(review, true, g_strdup("SchedulerType=sched/backfill"),
              "only backfilling uses run times");
+    if (slurm_release(state) >= FIRST_PLANNING_RELEASE)
+        find(review, false, NULL,
+             "from 25.05.4 on, Slurm also plans a running job's end by its TimeMin, which cannot "
+             "be undone");
+}
+
+static double weight_of(const SlurmState *state, const char *key)
+{
+    return g_ascii_strtod(config(state, key), NULL);
+}
+
+double setup_age_points(const SlurmState *state, double seconds)
+{
+    double most_age = slurm_seconds(config(state, "PriorityMaxAge"));
+    return most_age > 0 ? fmin(floor(seconds * weight_of(state, "PriorityWeightAge") / most_age),
+                               MOST_POINTS)
+                        : 0;
+}
+
+/* A job gains nothing by waiting past PriorityMaxAge. */
+double setup_most_head_start(const SlurmState *state)
+{
+    return slurm_seconds(config(state, "PriorityMaxAge")) / 2;
+}
+
+static void review_head_start(const Review *review)
+{
+    const SlurmState *state = review->state;
+    const char *plugin = config(state, "PrioritySiteFactorPlugin");
+    double age = weight_of(state, "PriorityWeightAge");
+    if (!strstr(config(state, "PriorityType"), "multifactor"))
+        find(review, true, g_strdup("PriorityType=priority/multifactor"),
+             "only multifactor priority has a SiteFactor");
+    if (age < LEAST_AGE_WEIGHT)
+        find(review, age < 2, g_strdup("PriorityWeightAge=10000"),
+             "a head start counts as time waited, which has %s weight here",
+             age < 2 ? "no" : "little");
+    if (*plugin && !strstr(plugin, "none"))
+        find(review, true, NULL, "the site's own plugin, %s, sets the SiteFactor", plugin);
+    if (slurm_list_has(config(state, "PriorityFlags"), "INCR_ONLY"))
+        find(review, true, NULL, "with PriorityFlags=INCR_ONLY, a head start might not be undone");
+    if (age >= 2 && weight_of(state, "PriorityWeightFairShare") > age)
+        find(review, false, NULL,
+             "fair share weighs more than age, so a head start gains less here than in a replay");
 }
 
 static void compare_partitions(const Review *review, GHashTable *main, GHashTable *over)
@@ -223,6 +276,8 @@ GArray *setup_review(const SlurmState *state, const char *partitions, const char
     if (!slurm_list_has(config(state, "AccountingStoreFlags"), "job_comment"))
         find(&review, false, with_word(state, "AccountingStoreFlags", "job_comment"),
              "sacct keeps no comments, so a job with one has no like jobs");
+    review.feature = FEATURE_HEAD_START;
+    review_head_start(&review);
     review.feature = FEATURE_RUN_TIMES;
     review_run_times(&review);
     review.feature = FEATURE_OVERCOMMIT;
@@ -235,9 +290,11 @@ GArray *setup_review(const SlurmState *state, const char *partitions, const char
             find(&review, false, NULL, "%s spreads jobs over the least loaded nodes (LLN)",
                  slurm_value(state->partitions->pdata[i], "PartitionName"));
     review.feature = FEATURE_ETA;
-    if (!strstr(config(state, "AuthType"), "munge"))
+    if (slurm_list_has(config(state, "PrivateData"), "jobs"))
         find(&review, false, NULL,
-             "`brim slurm eta` signs with munge, which Slurm here does not use");
+             "users see only their own jobs, so their starts are Slurm's estimates unless they ask "
+             "`serve --listen`%s",
+             strstr(config(state, "AuthType"), "munge") ? "" : ", which needs munge");
     return review.findings;
 }
 

@@ -6,6 +6,7 @@
 
 typedef enum {
     FEATURE_ADVICE,
+    FEATURE_HEAD_START,
     FEATURE_RUN_TIMES,
     FEATURE_OVERCOMMIT,
     FEATURE_ENERGY,
@@ -34,6 +35,10 @@ const Finding *setup_blocker(const GArray *findings, Feature feature);
 bool setup_release_allows(const SlurmState *state, Feature feature);
 /* The socket that Slurm's AuthInfo names, or NULL for munge's usual one. */
 char *setup_munge_socket(const SlurmState *state);
+/* The whole points of priority that a job gains by waiting for so long; 0 if age does not count. */
+double setup_age_points(const SlurmState *state, double seconds);
+/* The longest head start that cannot keep an old job waiting for ever, in seconds. */
+double setup_most_head_start(const SlurmState *state);
 /* Whether jobs are bound to particular cores. */
 bool setup_pins_cpus(const SlurmState *state);
 bool setup_trusts(const SlurmState *state, int64_t uid);

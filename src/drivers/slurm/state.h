@@ -4,14 +4,13 @@
 
 #include "base/change.h"
 #include "core/cpu/usage_window.h"
+#include "core/runtime/head_start.h"
 #include "core/runtime/job_history.h"
+#include "core/runtime/namesakes.h"
 #include "drivers/slurm/advisor_setup.h"
-#include "drivers/slurm/namesakes.h"
 #include "drivers/slurm/sacct_call.h"
 #include "io/store/store.h"
 
-/* With fewer like jobs, brim changes nothing for a job. A judgement: two may agree by chance. */
-#define LEAST_NAMESAKES 3
 #define SHUT_PREFIX "brim-"
 
 /* What is remembered of a job, for a while after it has left the queue. */
@@ -19,9 +18,11 @@ typedef struct {
     double seen;
     double predicted; /* when; 0 for never */
     Range range;
-    double safe_seconds; /* that it is unlikely to pass; NAN with too few like jobs */
+    double safe_seconds;    /* that it is unlikely to pass; NAN with too few like jobs */
+    double counted_seconds; /* that its head start goes by */
     size_t namesakes;
-    uint8_t tries[CHANGE_MOVE + 1];
+    bool is_overdue;
+    uint8_t tries[CHANGE_KINDS];
 } SlurmJobState;
 
 /* A running job's latest samples. */
@@ -48,6 +49,8 @@ struct Advisor {
     double opened;
     double saved_nodes;
     double forgot;
+    Overruns *overruns;
+    double longest_wait; /* of the jobs seen waiting for their turn */
 
     /* The listener's thread uses the rest too, under this lock. */
     GMutex lock;

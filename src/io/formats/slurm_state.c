@@ -296,6 +296,13 @@ static SlurmJob job_of(const char *const *cells, double release)
         .partition = cells[PARTITION],
         .nodes = cells[NODES],
         .excluded = unless_null(cells[EXCLUDED]),
+        .required = unless_null(cells[REQUIRED]),
+        .whole = unless_null(cells[PARTS]),
+        .node_count = fmax(number_of(cells[NODE_COUNT]), 1),
+        .site_factor = NAN,
+        .age = NAN,
+        .is_exclusive =
+            g_str_equal(cells[SHARING], release >= FIRST_WITH_EXCLUSIVE ? "NODE" : "NO"),
         .account = unless_null(cells[ACCOUNT]),
         .qos = unless_null(cells[QOS]),
         .comment = unless_null(cells[COMMENT]),
@@ -372,6 +379,21 @@ void slurm_state_read_exclusions(SlurmState *state, GString *text)
     }
 }
 
+void slurm_state_read_priorities(SlurmState *state, GString *text)
+{
+    double most_age = slurm_seconds(slurm_value(state->config, "PriorityMaxAge"));
+    g_autofree char *lines = g_string_free(text, false);
+    for (char *rest = lines, *line; (line = strsep(&rest, "\n"));) {
+        SlurmJob *job = (SlurmJob *)slurm_job(state, strsep(&line, " "));
+        char *end = line;
+        double factor = job && line ? g_ascii_strtod(line, &end) : NAN;
+        if (end == line)
+            continue;
+        job->site_factor = factor;
+        job->age = most_age * g_ascii_strtod(end, NULL);
+    }
+}
+
 /* From SOCKETS:CORES:THREADS. */
 static double cores_in(const char *layout)
 {
@@ -395,8 +417,8 @@ static SlurmNode node_of(const char *const *cells)
                        number_of(cells[NODE_CPUS]),
                        MEBIBYTE * (number_of(cells[MEMORY]) - number_of(cells[ALLOCATED_MEMORY])),
                        number_of(cells[WEIGHT]),
-                       is_up &&
-                           (!*flags || slurm_list_has("+planned,+cloud,+dynamic_norm", flags))};
+                       is_up && (!*flags || slurm_list_has("+planned,+cloud,+dynamic_norm", flags)),
+                       MEBIBYTE * number_of(cells[MEMORY])};
 }
 
 bool slurm_state_read_nodes(SlurmState *state, GString *text, const char *mark, GError **error)

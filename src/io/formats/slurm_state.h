@@ -6,6 +6,8 @@
 #include "base/error.h"
 
 #define SLURM_OPT_OUT "no-brim"
+/* For sprio: the id, the SiteFactor, and the age as a share of PriorityMaxAge. */
+#define SLURM_PRIORITIES_FORMAT "--format=%i %S %a"
 
 typedef struct {
     const char *id;
@@ -18,6 +20,8 @@ typedef struct {
     const char *partition; /* several, with commas, while it waits */
     const char *nodes;
     const char *excluded; /* a hostlist of the nodes that it must not run on */
+    const char *required; /* and of those that it must */
+    const char *whole;    /* the id of the heterogeneous job that it is a part of, or "" */
     const char *account;
     const char *qos;
     const char *comment;
@@ -25,14 +29,18 @@ typedef struct {
     int64_t uid;
     double cpus;   /* asked for while it waits, and then held, which whole cores make more */
     double memory; /* bytes; NAN where unknown, as are the times */
+    double node_count;
     double limit;
     double time_min; /* 0 for none */
     double priority;
+    double site_factor; /* NAN unless sprio shows the job, as is the next */
+    double age;         /* the seconds of waiting that its priority counts */
     double submit;
     double start; /* expected, while it waits */
     bool is_pending;
     bool is_running;
-    bool is_sharable;    /* on one node, with no GRES, and not exclusive */
+    bool is_sharable; /* on one node, with no GRES, and not exclusive */
+    bool is_exclusive;
     bool names_nodes;    /* it asks for certain ones */
     bool is_constrained; /* by features, licences, a reservation, a deadline or other parts */
     bool opts_out;
@@ -49,6 +57,7 @@ typedef struct {
     double free_memory;
     double weight;
     bool is_in_service;
+    double memory;
 } SlurmNode;
 
 typedef struct {
@@ -79,6 +88,7 @@ void slurm_state_read_records(SlurmState *state, GPtrArray *records, GString *te
 bool slurm_state_read_nodes(SlurmState *state, GString *text, const char *mark, GError **error);
 bool slurm_state_read_jobs(SlurmState *state, GString *text, const char *mark, GError **error);
 void slurm_state_read_exclusions(SlurmState *state, GString *text);
+void slurm_state_read_priorities(SlurmState *state, GString *text);
 
 /* Such as 24.11. */
 double slurm_release(const SlurmState *state);

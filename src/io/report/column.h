@@ -16,6 +16,7 @@ typedef enum {
     AS_SECONDS,
     AS_BYTES,
     AS_DATE,
+    AS_CHANGE, /* a share, in whole percent with its sign; not for charts */
 } Style;
 
 typedef struct {

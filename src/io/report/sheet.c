@@ -24,6 +24,8 @@ char *sheet_format(Style style, const json_t *value)
         return g_strdup_printf("%.3f", number);
     case AS_SHARE:
         return g_strdup(units_share(number).text);
+    case AS_CHANGE:
+        return fabs(number) < 0.005 ? g_strdup("0%") : g_strdup_printf("%+.0f%%", 100 * number);
     case AS_SECONDS:
         return g_strdup(units_duration(number).text);
     case AS_BYTES:

@@ -233,7 +233,20 @@ static const char slurm_1[] =
     " name TEXT, state TEXT, cpus REAL, allocated REAL, used REAL, jobs INTEGER,"
     " extra_jobs INTEGER, weight REAL) STRICT;";
 
-static const char *const slurm_migrations[] = {slurm_1};
+/* Allows head starts. SQLite cannot alter a check. */
+static const char slurm_2[] =
+    "ALTER TABLE changes RENAME TO old_changes;"
+    "CREATE TABLE changes ("
+    " id INTEGER PRIMARY KEY, time REAL NOT NULL,"
+    " kind INTEGER NOT NULL CHECK (kind BETWEEN 0 AND 4),"
+    " state INTEGER NOT NULL CHECK (state BETWEEN 0 AND 7), target TEXT NOT NULL,"
+    " old TEXT NOT NULL, new TEXT NOT NULL, reason TEXT NOT NULL) STRICT;"
+    "INSERT INTO changes SELECT * FROM old_changes;"
+    "DROP TABLE old_changes;"
+    "CREATE INDEX changes_open ON changes (id) WHERE state < 3;"
+    "CREATE UNIQUE INDEX changes_advised ON changes (kind, target) WHERE state = 3;";
+
+static const char *const slurm_migrations[] = {slurm_1, slurm_2};
 static const char *const watched_migrations[] = {watched_1,
                                                  "UPDATE watched SET sizes = rounded_sizes(sizes)"};
 static const char *const queue_migrations[] = {queue_1, queue_2};

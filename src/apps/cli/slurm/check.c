@@ -72,7 +72,9 @@ int command_slurm_check(char **argv, GError **error)
     gboolean as_json = false, is_asked[FEATURES] = {false};
     g_autofree char *partitions = NULL, *over = NULL, *munge = NULL;
     const GOptionEntry entries[] = {
-        OPTION_FLAG("run-times", 0, &is_asked[FEATURE_RUN_TIMES], "ask about that switch of serve"),
+        OPTION_FLAG("head-start", 0, &is_asked[FEATURE_HEAD_START],
+                    "ask about that switch of serve"),
+        OPTION_FLAG("run-times", 0, &is_asked[FEATURE_RUN_TIMES], "likewise"),
         OPTION_VALUE("overcommit", &partitions, "LIST",
                      "likewise, for these partitions (the default one)"),
         OPTION_FLAG("energy", 0, &is_asked[FEATURE_ENERGY], "likewise"),

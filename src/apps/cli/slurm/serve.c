@@ -5,6 +5,7 @@
 
 #include "apps/cli/cluster_options.h"
 #include "apps/cli/commands.h"
+#include "apps/cli/predictor_options.h"
 #include "apps/cli/slurm/options.h"
 #include "base/units.h"
 #include "drivers/slurm/agent_endpoint.h"
@@ -26,11 +27,14 @@ static void say(const char *text)
 
 static char *describe(const Undone *undone)
 {
-    return undone->running
-               ? g_strdup_printf("undid %zu changes; %zu moved jobs run on where they are",
-                                 undone->undone, undone->running)
-               : g_strdup_printf("undid %zu change%s", undone->undone,
-                                 undone->undone == 1 ? "" : "s");
+    GString *text = g_string_new("");
+    g_string_printf(text, "undid %zu change%s", undone->undone, undone->undone == 1 ? "" : "s");
+    if (undone->running)
+        g_string_append_printf(text, "; %zu moved jobs run on where they are", undone->running);
+    if (undone->time_mins)
+        g_string_append_printf(text, "; Slurm keeps the TimeMin of %zu running job%s",
+                               undone->time_mins, undone->time_mins == 1 ? "" : "s");
+    return g_string_free(text, false);
 }
 
 static void serve(Advisor *advisor, double interval, double longest_wait, GError **error)
@@ -55,13 +59,15 @@ static void serve(Advisor *advisor, double interval, double longest_wait, GError
 
 int command_slurm_serve(char **argv, GError **error)
 {
-    gboolean run_times = false, energy = false;
+    gboolean head_start = false, run_times = false, energy = false;
     g_autofree char *partitions = NULL, *over = NULL, *address = NULL, *munge = NULL, *risk = NULL,
                     *interval_text = NULL, *history = NULL, *users = NULL, *accounts = NULL,
-                    *qos = NULL;
+                    *qos = NULL, *bound = NULL;
     g_auto(ClusterOptions) cluster;
     cluster_options_init(&cluster);
     const GOptionEntry entries[] = {
+        OPTION_FLAG("head-start", 0, &head_start, "raise the priority of jobs that will be short"),
+        OPTION_MAX_HEAD_START(&bound),
         OPTION_FLAG("run-times", 0, &run_times, "set TimeMin on waiting jobs, for backfilling"),
         OPTION_VALUE("overcommit", &partitions, "LIST",
                      "move waiting jobs of these partitions onto full nodes"),
@@ -96,10 +102,12 @@ int command_slurm_serve(char **argv, GError **error)
                           .sacct_seconds = SACCT_SECONDS,
                           .users = users,
                           .accounts = accounts,
-                          .qos = qos};
+                          .qos = qos,
+                          .gives_head_starts = head_start};
     double interval = 15;
     if (!settings || (risk && !settings_set(settings, "risk", risk, error)) ||
         !options_value("interval", interval_text, units_parse_duration, &interval, error) ||
+        !predictor_choose_head_start(bound, &setup.most_head_start, error) ||
         !options_value("history", history, units_parse_duration, &setup.history, error))
         return 0;
     if (partitions && !address)
@@ -121,8 +129,8 @@ int command_slurm_serve(char **argv, GError **error)
     if (*error)
         return 1;
     terminal_say("%s%s%s",
-                 run_times || partitions || energy ? "advising and changing Slurm"
-                                                   : "only advising",
+                 head_start || run_times || partitions || energy ? "advising and changing Slurm"
+                                                                 : "only advising",
                  endpoint ? "; listening on " : "", endpoint ? endpoint_address(endpoint) : "");
     /* With overcommit, a longer pause would let a reservation lapse. */
     serve(advisor, CLAMP(interval, 0.1, 3600),
@@ -149,8 +157,9 @@ int command_slurm_undo(char **argv, GError **error)
         return 0;
     g_autofree char *text = describe(&undone);
     if (as_json)
-        json_print(json_pack("{sI sI}", "undone", (json_int_t)undone.undone, "running",
-                             (json_int_t)undone.running));
+        json_print(json_pack("{sI sI sI}", "undone", (json_int_t)undone.undone, "running",
+                             (json_int_t)undone.running, "time_mins",
+                             (json_int_t)undone.time_mins));
     else
         printf("By the journal in %s, brim %s.\n", home_path(home), text);
     return 0;

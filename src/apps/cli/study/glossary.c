@@ -17,10 +17,20 @@ const Term glossary_runtime[] = {
 };
 
 const Term glossary_backfill[] = {
-    {"SLOWDOWN",
-     "The time from submission to end over the run time, on average. 1 means no waiting."},
-    {"UTILIZATION",
-     "The share of the processors in use, from the first submission to the last end."},
+    {"none", "Jobs start in order of arrival. A later one passes if, by the users' limits, it "
+             "does not delay the first."},
+    {"head-start", "A job that is expected to be short counts as submitted earlier. "
+                   "In Slurm it is the switch --head-start."},
+    {"time-min", "Gaps are filled by the expected run times, and jobs keep their limits. "
+                 "In Slurm it is the switch --run-times."},
+    {"both", "The head start and time-min together."},
+    {"shortest-first",
+     "Gaps are filled with the shortest jobs first, as in the papers. Slurm cannot do this."},
+    {"limits", "The control: the same advice from the users' limits alone, with nothing learned. "
+               "For time-min it plans by half of each limit."},
+    {"SLOWDOWN", "How many times its own run time a job takes from submission to end, on average. "
+                 "1 means no waiting."},
+    {"CHANGE", "The change in the column before it, against no advice. Below 0% is better."},
     {0},
 };
 

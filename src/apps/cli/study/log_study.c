@@ -17,6 +17,7 @@ static bool choose(LogStudy *own, const Predictor *named, GError **error)
         report_note(own->study.report, NOTE_TERM, predictor->name, "Predicts %s.",
                     predictor->about);
     }
+    own->is_named = named;
     own->main = named ? named : &predictor_brim;
     return own->predictors->len ||
            error_set(error, ERROR_USAGE,
@@ -36,7 +37,8 @@ bool log_study_begin(LogStudy *own, const char *form, const char *about, const T
     };
     const Predictor *named = NULL;
     own->setup = (PredictorSetup){NAN, STRATEGIES_ALL};
-    if (!study_begin(study, &(Usage){form, about, {entries}, false}, glossary, argv, error) ||
+    if (!study_begin(study, &(Usage){form, about, {entries, own->entries}, false}, glossary, argv,
+                     error) ||
         !predictor_choose(name, &named, error) ||
         !predictor_choose_strategies(strategies, &own->setup.strategies, error) ||
         !options_value("cpus", cpus, units_parse_cores, &own->setup.processors, error) ||

@@ -7,10 +7,12 @@
 #include "drivers/replay/workload.h"
 
 typedef struct {
+    const GOptionEntry *entries; /* the command's own options, set before it begins; or NULL */
     Study study;
     Workload workload;
     PredictorSetup setup;
     GPtrArray *predictors; /* the one that was named, or all that suit the log */
+    bool is_named;
     const Predictor *main; /* that the finding is about */
 } LogStudy;
 

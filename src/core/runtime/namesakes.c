@@ -1,4 +1,4 @@
-#include "drivers/slurm/namesakes.h"
+#include "core/runtime/namesakes.h"
 
 #include <math.h>
 
@@ -13,6 +13,9 @@
 #define NEAR_RATIO 4
 /* Slurm gives this limit, in seconds, to a job that starts with none. */
 #define YEAR (365 * 86400.0)
+/* The margin over the longest like job. A judgement: it covers the usual scatter of repeated
+ * jobs. */
+#define SAFE_FACTOR 1.2
 
 typedef struct {
     float seconds;
@@ -88,4 +91,15 @@ Namesakes namesakes_of(GHashTable *table, const LoggedJob *job)
         like.cpus = fmax(like.cpus, other->cpus);
     }
     return like;
+}
+
+/* It goes by the longest like job, because with few jobs a high quantile is the limit itself. */
+double namesakes_safe_seconds(const Namesakes *namesakes, const Duration *duration, double elapsed)
+{
+    if (namesakes->count < LEAST_NAMESAKES)
+        return NAN;
+    double seconds = elapsed + duration_left(duration, elapsed, 0.5);
+    for (size_t i = 0; i < namesakes->count; i++)
+        seconds = fmax(seconds, namesakes->seconds[i]);
+    return SAFE_FACTOR * seconds;
 }

@@ -1,6 +1,6 @@
 #include "check.h"
 
-#include "drivers/slurm/namesakes.h"
+#include "core/runtime/namesakes.h"
 
 /* It asks for one thread and 1 GB, and has not been given its core yet. */
 static LoggedJob waiting(const char *name)

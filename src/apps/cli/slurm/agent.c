@@ -1,76 +1,9 @@
-/* The commands that talk to `brim slurm serve`. */
-
-#include <math.h>
-
 #include "apps/cli/commands.h"
 #include "apps/cli/slurm/options.h"
 #include "base/units.h"
 #include "drivers/slurm/agent_endpoint.h"
 #include "io/host/clock.h"
-#include "io/report/json.h"
-#include "io/report/table.h"
 #include "io/report/terminal.h"
-
-static double number_in(const json_t *object, const char *key)
-{
-    return json_is_number(json_object_get(object, key))
-               ? json_number_value(json_object_get(object, key))
-               : NAN;
-}
-
-static void print_eta(const json_t *eta)
-{
-    const char *state = json_string_value(json_object_get(eta, "state")),
-               *name = json_string_value(json_object_get(eta, "name"));
-    bool waits = !g_strcmp0(state, "PENDING");
-    g_autofree char *start = terminal_time(number_in(eta, "start"), clock_unix()),
-                    *end = terminal_time(number_in(eta, "end"), clock_unix());
-    table_fact("Job", "%s (%s)", name ? name : "", state ? state : "");
-    table_fact(waits ? "Starts" : "Started", "%s%s", start,
-               waits && !isnan(number_in(eta, "start")) ? ", by Slurm's own estimate" : "");
-    table_fact(waits ? "Run time" : "Time left", "%s (%s to %s), of a limit of %s",
-               units_duration(number_in(eta, "remaining")).text,
-               units_duration(number_in(eta, "low")).text,
-               units_duration(number_in(eta, "high")).text,
-               units_duration(number_in(eta, "limit")).text);
-    table_fact("Ends", "%s", end);
-    table_fact("Basis", "%s; %.0f with this name and size", "its user's earlier jobs and its limit",
-               number_in(eta, "like_jobs"));
-}
-
-int command_slurm_eta(char **argv, GError **error)
-{
-    gboolean as_json = false;
-    g_autofree char *flag = NULL;
-    g_auto(ServerOptions) to = {0};
-    const GOptionEntry entries[] = {
-        OPTION_SERVER(&flag), OPTION_MUNGE(&to.munge_socket), OPTION_JSON(&as_json), {0}};
-    const Usage usage = {
-        "slurm eta [OPTION...] JOB",
-        "Say when a job of the cluster will end. You see only jobs that Slurm shows you.",
-        {entries},
-        false};
-    g_auto(GStrv) jobs = options_parse(&usage, argv, error);
-    if (!jobs)
-        return 0;
-    if (g_strv_length(jobs) != 1 ||
-        !g_regex_match_simple("^[0-9]+(_[0-9]+)?$", *jobs, G_REGEX_RAW, 0))
-        return error_set(error, ERROR_USAGE, "give one job id, such as 1234 or 1234_7");
-    const char *server = server_options_complete(&to, flag, error) ? *to.servers : NULL;
-    g_autofree char *text = g_strconcat(ENDPOINT_ETA_PREFIX, *jobs, NULL);
-    g_autofree char *answer = server ? signed_post(&(SignedRoute){server, NULL, to.munge_socket},
-                                                   ENDPOINT_ETA_PATH, text, error)
-                                     : NULL;
-    json_t *eta = answer ? json_loads(answer, 0, NULL) : NULL;
-    if (!eta)
-        return answer && error_set(error, ERROR_FAILED, "what answers at %s is not brim", server);
-    if (as_json)
-        json_print(json_incref(eta));
-    else
-        print_eta(eta);
-    json_decref(eta);
-    return 0;
-}
 
 /* Tries each server, and puts the one that takes the samples first. Gives the first one's error if
  * none does. */

@@ -8,9 +8,12 @@
  * cores make more. So the job in question has either cpus_request or cpus, and the other is NAN. */
 
 #include "base/logged.h"
+#include "core/runtime/duration.h"
 
 /* A judgement: enough to see how they vary, and few enough to follow a change. */
 #define MOST_NAMESAKES 8
+/* With fewer, they say nothing of a job. A judgement: two may agree by chance. */
+#define LEAST_NAMESAKES 3
 
 typedef struct {
     size_t count;
@@ -24,3 +27,7 @@ int64_t namesakes_key(const LoggedJob *job, double cpus);
 /* The table has int64_t keys, and frees both them and its values. */
 void namesakes_add(GHashTable *table, const LoggedJob *job);
 Namesakes namesakes_of(GHashTable *table, const LoggedJob *job);
+
+/* A time that the whole run is unlikely to pass, given that it has lasted for elapsed seconds. NAN
+ * with too few like jobs. */
+double namesakes_safe_seconds(const Namesakes *namesakes, const Duration *duration, double elapsed);
