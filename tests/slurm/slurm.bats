@@ -142,6 +142,9 @@ check_fails() {
     as_user ann scontrol update JobId="$job" Comment=mine
     as_user ann scontrol update JobId="$job" Partition=main CPUsPerTask=2
     run -1 as_user ann scontrol update JobId="$job" Partition=over
+    # As if ann were SlurmUser.
+    set_script "$own ${guard%)}, $(id -u ann))"
+    soon as_user ann scontrol update JobId="$job" Partition=over
 
     # A moved job keeps the site's note, also once it is moved back.
     share_n1
