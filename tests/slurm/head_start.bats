@@ -77,6 +77,22 @@ fill_cluster() {
     gives '.counts[] | select(.kind == "head-start") | .open == 0' slurm report --json
 }
 
+@test "the head start of an array is undone though some of its tasks have ended" {
+    fill_cluster
+    array=$(submit short 'sleep 600' --time=2 --nodes=3 --array=1-4%1)
+    serve --head-start
+    soon has_head_start "$array"
+    scancel "$wall"
+    soon shows "${array}_1" State RUNNING
+    scancel "${array}_1"
+    soon shows "${array}_2" State RUNNING
+    stop_all
+    grep 'undid 1 change' serve.log
+    # With no limit on its tasks, sprio shows it again. Slurm complains of the task that has ended.
+    scontrol update JobId="$array" ArrayTaskThrottle=0 || true
+    soon has_factor "$array" 0
+}
+
 @test "an ordinary user gets starts with no serve, and with one also behind private jobs" {
     make_history turn 'sleep 1' --time=60
     fill_cluster

@@ -214,6 +214,9 @@ static bool command(Advisor *advisor, const Change *change, const char *targets)
     const char *const *words = change->kind != CHANGE_SHUT ? update : undoes ? delete : create;
     if (control_change(&advisor->setup.control, words, &error))
         return true;
+    /* Slurm says this of an array's ended tasks, and changes the others. */
+    if (!is_move && strstr(error->message, "Job has already finished"))
+        return true;
     advisor_complain(advisor, "cannot %s %s: %s", undoes ? "undo" : "make",
                      change_kind_names[change->kind], error->message);
     return false;
