@@ -20,7 +20,7 @@ typedef struct {
     double now;
 } EtaRequest;
 
-/* The caller holds the lock for this, but not for the answer, which may take a second. */
+/* The caller holds the lock for this, but not for the answer, which may take seconds. */
 EtaQuery *eta_prepare(const Advisor *advisor, const EtaRequest *request);
 /* An array with an object for each job. That of an unknown id has only "job". Frees the query. */
 json_t *eta_answer(EtaQuery *query);

@@ -7,7 +7,7 @@
 #include "drivers/slurm/state.h"
 
 /* Waiting jobs and array tasks after this many are not played. A judgement: Slurm's backfilling
- * looks at 500, and these take under a second. */
+ * looks at 500, and these take about two seconds. */
 #define QUEUE_MODEL_MOST_WAITING 20000
 
 typedef struct QueueModel QueueModel;
