@@ -193,14 +193,14 @@ EXPORTED int posix_spawn_file_actions_adddup2(posix_spawn_file_actions_t *action
     return self.add_dup2(actions, fd, newfd);
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): the C library declares it so */
+/* NOLINTNEXTLINE(readability-non-const-parameter) */
 EXPORTED int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
-                         const posix_spawnattr_t *attributes, char *const argv[],
-                         char *const environment[])
+                         const posix_spawnattr_t *attrp, char *const argv[],
+                         char *const envp[])
 {
     pid_t unused;
-    Start command = {path, argv, environment, pid ? pid : &unused, actions, attributes};
-    bool is_step = self.gate && environment && !self.captures;
+    Start command = {path, argv, envp, pid ? pid : &unused, actions, attrp};
+    bool is_step = self.gate && envp && !self.captures;
     self.captures = false;
     return is_step ? start_step(command) : start(command);
 }

@@ -2,14 +2,21 @@
 
 #include <errno.h>
 #include <glib-unix.h>
+#include <sys/epoll.h>
 #include <unistd.h>
 
 #include "io/net/link.h"
+
+/* The peers that one turn of the main loop serves. A judgement: jobs get their turn soon. */
+#define PEERS_A_TURN 16
 
 struct Server {
     char *path;
     int fd;
     guint accepting;
+    /* The main loop would poll every peer in each turn, and a build has a thousand that wait. */
+    int epoll;
+    guint reading;
     ServerHandlers handlers;
     GQueue peers; /* oldest first */
 };
@@ -17,7 +24,6 @@ struct Server {
 struct Peer {
     Server *server;
     Link *link;
-    guint reading;
     guint writing;
     int64_t connected; /* microseconds */
     bool greeted;
@@ -26,7 +32,7 @@ struct Peer {
 static void peer_destroy(void *data)
 {
     Peer *peer = data;
-    g_clear_handle_id(&peer->reading, g_source_remove);
+    epoll_ctl(peer->server->epoll, EPOLL_CTL_DEL, link_fd(peer->link), NULL);
     g_clear_handle_id(&peer->writing, g_source_remove);
     link_destroy(peer->link);
     g_free(peer);
@@ -67,11 +73,10 @@ bool peer_is_behind(const Peer *peer)
     return peer->writing != 0;
 }
 
-static gboolean on_readable(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSED, void *data)
+static void serve(Peer *peer)
 {
     /* A client has a few messages under way at most. One that floods is sending junk. */
     const int most_at_once = 1000;
-    Peer *peer = data;
     int count = 0;
     for (Message *message; count < most_at_once && (message = link_receive(peer->link)); count++) {
         peer->greeted = true;
@@ -80,6 +85,15 @@ static gboolean on_readable(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_
     }
     if (count == most_at_once || link_is_broken(peer->link))
         drop(peer);
+}
+
+static gboolean on_readable(int epoll, GIOCondition condition G_GNUC_UNUSED,
+                            void *data G_GNUC_UNUSED)
+{
+    struct epoll_event events[PEERS_A_TURN];
+    int count = epoll_wait(epoll, events, PEERS_A_TURN, 0);
+    for (int i = 0; i < count; i++)
+        serve(events[i].data.ptr);
     return G_SOURCE_CONTINUE;
 }
 
@@ -108,19 +122,25 @@ static gboolean on_connection(int fd, GIOCondition condition G_GNUC_UNUSED, void
         return G_SOURCE_CONTINUE;
     Peer *peer = g_new(Peer, 1);
     *peer = (Peer){.server = server, .link = link, .connected = g_get_monotonic_time()};
-    peer->reading = g_unix_fd_add(link_fd(link), G_IO_IN, on_readable, peer);
-    g_queue_push_tail(&server->peers, peer);
+    if (epoll_ctl(server->epoll, EPOLL_CTL_ADD, link_fd(link),
+                  &(struct epoll_event){EPOLLIN, {.ptr = peer}}))
+        peer_destroy(peer);
+    else
+        g_queue_push_tail(&server->peers, peer);
     return G_SOURCE_CONTINUE;
 }
 
 Server *server_listen(const char *path, ServerHandlers handlers)
 {
-    int fd = link_listen(path);
-    if (fd < 0)
+    int epoll = epoll_create1(EPOLL_CLOEXEC), fd = epoll < 0 ? -1 : link_listen(path);
+    if (fd < 0) {
+        if (epoll >= 0)
+            close(epoll);
         return NULL;
+    }
     Server *server = g_new(Server, 1);
     *server = (Server){g_strdup(path), fd, g_unix_fd_add(fd, G_IO_IN, on_connection, server),
-                       handlers, G_QUEUE_INIT};
+ epoll, g_unix_fd_add(epoll, G_IO_IN, on_readable, NULL), handlers, G_QUEUE_INIT};
     return server;
 }
 
@@ -142,6 +162,8 @@ void server_destroy(Server *server)
     g_source_remove(server->accepting);
     close(server->fd);
     g_queue_clear_full(&server->peers, peer_destroy);
+    g_source_remove(server->reading);
+    close(server->epoll);
     g_free(server->path);
     g_free(server);
 }

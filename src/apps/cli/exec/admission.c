@@ -16,6 +16,8 @@
 #define DOUBTFUL_SECONDS 0.1
 /* While it looks for a new daemon, it looks at its command so often. No delay is visible. */
 #define RECONNECTING_SECONDS 0.02
+/* Told to ask later, it waits up to so long. A judgement: those before it take seconds to run. */
+#define MOST_LATER_SECONDS 10
 
 static Message *request_of(const Admission *admission)
 {
@@ -77,7 +79,7 @@ static ExecAnswer ask(Admission *admission, GError **error)
             is_doubtful = unlink(silence) && errno != ENOENT;
         if (answer == EXEC_ASK_LATER) {
             client_hang_up(admission->client);
-            g_usleep((gulong)(g_random_double_range(1, 3) * G_USEC_PER_SEC));
+            g_usleep((gulong)(g_random_double_range(1, MOST_LATER_SECONDS) * G_USEC_PER_SEC));
         } else if (answer != EXEC_WAIT) {
             return answer;
         }
