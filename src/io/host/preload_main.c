@@ -195,8 +195,7 @@ EXPORTED int posix_spawn_file_actions_adddup2(posix_spawn_file_actions_t *action
 
 /* NOLINTNEXTLINE(readability-non-const-parameter) */
 EXPORTED int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
-                         const posix_spawnattr_t *attrp, char *const argv[],
-                         char *const envp[])
+                         const posix_spawnattr_t *attrp, char *const argv[], char *const envp[])
 {
     pid_t unused;
     Start command = {path, argv, envp, pid ? pid : &unused, actions, attrp};

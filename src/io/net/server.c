@@ -139,8 +139,13 @@ Server *server_listen(const char *path, ServerHandlers handlers)
         return NULL;
     }
     Server *server = g_new(Server, 1);
-    *server = (Server){g_strdup(path), fd, g_unix_fd_add(fd, G_IO_IN, on_connection, server),
- epoll, g_unix_fd_add(epoll, G_IO_IN, on_readable, NULL), handlers, G_QUEUE_INIT};
+    *server = (Server){g_strdup(path),
+                       fd,
+                       g_unix_fd_add(fd, G_IO_IN, on_connection, server),
+                       epoll,
+                       g_unix_fd_add(epoll, G_IO_IN, on_readable, NULL),
+                       handlers,
+                       G_QUEUE_INIT};
     return server;
 }
 
