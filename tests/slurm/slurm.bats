@@ -307,11 +307,13 @@ check_fails() {
 
 @test "an agent finds serve on a backup controller, and its samples keep jobs off a busy node" {
     remember idle
-    remember heavy cpu_time=00:09.000
-    soon shows "$(submit idle "$busy" --nodelist=n1)" State RUNNING
+    # Like jobs share their samples, so the one that turns busy is of a kind of its own.
+    remember changed
+    remember heavy cpu_time=00:08.000
+    soon shows "$(submit changed "$busy" --nodelist=n1)" State RUNNING
     soon shows "$(idle --nodelist=n2)" State RUNNING
     soon shows "$(submit wall 'sleep 600')" State RUNNING
-    serve --overcommit main --risk 40%
+    serve --overcommit main --risk 5%
     mkdir stub
     cat >stub/scontrol <<END
 #!/bin/sh
