@@ -98,11 +98,11 @@ typedef struct {
     Verdict verdict; /* the latest on starting it */
     Demand demand;
     MemoryNeed memory;
-    bool is_repeat;     /* this very command has ended well, with as much memory as it now has */
     double held_memory; /* at the latest sample, as is the next */
     double latest_cores;
     double level_memory; /* what it held when that last grew, and its age then */
     double grew_at;
+    bool is_repeat;      /* this very command has ended well, with as much memory as it now has */
     bool gives_way;      /* it has only the CPU that other tasks leave */
     Hold paused_for;     /* HOLD_RESOURCE or HOLD_CPU, or HOLD_NONE if it is to run */
     double length;       /* the seconds that its whole run is expected to take; NAN if unknown */
