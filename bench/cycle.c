@@ -156,8 +156,9 @@ int main(int argc, char **argv)
     World world = {.began = clock_unix()};
     g_autoptr(GError) error = NULL;
     g_autoptr(Home) home = home_open(&error);
-    AdvisorSetup setup = {{pretend, &world}, true,      true, false, "main", "over", .risk = 0.01,
-                          .history = 3600,   .say = say};
+    AdvisorSetup setup = {
+        {pretend, &world}, true,      true, false, false, "main", "over", .risk = 0.01,
+        .history = 3600,   .say = say};
     g_autoptr(Advisor) advisor = home ? advisor_open(home, &setup, &error) : NULL;
     g_autoptr(AgentEndpoint) endpoint =
         advisor ? endpoint_open(advisor, "0", argv[1], &error) : NULL;

@@ -28,7 +28,8 @@ foreach(source ${sources})
 endforeach()
 
 # Those that watch the load or count processes need the machine to themselves.
-set(any_load advise batches faults idioms kills logs output project run sizing templates traces upgrade waste)
+set(any_load advise batches builds exec faults idioms kills logs output project run sizing templates
+             traces upgrade waste)
 file(GLOB scripts CONFIGURE_DEPENDS e2e/*.bats)
 foreach(script ${scripts})
   get_filename_component(name ${script} NAME_WE)

@@ -124,17 +124,6 @@ END
     eventually has_learned 'Rust compiler' 1
 }
 
-@test "steps that each need over half of the memory are not killed, on a first build or a second" {
-    use_cpus 2
-    make_cgroup memory memory.limit_in_bytes 500M
-    printf 'all: a b\na b: ; perl -e '\''push @x, "x" x 1e6 and select undef, undef, undef, 0.004 for 1..290; sleep 1'\'' $@\n' >Makefile
-    run -2 in_cgroup make -j2
-    run -0 in_cgroup brim make
-    [[ $output == *'up to 2 at once, 1 paused'* ]]
-    run -0 in_cgroup brim make
-    [[ $output == *'up to 1 at once;'* ]]
-}
-
 @test "Snakemake's rules run in the queue, fail there, and are cancelled with it" {
     # With this, Snakemake asks for its jobs' state each second and not every ten.
     export CI=true XDG_CACHE_HOME=$PWD/cache

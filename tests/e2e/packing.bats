@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # brim rightly runs fewer jobs when something else on the machine gets busy. So these check only what
 # holds under any load: upper bounds, and what is measured. tests/sim/test_packing.c has the rest.
+# shellcheck disable=SC2016
 load helpers
 
 @test "no more jobs run than max-jobs, cores or stated needs allow" {
@@ -64,4 +65,16 @@ JOBS
     eventually gives '.why | test("tightened to")' show 3 --json
     brim gc --forget
     eventually gives '.why | test("overload risk") and (test("tightened") | not)' show 3 --json
+}
+
+@test "a build's steps that each need over half of the memory are not killed, on a first build or a second" {
+    unset MAKE MAKEFLAGS MAKELEVEL
+    use_cpus 2
+    make_cgroup memory memory.limit_in_bytes 500M
+    printf 'all: a b\na b: ; perl -e '\''push @x, "x" x 1e6 and select undef, undef, undef, 0.004 for 1..290; sleep 1'\'' $@\n' >Makefile
+    run -2 in_cgroup make -j2
+    run -0 in_cgroup brim make
+    [[ $output == *'up to 2 at once, 1 paused'* ]]
+    run -0 in_cgroup brim make
+    [[ $output == *'up to 1 at once;'* ]]
 }

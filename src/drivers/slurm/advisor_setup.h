@@ -11,8 +11,9 @@ typedef struct {
     bool sets_run_times;
     bool overcommits;
     bool sets_weights;
-    const char
-        *partitions; /* to overcommit, with commas; without that switch, NULL for the default one */
+    bool gives_head_starts;
+    /* To overcommit, with commas. Without that switch, NULL is the default one. */
+    const char *partitions;
     const char *over;
     const GArray *cluster; /* of Node; NULL for none */
     PlacementRules rules;
@@ -24,7 +25,6 @@ typedef struct {
     const char *users;
     const char *accounts;
     const char *qos;
-    bool gives_head_starts; /* a switch too */
     double most_head_start; /* seconds */
 } AdvisorSetup;
 

@@ -95,6 +95,7 @@ int command_slurm_serve(char **argv, GError **error)
                           run_times,
                           partitions != NULL,
                           energy,
+                          head_start,
                           partitions,
                           over ? over : SLURM_OVER,
                           .history = 30 * 86400,
@@ -102,8 +103,7 @@ int command_slurm_serve(char **argv, GError **error)
                           .sacct_seconds = SACCT_SECONDS,
                           .users = users,
                           .accounts = accounts,
-                          .qos = qos,
-                          .gives_head_starts = head_start};
+                          .qos = qos};
     double interval = 15;
     if (!settings || (risk && !settings_set(settings, "risk", risk, error)) ||
         !options_value("interval", interval_text, units_parse_duration, &interval, error) ||
