@@ -38,6 +38,14 @@ static void bigger_arguments_raise_the_bound_at_once_and_the_mean_when_growth_is
     assert_between(need_for(10, runs, 3, NAN).bound, GIB, 1.3 * GIB);
 }
 
+static void a_jump_between_serial_numbers_is_no_growth(void)
+{
+    Run runs[10];
+    for (size_t i = 0; i < G_N_ELEMENTS(runs); i++)
+        runs[i] = sized_run((double)i + 1, i < 6 ? GIB / 200 : GIB, RUN_COMPLETE);
+    g_assert_cmpfloat(need_for(12, runs, G_N_ELEMENTS(runs), NAN).top, ==, GIB);
+}
+
 static void a_rare_peak_sets_the_bound_and_hardly_the_mean(void)
 {
     Run runs[MOST_SIMILAR_RUNS];
@@ -82,6 +90,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(bigger_arguments_raise_the_bound_at_once_and_the_mean_when_growth_is_clear);
+    ADD_TEST(a_jump_between_serial_numbers_is_no_growth);
     ADD_TEST(a_rare_peak_sets_the_bound_and_hardly_the_mean);
     ADD_TEST(a_job_that_outlives_or_outgrows_its_like_counts_as_its_share);
     ADD_TEST(the_share_of_a_job_that_stays_level_fades);

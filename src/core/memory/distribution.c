@@ -48,12 +48,15 @@ static Line fit_line(const MemorySample *samples, size_t count, Line earlier)
                   power > LEAST_ERRORS * sqrt(variance / xx)};
 }
 
-static double fitted_power(const MemorySample *samples, size_t count)
+static Line fit_twice(const MemorySample *samples, size_t count)
 {
     Line line = fit_line(samples, count, (Line){.deviation = INFINITY});
-    if (!isnan(line.deviation))
-        line = fit_line(samples, count, line);
-    return line.is_clear ? fmin(line.power, MEMORY_STEEPEST_GROWTH) : 0;
+    return isnan(line.deviation) ? line : fit_line(samples, count, line);
+}
+
+double memory_scatter(const MemorySample *samples, size_t count)
+{
+    return exp(fit_twice(samples, count).deviation);
 }
 
 /* Memory often grows with the input only up to a plateau, such as a full buffer. So no peak is
@@ -80,7 +83,9 @@ static void scale(MemorySample *samples, size_t count, double power)
 
 MemoryDistribution memory_distribution(MemorySample *samples, size_t count, double used)
 {
-    MemoryDistribution all = {samples, .power = fitted_power(samples, count)};
+    Line line = fit_twice(samples, count);
+    MemoryDistribution all = {
+        samples, .power = line.is_clear ? fmin(line.power, MEMORY_STEEPEST_GROWTH) : 0};
     if (all.power > 0)
         scale(samples, count, all.power);
     double whole_top = 0, sum = 0;

@@ -38,6 +38,9 @@ typedef struct {
  * say nothing, and refers to the rest. */
 MemoryDistribution memory_distribution(MemorySample *samples, size_t count, double used);
 
+/* The factor by which peaks typically differ from their line in the input; NAN with no line. */
+double memory_scatter(const MemorySample *samples, size_t count);
+
 /* A peak unlike any of the samples. Its log lies above that of start by an exponential variable. */
 typedef struct {
     double weight;

@@ -4,6 +4,9 @@
 
 #include "core/memory/distribution.h"
 
+/* Arguments that leave peaks scattered by more than this factor do not explain them. A judgement:
+ * an argument may be a serial number, and the later jobs of a batch unlike the first. */
+#define MOST_SCATTER 2.0
 /* A job has outlived a run once it is this many times as old, and so many seconds more. They are a
  * judgement: like runs differ by that much, and the shortest mostly time the start of a process. */
 #define OUTLIVED_FACTOR 2.0
@@ -62,7 +65,7 @@ static SimilarRuns relevant_runs(const MemoryEvidence *evidence, MatchLevel leve
 /* The peaks of like runs, scaled to the job's arguments, given the peak that it has had so far. */
 static MemoryNeed distribution_of(const Run *own, const SimilarRuns *runs)
 {
-    MemorySample samples[MOST_SIMILAR_RUNS];
+    MemorySample samples[MOST_SIMILAR_RUNS] = {0};
     for (size_t i = 0; i < runs->count; i++) {
         const Run *run = runs->runs[i];
         double size = outgrowth(&run->signature, &own->signature) /
@@ -70,6 +73,9 @@ static MemoryNeed distribution_of(const Run *own, const SimilarRuns *runs)
         samples[i] = (MemorySample){wanted_by(run), log(size), 1, run->outcome == RUN_COMPLETE,
                                     !shows_whole_need(run, own)};
     }
+    if (memory_scatter(samples, runs->count) > MOST_SCATTER)
+        for (size_t i = 0; i < runs->count; i++)
+            samples[i].log_size = NAN;
     MemoryDistribution all = memory_distribution(samples, runs->count, own->peak_memory);
     return (MemoryNeed){.mean = all.mean, .variance = all.variance, .top = all.top};
 }
