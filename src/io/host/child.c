@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "io/host/clock.h"
 #include "io/host/file.h"
 #include "io/host/priority.h"
 #include "io/host/process.h"
@@ -52,11 +53,6 @@ bool child_start(Child *child, char *const *argv, char *const *environment, bool
     return child->pid > 0 || error_system(error, "cannot start a process");
 }
 
-static double seconds_of(struct timeval time)
-{
-    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
-}
-
 bool child_poll(Child *child, ExecResult *result)
 {
     for (struct signalfd_siginfo got; read(child->signals, &got, sizeof got) > 0;) {
@@ -74,8 +70,7 @@ bool child_poll(Child *child, ExecResult *result)
     struct rusage usage;
     if (wait4(child->pid, &status, WNOHANG, &usage) <= 0)
         return false;
-    *result = (ExecResult){status, seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime),
-                           (double)usage.ru_maxrss * 1024,
+    *result = (ExecResult){status, clock_cpu_in(&usage), (double)usage.ru_maxrss * 1024,
                            (double)(usage.ru_inblock + usage.ru_oublock) * 512};
     return true;
 }

@@ -284,18 +284,13 @@ static void remove_cgroup(void)
     unlinkat(supervisor.cgroup_parent, supervisor.cgroup_name, AT_REMOVEDIR);
 }
 
-static double seconds_of(struct timeval time)
-{
-    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
-}
-
 static void note_end(Record *record)
 {
     const struct rusage usage = supervisor.usage;
     record->stage = RECORD_ENDED;
     record->ended = clock_unix();
     record->seconds = seconds_run();
-    record->cpu_time = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+    record->cpu_time = clock_cpu_in(&usage);
     /* The cgroup also counts children that nobody waited for. */
     double in_cgroup = file_read_value(supervisor.cgroup, "cpu.stat", "usage_usec") / 1e6;
     if (in_cgroup > record->cpu_time)
