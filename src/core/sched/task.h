@@ -102,9 +102,6 @@ typedef struct {
     double latest_cores;
     double level_memory; /* what it held when that last grew, and its age then */
     double grew_at;
-    bool is_repeat;      /* this very command has ended well, with as much memory as it now has */
-    bool gives_way;      /* it has only the CPU that other tasks leave */
-    Hold paused_for;     /* HOLD_RESOURCE or HOLD_CPU, or HOLD_NONE if it is to run */
     double length;       /* the seconds that its whole run is expected to take; NAN if unknown */
     double estimated_at; /* a time while it waits, and an age once it runs */
     double age;          /* the seconds in which it was sampled */
@@ -112,11 +109,14 @@ typedef struct {
     double expected_end;
     double paused_at;
     int64_t passed;                       /* the task that it overtook by ending first, or 0 */
-    int first_crowd;                      /* like tasks running, at its start */
     double company[MATCH_LEVELS];         /* like tasks running, at the latest sample */
     double company_seconds[MATCH_LEVELS]; /* the same, summed over its age */
     GList stale_link;
     GList similar_links[MATCH_LEVELS];
+    int first_crowd; /* like tasks running, at its start */
+    Hold paused_for; /* HOLD_RESOURCE or HOLD_CPU, or HOLD_NONE if it is to run */
+    bool is_repeat;  /* this very command has ended well, with as much memory as it now has */
+    bool gives_way;  /* it has only the CPU that other tasks leave */
 } Task;
 
 typedef struct {
