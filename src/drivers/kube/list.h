@@ -1,0 +1,24 @@
+#pragma once
+
+/* All objects of a kind, read in pages, of which only one is held as JSON at a time. A list is of
+ * one moment: if it expires between pages, it starts again. */
+
+#include "drivers/kube/client.h"
+
+#define KUBE_NODES "/api/v1/nodes"
+#define KUBE_PODS "/api/v1/pods"
+/* A pod that finishes leaves this selection, so a watch reports it as gone, with its last phase. */
+#define KUBE_UNFINISHED_PODS                                                                       \
+    KUBE_PODS "?fieldSelector=status.phase!%3DSucceeded,status.phase!%3DFailed"
+
+/* What to keep of each object. */
+typedef struct {
+    void *(*parse)(const json_t *object, GError **error);
+    GDestroyNotify unref;
+} KubeKind;
+
+/* These make a KubeNode, a KubePod, and a json_t of any object. */
+extern const KubeKind kube_node_kind, kube_pod_kind, kube_json_kind;
+
+/* The array owns what the kind made. NULL, with error, unless the list is whole. */
+GPtrArray *kube_list(KubeClient *client, const char *path, const KubeKind *kind, GError **error);
