@@ -9,6 +9,8 @@
 
 /* Of labels and annotations, only those whose keys start with this are kept. */
 #define KUBE_OWN_PREFIX "brim"
+/* The extended resource that batch pods ask for in place of CPU, in millicores. */
+#define KUBE_BATCH_CPU KUBE_OWN_PREFIX "/batch-cpu"
 
 typedef struct {
     char *name;
