@@ -124,6 +124,30 @@ END
     eventually has_learned 'Rust compiler' 1
 }
 
+@test "so they do through a wrapper that Cargo's configuration names" {
+    mkdir src .cargo tools
+    printf '[package]\nname = "p"\nversion = "0.1.0"\n' >Cargo.toml
+    for name in file "option's"; do
+        printf '#!/bin/sh\necho "${0##*/} $BRIM_EXEC $*" >>"%s/wrapped"; exec "$@"\n' "$PWD" >"tools/$name"
+    done
+    chmod +x tools/*
+    printf '[build]\nrustc-wrapper = "tools/file"\n' >.cargo/config.toml
+    # check NAME ARGUMENT...: that wrapper compiles, under brim, from a folder below the config.
+    check() {
+        echo "pub fn f$RANDOM() {}" >src/lib.rs
+        env -C src -u RUSTC_WRAPPER brim build cargo check --offline -q "${@:2}"
+        grep -E "^$1 [0-9]+ .*src/lib.rs" wrapped
+        rm -r wrapped target
+    }
+    check file
+    RUSTC_WORKSPACE_WRAPPER=/usr/bin/env check "option's" --config "build.rustc-wrapper = \"../tools/option's\""
+
+    # A Cargo that does not answer keeps its wrapper.
+    printf '#!/bin/sh\n[ "$1" != config ] && echo "${RUSTC_WRAPPER-unset}"\n' >tools/cargo
+    chmod +x tools/cargo
+    [[ $(env -u RUSTC_WRAPPER brim build tools/cargo build 2>&1) == *'runs without brim'*unset ]]
+}
+
 @test "Snakemake's rules run in the queue, fail there, and are cancelled with it" {
     # With this, Snakemake asks for its jobs' state each second and not every ten.
     export CI=true XDG_CACHE_HOME=$PWD/cache

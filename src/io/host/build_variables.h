@@ -14,5 +14,5 @@
  * job a core. The library changes that into the second, so a tool that does not load it is safe. */
 #define BUILD_PLAIN_JOBS "BRIM_BUILD_PLAIN_JOBS"
 #define BUILD_WIDE_JOBS "BRIM_BUILD_WIDE_JOBS"
-/* The RUSTC_WRAPPER that the user had. */
+/* The wrapper for rustc that the user had. */
 #define BUILD_RUSTC_WRAPPER "BRIM_BUILD_RUSTC_WRAPPER"

@@ -6,9 +6,9 @@
 
 #include "apps/cli/commands.h"
 #include "apps/cli/exec/admission.h"
+#include "apps/cli/exec/cargo.h"
 #include "apps/cli/job_options.h"
 #include "apps/cli/options.h"
-#include "base/command.h"
 #include "base/compile.h"
 #include "base/hash.h"
 #include "io/host/build_variables.h"
@@ -45,9 +45,8 @@ static char *recognise(Job *job)
 static char **with_wrapper(char **words)
 {
     const char *wrapper = g_getenv(BUILD_RUSTC_WRAPPER);
-    const char *name = command_base_name(words[0]);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    if (wrapper && command_word_in(name, " rustc clippy-driver "))
+    if (wrapper && cargo_calls_compiler(words))
         g_strv_builder_add(builder, wrapper);
     g_strv_builder_addv(builder, (const char **)words);
     return g_strv_builder_end(builder);

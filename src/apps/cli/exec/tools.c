@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include "apps/cli/exec/cargo.h"
 #include "base/command.h"
 #include "io/host/build_variables.h"
 #include "io/host/caller.h"
@@ -153,9 +154,16 @@ static bool set_up_cmake(ToolCall *call, GError **error G_GNUC_UNUSED)
 
 static bool set_up_cargo(ToolCall *call, GError **error G_GNUC_UNUSED)
 {
-    const char *wrapper = g_getenv("RUSTC_WRAPPER");
-    if (wrapper && *wrapper && !g_str_has_suffix(wrapper, "brim-exec"))
-        set(call, BUILD_RUSTC_WRAPPER, wrapper);
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *wrapper = cargo_wrapper(call->words, &cause);
+    if (!wrapper) {
+        terminal_say("this build runs without brim, since Cargo does not say which wrapper it has "
+                     "(%s). Set RUSTC_WRAPPER to yours, or to nothing",
+                     cause->message);
+        return true;
+    }
+    if (!g_str_has_suffix(wrapper, "brim-exec"))
+        set(call, BUILD_RUSTC_WRAPPER, *wrapper ? wrapper : NULL);
     set_made(call, "RUSTC_WRAPPER", exec_path());
     set_made(call, "CARGO_BUILD_JOBS", g_strdup_printf("%d", steps_at_once(CARGO_STEPS_A_CORE)));
     return true;
