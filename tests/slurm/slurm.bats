@@ -259,6 +259,18 @@ check_fails() {
     soon shows "$private" State RUNNING
 }
 
+@test "Slurm itself keeps an exclusive job off a shared node that is not reserved" {
+    share_n1
+    stop_all
+    scancel "$first"
+    soon has_left "$first"
+    alone=$(idle --exclusive)
+    soon shows "$alone" Reason Resources
+    scancel "$alone"
+    soon shows "$(idle)" NodeList n1
+    runs_moved_on "$moved" n1
+}
+
 @test "all is undone after a hang-up, and by undo after a crash" {
     printf 'node,cores,memory_gb,speed,w0,w100\nn[1-2],1,4,1,100,300\nn3,1,4,1,20,90\n' >nodes.csv
     switches=(--energy --cluster nodes.csv)
