@@ -86,6 +86,23 @@ END
     FREQUENCY=5 gives '.memory < 1e9' advise --name wrap --json
 }
 
+@test "so it is in a saved log, for advise, waste, eval and import" {
+    saved() {
+        echo 'JobID|User|JobName|Submit|Elapsed|Timelimit|AllocCPUS|ReqMem|MaxRSS|State'
+        for id in {1..40}; do echo "$id|ada|fit|$((1767225600 + 60 * id))|00:00:$1|01:00:00|1|8G|3M|COMPLETED"; done
+    }
+    saved 30 >brief.txt
+    saved 31 >sampled.txt
+    gives '.memory_kept and .limit < 3600' advise --name fit brief.txt --json
+    gives '.memory < 1e9' advise --name fit sampled.txt --json
+    gives '.unused_gb_share == null' waste brief.txt --json
+    gives '.unused_gb_share > 0.99' waste sampled.txt --json
+    refused 2 memory brim eval memory brief.txt
+    brim eval memory sampled.txt
+    brim import brief.txt
+    gives '.memory_kept and .limit < 3600' advise --name fit --from imported --json
+}
+
 @test "a script that changes while the history is read is left alone" {
     script '#SBATCH -J align --mem=8G'
     mkfifo log

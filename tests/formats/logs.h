@@ -10,10 +10,17 @@ static inline void keep(const JobSink *sink, const LoggedJob *job)
     job_log_add(sink->target, job);
 }
 
+/* The cases are brief and tiny jobs, whose memory would else count as never sampled. */
+static inline double sample_always(const JobSink *sink G_GNUC_UNUSED)
+{
+    return 0;
+}
+
 static inline JobLog *read_path(const char *path, Reading *reading, GError **error)
 {
     g_autoptr(JobLog) log = job_log_new();
-    JobSink sink = {.reading = reading, .take = keep, .target = log};
+    JobSink sink = {
+        .reading = reading, .take = keep, .sample_seconds = sample_always, .target = log};
     return accounting_read(&sink, path, error) ? g_steal_pointer(&log) : NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "drivers/slurm/control.h"
 
+#include <math.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -109,9 +110,30 @@ bool control_test_submission(const Control *control, const char *partition, GErr
     return output != NULL;
 }
 
-static void take(const JobSink *accounting, const LoggedJob *job)
+typedef struct {
+    const Control *control;
+    JobLog *log;
+    double sample_seconds; /* 0 until it has been asked for */
+} Accounting;
+
+static void take(const JobSink *sink, const LoggedJob *job)
 {
-    job_log_add(accounting->target, job);
+    job_log_add(((Accounting *)sink->target)->log, job);
+}
+
+/* JobAcctGatherFrequency is 30, or a list such as task=30,energy=60. With 0 there are no samples.
+ */
+static double sample_seconds(const JobSink *sink)
+{
+    Accounting *accounting = sink->target;
+    if (accounting->sample_seconds > 0)
+        return accounting->sample_seconds;
+    g_autoptr(SlurmState) state = control_read_setup(accounting->control, 0, NULL);
+    const char *text = state ? slurm_value(state->config, "JobAcctGatherFrequency") : "";
+    const char *task = strcasestr(text, "task=");
+    text = task ? task + strlen("task=") : text;
+    double seconds = g_ascii_isdigit(*text) ? g_ascii_strtod(text, NULL) : JOB_SINK_SAMPLE_SECONDS;
+    return accounting->sample_seconds = seconds > 0 ? seconds : INFINITY;
 }
 
 JobLog *control_read_accounting(const Control *control, const char *format,
@@ -139,8 +161,11 @@ JobLog *control_read_accounting(const Control *control, const char *format,
         return NULL;
     }
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
-    if (!accounting_read(&(JobSink){.reading = reading, .take = take, .target = log}, path,
-                         error)) {
+    JobSink sink = {.reading = reading,
+                    .take = take,
+                    .sample_seconds = sample_seconds,
+                    .target = &(Accounting){control, log, 0}};
+    if (!accounting_read(&sink, path, error)) {
         g_prefix_error(error, "cannot read what sacct printed: ");
         return NULL;
     }

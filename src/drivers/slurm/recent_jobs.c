@@ -7,9 +7,6 @@
 #include "io/formats/sacct.h"
 #include "io/host/clock.h"
 
-/* A judgement: a script that has only just started holds less than this. */
-#define STARTING_BYTES (32 * 0x1p20)
-
 bool recent_jobs_are_available(void)
 {
     g_autofree char *path = g_find_program_in_path("sacct");
@@ -38,29 +35,4 @@ JobLog *recent_jobs_read(const RecentJobs *which, Reading *reading, GError **err
         error_set(error, ERROR_FAILED, "%s%s", cause->message,
                   strstr(cause->message, "Too wide") ? "; give a shorter --since" : "");
     return log;
-}
-
-/* JobAcctGatherFrequency is 30, or a list such as task=30,energy=60. With 0 there are no samples.
- */
-static double sample_seconds(void)
-{
-    g_autoptr(SlurmState) state = control_read_setup(&(Control){0}, 0, NULL);
-    const char *text = state ? slurm_value(state->config, "JobAcctGatherFrequency") : "";
-    const char *task = strcasestr(text, "task=");
-    text = task ? task + strlen("task=") : text;
-    double seconds =
-        g_ascii_isdigit(*text) ? g_ascii_strtod(text, NULL) : RECENT_JOBS_SAMPLE_SECONDS;
-    return seconds > 0 ? seconds : INFINITY;
-}
-
-void recent_jobs_drop_unsampled(JobLog *log)
-{
-    double interval = NAN;
-    for (guint i = 0; i < log->jobs->len; i++) {
-        LoggedJob *job = &g_array_index(log->jobs, LoggedJob, i);
-        if (!(job->memory < STARTING_BYTES))
-            continue;
-        interval = isnan(interval) ? sample_seconds() : interval;
-        job->memory = job->run <= interval ? NAN : job->memory;
-    }
 }

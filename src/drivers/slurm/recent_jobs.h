@@ -8,8 +8,6 @@
 /* How far back to read, unless the user says. A judgement: a month has several runs of most jobs,
  * and is within the MaxQueryTimeRange of most sites. */
 #define RECENT_JOBS_SECONDS (30 * 86400.0)
-/* Slurm's default interval between samples of a job's memory. */
-#define RECENT_JOBS_SAMPLE_SECONDS 30
 
 typedef struct {
     const char *user; /* NULL for the caller */
@@ -22,6 +20,3 @@ typedef struct {
 bool recent_jobs_are_available(void);
 /* Those that have ended, in order of their ends. Malformed rows are counted in reading. */
 JobLog *recent_jobs_read(const RecentJobs *which, Reading *reading, GError **error);
-/* Makes the memory unknown of each job that Slurm sampled only as it started: one that shows next
- * to none, and ended within the cluster's interval between samples. */
-void recent_jobs_drop_unsampled(JobLog *log);

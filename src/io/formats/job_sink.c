@@ -7,6 +7,8 @@
 #define LONGEST_RUN (10 * 365 * 86400.0)
 #define LATEST_TIME 1e11
 #define MOST_CPUS 1e9
+/* A judgement: a script that has only just started holds less than this. */
+#define STARTING_BYTES (32 * 0x1p20)
 
 static const char *why_unusable(const JobSink *sink, const LoggedJob *job)
 {
@@ -21,6 +23,14 @@ static const char *why_unusable(const JobSink *sink, const LoggedJob *job)
     if (job->cpus > fmin(sink->processors, MOST_CPUS))
         return "more processors than the machine has";
     return NULL;
+}
+
+/* The schedulers that count page cache are also those that sample. */
+static bool is_unsampled(const JobSink *sink, const LoggedJob *job)
+{
+    return job->may_count_cache && job->memory < STARTING_BYTES &&
+           job->run <=
+               (sink->sample_seconds ? sink->sample_seconds(sink) : JOB_SINK_SAMPLE_SECONDS);
 }
 
 void job_sink_offer(JobSink *sink, LoggedJob *job, size_t line)
@@ -42,6 +52,7 @@ void job_sink_offer(JobSink *sink, LoggedJob *job, size_t line)
     job->gpus = job->gpus >= 0 && job->gpus <= MOST_CPUS ? job->gpus : NAN;
     job->gpu_use = job->gpus > 0 && job->gpu_use >= 0 ? fmin(job->gpu_use, 1) : NAN;
     job->may_count_cache &= !isnan(job->memory);
+    job->memory = is_unsampled(sink, job) ? NAN : job->memory;
     /* Most logs do not say why a job failed. */
     job->is_timed_out |= job->failed && job->run >= job->limit;
     sink->take(sink, job);

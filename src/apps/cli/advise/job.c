@@ -8,9 +8,9 @@
 #include "base/command.h"
 #include "base/job_name.h"
 #include "drivers/learn/like_jobs.h"
-#include "drivers/slurm/recent_jobs.h"
 #include "io/formats/batch_request.h"
 #include "io/formats/draft.h"
+#include "io/formats/job_sink.h"
 #include "io/formats/slurm_state.h"
 #include "io/formats/text.h"
 
@@ -28,7 +28,7 @@ static void note_limits(Answer *answer, const BatchRequest *request, const Logge
     }
     if (job->may_count_cache && advice->memory.saved > 0)
         answer_note(answer, ANSWER_CACHE_NOTE);
-    if (job->may_count_cache && advice->seconds < RECENT_JOBS_SAMPLE_SECONDS * (double)advice->jobs)
+    if (job->may_count_cache && advice->seconds < JOB_SINK_SAMPLE_SECONDS * (double)advice->jobs)
         answer_note(answer, "These jobs are so brief that Slurm may not have sampled their memory. "
                             "It does so each second with --acctg-freq=task=1.");
     if (advice->jobs && *job->name && !job_name_is_own(job->name))

@@ -90,12 +90,8 @@ static JobLog *find_id(const JobLog *log, const char *id, GError **error)
 
 JobLog *question_read_jobs(Question *question, JobLog **found, GError **error)
 {
-    if (question->source == FROM_SACCT) {
-        JobLog *log = read_sacct(question, found, error);
-        if (log)
-            recent_jobs_drop_unsampled(log);
-        return log;
-    }
+    if (question->source == FROM_SACCT)
+        return read_sacct(question, found, error);
     g_autoptr(JobLog) log =
         question->source == FROM_LOGS ? read_logs(question, error) : read_imported(question, error);
     if (log && question->id && !(*found = find_id(log, question->id, error)))

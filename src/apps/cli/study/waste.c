@@ -151,10 +151,7 @@ static JobLog *read_sacct(Own *own, char **source, GError **error)
     /* sacct has done the choosing, and takes a user's number too. */
     g_clear_pointer(&own->user, g_free);
     own->seconds = NAN;
-    JobLog *log = recent_jobs_read(&which, &own->study.input.reading, error);
-    if (log)
-        recent_jobs_drop_unsampled(log);
-    return log;
+    return recent_jobs_read(&which, &own->study.input.reading, error);
 }
 
 static bool read_history(Own *own, From from, GError **error)
