@@ -44,12 +44,26 @@ static char *workload_of(const char *pod)
     return name;
 }
 
-static void name_pod(Meaning *meaning, GHashTable *labels)
+ContainerLabels labels_of_container(GHashTable *labels)
 {
-    const char *space = label(labels, NAMESPACE), *pod = label(labels, POD);
     /* Beside exported_pod, a plain container label is the exporter's own. */
     const char *container =
         label(labels, *label(labels, "exported_pod") ? "exported_container" : CONTAINER);
+    return (ContainerLabels){label(labels, CLUSTER), label(labels, MACHINE), label(labels, NAMESPACE),
+                             label(labels, POD),     container,              label(labels, "id")};
+}
+
+char *labels_container_names(void)
+{
+    g_autoptr(GString) names = g_string_new("id" CLUSTER MACHINE NAMESPACE POD CONTAINER);
+    g_string_replace(names, "  ", " ", 0);
+    return g_strdelimit(g_strdup(g_strchomp(names->str)), " ", ',');
+}
+
+static void name_pod(Meaning *meaning, GHashTable *labels)
+{
+    ContainerLabels own = labels_of_container(labels);
+    const char *space = own.namespace, *pod = own.pod, *container = own.container;
     char *whole = g_strconcat(space, *space ? "/" : "", pod, NULL);
     g_autofree char *workload = workload_of(pod);
     meaning->task = *container ? g_strconcat(whole, "/", container, NULL) : whole;

@@ -22,3 +22,18 @@ typedef struct {
 /* labels maps names to values. given is as for metric_kind. */
 Meaning labels_meaning(GHashTable *labels, MetricRole given);
 void meaning_clear(Meaning *meaning);
+
+/* Where in Kubernetes a series is from. Each is "" if no label says. */
+typedef struct {
+    const char *cluster;
+    const char *machine; /* a node's name, or the address that was scraped */
+    const char *namespace;
+    const char *pod;
+    const char *container;
+    const char *cgroup;
+} ContainerLabels;
+
+/* The text is that of labels. */
+ContainerLabels labels_of_container(GHashTable *labels);
+/* The names of all the labels that it reads, with commas between them. */
+char *labels_container_names(void);

@@ -3,12 +3,7 @@
 #include <math.h>
 
 #include "io/formats/curve.h"
-#include "io/formats/json_stream.h"
-
-#define SERIES ".data.result[]"
-/* The most labels of a series that are kept, and bytes of each. These only bound memory. */
-#define MOST_LABELS 200
-#define LONGEST_LABEL 1000
+#include "io/formats/prometheus_reply.h"
 
 typedef struct {
     MetricRole given;
@@ -16,53 +11,33 @@ typedef struct {
     GPtrArray *series;
     char *useless; /* the name of the first metric that is of no use */
     size_t point_count;
-    GHashTable *labels; /* of the series being read, as are the next three */
-    GArray *points;
-    double pair[2];
-    size_t filled;
-    bool has_status;
-    char *complaint; /* Prometheus's own */
+    GArray *points; /* of the series being read */
     GError *error;
 } Reply;
 
-static void take_value(void *data, const char *path, const char *text)
+static void take_warning(void *data, const char *text)
 {
-    Reply *reply = data;
-    if (g_str_equal(path, SERIES ".values[][]") || g_str_equal(path, SERIES ".value[]")) {
-        char *end;
-        double value = g_ascii_strtod(text, &end);
-        reply->filled += *end || !*text ? 3 : 0;
-        reply->pair[MIN(reply->filled, 1)] = value;
-        reply->filled++;
-    } else if (g_str_has_prefix(path, SERIES ".metric.")) {
-        if (g_hash_table_size(reply->labels) < MOST_LABELS)
-            g_hash_table_insert(reply->labels, g_strdup(path + strlen(SERIES ".metric.")),
-                                g_strndup(text, MIN(strlen(text), LONGEST_LABEL)));
-    } else if (g_str_equal(path, ".error") && !reply->complaint) {
-        reply->complaint = g_strdup(text);
-    } else if (g_str_equal(path, ".warnings[]") || g_str_equal(path, ".infos[]")) {
-        intake_warn(reply->intake, "Prometheus warned, in %s: \"%.300s\".", reply->intake->file,
-                    text);
-    } else if (g_str_equal(path, ".isPartial") && g_str_equal(text, "1")) {
-        intake_warn(reply->intake, "The server marked %s as a partial reply.", reply->intake->file);
-    }
-    reply->has_status |= g_str_equal(path, ".status") || g_str_equal(path, ".data.resultType");
+    Intake *intake = ((Reply *)data)->intake;
+    if (text)
+        intake_warn(intake, "Prometheus warned, in %s: \"%.300s\".", intake->file, text);
+    else
+        intake_warn(intake, "The server marked %s as a partial reply.", intake->file);
 }
 
-static void close_point(Reply *reply, size_t line)
+static void take_point(void *data, bool is_sound, double time, double value, size_t line)
 {
+    Reply *reply = data;
     Intake *intake = reply->intake;
-    if (reply->filled != 2 && !reply->error) {
+    if (!is_sound && !reply->error) {
         error_set(&reply->error, ERROR_USAGE, "has a sample that is not a time and a number");
         reading_forgive(intake->reading, intake->file, line, &reply->error);
-    } else if (!(fabs(reply->pair[1]) < 1e19)) {
+    } else if (!(fabs(value) < 1e19)) {
         reading_skip(intake->reading, "not a finite number", intake->file, line);
     } else if (++reply->point_count > COLLECTOR_MOST_SAMPLES) {
         intake->is_full = true;
     } else {
-        curve_add(reply->points, reply->pair[0], reply->pair[1]);
+        curve_add(reply->points, time, value);
     }
-    reply->filled = 0;
 }
 
 static void convert(GArray *curve, const MetricKind *kind)
@@ -74,11 +49,11 @@ static void convert(GArray *curve, const MetricKind *kind)
     }
 }
 
-static void close_series(Reply *reply, size_t line)
+static void take_series(void *data, GHashTable *labels, size_t line)
 {
-    MetricSeries *series = series_new(labels_meaning(reply->labels, reply->given), reply->points);
+    Reply *reply = data;
+    MetricSeries *series = series_new(labels_meaning(labels, reply->given), reply->points);
     reply->points = curve_new();
-    g_hash_table_remove_all(reply->labels);
     bool is_useless = series->meaning.kind.role == METRIC_ROLES;
     if (is_useless && !reply->useless)
         reply->useless =
@@ -92,14 +67,6 @@ static void close_series(Reply *reply, size_t line)
     }
     convert(series->points, &series->meaning.kind);
     g_ptr_array_add(reply->series, series);
-}
-
-static void take_close(void *data, const char *path, size_t line)
-{
-    if (g_str_equal(path, SERIES ".values[]") || g_str_equal(path, SERIES ".value"))
-        close_point(data, line);
-    else if (g_str_equal(path, SERIES))
-        close_series(data, line);
 }
 
 /* A function drops the metric's name, and a recording rule's does not say what it holds. */
@@ -155,23 +122,18 @@ static bool check_reply(Reply *reply, Source *source, GError **error)
         g_propagate_error(error, g_steal_pointer(&reply->error));
         return false;
     }
-    if (reply->complaint)
-        error_set(error, ERROR_USAGE, "is an error from Prometheus: %.300s", reply->complaint);
-    else if (!reply->has_status)
-        error_set(error, ERROR_USAGE, "is JSON, but not a reply of Prometheus's query_range");
-    else
-        check_use(reply, error);
+    check_use(reply, error);
     return !*error || source_blame(source, 1, error);
 }
 
 bool prometheus_read(Source *source, MetricRole given, GPtrArray *all, Intake *intake,
                      GError **error)
 {
-    g_autoptr(GHashTable) labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    Reply reply = {given, intake, g_ptr_array_new_with_free_func(series_destroy), .labels = labels,
+    Reply reply = {given, intake, g_ptr_array_new_with_free_func(series_destroy),
                    .points = curve_new()};
-    bool read = json_stream_read(source, &(JsonListener){take_value, take_close, &reply}, error) &&
-                check_reply(&reply, source, error);
+    const PrometheusListener listener = {take_point, take_series, take_warning, &reply};
+    bool read =
+        prometheus_reply_read(source, &listener, error) && check_reply(&reply, source, error);
     bool are_counters = expressions_are_counters(reply.series);
     for (guint i = 0; i < reply.series->len; i++) {
         MetricSeries *series = reply.series->pdata[i];
@@ -180,7 +142,6 @@ bool prometheus_read(Source *source, MetricRole given, GPtrArray *all, Intake *i
     g_ptr_array_extend_and_steal(all, reply.series);
     g_array_unref(reply.points);
     g_free(reply.useless);
-    g_free(reply.complaint);
     g_clear_error(&reply.error);
     return read;
 }

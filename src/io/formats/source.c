@@ -167,6 +167,17 @@ Source *source_open_records(const char *path, GError **error)
     return open_source(path, true, error);
 }
 
+Source *source_of_text(const char *name, const char *text, size_t length)
+{
+    Source source = {.name = g_strdup(name),
+                     .fd = -1,
+                     .is_begun = true,
+                     .is_drained = true,
+                     .layout = {.mark = "", .ending = "\n"},
+                     .buffer = g_string_new_len(text, (gssize)length)};
+    return g_memdup2(&source, sizeof source);
+}
+
 void source_destroy(Source *source)
 {
     if (!source)

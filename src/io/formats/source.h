@@ -15,6 +15,8 @@ typedef struct Source Source;
 Source *source_open(const char *path, GError **error);
 /* The same, but its lines are records that end with NUL, and every other byte is literal. */
 Source *source_open_records(const char *path, GError **error);
+/* The same as source_open, for a copy of plain text that is already in memory. */
+Source *source_of_text(const char *name, const char *text, size_t length);
 void source_destroy(Source *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_destroy)
 
