@@ -3,27 +3,8 @@
 /* Where usage comes from: Prometheus, or the kubelets themselves. A source remembers the counters
  * that it last read, so CPU use is the mean since the read before. Any one thread may use it. */
 
-#include "base/error.h"
-#include "drivers/kube/usage.h"
-
-typedef struct KubeClient KubeClient;
-
-typedef struct {
-    char *prometheus; /* its URL; NULL to ask the kubelets */
-    char *token_file; /* this and the rest may be NULL */
-    char *ca_file;
-    char **labels;         /* NAME=VALUE, which pick one cluster where Prometheus has several */
-    char *kubelet_ca_file; /* where the cluster's own CA did not sign the kubelets' certificates */
-} UsageSetup;
-
-void usage_setup_clear(UsageSetup *setup);
-
-/* A node, as the API server lists it. */
-typedef struct {
-    const char *name;
-    const char *address; /* its InternalIP; NULL or "" if it has none */
-    int port;            /* of its kubelet; 0 for the usual one */
-} UsageNode;
+#include "drivers/kube/client.h"
+#include "drivers/kube/prometheus_usage.h"
 
 typedef struct UsageSource UsageSource;
 
@@ -38,3 +19,5 @@ KubeUsage *usage_source_read(UsageSource *source, const UsageNode *nodes, size_t
                              double seconds, GError **error);
 /* "the kubelets", or "Prometheus at URL" without any password. */
 const char *usage_source_name(const UsageSource *source);
+/* For history, which only Prometheus has. NULL if the source is the kubelets. */
+Prometheus *usage_source_prometheus(const UsageSource *source);

@@ -49,8 +49,12 @@ ContainerLabels labels_of_container(GHashTable *labels)
     /* Beside exported_pod, a plain container label is the exporter's own. */
     const char *container =
         label(labels, *label(labels, "exported_pod") ? "exported_container" : CONTAINER);
-    return (ContainerLabels){label(labels, CLUSTER), label(labels, MACHINE), label(labels, NAMESPACE),
-                             label(labels, POD),     container,              label(labels, "id")};
+    return (ContainerLabels){label(labels, CLUSTER),
+                             label(labels, MACHINE),
+                             label(labels, NAMESPACE),
+                             label(labels, POD),
+                             container,
+                             label(labels, "id")};
 }
 
 char *labels_container_names(void)
