@@ -86,15 +86,19 @@ typedef struct {
     bool is_foreign;    /* someone else's process, whose forecast and end the driver supplies */
 
     /* The scheduler renews these where it has evidence, and else leaves what the driver set. */
-    bool is_blocked; /* it cannot end before some waiting task has */
-    bool delegates;  /* its work is done by other tasks, so it holds no memory of its own */
-    TaskState state;
     TaskUsage usage;
     Forecast forecast;
     double needs[RESOURCES]; /* high bounds */
     double seconds;          /* still to run; INFINITY if unknown */
+    TaskState state;
+    bool is_blocked; /* it cannot end before some waiting task has */
+    bool delegates;  /* its work is done by other tasks, so it holds no memory of its own */
 
     /* The rest is the scheduler's alone. */
+    bool is_repeat;  /* this very command has ended well, with as much memory as it now has */
+    bool gives_way;  /* it has only the CPU that other tasks leave */
+    int first_crowd; /* like tasks running, at its start */
+    Hold paused_for; /* HOLD_RESOURCE or HOLD_CPU, or HOLD_NONE if it is to run */
     Verdict verdict; /* the latest on starting it */
     Demand demand;
     MemoryNeed memory;
@@ -113,10 +117,6 @@ typedef struct {
     double company_seconds[MATCH_LEVELS]; /* the same, summed over its age */
     GList stale_link;
     GList similar_links[MATCH_LEVELS];
-    int first_crowd; /* like tasks running, at its start */
-    Hold paused_for; /* HOLD_RESOURCE or HOLD_CPU, or HOLD_NONE if it is to run */
-    bool is_repeat;  /* this very command has ended well, with as much memory as it now has */
-    bool gives_way;  /* it has only the CPU that other tasks leave */
 } Task;
 
 typedef struct {
