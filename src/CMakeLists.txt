@@ -41,11 +41,12 @@ brim_folder(drivers/learn store host published formats)
 brim_folder(drivers/replay learn)
 brim_folder(drivers/watch learn)
 brim_folder(drivers/slurm learn net report)
+brim_folder(drivers/kube replay net report)
 brim_folder(drivers/queue watch)
 brim_folder(drivers/api queue net report)
 
 brim_folder(apps/daemon api)
-brim_folder(apps/cli replay slurm)
+brim_folder(apps/cli replay slurm kube)
 
 # The build tree is laid out as an installed one, since the programs find each other by place.
 function(brim_program target name folder)

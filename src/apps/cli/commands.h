@@ -44,6 +44,7 @@ Command command_eval_usage;
 Command command_replay_admit;
 Command command_eval_peak;
 Command command_replay_place;
+Command command_replay_reclaim;
 Command command_attest;
 Command command_train;
 Command command_export;

@@ -47,6 +47,7 @@ static const Verb verbs[] = {
     {"eval peak", STUDY, "show how many cores overcommitting would free, and at what risk"},
     {"replay admit", STUDY, "show how full each policy keeps a host, and how often it overloads"},
     {"replay place", STUDY, "show what better placement would save in time and energy"},
+    {"replay reclaim", STUDY, "show how much requested CPU Kubernetes nodes could lend"},
     {"replay backfill", STUDY, "show what brim's advice to Slurm would do for waits"},
     {"slurm check", SLURM, "say what this cluster's configuration lets brim do"},
     {"slurm serve", SLURM, "learn from the cluster, and advise it"},

@@ -12,6 +12,7 @@ static const Verb verbs[] = {
     {"eval usage", command_eval_usage, NULL, ""},
     {"replay admit", command_replay_admit, NULL, ""},
     {"replay place", command_replay_place, NULL, ""},
+    {"replay reclaim", command_replay_reclaim, NULL, ""},
     {"attest", command_attest, NULL, ""},
     {"waste", command_waste, NULL, ""},
     {"train", command_train, NULL, ""},

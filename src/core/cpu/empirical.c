@@ -186,7 +186,7 @@ static Mixture forecast_horizon(const UsageWindow *own, const UsageEvidence *evi
         /* Wide bins have averaged away what happens within a step. */
         guides_suffice &= run->profile.bin_seconds <= evidence->step;
     }
-    if (guides->count && evidence->peers && !guides_suffice)
+    if (evidence->peers && !guides_suffice)
         add_steps(&points, evidence->peers, evidence->step, PEER_WEIGHT);
     if (is_sampled(own, evidence) && !guides_suffice)
         add_steps(&points, own, evidence->step, 1);

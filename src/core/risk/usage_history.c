@@ -4,6 +4,10 @@
 
 #include "base/vectorised.h"
 
+/* Old steps are dropped once they make up one part in so many. A judgement: a cluster's histories
+ * are most of brim's memory, and moving them so seldom costs little. */
+#define SLACK_PART 16
+
 UsageHistory *usage_history_new(double request)
 {
     UsageHistory *usage = g_new0(UsageHistory, 1);
@@ -14,20 +18,28 @@ UsageHistory *usage_history_new(double request)
 UsageHistory *usage_history_add(UsageHistory *usage, size_t absent, double cores, size_t history)
 {
     absent = MIN(absent, history);
-    if (usage->length > 2 * history) {
+    size_t most = history + history / SLACK_PART;
+    if (usage->length + absent >= most && usage->length > history) {
         memmove(usage->cores, usage->cores + usage->length - history, history * sizeof(float));
         usage->length = history;
     }
     size_t length = usage->length + absent + 1;
     if (length > usage->room) {
-        usage = g_realloc(usage, sizeof *usage + (length + length / 2) * sizeof(float));
-        usage->room = length + length / 2;
+        size_t room = MAX(length, MIN(2 * length, most));
+        usage = g_realloc(usage, sizeof *usage + room * sizeof(float));
+        usage->room = room;
     }
     memset(usage->cores + usage->length, 0, absent * sizeof(float));
     usage->cores[length - 1] = (float)cores;
     usage->length = length;
     usage->samples++;
     return usage;
+}
+
+void usage_history_raise(UsageHistory *usage, double cores)
+{
+    float *latest = &usage->cores[usage->length - 1];
+    *latest = MAX(*latest, (float)cores);
 }
 
 const float *usage_history_latest(const UsageHistory *usage, size_t *count)

@@ -21,6 +21,8 @@ UsageHistory *usage_history_new(double request);
 /* Appends absent steps of no use and then one of cores, and keeps at least the latest history
  * steps. Returns the struct, which may have moved. */
 UsageHistory *usage_history_add(UsageHistory *usage, size_t absent, double cores, size_t history);
+/* Makes the latest step, which it must have, at least so high. */
+void usage_history_raise(UsageHistory *usage, double cores);
 /* Returns its latest count steps, oldest first. Lowers count if it has fewer. */
 const float *usage_history_latest(const UsageHistory *usage, size_t *count);
 

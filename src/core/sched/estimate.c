@@ -96,6 +96,7 @@ void estimate_task(const Cluster *cluster, Task *task, double step)
     }
     TaskEvidence known;
     known.duration = NULL;
+    known.peers = NULL;
     add_running_runs(cluster, task, known.runs);
     if (params->recall)
         params->recall(params->data, task, &known);
@@ -104,7 +105,8 @@ void estimate_task(const Cluster *cluster, Task *task, double step)
         usage->examples =
             usage_learner_follow(params->forecaster->learner, (uint64_t)task->id, &usage->window);
     const Run *run = task->run;
-    UsageEvidence evidence = {run, known.runs, .step = step, .is_stated = usage->is_stated};
+    UsageEvidence evidence = {run, known.runs, known.peers, .step = step,
+                              .is_stated = usage->is_stated};
     /* Where tasks can be paused, a rise that does not fit costs a pause and no overload. The cube
      * root was chosen on surf-week: it turns 1% into 22%, and pauses under 5% of the steps. */
     double life_risk = params->pauses ? cbrt(task->limits->risk) : task->limits->risk;

@@ -3,20 +3,31 @@
 #include "base/cpus.h"
 #include "core/energy/power.h"
 
+double node_watts(const NodeState *node, double more)
+{
+    double cores = node->base_load + node->sums[0].mean + more;
+    return power_at(&node->spec->curve, cores > 0 ? cores / node->cores : 0);
+}
+
+void node_set_spec(NodeState *node, const Node *spec, double base_load)
+{
+    node->spec = spec;
+    node->base_load = base_load;
+    node->watts = spec ? node_watts(node, 0) : NAN;
+    node->idle_watts = spec ? power_at(&spec->curve, 0) : NAN;
+    node->log_speed = spec ? log(spec->speed) : 0;
+}
+
 NodeState *node_new(double cores, const Node *spec, const cpu_set_t *cpus, int64_t quota)
 {
     NodeState *node = g_new(NodeState, 1);
-    double watts = spec ? power_at(&spec->curve, 0) : NAN;
     *node = (NodeState){.cores = cores,
-                        .spec = spec,
                         .cpus = cpus,
                         .quota = quota,
-                        .watts = watts,
-                        .idle_watts = watts,
-                        .log_speed = spec ? log(spec->speed) : 0,
                         .tasks = g_ptr_array_new(),
                         .sharers = g_ptr_array_new(),
                         .pool = pool_new()};
+    node_set_spec(node, spec, 0);
     if (spec && !isnan(spec->memory))
         node->pool.capacity[RESOURCE_MEMORY] = spec->memory;
     g_ptr_array_add(node->sharers, node);
@@ -39,7 +50,7 @@ static void count_mean(NodeState *node, const Task *task, double cores)
     if (!task->is_background && !task->is_foreign)
         *(task->node->quota == node->quota ? &node->within_quota : &node->outside_quota) += cores;
     if (node->spec)
-        node->watts = power_at(&node->spec->curve, node->sums[0].mean / node->cores);
+        node->watts = node_watts(node, 0);
 }
 
 /* Only a machine's own CPUs can have background tasks, so other nodes keep one sum. */

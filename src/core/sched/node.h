@@ -33,6 +33,7 @@ struct NodeState {
     double watts;     /* at the expected use; NAN if unknown, as is the next */
     double idle_watts;
     double log_speed;
+    double base_load;     /* the cores of other work that its watts include */
     double within_quota;  /* the cores that foreground tasks under its quota demand */
     double outside_quota; /* and those that others do */
     double delay;         /* smoothed seconds of queueing for each second of the tasks' own */
@@ -63,6 +64,10 @@ static inline bool is_overload(double demand, double cores, double margin, bool 
 
 NodeState *node_new(double cores, const Node *spec, const cpu_set_t *cpus, int64_t quota);
 void node_destroy(NodeState *node);
+/* For a driver that learns late what a node is, or whose nodes draw power for other work too. */
+void node_set_spec(NodeState *node, const Node *spec, double base_load);
+/* With so many cores more in use than are expected now. The node must have a spec. */
+double node_watts(const NodeState *node, double more);
 /* Makes two nodes count each other's tasks, if they have CPUs in common. */
 void node_meet(NodeState *node, NodeState *other);
 

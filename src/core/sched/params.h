@@ -12,6 +12,7 @@
 typedef struct {
     SimilarRuns runs[MATCH_LEVELS]; /* the driver adds to the running ones that it finds here */
     const Duration *duration;       /* of the task's whole run; NULL if unknown */
+    const UsageWindow *peers;       /* the latest steps of like tasks; NULL for none */
 } TaskEvidence;
 
 typedef struct {

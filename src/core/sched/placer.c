@@ -1,6 +1,5 @@
 #include "core/sched/placer.h"
 
-#include "core/energy/power.h"
 #include "core/sched/constraints.h"
 
 /* The overcommitted nodes that get the full check, which takes microseconds for each task. A node
@@ -25,13 +24,12 @@ static double watts_for(const NodeState *node, const Task *task, const Placement
     /* Tasks that wait are likely to follow it, and to share what it costs to get going. */
     double room = (node->cores - node->requested) / task_request(task);
     double group = MAX(1, MIN(room, 1 + (double)task->backlog));
-    double rise = power_at(&node->spec->curve, (node->sums[0].mean + group * use) / node->cores) -
-                  node->watts;
+    double rise = node_watts(node, group * use) - node->watts;
     /* Any of a node's tasks may be the last, which alone keeps it awake. */
     return rise / group + (rules->stays_on ? 0 : node->idle_watts / (node->sums[0].own + group));
 }
 
-static double cost_of(const NodeState *node, const Task *task, const PlacementRules *rules)
+double placer_brim_task_cost(const NodeState *node, const Task *task, const PlacementRules *rules)
 {
     double speed = node->log_speed, weight = rules->energy_weight;
     if (node_is_late(node, task))
@@ -48,7 +46,7 @@ double placer_brim_cost(const Node *spec, const PlacementRules *rules)
     Task task = task_new(0, 0, 1, NULL);
     task.demand.mean = 1;
     task.backlog = SIZE_MAX;
-    double cost = cost_of(node, &task, rules);
+    double cost = placer_brim_task_cost(node, &task, rules);
     node_destroy(node);
     return cost;
 }
@@ -78,7 +76,7 @@ static NodeState *choose(const Cluster *cluster, const Task *task)
         bool is_sure = !sum->own || sum->most + task->demand.most <= node->cores + NODE_ROUNDING;
         if (!(is_sure || is_worth_trying(node, task)) || !node_could_hold(node, task))
             continue;
-        Offer offer = {node, cost_of(node, task, &cluster->params.placement)};
+        Offer offer = {node, placer_brim_task_cost(node, task, &cluster->params.placement)};
         if (offer.cost >= sure.cost)
             continue;
         if (is_sure) {

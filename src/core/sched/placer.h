@@ -10,3 +10,5 @@ extern const Placer placer_brim;
 
 /* Where it ranks an empty node for a stream of busy tasks, as a log: the lower the better. */
 double placer_brim_cost(const Node *spec, const PlacementRules *rules);
+/* The same for one task on a node as it is now. */
+double placer_brim_task_cost(const NodeState *node, const Task *task, const PlacementRules *rules);

@@ -3,6 +3,8 @@
 /* What the pods of each owner have used, so that a new one has a forecast. The space is fixed, and
  * the owners that were seen longest ago make way. Zeroed memory is empty. */
 
+#include <stdbool.h>
+
 #include "core/cpu/usage_window.h"
 
 /* A judgement: the largest cluster that Kubernetes supports has 150,000 pods, and an owner has
@@ -12,10 +14,10 @@
 typedef struct {
     int64_t key; /* 0 while it is unused */
     double seen_at;
-    float seconds;  /* for which any of its pods was sampled */
-    float peaks[2]; /* of one pod in the week of seen_at, and in the week before */
-    uint32_t count; /* of the latest */
-    float latest[SERIES_LATEST]; /* steps of any of its batch pods, newest first */
+    float seconds;               /* for which any of its pods was sampled */
+    float peaks[2];              /* of one pod, in each of the last two weeks in which any ran */
+    uint32_t count;              /* of the latest */
+    float latest[SERIES_LATEST]; /* steps of any of its pods, newest first */
 } LikePods;
 
 typedef struct {
@@ -26,7 +28,7 @@ typedef struct {
 const LikePods *like_pods_find(const LikePodsTable *table, int64_t key);
 /* One step of one pod, which ends now and took so many seconds. */
 void like_pods_observe(LikePodsTable *table, int64_t key, double now, double seconds, double cores);
-/* The most cores that one of them has used, for one to two weeks back. */
+/* The most cores that one of them has used in those weeks. */
 double like_pods_peak(const LikePods *like);
 /* Their latest steps, as if one task had taken them. */
 UsageWindow like_pods_window(const LikePods *like);

@@ -38,9 +38,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reclaim, reclaim_destroy)
 
 /* Tell it each object as the API server has it, in any order and as often as you like. It keeps no
  * pointer to one. A pod that is bound, resized or finished is just set again. */
-void reclaim_set_node(Reclaim *reclaim, const KubeNode *node);
+void reclaim_set_node(Reclaim *reclaim, const KubeNode *given);
 void reclaim_remove_node(Reclaim *reclaim, const char *name);
-void reclaim_set_pod(Reclaim *reclaim, double now, const KubePod *pod);
+void reclaim_set_pod(Reclaim *reclaim, double now, const KubePod *given);
 void reclaim_remove_pod(Reclaim *reclaim, const char *namespace, const char *name);
 /* Around a whole new list of nodes, or of pods: the second removes those that were not set. */
 void reclaim_begin_nodes(Reclaim *reclaim);
@@ -76,19 +76,19 @@ typedef struct {
  * so that it need not wait for the watch. */
 GArray *reclaim_nodes(Reclaim *reclaim, double now);
 /* False if it knows no such node. Ask again just before a write that lowers the resource. */
-bool reclaim_node(Reclaim *reclaim, double now, const char *name, ReclaimNode *node);
+bool reclaim_node(Reclaim *reclaim, double now, const char *name, ReclaimNode *described);
 void reclaim_published(Reclaim *reclaim, const char *name, int64_t millicores);
 
-/* The extender's filter. It sets reasons[i] to NULL if the pod may go to nodes[i], and else to a
- * constant sentence. Only batch pods are ever refused. One that passes counts on those nodes until
- * it is set as bound, is asked about again, or some seconds have passed. */
-void reclaim_filter(Reclaim *reclaim, double now, const KubePod *pod, const char *const *nodes,
+/* The extender's filter. It sets reasons[i] to NULL if the pod may go to node names[i], and else to
+ * a constant sentence. Only batch pods are ever refused. One that passes counts on those nodes
+ * until it is set as bound, is asked about again, or some seconds have passed. */
+void reclaim_filter(Reclaim *reclaim, double now, const KubePod *pod, const char *const *names,
                     size_t count, const char **reasons);
 /* The highest score that the scheduler takes from an extender. */
 #define RECLAIM_BEST_SCORE 10
 /* The extender's scores, from 0 to that: by energy with a cluster file. Without one, batch pods go
  * where most is spare, and other pods score 0 everywhere. */
-void reclaim_prioritize(Reclaim *reclaim, double now, const KubePod *pod, const char *const *nodes,
+void reclaim_prioritize(Reclaim *reclaim, double now, const KubePod *pod, const char *const *names,
                         size_t count, int *scores);
 
 /* "namespace/name" of the pods that were refused everywhere and now have room, oldest first, and no

@@ -14,6 +14,7 @@ typedef struct ReclaimModel {
     PeakModel peaks;
     RiskController calibration;
     RiseTable rises;
+    double peaks_until; /* the latest prediction that was learned from, so none counts twice */
     LikePodsTable like_pods;
 } ReclaimModel;
 

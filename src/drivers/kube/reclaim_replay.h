@@ -38,8 +38,9 @@ typedef struct {
 typedef struct {
     ReclaimScore scores[RECLAIM_POLICIES]; /* with the cores summed over the nodes */
     Overloads violations;                  /* brim's, for risk_test */
-    double writes;                         /* of the resource, for each node and day */
-    GArray *nodes;                         /* ReclaimedNode, in the order of the trace's machines */
+    double busy_nodes; /* that had pods, on average; NAN if no step was scored */
+    double writes;     /* of the resource, for each node and day */
+    GArray *nodes;     /* ReclaimedNode, in the order of the trace's machines */
 } ReclaimReplay;
 
 void reclaim_replay_clear(ReclaimReplay *replay);

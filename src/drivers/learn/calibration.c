@@ -2,7 +2,7 @@
 
 #include "io/store/models.h"
 
-static const Layout layout[] = {
+const Layout calibration_layout[] = {
     LAYOUT_NUMBER(RiskController, debt, double),
     LAYOUT_NUMBER(RiskController, near_debt, double),
     {0},
@@ -14,9 +14,9 @@ static bool is_sound(const void *controller)
 }
 
 static const ModelFormat formats[] = {
-    [CALIBRATION_QUEUE] = {"calibration", 1, layout, is_sound},
-    [CALIBRATION_SLURM] = {"slurm-calibration", 1, layout, is_sound},
-    [CALIBRATION_API] = {"api-calibration", 1, layout, is_sound},
+    [CALIBRATION_QUEUE] = {"calibration", 1, calibration_layout, is_sound},
+    [CALIBRATION_SLURM] = {"slurm-calibration", 1, calibration_layout, is_sound},
+    [CALIBRATION_API] = {"api-calibration", 1, calibration_layout, is_sound},
 };
 
 RiskController calibration_load(Store *store, CalibrationOwner owner)

@@ -2,6 +2,7 @@
 
 /* A RiskController, kept in a store so that it outlives the process. */
 
+#include "base/layout.h"
 #include "core/risk/risk_controller.h"
 #include "io/store/store.h"
 
@@ -10,6 +11,9 @@ typedef enum {
     CALIBRATION_SLURM,
     CALIBRATION_API,
 } CalibrationOwner;
+
+/* For a model that holds one. */
+extern const Layout calibration_layout[];
 
 /* A new one unless the store, which may be NULL, has one that can be used. */
 RiskController calibration_load(Store *store, CalibrationOwner owner);

@@ -52,9 +52,9 @@ Task usage_task(Advisor *advisor, const SlurmJob *job, const Limits *limits)
             like->runs[like->count++] = &runs[i];
     }
     like->count = like->count >= LEAST_NAMESAKES ? like->count : 0;
-    UsageEvidence evidence = {
-        NULL,      similar,           g_hash_table_lookup(advisor->steps, &key),
-        .step = 1, .is_stated = true, .ignores_ends = true};
+    const UsageWindow *peers = like->count ? g_hash_table_lookup(advisor->steps, &key) : NULL;
+    UsageEvidence evidence = {NULL,      similar,           peers,
+                              .step = 1, .is_stated = true, .ignores_ends = true};
     Forecaster forecaster = {0};
     forecaster_keep_up(&forecaster);
     Forecast forecast = forecaster_forecast(&forecaster, &task.usage, &evidence, limits->risk);

@@ -2,22 +2,19 @@
 
 #include "apps/cli/commands.h"
 #include "apps/cli/study/charts.h"
-#include "apps/cli/study/risk_verdict.h"
+#include "apps/cli/study/peak_study.h"
 #include "apps/cli/study/rule_options.h"
 #include "apps/cli/study/study.h"
 #include "apps/cli/study/trace_options.h"
 #include "base/collector.h"
 #include "base/units.h"
 #include "drivers/replay/peaks.h"
-#include "io/formats/csv_out.h"
 
 #define MOST_PREDICTORS 16
 /* The finding mentions warm-up if this share of the requests is in it. A judgement: the savings are
  * then clearly lower for it. */
 #define MUCH_WARMING 0.25
 #define DAY 86400.0
-/* brim's predictor looks back a week, so it cannot see further ahead. */
-#define LONGEST_HORIZON (7 * DAY)
 
 typedef struct {
     const char *predictor;
@@ -91,13 +88,7 @@ static void tell_memory(Report *report, const Trace *trace, double cpu_factor)
 
 static RiskVerdict verdict_on(const PeakScore *score, const Trace *trace, size_t horizon)
 {
-    double machines = score->points > 0 ? score->machines : trace->machines->len;
-    /* One unexpected peak violates a whole horizon of predictions, so runs are at least that
-     * long. */
-    return risk_verdict(score->risk, score->violations,
-                        (Exposure){trace->end - trace->start + trace->step, trace->step / machines,
-                                   2 * (double)horizon * trace->step,
-                                   fmax((double)horizon, RISK_TEST_USUAL_RUN)});
+    return peak_study_verdict(score->risk, score->violations, score->machines, trace, horizon);
 }
 
 static bool is_too_cold(const Trace *trace, const PeakScore *score, double warm_up)
@@ -117,10 +108,7 @@ static void tell_length(Report *report, const Trace *trace, const PeakScore *sco
                        units_duration(span).text, units_duration(warm_up).text,
                        score->predictor->name);
     if (!(score->points > 0))
-        report_finding(report,
-                       "The first and last %s are not scored, which leaves nothing of %s. Give a "
-                       "longer trace, or a shorter --horizon.",
-                       units_duration(horizon).text, units_duration(span).text);
+        peak_study_tell_too_short(report, trace, horizon);
 }
 
 static void tell_result(Report *report, const PeakScore *score, const RiskVerdict *verdict)
@@ -217,17 +205,6 @@ static void report_scores(Study *study, const Trace *trace, const GArray *scores
     }
 }
 
-static void write_decisions(FILE *file, const GArray *decisions)
-{
-    for (guint i = 0; i < decisions->len; i++) {
-        const PeakDecision *decision = &g_array_index(decisions, PeakDecision, i);
-        csv_out_text(file, decision->machine);
-        csv_out_exact(file, decision->time);
-        csv_out_exact(file, decision->peak);
-        fputc('\n', file);
-    }
-}
-
 int command_eval_peak(char **argv, GError **error)
 {
     g_auto(Study) study = {0};
@@ -251,10 +228,8 @@ int command_eval_peak(char **argv, GError **error)
     if (!study_begin(&study, &usage, glossary_peak, argv, error) ||
         !study_check_out(&study, "predictor", name, error) ||
         !rule_options_parse(&rules, study.out, error) ||
-        !options_value("horizon", horizon_text, units_parse_duration, &horizon, error))
+        !peak_study_horizon(horizon_text, &horizon, error))
         return 0;
-    if (horizon > LONGEST_HORIZON)
-        return error_set(error, ERROR_USAGE, "--horizon is over the limit of 7 days");
     study.input.reading.is_by_machine = true;
     g_autoptr(GArray) scores = choose(name, &rules, error);
     g_autoptr(Trace) trace =
@@ -271,9 +246,7 @@ int command_eval_peak(char **argv, GError **error)
     rule_options_note(&rules, &peak_rules, study.report);
     report_note(study.report, NOTE_SETTING, "Horizon", "%s",
                 units_duration((double)steps * trace->step).text);
-    FILE *out = study_out(&study, "machine,time,peak", error);
-    if (out)
-        write_decisions(out, decisions);
+    peak_study_write(&study, decisions, error);
     study_finish(&study, error);
     return 0;
 }

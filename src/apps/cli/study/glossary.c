@@ -82,6 +82,18 @@ const Term glossary_peak[] = {
     {0},
 };
 
+const Term glossary_reclaim[] = {
+    {"brim", "Offers a node's cores above its predicted peak, as `brim kube serve` does."},
+    {"koordinator", "Koordinator's default: offers 60% of the node, less its present use."},
+    {"fixed", "The control, which learns nothing: it reclaims 60% of the requests."},
+    {"oracle", "Offers all above the true peak, which is known only afterwards."},
+    {"RECLAIMED", "The share of a node's requested cores that it offered to batch pods."},
+    {"OVERLOAD", "The share of offers of which the pods then needed some, within the horizon."},
+    {"MEAN EXCESS", "How much of the offer they needed, as a share of their peak, on average."},
+    {"RISK WAS", RISK_WAS},
+    {0},
+};
+
 const Term glossary_place[] = {
     {"round-robin", "The next node where the requests fit."},
     {"rank", "Of the nodes where the requests fit, the best by power and speed."},

@@ -9,4 +9,5 @@ typedef struct {
 
 /* Run-time predictors describe themselves. */
 extern const Term glossary_runtime[], glossary_backfill[], glossary_usage[], glossary_admit[],
-    glossary_peak[], glossary_place[], glossary_memory[], glossary_limits[], glossary_waste[];
+    glossary_peak[], glossary_reclaim[], glossary_place[], glossary_memory[], glossary_limits[],
+    glossary_waste[];

@@ -7,7 +7,7 @@
 #include "io/formats/settings.h"
 
 enum {
-    RISK,
+    RISK = RULE_RISK_TEXT,
     PHI,
     PERCENTILE,
     SIGMAS

@@ -7,6 +7,8 @@
 #include "io/report/report.h"
 
 #define RULE_MOST_RISKS 16
+/* The place of --risk among the texts, for a command that has no rules of thumb. */
+#define RULE_RISK_TEXT 0
 
 typedef struct {
     char *texts[4];
