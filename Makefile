@@ -6,8 +6,8 @@ JOBS := $(shell nproc)
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: build demo test test-sanitized test-slurm test-vm test-packaging test-upgrade fuzz lint \
-	format bench install uninstall deb clean
+.PHONY: build demo test test-sanitized test-slurm test-kube test-vm test-packaging test-upgrade \
+	fuzz lint format bench install uninstall deb clean
 
 build:
 	@scripts/setup build
@@ -30,6 +30,14 @@ test-sanitized:
 test-slurm: build
 	@scripts/setup slurm
 	@$(SUDO) tests/slurm/run $(BUILD) $(if $(ONLY),--filter '$(ONLY)')
+
+KUBE ?= $(BUILD)/kube
+test-kube: ALSO = kube-follow
+test-kube: build
+	@scripts/setup kube
+	@scripts/setup-kube $(KUBE)
+	@$(SUDO) env PATH="$$PATH" KUBE="$(KUBE)" FILE="$(FILE)" tests/kube/run $(BUILD) \
+		$(if $(ONLY),--filter '$(ONLY)')
 
 GUEST ?= $(BUILD)/guest
 test-vm: deb

@@ -27,6 +27,11 @@ foreach(source ${sources})
   set_tests_properties(${name} PROPERTIES TIMEOUT 120 ENVIRONMENT G_SLICE=always-malloc)
 endforeach()
 
+# For tests/kube/client.bats.
+add_executable(kube-follow kube/follow.c)
+target_link_libraries(kube-follow kube)
+add_dependencies(test-programs kube-follow)
+
 # Those that watch the load or count processes need the machine to themselves.
 set(any_load advise batches builds exec faults idioms kills logs output project run sizing templates
              traces upgrade waste)

@@ -170,5 +170,5 @@ double kube_quantity(const char *text)
         g_autofree char *number = g_strconcat(digits, suffixes[i].exponent, NULL);
         value = ldexp(g_ascii_strtod(number, NULL), suffixes[i].bits);
     }
-    return isfinite(value) ? value : NAN;
+    return value;
 }

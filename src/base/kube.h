@@ -122,5 +122,5 @@ void kube_pod_unref(KubePod *pod);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KubeNode, kube_node_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KubePod, kube_pod_unref)
 
-/* 2, 1500m, 2k, 1e3, 1Gi. NAN if the text is no quantity. */
+/* 2, 1500m, 2k, 1e3, 1Gi. NAN if the text is no quantity; it may be infinite. */
 double kube_quantity(const char *text);

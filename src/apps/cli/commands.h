@@ -54,3 +54,4 @@ Command command_slurm_report;
 Command command_slurm_undo;
 Command command_slurm_eta;
 Command command_agent;
+Command command_kube_check;

@@ -3,6 +3,7 @@
 #include "apps/cli/front.h"
 
 #define HISTORY NULL, "brim-history"
+#define KUBE NULL, "brim-kube"
 #define SLURM NULL, "brim-slurm"
 #define STUDY NULL, "brim-study"
 
@@ -55,6 +56,7 @@ static const Verb verbs[] = {
     {"slurm undo", SLURM, "take back all of brim's changes"},
     {"slurm eta", SLURM, "say when jobs of the cluster will start and end"},
     {"agent", SLURM, "send this node's samples to the cluster's brim"},
+    {"kube check", KUBE, "say what a Kubernetes cluster and brim's rights in it allow"},
     {0},
 };
 

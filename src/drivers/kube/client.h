@@ -62,3 +62,13 @@ json_t *kube_update(KubeClient *client, const char *path, const json_t *object, 
 json_t *kube_patch(KubeClient *client, const char *path, KubePatchType type, const json_t *patch,
                    GError **error);
 json_t *kube_delete(KubeClient *client, const char *path, GError **error);
+
+/* What lists and watches are made of. */
+
+double kube_client_seconds(const KubeClient *client);
+/* The request's url is a path, and it has no access. True for a status of 2xx. The response must be
+ * zeroed before, and cleared whatever the result. */
+bool kube_send(KubeClient *client, Fetcher *fetcher, const FetchRequest *request,
+               FetchResponse *response, GError **error);
+/* NULL, with error, unless the text is a JSON object. */
+json_t *kube_answer(const KubeClient *client, const char *text, size_t length, GError **error);

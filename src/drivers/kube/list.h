@@ -22,3 +22,9 @@ extern const KubeKind kube_node_kind, kube_pod_kind, kube_json_kind;
 
 /* The array owns what the kind made. NULL, with error, unless the list is whole. */
 GPtrArray *kube_list(KubeClient *client, const char *path, const KubeKind *kind, GError **error);
+/* The same through a fetcher that another thread may cancel. It also sets the list's version. */
+GPtrArray *kube_list_with(KubeClient *client, Fetcher *fetcher, const char *path,
+                          const KubeKind *kind, char **version, GError **error);
+
+/* Adds a query to the path, and then KEY=VALUE unless the value is empty. */
+char *kube_path_with(const char *path, const char *query, const char *key, const char *value);

@@ -53,8 +53,8 @@ static bool drain(const int fds[WATCHED], GString *const texts[END], double dead
     return true;
 }
 
-GString *host_command(const char *const *argv, const char *const *variables, double seconds,
-                      GError **error)
+static GString *run(const char *const *argv, const char *const *variables, double seconds,
+                    bool is_secret, GError **error)
 {
     g_auto(GStrv) environment = g_get_environ();
     for (; variables && *variables; variables++) {
@@ -82,7 +82,7 @@ GString *host_command(const char *const *argv, const char *const *variables, dou
     TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
     if (is_whole && !status)
         return g_steal_pointer(&output);
-    const char *text = g_strchug(complaint->len ? complaint->str : output->str);
+    const char *text = g_strchug(complaint->len || is_secret ? complaint->str : output->str);
     if (is_whole)
         error_set(error, ERROR_FAILED, "%s failed%s%.*s", *argv, *text ? ": " : "",
                   (int)MIN(strcspn(text, "\n"), 300), text);
@@ -90,4 +90,16 @@ GString *host_command(const char *const *argv, const char *const *variables, dou
         error_set(error, ERROR_FAILED, "%s did not finish within %g seconds and 1 GiB", *argv,
                   seconds);
     return NULL;
+}
+
+GString *host_command(const char *const *argv, const char *const *variables, double seconds,
+                      GError **error)
+{
+    return run(argv, variables, seconds, false, error);
+}
+
+GString *host_command_for_secret(const char *const *argv, const char *const *variables,
+                                 double seconds, GError **error)
+{
+    return run(argv, variables, seconds, true, error);
 }

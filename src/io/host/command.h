@@ -12,3 +12,6 @@
  * be NULL. In it, NAME=VALUE sets a variable and NAME unsets one. */
 GString *host_command(const char *const *argv, const char *const *variables, double seconds,
                       GError **error);
+/* The same where the output is a secret, which no error then quotes. */
+GString *host_command_for_secret(const char *const *argv, const char *const *variables,
+                                 double seconds, GError **error);

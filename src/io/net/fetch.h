@@ -18,6 +18,7 @@ typedef struct {
     char *token;       /* a bearer token */
     char *server_name; /* what the server's certificate must name, if not the URL's host */
     char *proxy;       /* a URL; NULL for what https_proxy and no_proxy say, and "" for none */
+    char *from;        /* the local address to connect from */
     bool is_unverified;
 } FetchAccess;
 
@@ -59,6 +60,8 @@ void fetcher_destroy(Fetcher *fetcher);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fetcher, fetcher_destroy)
 /* Makes its present and all later transfers fail at once. Any thread may call this. */
 void fetcher_cancel(Fetcher *fetcher);
+/* Waits so long. False, and at once, if it is cancelled. */
+bool fetcher_rest(Fetcher *fetcher, double seconds);
 
 /* True if a whole answer came, whatever its status; a redirect is an error. An error names the
  * server, and has no secret in it. */

@@ -1,13 +1,13 @@
 #include "io/net/signed.h"
 
-#include <curl/curl.h>
 #include <munge.h>
 
 #include "io/net/address.h"
+#include "io/net/fetch.h"
 #include "io/net/http.h"
 
 /* The time-out of a request. A judgement: a server that takes longer is stuck. */
-#define PATIENCE_SECONDS 20L
+#define PATIENCE_SECONDS 20.0
 
 static munge_ctx_t context_for(const char *socket)
 {
@@ -45,12 +45,6 @@ char *signed_seal(const char *socket, const char *text, GError **error)
     return credential;
 }
 
-static size_t take(const char *bytes, size_t size G_GNUC_UNUSED, size_t count, void *answer)
-{
-    return g_string_append_len(answer, bytes, (gssize)count)->len <= HTTP_MOST_BODY_BYTES ? count
-                                                                                          : 0;
-}
-
 char *signed_post(const SignedRoute *route, const char *path, const char *text, GError **error)
 {
     g_autofree char *host = NULL, *port = NULL;
@@ -61,24 +55,21 @@ char *signed_post(const SignedRoute *route, const char *path, const char *text, 
         return NULL;
     g_autofree char *url = g_strdup_printf(
         strchr(host, ':') ? "http://[%s]:%s%s" : "http://%s:%s%s", host, port, path);
-    g_autoptr(GString) answer = g_string_new("");
-    CURL *curl = curl_easy_init();
-    curl_easy_setopt(curl, CURLOPT_URL, url);
-    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, credential);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, answer);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT, PATIENCE_SECONDS);
-    curl_easy_setopt(curl, CURLOPT_INTERFACE, route->from);
     /* A proxy would hide the sender's address. */
-    curl_easy_setopt(curl, CURLOPT_PROXY, "");
-    CURLcode result = curl_easy_perform(curl);
-    long status = 0;
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
-    curl_easy_cleanup(curl);
-    if (result)
-        error_set(error, ERROR_FAILED, "cannot reach `brim slurm serve` at %s: %s", route->server,
-                  curl_easy_strerror(result));
-    else if (status != 200)
-        error_set(error, ERROR_FAILED, "%.300s", g_strchomp(answer->str));
-    return result || status != 200 ? NULL : g_string_free(g_steal_pointer(&answer), false);
+    g_auto(FetchAccess) access = {.proxy = g_strdup(""), .from = g_strdup(route->from)};
+    const FetchRequest request = {.url = url,
+                                  .access = &access,
+                                  .body = credential,
+                                  .seconds = PATIENCE_SECONDS,
+                                  .most_bytes = HTTP_MOST_BODY_BYTES};
+    g_autoptr(Fetcher) fetcher = fetcher_new();
+    g_auto(FetchResponse) response = {0};
+    if (!fetch(fetcher, &request, &response, error)) {
+        g_prefix_error(error, "cannot reach `brim slurm serve`: ");
+        return NULL;
+    }
+    if (response.status == 200)
+        return g_string_free(g_steal_pointer(&response.body), false);
+    error_set(error, ERROR_FAILED, "%.300s", g_strchomp(response.body->str));
+    return NULL;
 }

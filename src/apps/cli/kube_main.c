@@ -1,0 +1,16 @@
+/* brim-kube: the commands for Kubernetes. */
+
+#include <gsl/gsl_errno.h>
+
+#include "apps/cli/front.h"
+
+static const Verb verbs[] = {
+    {"kube check", command_kube_check, NULL, ""},
+    {0},
+};
+
+int main(int argc G_GNUC_UNUSED, char **argv)
+{
+    gsl_set_error_handler_off();
+    return front_main(verbs, argv + 1);
+}
