@@ -39,13 +39,18 @@ static double week_of(double time)
     return floor(time / PEAK_MODEL_HISTORY_SECONDS);
 }
 
-void like_pods_observe(LikePodsTable *table, int64_t key, double now, double seconds, double cores)
+void like_pods_observe(LikePodsTable *table, int64_t key, double now, double seconds, double cores, double request)
 {
     LikePods *like = find_or_add(table, key);
+    if (!like->count)
+        like->requests[0] = like->requests[1] = (float)request;
     if (week_of(now) > week_of(like->seen_at)) {
         like->peaks[1] = like->peaks[0];
         like->peaks[0] = 0;
+        like->requests[1] = like->requests[0];
+        like->requests[0] = (float)request;
     }
+    like->requests[0] = fminf(like->requests[0], (float)request);
     like->peaks[0] = fmaxf(like->peaks[0], (float)cores);
     /* Pods that run side by side do not show any more of the day than one does. */
     like->seconds += (float)(like->count ? CLAMP(now - like->seen_at, 0, seconds) : seconds);
@@ -58,6 +63,11 @@ void like_pods_observe(LikePodsTable *table, int64_t key, double now, double sec
 double like_pods_peak(const LikePods *like)
 {
     return fmaxf(like->peaks[0], like->peaks[1]);
+}
+
+double like_pods_request(const LikePods *like)
+{
+    return fminf(like->requests[0], like->requests[1]);
 }
 
 UsageWindow like_pods_window(const LikePods *like)
@@ -80,7 +90,7 @@ bool like_pods_are_sound(const LikePodsTable *table)
 {
     for (const LikePods *like = table->at; like < table->at + LIKE_PODS_OWNERS; like++)
         if (!isfinite(like->seen_at) || like->count > SERIES_LATEST ||
-            !are_amounts(&like->seconds, 1) || !are_amounts(like->peaks, 2) ||
+            !are_amounts(&like->seconds, 1) || !are_amounts(like->peaks, 2) || !are_amounts(like->requests, 2) ||
             !are_amounts(like->latest, SERIES_LATEST))
             return false;
     return true;

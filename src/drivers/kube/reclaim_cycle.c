@@ -4,6 +4,8 @@
 
 /* No container uses more cores than this, so such a sample is a counter's glitch. A judgement. */
 #define MOST_CORES 1e5
+/* Seconds. A longer gap in a history would pass for a quiet day, so the pod warms up again. */
+#define LONGEST_SILENCE 86400.0
 /* A time that falls this share of a step short of a boundary, by rounding, is on it. */
 #define ROUNDING 1e-6
 
@@ -64,8 +66,7 @@ static double end_samples(const Reclaim *reclaim, double now, TrackedPod *pod)
 
 static void record(Reclaim *reclaim, double now, TrackedPod *pod, double cores)
 {
-    /* After a long silence its history would be mostly blank. */
-    if (pod->history && reclaim->step - pod->last_step > reclaim->horizon) {
+    if (pod->history && (double)(reclaim->step - pod->last_step) * reclaim->rules.step > LONGEST_SILENCE) {
         g_clear_pointer(&pod->history, g_free);
         pod->steps = 0;
     }
@@ -84,7 +85,7 @@ static void record(Reclaim *reclaim, double now, TrackedPod *pod, double cores)
     pod->peak = fmax(pod->peak, cores);
     peak_model_observe(&reclaim->model->peaks, cores, pod->request.cores);
     like_pods_observe(&reclaim->model->like_pods, pod->request.like, now, reclaim->rules.step,
-                      cores);
+                      cores, pod->request.cores);
 }
 
 static OpenPeak *open_peaks_of(const TrackedNode *node)
@@ -153,7 +154,7 @@ static void end_tick(Reclaim *reclaim, double now, TrackedNode *node)
             continue;
         scheduler_observe_task(reclaim->scheduler, pod->task,
                                (TaskSample){tick, tick, cores, NULL});
-        like_pods_observe(&reclaim->model->like_pods, pod->request.like, now, tick, cores);
+        like_pods_observe(&reclaim->model->like_pods, pod->request.like, now, tick, cores, pod->request.cores);
     }
     if (!tracked_node_is_stale(reclaim, now, node))
         scheduler_observe(reclaim->scheduler, node->state, tick, served, NULL);

@@ -16,6 +16,7 @@ static const Layout like_layout[] = {
     LAYOUT_NUMBER(LikePods, seen_at, double),
     LAYOUT_NUMBER(LikePods, seconds, float),
     LAYOUT_NUMBERS(LikePods, peaks, float, [2]),
+    LAYOUT_NUMBERS(LikePods, requests, float, [2]),
     LAYOUT_NUMBER(LikePods, count, uint32_t),
     LAYOUT_NUMBERS(LikePods, latest, float, [16]),
     {0},

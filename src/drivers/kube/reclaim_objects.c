@@ -255,7 +255,7 @@ static void stop_counting(Reclaim *reclaim, TrackedPod *pod)
     /* A pod that is shorter than a step would else teach nothing of its like. */
     if (pod->step_samples && !(pod->task ? pod->task->usage.window.age : pod->steps))
         like_pods_observe(&reclaim->model->like_pods, pod->request.like, pod->sampled_at, 0,
-                          pod->step_cores / pod->step_samples);
+                          pod->step_cores / pod->step_samples, pod->request.cores);
     pod->counts = false;
     pod->step_cores = pod->step_samples = 0;
     g_ptr_array_remove(pod->node->pods, pod);

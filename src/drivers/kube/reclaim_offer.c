@@ -7,17 +7,22 @@
  */
 #define QUANTUM_SHARE 0.01
 #define LEAST_QUANTUM 10
+/* A pod of a new kind has shown few of its peaks, so it counts at this share of its unused request
+ * more, which fades over so many seconds. Both were chosen on vm-long, with each task replaced by a
+ * stranger every two days. */
+#define YOUNG_SHARE 0.1
+#define YOUNG_SECONDS (3 * 86400.0)
 
 bool tracked_node_is_stale(const Reclaim *reclaim, double now, const TrackedNode *node)
 {
     return !node->is_known || !is_fresh(reclaim, now, node->sampled_at);
 }
 
-/* The most that a like pod has used; NAN until they have been seen for a warm-up. */
-static double like_peak(const Reclaim *reclaim, const TrackedPod *pod)
+/* NULL until like pods have been seen for a warm-up. */
+static const LikePods *like_of(const Reclaim *reclaim, const TrackedPod *pod)
 {
     const LikePods *like = like_pods_find(&reclaim->model->like_pods, pod->request.like);
-    return like && like->seconds >= reclaim->rules.warm_up ? like_pods_peak(like) : NAN;
+    return like && like->seconds >= reclaim->rules.warm_up ? like : NULL;
 }
 
 /* What a pod counts at if its history cannot speak for it; else NAN. */
@@ -28,9 +33,14 @@ static double flat_cores(const Reclaim *reclaim, double now, const TrackedPod *p
     bool is_sampled = is_fresh(reclaim, now, pod->sampled_at);
     if (is_sampled && pod->steps >= reclaim->warm_up)
         return NAN;
-    double like = like_peak(reclaim, pod), seen = fmax(pod->peak, pod->cores);
+    const LikePods *like = like_of(reclaim, pod);
+    double seen = fmax(pod->peak, pod->cores);
+    if (!like)
+        return fmax(seen, pod->request.cores);
+    /* What it requests beyond its like counts in full, as after a resize. */
+    double cores = like_pods_peak(like) + fmax(0, pod->request.cores - like_pods_request(like));
     bool is_silent = !is_sampled && !is_fresh(reclaim, now, pod->bound_at);
-    return fmax(fmax(seen, like), is_silent || isnan(like) ? pod->request.cores : 0);
+    return fmax(fmax(seen, cores), is_silent ? pod->request.cores : 0);
 }
 
 /* Histories are lined up by their ends, so one that lacks the latest bins gets them blank. */
@@ -44,31 +54,50 @@ static const UsageHistory *history_of(const Reclaim *reclaim, TrackedPod *pod)
     return pod->history;
 }
 
+/* The cores that pods with less than a week of history may need beyond it. */
+typedef struct {
+    double like;   /* to reach the peaks of their like */
+    double unseen; /* for peaks that no like pod has had the time to show */
+} Youth;
+
+static void add_youth(const Reclaim *reclaim, const TrackedPod *pod, Youth *youth)
+{
+    if (pod->steps >= reclaim->bins * reclaim->bin_steps)
+        return;
+    const LikePods *like = like_of(reclaim, pod);
+    double seconds = fmax((double)pod->steps * reclaim->rules.step, like ? like->seconds : 0);
+    youth->like += like ? fmax(0, like_pods_peak(like) - pod->peak) : 0;
+    youth->unseen += YOUNG_SHARE * fmax(0, 1 - seconds / YOUNG_SECONDS) *
+                     fmax(0, pod->request.cores - pod->peak);
+}
+
 static void predict(Reclaim *reclaim, double now, TrackedNode *node)
 {
     g_autofree const UsageHistory **histories = g_new(const UsageHistory *, node->pods->len + 1);
     UsageHistories usages = {histories, 0};
+    Youth youth = {0};
     double flat = 0;
     node->warming_pods = 0;
     for (guint i = 0; i < node->pods->len; i++) {
         TrackedPod *pod = node->pods->pdata[i];
         double cores = flat_cores(reclaim, now, pod);
         flat += now < pod->raised_until && !pod->task ? pod->raised : 0;
-        if (!isnan(cores)) {
+        if (isnan(cores)) {
+            histories[usages.count++] = history_of(reclaim, pod);
+            add_youth(reclaim, pod, &youth);
+        } else {
             flat += cores;
             node->warming_pods += !pod->task && pod->steps < reclaim->warm_up;
-            continue;
         }
-        histories[usages.count++] = history_of(reclaim, pod);
-        /* It has not seen a whole day yet, but its like may have. */
-        if (pod->steps < reclaim->horizon)
-            flat += fmax(0, like_peak(reclaim, pod) - pod->peak);
     }
     node->basis = peak_model_basis(usages, 1, reclaim->bins);
     node->basis.past_peak += flat;
     node->basis.requests = node->requested;
-    node->peak = fmax(
-        peak_model_predict(&reclaim->model->peaks, node->basis, reclaim->margin_units), node->used);
+    /* The margin is learned without this, or young pods would narrow it for all others. */
+    PeakBasis basis = node->basis;
+    double margin = fmax(0, reclaim->margin_units * basis.unit);
+    basis.past_peak += youth.unseen + fmax(0, youth.like - margin);
+    node->peak = fmax(peak_model_predict(&reclaim->model->peaks, basis, reclaim->margin_units), node->used);
 }
 
 static void add_up(const Reclaim *reclaim, double now, TrackedNode *node)

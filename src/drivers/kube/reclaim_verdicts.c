@@ -9,6 +9,10 @@
  * scoring would have it. */
 #define LEAST_REQUEST 0.1
 
+/* A search for retries stops after so many checks, and goes on at the next call. A judgement: that
+ * is some tens of milliseconds, in which the extender cannot answer. */
+#define MOST_CHECKS 20000
+
 static const char no_memory_request[] = "brim: a batch pod must request memory";
 static const char not_the_best[] = "brim: many pods are being bound, and another node suits better";
 
@@ -146,7 +150,7 @@ void reclaim_prioritize(Reclaim *reclaim, double now, const KubePod *pod, const 
 
 /* It skips nodes that have not changed since the pod was refused, and those that have just refused
  * the same request, as they would for each pod of a Job. */
-static bool find_room(Reclaim *reclaim, double now, Asker *asker)
+static bool find_room(Reclaim *reclaim, double now, Asker *asker, int *checks)
 {
     int64_t request = hash_key(hash_bytes(hash_number(HASH_START, reclaim->changes),
                                           &asker->request, sizeof asker->request));
@@ -155,6 +159,7 @@ static bool find_room(Reclaim *reclaim, double now, Asker *asker)
         TrackedNode *node = asker->nodes->pdata[i];
         if (node->changed <= asker->checked || node->refused == request)
             continue;
+        ++*checks;
         if (!refusal(reclaim, now, node, &task)) {
             asker_promote(reclaim, now, asker, node, &task);
             return true;
@@ -171,10 +176,13 @@ GPtrArray *reclaim_retries(Reclaim *reclaim, double now)
     GPtrArray *keys = g_ptr_array_new_with_free_func(g_free);
     if (reclaim->retried == reclaim->changes)
         return keys;
+    int checks = 0;
     for (GList *link = reclaim->waiting.head, *next; link; link = next) {
+        if (checks >= MOST_CHECKS)
+            return keys;
         next = link->next;
         Asker *asker = link->data;
-        if (find_room(reclaim, now, asker))
+        if (asker->checked < reclaim->changes && find_room(reclaim, now, asker, &checks))
             g_ptr_array_add(keys, g_strdup(asker->key));
     }
     reclaim->retried = reclaim->changes;
