@@ -139,7 +139,7 @@ load helpers
         printf 'node,cores,memory_gb,speed,w0,w100\n%s,4,4,1,1,2\n' $name >nodes.csv
         for ask in 'eval runtime jobs.csv --predictor last' 'replay backfill jobs.csv --predictor last' \
             'eval usage trace.csv --predictor last' 'eval peak trace.csv --predictor borg' \
-            'replay admit trace.csv --cores 4 --policy request' \
+            'replay admit trace.csv --cores 4 --policy request' 'replay reclaim trace.csv' \
             'replay place trace.csv --cluster nodes.csv --policy rank'; do
             # shellcheck disable=SC2086
             row=$(brim $ask --out - | tail -n 1)

@@ -60,6 +60,7 @@ made_up_trace() {
     report unscored '^"load against capacity"$' eval peak trace.csv
     page_shows 'a shorter --horizon'
     report admit 'against capacity.*busy against overload.*kept' replay admit trace.csv --cores 8
+    report reclaim 'reclaimed against overload' replay reclaim trace.csv --horizon 1h
     report place 'against capacity.*power curves' replay place trace.csv --cluster "$samples/clusters/plain.csv"
 }
 

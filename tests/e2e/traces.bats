@@ -110,9 +110,22 @@ rising_trace() {
     gives '.finding | contains("still in their warm-up")' eval peak trace.csv --horizon 10m --json
 }
 
+@test "replay reclaim offers what a steady task leaves, beside the rules that it is measured against" {
+    rising_trace 300 >steady.csv
+    gives '(.policies | map({(.policy): .reclaimed}) | add) as $by | $by.brim > 0.15 and $by.brim < 0.5 and
+           ($by.koordinator * 100 | round) == 10 and $by.oracle == 0.5 and
+           (.policies | map(.violation_rate)) == [0, 0, 1, 0]' replay reclaim steady.csv --horizon 1h --json
+    gives '.policies[3] | .offered_cores == 7 and .reclaimed_cores == 1' replay reclaim steady.csv --horizon 1h --cores 8 --json
+    gives '.finding | contains("a shorter --horizon")' replay reclaim steady.csv --json
+    rising_trace 400 >rising.csv
+    gives '.policies[0].violation_rate > 0' replay reclaim rising.csv --horizon 1h --json
+    refused 2 'one value' brim replay reclaim steady.csv --risk 1%,2%
+    refused 2 '7 days' brim replay reclaim steady.csv --horizon 8d
+}
+
 @test "every command passes on a warning about its trace" {
     made_up_trace 40 300 | awk -F , -v OFS=, 'NR > 1 { $3 *= 10 } 1' >percent.csv
-    for command in 'eval peak' 'eval usage --predictor last' 'replay admit --cores 64 --policy request' \
+    for command in 'eval peak' 'replay reclaim' 'eval usage --predictor last' 'replay admit --cores 64 --policy request' \
         "replay place --cluster $samples/clusters/plain.csv --policy rank" train; do
         # shellcheck disable=SC2086
         gives '.warnings[0] as $warning | ($warning | contains("in percent")) and (.finding | endswith($warning))' \

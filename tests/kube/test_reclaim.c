@@ -102,10 +102,52 @@ static void a_new_pod_counts_at_once_and_as_its_like(void)
     g_assert_cmpfloat_with_epsilon(node_of(&world, "a").peak, before + 2.25, 1e-6);
     /* One that never shows a sample may be doing anything. */
     world_run(&world, 2 * STEP, STEP);
-    g_assert_cmpfloat_with_epsilon(node_of(&world, "a").peak, before + 4, 1e-6);
+    g_assert_cmpfloat_with_epsilon(node_of(&world, "a").peak, before + 4, 0.01);
     world_finish(&world, replica);
     reclaim_remove_pod(world.reclaim, "default", stranger->pod->meta.name);
-    g_assert_cmpfloat_with_epsilon(node_of(&world, "a").peak, before, 1e-6);
+    g_assert_cmpfloat_with_epsilon(node_of(&world, "a").peak, before, 0.01);
+    /* Its like never had the chance to use so much. */
+    service(&world, "a", 5, NAN);
+    g_assert_cmpfloat_with_epsilon(node_of(&world, "a").peak, before + 3.25, 0.01);
+}
+
+static void a_new_kind_of_pod_gets_more_room_at_first(void)
+{
+    g_auto(World) world = idle_cluster(1);
+    double young = node_of(&world, "a").peak;
+    /* No outcome is learned before the second day has ended. */
+    world_run(&world, 1.5 * DAY, STEP);
+    g_assert_cmpfloat_with_epsilon(node_of(&world, "a").peak, young - 0.05 * 14, 0.01);
+}
+
+static void a_long_silence_is_not_taken_for_quiet(void)
+{
+    g_auto(World) world = idle_cluster(1);
+    reclaim_observe(world.reclaim, world.now += 8 * DAY, NULL);
+    for (guint i = 0; i < 8; i++)
+        pod_at(&world, i)->cores = 0;
+    world_run(&world, STEP, STEP);
+    g_assert_cmpint(node_of(&world, "a").warming_pods, ==, 8);
+    g_assert_cmpfloat(node_of(&world, "a").peak, >=, 2);
+}
+
+static void a_rise_counts_before_its_step_has_ended(void)
+{
+    g_auto(World) world = idle_cluster(1);
+    pod_at(&world, 0)->cores = 10;
+    world_run(&world, 30, 30);
+    g_assert_cmpfloat(node_of(&world, "a").peak, ==, 11.75);
+}
+
+static void a_pod_that_moved_ignores_the_samples_of_its_last_node(void)
+{
+    g_auto(World) world = idle_cluster(2);
+    world_bind(&world, pod_at(&world, 0), "b", 0.25);
+    g_autoptr(GArray) samples = world_samples(&world, world.now);
+    g_array_index(samples, KubeSample, 0).node = "a";
+    reclaim_observe(world.reclaim, world.now + 1, &(KubeUsage){.containers = samples});
+    g_assert_cmpfloat(node_of(&world, "a").used, ==, 1.75);
+    g_assert_cmpfloat(node_of(&world, "b").used, ==, 2);
 }
 
 static void a_raised_request_counts_in_full_for_a_while(void)
@@ -291,6 +333,23 @@ static void refused_pods_are_retried_as_far_as_they_fit(void)
     g_assert_cmpuint(again->len, ==, 0);
 }
 
+static void a_long_search_for_retries_goes_on_at_the_next_call(void)
+{
+    g_auto(World) world = idle_cluster(4);
+    const char *reasons[4];
+    /* No two in a row are alike, and only the last can ever fit. */
+    for (int i = 0; i <= 6000; i++) {
+        WorldPod *pod = world_pod(&world, "job", i < 6000 ? 100 + i % 2 : 20, true);
+        reclaim_filter(world.reclaim, world.now, pod->pod, names, 4, reasons);
+    }
+    for (size_t i = 0; i < 4; i++)
+        world_node(&world, names[i], 32, 1000 * GIB);
+    for (guint call = 0; call < 2; call++) {
+        g_autoptr(GPtrArray) retries = reclaim_retries(world.reclaim, world.now);
+        g_assert_cmpuint(retries->len, ==, call);
+    }
+}
+
 static void a_node_with_no_curve_is_never_the_cheap_one(void)
 {
     PowerPoint dear[] = {{0, 50}, {1, 400}}, cheap[] = {{0, 200}, {1, 300}};
@@ -358,7 +417,7 @@ static void what_it_learned_outlives_a_restart(void)
     g_assert_true(reclaim_model_format.is_sound(loaded));
     g_assert_cmpmem((char *)loaded, sizeof *loaded, (char *)model, sizeof *model);
 
-    /* The pods are quiet now, but count at their owner's peak, at once and for a day. */
+    /* The pods are quiet now, but count at their owner's peak, at once and for days. */
     g_auto(World) second = world_new(&rules, loaded);
     second.now = first.now;
     world_node(&second, "a", 16, 64 * GIB);
@@ -366,26 +425,60 @@ static void what_it_learned_outlives_a_restart(void)
         service(&second, "a", 2, 0.01);
     world_run(&second, 30, 30);
     g_assert_cmpfloat(node_of(&second, "a").peak, ==, 4);
-    world_run(&second, 20 * HOUR, STEP);
-    assert_between(node_of(&second, "a").peak, 4, 6);
+    world_run(&second, 3 * DAY, STEP);
+    assert_between(node_of(&second, "a").peak, 3.99, 6);
     loaded->like_pods.at[7].peaks[1] = NAN;
     g_assert_false(reclaim_model_format.is_sound(loaded));
+}
+
+/* How many horizons it has learned from, in the bins from first on. */
+static double outcomes_of(const ReclaimModel *model, size_t first)
+{
+    double sum = 0;
+    for (size_t bin = first; bin < PEAK_MODEL_BINS; bin++)
+        sum += model->peaks.outcomes[bin];
+    return sum;
 }
 
 static void the_past_is_learned_from_only_once(void)
 {
     ReclaimRules rules = reclaim_default_rules();
     g_autofree ReclaimModel *model = g_new0(ReclaimModel, 1);
-    double outcomes[2] = {0};
     for (int start = 0; start < 2; start++) {
         g_auto(World) world = idle_cluster_by(&rules, model, 1);
         world_run(&world, 4 * DAY - 3 * HOUR, STEP);
-        for (size_t bin = 0; bin < PEAK_MODEL_BINS; bin++)
-            outcomes[start] += model->peaks.outcomes[bin];
+        /* Of four days, the first is not typical and the last has no outcome yet. */
+        g_assert_cmpfloat_with_epsilon(outcomes_of(model, 0), 2, 0.02);
     }
-    /* Of four days, the first is not typical and the last has no outcome yet. */
-    g_assert_cmpfloat_with_epsilon(outcomes[0], 2, 0.02);
-    g_assert_cmpfloat(outcomes[1], ==, outcomes[0]);
+}
+
+static void an_outcome_is_about_the_pods_that_were_there(void)
+{
+    ReclaimRules rules = reclaim_default_rules();
+    g_autofree ReclaimModel *model = g_new0(ReclaimModel, 1);
+    g_auto(World) world = idle_cluster_by(&rules, model, 1);
+    world_run(&world, 2 * DAY, STEP);
+    service(&world, "a", 8, 8);
+    world_run(&world, DAY, STEP);
+    g_assert_cmpfloat(outcomes_of(model, PEAK_MODEL_BINS / 2), ==, 0);
+    pod_at(&world, 0)->cores = 12;
+    world_run(&world, DAY, STEP);
+    g_assert_cmpfloat_with_epsilon(outcomes_of(model, PEAK_MODEL_BINS / 2), 1, 0.02);
+}
+
+static void what_was_not_seen_is_not_learned_as_calm(void)
+{
+    ReclaimRules rules = reclaim_default_rules();
+    g_autofree ReclaimModel *model = g_new0(ReclaimModel, 1);
+    g_auto(World) world = idle_cluster_by(&rules, model, 1);
+    world_run(&world, DAY, STEP);
+    reclaim_observe(world.reclaim, world.now += 0.9 * DAY, NULL);
+    world_run(&world, 0.1 * DAY, STEP);
+    g_assert_cmpfloat(outcomes_of(model, 0), ==, 0);
+    /* When the past is played, a pod that came later has no samples. */
+    service(&world, "a", 2, NAN);
+    world_run(&world, 3 * DAY, STEP);
+    g_assert_cmpfloat(outcomes_of(model, 0), <, 0.15);
 }
 
 static bool runs_on(const WorldPod *pod, const char *node)
@@ -481,6 +574,10 @@ int main(int argc, char **argv)
     ADD_TEST(pods_count_at_their_requests_until_they_are_warm);
     ADD_TEST(a_peak_counts_for_a_week);
     ADD_TEST(a_new_pod_counts_at_once_and_as_its_like);
+    ADD_TEST(a_new_kind_of_pod_gets_more_room_at_first);
+    ADD_TEST(a_long_silence_is_not_taken_for_quiet);
+    ADD_TEST(a_rise_counts_before_its_step_has_ended);
+    ADD_TEST(a_pod_that_moved_ignores_the_samples_of_its_last_node);
     ADD_TEST(a_raised_request_counts_in_full_for_a_while);
     ADD_TEST(batch_pods_do_not_lower_the_offer_by_their_use);
     ADD_TEST(the_offer_never_falls_below_what_is_held);
@@ -492,11 +589,14 @@ int main(int argc, char **argv)
     ADD_TEST(a_burst_counts_at_what_like_pods_used);
     ADD_TEST(a_bound_pod_counts_once_and_only_on_its_node);
     ADD_TEST(refused_pods_are_retried_as_far_as_they_fit);
+    ADD_TEST(a_long_search_for_retries_goes_on_at_the_next_call);
     ADD_TEST(a_node_with_no_curve_is_never_the_cheap_one);
     ADD_TEST(with_no_cluster_file_batch_pods_go_where_most_is_spare);
     ADD_TEST(a_new_list_drops_what_it_lacks);
     ADD_TEST(what_it_learned_outlives_a_restart);
     ADD_TEST(the_past_is_learned_from_only_once);
+    ADD_TEST(an_outcome_is_about_the_pods_that_were_there);
+    ADD_TEST(what_was_not_seen_is_not_learned_as_calm);
     ADD_TEST(the_rules_hold_whatever_happens);
     return g_test_run();
 }

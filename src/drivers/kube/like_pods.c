@@ -39,7 +39,8 @@ static double week_of(double time)
     return floor(time / PEAK_MODEL_HISTORY_SECONDS);
 }
 
-void like_pods_observe(LikePodsTable *table, int64_t key, double now, double seconds, double cores, double request)
+void like_pods_observe(LikePodsTable *table, int64_t key, double now, double seconds, double cores,
+                       double request)
 {
     LikePods *like = find_or_add(table, key);
     if (!like->count)
@@ -90,8 +91,8 @@ bool like_pods_are_sound(const LikePodsTable *table)
 {
     for (const LikePods *like = table->at; like < table->at + LIKE_PODS_OWNERS; like++)
         if (!isfinite(like->seen_at) || like->count > SERIES_LATEST ||
-            !are_amounts(&like->seconds, 1) || !are_amounts(like->peaks, 2) || !are_amounts(like->requests, 2) ||
-            !are_amounts(like->latest, SERIES_LATEST))
+            !are_amounts(&like->seconds, 1) || !are_amounts(like->peaks, 2) ||
+            !are_amounts(like->requests, 2) || !are_amounts(like->latest, SERIES_LATEST))
             return false;
     return true;
 }

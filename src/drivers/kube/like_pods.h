@@ -16,7 +16,7 @@ typedef struct {
     double seen_at;
     float seconds;               /* for which any of its pods was sampled */
     float peaks[2];              /* of one pod, in each of the last two weeks in which any ran */
-    float requests[2]; /* the least, in the same weeks */
+    float requests[2];           /* the least, in the same weeks */
     uint32_t count;              /* of the latest */
     float latest[SERIES_LATEST]; /* steps of any of its pods, newest first */
 } LikePods;
@@ -28,7 +28,8 @@ typedef struct {
 /* NULL if no such pod has been seen. */
 const LikePods *like_pods_find(const LikePodsTable *table, int64_t key);
 /* One step of one pod, which ends now and took so many seconds. */
-void like_pods_observe(LikePodsTable *table, int64_t key, double now, double seconds, double cores, double request);
+void like_pods_observe(LikePodsTable *table, int64_t key, double now, double seconds, double cores,
+                       double request);
 /* The most cores that one of them has used in those weeks. */
 double like_pods_peak(const LikePods *like);
 /* The least that one of them requested then. */

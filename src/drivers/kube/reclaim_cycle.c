@@ -66,7 +66,8 @@ static double end_samples(const Reclaim *reclaim, double now, TrackedPod *pod)
 
 static void record(Reclaim *reclaim, double now, TrackedPod *pod, double cores)
 {
-    if (pod->history && (double)(reclaim->step - pod->last_step) * reclaim->rules.step > LONGEST_SILENCE) {
+    if (pod->history &&
+        (double)(reclaim->step - pod->last_step) * reclaim->rules.step > LONGEST_SILENCE) {
         g_clear_pointer(&pod->history, g_free);
         pod->steps = 0;
     }
@@ -154,7 +155,8 @@ static void end_tick(Reclaim *reclaim, double now, TrackedNode *node)
             continue;
         scheduler_observe_task(reclaim->scheduler, pod->task,
                                (TaskSample){tick, tick, cores, NULL});
-        like_pods_observe(&reclaim->model->like_pods, pod->request.like, now, tick, cores, pod->request.cores);
+        like_pods_observe(&reclaim->model->like_pods, pod->request.like, now, tick, cores,
+                          pod->request.cores);
     }
     if (!tracked_node_is_stale(reclaim, now, node))
         scheduler_observe(reclaim->scheduler, node->state, tick, served, NULL);

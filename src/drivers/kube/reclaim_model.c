@@ -12,14 +12,10 @@ static const Layout counts_layout[] = {
 };
 
 static const Layout like_layout[] = {
-    LAYOUT_NUMBER(LikePods, key, int64_t),
-    LAYOUT_NUMBER(LikePods, seen_at, double),
-    LAYOUT_NUMBER(LikePods, seconds, float),
-    LAYOUT_NUMBERS(LikePods, peaks, float, [2]),
-    LAYOUT_NUMBERS(LikePods, requests, float, [2]),
-    LAYOUT_NUMBER(LikePods, count, uint32_t),
-    LAYOUT_NUMBERS(LikePods, latest, float, [16]),
-    {0},
+    LAYOUT_NUMBER(LikePods, key, int64_t),          LAYOUT_NUMBER(LikePods, seen_at, double),
+    LAYOUT_NUMBER(LikePods, seconds, float),        LAYOUT_NUMBERS(LikePods, peaks, float, [2]),
+    LAYOUT_NUMBERS(LikePods, requests, float, [2]), LAYOUT_NUMBER(LikePods, count, uint32_t),
+    LAYOUT_NUMBERS(LikePods, latest, float, [16]),  {0},
 };
 
 static const Layout layout[] = {

@@ -97,7 +97,8 @@ static void predict(Reclaim *reclaim, double now, TrackedNode *node)
     PeakBasis basis = node->basis;
     double margin = fmax(0, reclaim->margin_units * basis.unit);
     basis.past_peak += youth.unseen + fmax(0, youth.like - margin);
-    node->peak = fmax(peak_model_predict(&reclaim->model->peaks, basis, reclaim->margin_units), node->used);
+    node->peak =
+        fmax(peak_model_predict(&reclaim->model->peaks, basis, reclaim->margin_units), node->used);
 }
 
 static void add_up(const Reclaim *reclaim, double now, TrackedNode *node)
