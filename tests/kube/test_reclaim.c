@@ -229,6 +229,30 @@ static void a_pod_with_a_container_missing_is_unknown(void)
     g_assert_cmpfloat(node_of(&world, "a").peak, >, before + 1.5);
 }
 
+static void a_container_that_ended_long_ago_adds_nothing(void)
+{
+    g_auto(World) world = idle_cluster(1);
+    g_autoptr(GArray) samples = world_samples(&world, world.now);
+    KubeSample init = g_array_index(samples, KubeSample, 0);
+    init.time -= 2 * STEP;
+    g_array_append_val(samples, init);
+    reclaim_observe(world.reclaim, world.now, &(KubeUsage){.containers = samples});
+    g_assert_cmpfloat(node_of(&world, "a").used, ==, 2);
+}
+
+static void a_pod_that_is_refused_while_the_past_is_played_is_retried(void)
+{
+    ReclaimRules rules = reclaim_default_rules();
+    g_auto(World) world = world_new(&rules, NULL);
+    world_node(&world, "a", 16, 64 * GIB);
+    service(&world, "a", 16, 1);
+    assert_mentions(ask(&world, world_pod(&world, "job", 1, true)), "stale");
+    world.now -= 3 * HOUR;
+    world_run(&world, 3 * HOUR, STEP);
+    g_autoptr(GPtrArray) retries = reclaim_retries(world.reclaim, world.now);
+    g_assert_cmpuint(retries->len, ==, 1);
+}
+
 static void only_a_rise_may_be_too_small_to_write(void)
 {
     g_auto(World) world = idle_cluster(1);
@@ -583,6 +607,8 @@ int main(int argc, char **argv)
     ADD_TEST(the_offer_never_falls_below_what_is_held);
     ADD_TEST(a_stale_node_offers_nothing_new);
     ADD_TEST(a_pod_with_a_container_missing_is_unknown);
+    ADD_TEST(a_container_that_ended_long_ago_adds_nothing);
+    ADD_TEST(a_pod_that_is_refused_while_the_past_is_played_is_retried);
     ADD_TEST(only_a_rise_may_be_too_small_to_write);
     ADD_TEST(memory_is_never_overcommitted);
     ADD_TEST(a_burst_is_spread_and_stops_at_the_offer);

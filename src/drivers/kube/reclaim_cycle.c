@@ -134,10 +134,12 @@ static void learn_peaks(Reclaim *reclaim, TrackedNode *node, double learned_unti
 
 /* The first horizon has too little history to be typical. A pod that has never been seen may not
  * have been there, if the past is being played. */
-static void open_peak(const Reclaim *reclaim, double now, TrackedNode *node)
+static void open_peak(Reclaim *reclaim, double now, TrackedNode *node)
 {
-    if (reclaim->step <= reclaim->horizon || tracked_node_is_stale(reclaim, now, node) ||
-        node->has_unseen_pod || !(node->basis.unit > 0))
+    if (reclaim->step <= reclaim->horizon || tracked_node_is_stale(reclaim, now, node))
+        return;
+    tracked_node_renew(reclaim, now, node);
+    if (node->has_unseen_pod || !(node->basis.unit > 0))
         return;
     OpenPeak open = {node->basis, now, 0, reclaim->arrivals, reclaim->step, 0};
     g_array_append_val(node->open_peaks, open);
@@ -180,7 +182,6 @@ void reclaim_observe(Reclaim *reclaim, double now, const KubeUsage *usage)
 {
     reclaim->cycles++;
     reclaim->changes++;
-    askers_expire(reclaim, now);
     tracked_nodes_sweep(reclaim);
     reclaim->sampled_at = plausible(reclaim, now, reclaim->sampled_at);
     if (usage)
@@ -214,7 +215,6 @@ void reclaim_observe(Reclaim *reclaim, double now, const KubeUsage *usage)
         node->sampled_at = node->pods->len ? node->sampled_at : reclaim->sampled_at;
         node->is_due = true;
         node->changed = reclaim->changes;
-        tracked_node_renew(reclaim, now, node);
         if (opens_bin)
             open_peak(reclaim, now, node);
     }
