@@ -86,8 +86,10 @@ static TracedPod *pod_of(PodTrace *trace, const KubeSample *sample)
 {
     const KubePod *listed = workloads_find_pod(trace->workloads, sample->namespace, sample->pod);
     const char *node = g_hash_table_lookup(trace->nodes, sample->node);
-    /* A series may name its node in a way of its own. A StatefulSet's pod may have been elsewhere. */
-    if (!node && listed && !(sample->time < listed->meta.created))
+    /* A series may name its node in a way of its own. A StatefulSet's earlier pod had the same
+     * name, and may have run elsewhere. */
+    if (!node && listed &&
+        !(g_str_equal(listed->workload_kind, "StatefulSet") && sample->time < listed->meta.created))
         node = g_hash_table_lookup(trace->nodes, listed->node);
     g_autofree char *id = id_of(sample->namespace, sample->pod, node ? node : "");
     TracedPod *pod = g_hash_table_lookup(trace->pods, id);
