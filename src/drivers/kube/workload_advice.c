@@ -80,9 +80,11 @@ static double size_memory(SizedResource *sized, const ContainerUse *use, bool is
     memory_history_clear(&history);
     sized->typical = size.typical;
     sized->highest = size.highest;
+    /* The predictor trusts a tight request, so its own advice would tighten from run to run. */
+    double least = fmin(MEMORY_SAFETY * size.highest, job.memory_request);
     /* A kill is reason enough to raise a request, but not to lower one. */
-    if (is_enough || (killed_at > 0 && size.bytes > sized->request))
-        sized->need = round_up(KUBE_MEMORY, size.bytes);
+    if (!isnan(size.bytes) && (is_enough || (killed_at > 0 && size.bytes > sized->request)))
+        sized->need = round_up(KUBE_MEMORY, fmax(size.bytes, least));
     return killed_at;
 }
 
