@@ -55,6 +55,7 @@ for run in range(6):
     use(container(pod, "main", node="n2"), 0.08, 100, start, start + 2 * STEP)
     state = {"namespace": "shop", "pod": pod, "container": "main"}
     add("kube_pod_container_resource_requests", {**state, "resource": "cpu", "node": "n2"}, [(start, 1)])
+    add("kube_pod_container_resource_requests", {**state, "resource": "memory", "node": "n2"}, [(start, 256 * MIB)])
     add("kube_pod_container_resource_limits", {**state, "resource": "memory", "node": "n2"}, [(start, 512 * MIB)])
     add("kube_pod_container_status_terminated_reason", {**state, "reason": "OOMKilled"}, [(start + STEP, int(run == 5))])
 

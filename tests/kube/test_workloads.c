@@ -192,6 +192,46 @@ static void a_cpu_request_keeps_its_risk_on_steps_that_it_has_not_seen(void)
     assert_between(passed / count, 0.003, 0.01);
 }
 
+static void add_pod(Workloads *workloads, const char *container, int day, const char *status)
+{
+    json_auto_t *object = parse(
+        "{'metadata':{'name':'web-%d','namespace':'shop','creationTimestamp':'2023-11-%02dT00:00:00Z',"
+        "'ownerReferences':[{'kind':'StatefulSet','name':'web','controller':true}]},'spec':{'containers':"
+        "[{'name':'%s','resources':{'limits':{'memory':'1Gi'}}}]},'status':{%s}}", day, day, container, status);
+    g_autoptr(KubePod) pod = kube_pod_parse(object, NULL);
+    workloads_add_pod(workloads, pod);
+}
+
+static void only_the_newest_pod_shows_what_is_injected(void)
+{
+    g_autoptr(Workloads) workloads = workloads_new();
+    add_controller(workloads, "sts", "web", "{'containers':[{'name':'app'}]}", NULL);
+    add_pod(workloads, "dropped", 2, "");
+    add_pod(workloads, "injected", 3, "");
+    add_pod(workloads, "older", 1, "");
+    const KubeWorkload *web = workloads_all(workloads)->pdata[0];
+    g_assert_cmpuint(web->containers->len, ==, 2);
+    g_assert_true(workload_can_patch(web, workload_container(web, "app")));
+    g_assert_false(workload_can_patch(web, workload_container(web, "injected")));
+}
+
+#define KILLED_BEFORE(day)                                                                         \
+    "'containerStatuses':[{'name':'app','state':{'running':{'startedAt':'2023-11-" day             \
+    "T00:00:00Z'}},'lastState':{'terminated':{'reason':'OOMKilled'}}}]"
+
+static void a_kill_counts_without_samples_but_not_from_before_the_history(void)
+{
+    g_autoptr(Workloads) workloads = workloads_new();
+    add_pod(workloads, "app", 1, KILLED_BEFORE("02"));
+    add_pod(workloads, "app", 2, KILLED_BEFORE("13"));
+    g_autoptr(GHashTable) past = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(WorkloadUse) all = workload_use_new(workloads, past, (PrometheusRange){END - 7 * DAY, END, STEP});
+    workload_use_finish(all);
+    const ContainerUse *use = workload_use_of(all, workload_container(workloads_all(workloads)->pdata[0], "app"));
+    g_assert_cmpuint(use->kills, ==, 1);
+    g_assert_cmpfloat(g_array_index(use->days, MemoryDay, 1).killed_at, ==, 1024 * MIB);
+}
+
 static void a_pod_that_is_gone_is_known_by_its_name(void)
 {
     static const char *const long_name = "a-deployment-whose-name-is-long-enough-to-be-cut-it";
@@ -221,6 +261,8 @@ int main(int argc, char **argv)
     ADD_TEST(autoscalers_batch_pods_and_limit_ranges_hold_a_request);
     ADD_TEST(no_request_passes_its_limit_and_no_limit_falls);
     ADD_TEST(a_cpu_request_keeps_its_risk_on_steps_that_it_has_not_seen);
+    ADD_TEST(only_the_newest_pod_shows_what_is_injected);
+    ADD_TEST(a_kill_counts_without_samples_but_not_from_before_the_history);
     ADD_TEST(a_pod_that_is_gone_is_known_by_its_name);
     return g_test_run();
 }

@@ -55,3 +55,6 @@ Command command_slurm_undo;
 Command command_slurm_eta;
 Command command_agent;
 Command command_kube_check;
+Command command_kube_report;
+Command command_kube_advise;
+Command command_kube_waste;

@@ -6,6 +6,9 @@
 
 static const Verb verbs[] = {
     {"kube check", command_kube_check, NULL, ""},
+    {"kube report", command_kube_report, NULL, ""},
+    {"kube advise", command_kube_advise, NULL, ""},
+    {"kube waste", command_kube_waste, NULL, ""},
     {0},
 };
 

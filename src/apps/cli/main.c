@@ -57,10 +57,29 @@ static const Verb verbs[] = {
     {"slurm eta", SLURM, "say when jobs of the cluster will start and end"},
     {"agent", SLURM, "send this node's samples to the cluster's brim"},
     {"kube check", KUBE, "say what a Kubernetes cluster and brim's rights in it allow"},
+    {"kube report", KUBE, "show how many requested cores each node could reclaim"},
+    {"kube advise", KUBE, "say what a workload's containers should request, as patches"},
+    {"kube waste", KUBE, "show what pods requested and did not use"},
     {0},
 };
 
+/* `advise --kube` is `kube advise`, and likewise for waste. */
+static void move_kube_first(char **words)
+{
+    if (g_strcmp0(*words, "advise") && g_strcmp0(*words, "waste"))
+        return;
+    for (size_t i = 1; words[i] && !g_str_equal(words[i], "--"); i++) {
+        if (!g_str_equal(words[i], "--kube"))
+            continue;
+        char *group = words[i] + strlen("--");
+        memmove(words + 1, words, i * sizeof *words);
+        *words = group;
+        return;
+    }
+}
+
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
+    move_kube_first(argv + 1);
     return front_main(verbs, argv + 1);
 }

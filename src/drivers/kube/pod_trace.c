@@ -28,13 +28,16 @@ struct PodTrace {
 
 static void add_request(void *container, void *past, void *requests)
 {
+    double request = ((const PastContainer *)past)->cpu_request;
+    if (isnan(request))
+        return;
     g_autofree char *pod = g_path_get_dirname(container);
     double *cores = g_hash_table_lookup(requests, pod);
     if (!cores) {
         cores = g_new0(double, 1);
         g_hash_table_insert(requests, g_steal_pointer(&pod), cores);
     }
-    *cores += fmax(((const PastContainer *)past)->cpu_request, 0);
+    *cores += request;
 }
 
 static void traced_pod_destroy(void *pod)
@@ -77,9 +80,7 @@ static double request_of_gone(const PodTrace *trace, const KubeSample *sample,
 {
     g_autofree char *key = g_strjoin("/", sample->namespace, sample->pod, NULL);
     const double *cores = g_hash_table_lookup(trace->requests, key);
-    return cores                       ? *cores
-           : owner && owner->pods->len ? ((const KubePod *)owner->pods->pdata[0])->requests.cores
-                                       : NAN;
+    return cores ? *cores : owner && owner->newest ? owner->newest->requests.cores : NAN;
 }
 
 static TracedPod *pod_of(PodTrace *trace, const KubeSample *sample)

@@ -217,8 +217,10 @@ static bool take_past(void *containers, double now G_GNUC_UNUSED, const GPtrArra
     for (guint i = 0; i < rows->len; i++) {
         const PrometheusRow *row = rows->pdata[i];
         PastContainer *past = past_of(containers, &row->labels);
-        past->cpu_request = fmax(past->cpu_request, row->values[CPU_REQUEST]);
-        past->memory_request = fmax(past->memory_request, row->values[MEMORY_REQUEST]);
+        if (row->values[CPU_REQUEST] > 0 || row->values[MEMORY_REQUEST] > 0) {
+            past->cpu_request = fmax(past->cpu_request, fmax(row->values[CPU_REQUEST], 0));
+            past->memory_request = fmax(past->memory_request, fmax(row->values[MEMORY_REQUEST], 0));
+        }
         if (g_hash_table_contains(killed, past))
             past->killed_limit = fmax(past->killed_limit, fmax(row->values[MEMORY_LIMIT], 0));
     }

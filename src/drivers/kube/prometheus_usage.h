@@ -25,11 +25,11 @@ typedef bool UsageTaker(void *data, double now, const KubeUsage *usage, GError *
 bool prometheus_usage_history(Prometheus *prometheus, const UsageScope *scope,
                               PrometheusRange range, UsageTaker *take, void *data, GError **error);
 
-/* The highest that a container had. Each is NAN if it is unknown. */
+/* The highest that a container had. */
 typedef struct {
-    double cpu_request;
+    double cpu_request; /* these two are both NAN if neither was recorded */
     double memory_request;
-    double killed_limit; /* bytes; only if it was killed for memory, and 0 if it had no limit */
+    double killed_limit; /* bytes; NAN unless it was killed for memory, and 0 if it had no limit */
 } PastContainer;
 
 /* PastContainer by "namespace/pod/container". It is empty without kube-state-metrics. */

@@ -95,9 +95,10 @@ static Instance *instance_of(WorkloadUse *all, const char *namespace, const char
         return instance;
     instance->use = use_of(all, container);
     instance->use->pods++;
-    instance->requests[KUBE_CPU] = past ? fmax(past->cpu_request, 0) : container->of[KUBE_CPU].request;
+    bool is_recorded = past && !isnan(past->cpu_request);
+    instance->requests[KUBE_CPU] = is_recorded ? past->cpu_request : container->of[KUBE_CPU].request;
     instance->requests[KUBE_MEMORY] =
-        past ? fmax(past->memory_request, 0) : container->of[KUBE_MEMORY].request;
+        is_recorded ? past->memory_request : container->of[KUBE_MEMORY].request;
     instance->killed_limit = past ? past->killed_limit : NAN;
     read_pod(instance, workloads_find_pod(all->workloads, namespace, pod), name, all->range.end);
     return instance;

@@ -41,11 +41,14 @@ const WorkloadKind *workload_kind_named(const char *name)
     return NULL;
 }
 
+static void container_clear(void *container)
+{
+    g_free(((WorkloadContainer *)container)->name);
+}
+
 static void workload_destroy(void *data)
 {
     KubeWorkload *workload = data;
-    for (guint i = 0; i < workload->containers->len; i++)
-        g_free(g_array_index(workload->containers, WorkloadContainer, i).name);
     g_array_unref(workload->containers);
     g_ptr_array_unref(workload->pods);
     g_free(workload->kind);
@@ -133,6 +136,7 @@ static KubeWorkload *workload_named(Workloads *workloads, const char *kind, cons
         (KubeWorkload){g_strdup(kind), g_strdup(namespace), g_strdup(name),
                        .containers = g_array_new(false, false, sizeof(WorkloadContainer)),
                        .pods = g_ptr_array_new_with_free_func((GDestroyNotify)kube_pod_unref)};
+    g_array_set_clear_func(workload->containers, container_clear);
     g_ptr_array_add(workloads->all, workload);
     g_hash_table_insert(workloads->by_name, g_strjoin("/", kind, namespace, name, NULL), workload);
     return workload;
@@ -220,6 +224,13 @@ void workloads_add_pod(Workloads *workloads, const KubePod *pod)
     g_hash_table_insert(workloads->pods, g_strjoin("/", pod->meta.namespace, pod->meta.name, NULL),
                         (KubePod *)pod);
     workload->is_batch |= !workload->patchable && kube_extended(&pod->requests, KUBE_BATCH_CPU) > 0;
+    if (workload->newest && !(pod->meta.created > workload->newest->meta.created))
+        return;
+    /* An older pod may have containers that the next will not, and so another QoS class. */
+    workload->newest = pod;
+    for (guint i = workload->containers->len; i-- > 0;)
+        if (!g_array_index(workload->containers, WorkloadContainer, i).is_in_template)
+            g_array_remove_index(workload->containers, i);
     for (const KubeContainer *own = pod->containers; own < pod->containers + pod->container_count;
          own++) {
         if (workload_container(workload, own->name))

@@ -43,7 +43,7 @@ typedef struct {
     char *name;
     Allotment of[KUBE_RESOURCES];
     KubeRole role;
-    bool is_in_template; /* else something adds it to each pod */
+    bool is_in_template; /* else only the newest pod has it, as when it is injected */
 } WorkloadContainer;
 
 typedef struct {
@@ -53,6 +53,7 @@ typedef struct {
     const WorkloadKind *patchable; /* NULL if it is known only by its pods */
     GArray *containers;            /* WorkloadContainer */
     GPtrArray *pods;               /* KubePod, finished ones included */
+    const KubePod *newest;         /* of those, or NULL */
     bool has_pod_resources;        /* it states them for the whole pod */
     bool is_batch;                 /* it asks for brim's resource in place of CPU */
 } KubeWorkload;

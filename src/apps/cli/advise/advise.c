@@ -175,7 +175,8 @@ int command_advise(char **argv, GError **error)
         "Say how much memory and time and how many CPUs to ask for, at a stated risk of\n"
         "being killed: for every kind of job, for one job, array or batch script, or for\n"
         "a command that brim has run here. Without a log it reads your own jobs from\n"
-        "sacct, or the imported ones where there is no sacct.",
+        "sacct, or the imported ones where there is no sacct. With --kube it is\n"
+        "`brim kube advise`, for the workloads of a Kubernetes cluster.",
         {entries, question->input.entries},
         false};
     g_autofree char *words = command_line((const char *const *)argv);

@@ -76,7 +76,8 @@ static bool begin(Own *own, char **argv, GError **error)
         "waste [OPTION...] [LOG...]",
         "Add up the cores, memory and GPUs that jobs held and did not use, the worst\n"
         "first, and say what to ask for instead. With no log, read the imported jobs,\n"
-        "or else sacct, or else the jobs of this machine's queue.",
+        "or else sacct, or else the jobs of this machine's queue. With --kube it is\n"
+        "`brim kube waste`, for the pods of a Kubernetes cluster.",
         {entries},
         false};
     if (!study_begin(study, &usage, glossary_waste, argv, error) ||
