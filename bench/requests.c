@@ -1,5 +1,5 @@
-/* The CPU requests of `brim kube advise` on long tasks. Each day a task gets a request from its week
- * before. Usage: bench-requests FOLDER */
+/* The CPU requests of `brim kube advise` on long tasks. Each day a task gets a request from its
+ * week before. Usage: bench-requests FOLDER */
 
 #include <math.h>
 #include <stdio.h>
@@ -42,10 +42,11 @@ static void print_score(const Trace *trace, const char *name, double risk)
                                 score.requested + trace->request[row], score.advised + request};
         }
     }
-    g_autofree char *rule = isnan(risk) ? g_strdup_printf("%g%% of the request", 100 * CONTROL_SHARE)
-                                        : g_strdup_printf("brim at %g%%", 100 * risk);
-    printf("| %s | %s | %.1f%% | %.2f%% |\n", name, rule, 100 * (1 - score.advised / score.requested),
-           100 * score.passed / score.steps);
+    g_autofree char *rule = isnan(risk)
+                                ? g_strdup_printf("%g%% of the request", 100 * CONTROL_SHARE)
+                                : g_strdup_printf("brim at %g%%", 100 * risk);
+    printf("| %s | %s | %.1f%% | %.2f%% |\n", name, rule,
+           100 * (1 - score.advised / score.requested), 100 * score.passed / score.steps);
 }
 
 int main(int argc, char **argv)

@@ -25,15 +25,15 @@ static void samples_are_read_in_each_spelling_that_the_format_allows(void)
                                      "e{}NaN",
                                      &error);
     g_assert_no_error(error);
-    g_assert_cmpstr(all, ==,
-                    "a[p]=1500@1700000000.250 b:c[-]=2@nan d[q, }#\"\\\n]=inf@-1.000 e[-]=nan@nan ");
+    g_assert_cmpstr(
+        all, ==, "a[p]=1500@1700000000.250 b:c[-]=2@nan d[q, }#\"\\\n]=inf@-1.000 e[-]=nan@nan ");
 }
 
 static void what_is_no_sample_is_refused_with_its_line(void)
 {
-    for (const char *const *line =
-             WORDS("<html>", "a", "a 1x", "a 1 2 3", "a 1 2.5", "a{pod=p} 1", "a{pod=\"p} 1",
-                   "a{pod=\"p\\", "a{pod=\"p\" x=\"q\"} 1", "a{pod=\"p\"}", "a{,} 1", "{a=\"b\"} 1");
+    for (const char *const *line = WORDS("<html>", "a", "a 1x", "a 1 2 3", "a 1 2.5", "a{pod=p} 1",
+                                         "a{pod=\"p} 1", "a{pod=\"p\\", "a{pod=\"p\" x=\"q\"} 1",
+                                         "a{pod=\"p\"}", "a{,} 1", "{a=\"b\"} 1");
          *line; line++) {
         g_autofree char *text = g_strconcat("good 1\n", *line, "\n", NULL);
         g_autoptr(GError) error = NULL;

@@ -96,7 +96,7 @@ versions() {
 
 @test "history that is missing, or of several clusters, is named" {
     add_node n1 10
-    run -1 brim kube report --prometheus $url --prometheus-label 'cluster=a"} or {b="\' --since 1h
+    run -1 brim kube report --prometheus $url --prometheus-label 'cluster=a\"} or {b="' --since 1h
     [[ $output == *'too little history: Prometheus at '$url' has no container_cpu'* ]]
     run -2 brim kube report --prometheus $url --since 1h
     [[ $output == *"several clusters, such as 'ours' and 'theirs'"* ]]

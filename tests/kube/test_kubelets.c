@@ -16,10 +16,10 @@ typedef struct {
 static Identity identity_new(const char *name, const char *address)
 {
     g_autofree char *file = scratch_file(name, NULL), *key = scratch_file("key", NULL);
-    g_autofree char *command =
-        g_strdup_printf("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj "
-                        "/CN=%s -addext subjectAltName=IP:%s -out '%s' -keyout '%s'",
-                        name, address, file, key);
+    g_autofree char *command = g_strdup_printf(
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj "
+        "/CN=%s -addext subjectAltName=IP:%s -out '%s' -keyout '%s'",
+        name, address, file, key);
     g_autofree char *said = NULL;
     Identity identity;
     g_assert_true(g_spawn_command_line_sync(command, NULL, &said, NULL, NULL) &&
@@ -80,18 +80,20 @@ static UsageNode start(const char *name, Kubelet *kubelet, Identity identity)
 /* cluster has more of the kubeconfig's cluster. The API server is never asked. */
 static UsageSource *open_source(const char *cluster, const char *ca_name)
 {
-    g_autofree char *text = g_strdup_printf(
-        "current-context: c\n"
-        "contexts: [{name: c, context: {cluster: c, user: u}}]\n"
-        "users: [{name: u, user: {token: secret}}]\n"
-        "clusters: [{name: c, cluster: {server: 'https://127.0.0.1:1', %s}}]\n", cluster);
+    g_autofree char *text =
+        g_strdup_printf("current-context: c\n"
+                        "contexts: [{name: c, context: {cluster: c, user: u}}]\n"
+                        "users: [{name: u, user: {token: secret}}]\n"
+                        "clusters: [{name: c, cluster: {server: 'https://127.0.0.1:1', %s}}]\n",
+                        cluster);
     g_autofree char *config = scratch_file("config", text);
     g_autofree char *ca_file = ca_name ? scratch_file(ca_name, NULL) : NULL;
     g_autoptr(GError) error = NULL;
     KubeClient *client = kube_client_open(&(KubeSetup){.kubeconfig = config}, &error);
     g_assert_no_error(error);
     g_test_queue_destroy((GDestroyNotify)kube_client_destroy, client);
-    UsageSource *source = usage_source_open(&(UsageSetup){.kubelet_ca_file = ca_file}, client, &error);
+    UsageSource *source =
+        usage_source_open(&(UsageSetup){.kubelet_ca_file = ca_file}, client, &error);
     g_assert_no_error(error);
     g_test_queue_destroy((GDestroyNotify)usage_source_destroy, source);
     return source;
@@ -112,9 +114,10 @@ static void each_kubelet_counts_whole_or_not_at_all(void)
     static Kubelet good = {METRICS("10", "1000"), 200, 0}, forbidden = {"no", 403, 0},
                    cut = {METRICS("900", "1020") "container_cpu_usage_seconds_total{con", 200, 0},
                    blind = {"resource_scrape_error 1\n", 200, 0};
-    const UsageNode nodes[] = {start("good", &good, identity), start("forbidden", &forbidden, identity),
-                               start("cut", &cut, identity),   start("blind", &blind, identity),
-                               {"odd", "127.0.0.1/exec?", 1},  {"new", NULL, 0}};
+    const UsageNode nodes[] = {
+        start("good", &good, identity), start("forbidden", &forbidden, identity),
+        start("cut", &cut, identity),   start("blind", &blind, identity),
+        {"odd", "127.0.0.1/exec?", 1},  {"new", NULL, 0}};
     UsageSource *source = open_source("certificate-authority: ca, tls-server-name: api", NULL);
     g_autoptr(GError) error = NULL;
     kube_usage_destroy(usage_source_read(source, nodes, G_N_ELEMENTS(nodes), 60, &error));
@@ -128,8 +131,9 @@ static void each_kubelet_counts_whole_or_not_at_all(void)
     g_assert_cmpfloat(g_array_index(usage->nodes, KubeSample, 0).cores, ==, 1);
     g_ptr_array_add(usage->troubles, NULL);
     g_autofree char *all = g_strjoinv(" ", (char **)usage->troubles->pdata);
-    for (const char *const *part = WORDS("forbidden: it answered 403", "cut: its reply:7", "blind: it could not",
-                                         "odd: the node has no InternalIP", "new: the node has no");
+    for (const char *const *part =
+             WORDS("forbidden: it answered 403", "cut: its reply:7", "blind: it could not",
+                   "odd: the node has no InternalIP", "new: the node has no");
          *part; part++)
         assert_mentions(all, *part);
 }
@@ -140,9 +144,11 @@ static void credentials_go_only_to_a_kubelet_that_proves_its_address(void)
     const UsageNode nodes[] = {start("n1", &kubelet, identity_new("own", "127.0.0.1")),
                                start("n2", &kubelet, identity_new("other", "127.0.0.9"))};
     g_autoptr(GError) error = NULL;
-    g_assert_null(usage_source_read(open_source("insecure-skip-tls-verify: true", NULL), nodes, 2, 60, &error));
+    g_assert_null(usage_source_read(open_source("insecure-skip-tls-verify: true", NULL), nodes, 2,
+                                    60, &error));
     assert_refused(&error, "no kubelet answered");
-    g_assert_null(usage_source_read(open_source("certificate-authority: other", NULL), nodes, 2, 60, &error));
+    g_assert_null(
+        usage_source_read(open_source("certificate-authority: other", NULL), nodes, 2, 60, &error));
     assert_refused(&error, "no kubelet answered");
     g_assert_cmpint(kubelet.requests, ==, 0);
     g_autoptr(KubeUsage) usage =
@@ -169,7 +175,8 @@ static void *hang_up_later(void *data)
 static void a_silent_kubelet_holds_up_no_other(void)
 {
     static Kubelet good = {METRICS("10", "1000"), 200, 0};
-    UsageNode nodes[] = {{"silent", "127.0.0.1", 0}, start("good", &good, identity_new("ca", "127.0.0.1"))};
+    UsageNode nodes[] = {{"silent", "127.0.0.1", 0},
+                         start("good", &good, identity_new("ca", "127.0.0.1"))};
     Silent silent = {&good, listen_on_loopback(&nodes[0].port)};
     GThread *thread = g_thread_new("silent", hang_up_later, &silent);
     /* One after the other, the first would use up all of the time. */

@@ -1,4 +1,5 @@
-/* Against a stand-in that has one container, which uses half a core. look.bats has a real server. */
+/* Against a stand-in that has one container, which uses half a core. look.bats has a real server.
+ */
 
 #include "check.h"
 #include "drivers/kube/usage_source.h"
@@ -26,23 +27,26 @@ static void answer(const HttpRequest *request, HttpResponse *response, void *dat
     Server *server = data;
     g_autoptr(GHashTable) form = g_uri_parse_params(request->body, -1, "&", 0, NULL);
     const char *authorization = http_header(request, "Authorization");
-    g_strlcpy(server->authorization, authorization ? authorization : "", sizeof server->authorization);
+    g_strlcpy(server->authorization, authorization ? authorization : "",
+              sizeof server->authorization);
     g_strlcpy(server->query, g_hash_table_lookup(form, "query"), sizeof server->query);
     server->requests++;
     double start = parameter(form, "start", server->now), step = parameter(form, "step", 1);
     int steps = (int)((parameter(form, "end", start) - start) / step) + 1;
     if (server->refusal || (server->most_steps && steps > server->most_steps)) {
         response->status = server->status ? server->status : 422;
-        g_string_assign(response->body, server->refusal ? server->refusal : "{\"error\":\"too many\"}");
+        g_string_assign(response->body,
+                        server->refusal ? server->refusal : "{\"error\":\"too many\"}");
         return;
     }
     g_string_assign(response->body, "{\"status\":\"success\",\"data\":{\"result\":[");
     for (int measure = 0; measure < 2; measure++) {
-        g_string_append_printf(response->body, "%s{\"metric\":{%s,\"brim_measure\":\"%d\"},\"values\":[",
+        g_string_append_printf(response->body,
+                               "%s{\"metric\":{%s,\"brim_measure\":\"%d\"},\"values\":[",
                                measure ? "," : "", server->labels, measure);
         for (int i = 0; i < steps; i++)
-            g_string_append_printf(response->body, "%s[%.0f,\"%f\"]", i ? "," : "", start + i * step,
-                                   (start + i * step - 7) / (measure ? 1 : 2));
+            g_string_append_printf(response->body, "%s[%.0f,\"%f\"]", i ? "," : "",
+                                   start + i * step, (start + i * step - 7) / (measure ? 1 : 2));
         g_string_append(response->body, "]}");
     }
     g_string_append(response->body, "]}}");
@@ -53,7 +57,8 @@ static void answer(const HttpRequest *request, HttpResponse *response, void *dat
 /* Both end with the test. */
 static UsageSource *open_source(Server *server, UsageSetup setup)
 {
-    HttpServer *http = http_listen(&(HttpSetup){.address = "0", .handle = answer, .data = server}, NULL);
+    HttpServer *http =
+        http_listen(&(HttpSetup){.address = "0", .handle = answer, .data = server}, NULL);
     g_test_queue_destroy((GDestroyNotify)http_destroy, http);
     g_autofree char *url = g_strconcat("http://", http_address(http), "/", NULL);
     setup.prometheus = url;
@@ -79,7 +84,8 @@ static void the_latest_use_has_its_own_time_and_its_node(void)
         {CONTAINER ",\"instance\":\"[fd00::2]:10250\"", "n2"},
         {CONTAINER ",\"instance\":\"10.9.9.9:10250\"", ""},
         {"\"namespace\":\"kube-system\",\"exported_namespace\":\"shop\",\"pod\":\"web-0\","
-         "\"container\":\"app\"", ""}};
+         "\"container\":\"app\"",
+         ""}};
     static Server server;
     UsageSource *source = open_source(&server, (UsageSetup){0});
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -91,13 +97,15 @@ static void the_latest_use_has_its_own_time_and_its_node(void)
         g_assert_no_error(error);
         g_assert_cmpuint(usage->containers->len, ==, 1);
         const KubeSample *sample = (const KubeSample *)usage->containers->data;
-        g_assert_true(sample->cores == 0.5 && sample->time == server.now - 7 && isnan(sample->memory));
+        g_assert_true(sample->cores == 0.5 && sample->time == server.now - 7 &&
+                      isnan(sample->memory));
         g_assert_cmpstr(sample->node, ==, cases[i][1]);
         g_assert_cmpstr(sample->namespace, ==, "shop");
     }
 }
 
-static bool take_in_order(void *next, double now, const KubeUsage *usage, GError **error G_GNUC_UNUSED)
+static bool take_in_order(void *next, double now, const KubeUsage *usage,
+                          GError **error G_GNUC_UNUSED)
 {
     g_assert_cmpfloat(now, ==, *(double *)next);
     double cores = g_array_index(usage->containers, KubeSample, 0).cores;
@@ -154,8 +162,9 @@ static void the_token_is_read_again_and_a_label_stays_text(void)
 {
     static Server server = {CONTAINER, .now = 1000};
     g_autofree char *token = scratch_file("token", "first\n");
-    UsageSource *source = open_source(
-        &server, (UsageSetup){.token_file = token, .labels = (char **)WORDS("site=a\"} or up{b=\"\\")});
+    UsageSource *source =
+        open_source(&server, (UsageSetup){.token_file = token,
+                                          .labels = (char **)WORDS("site=a\"} or up{b=\"\\")});
     g_free(scratch_file("token", "second\n"));
     g_autoptr(GError) error = NULL;
     kube_usage_destroy(read_latest(source, &error));

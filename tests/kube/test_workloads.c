@@ -25,7 +25,8 @@ static void add_controller(Workloads *workloads, const char *kind, const char *n
                            const char *spec, const char *limit_rule)
 {
     json_auto_t *object =
-        parse("{'metadata':{'name':'%s','namespace':'shop'},'spec':{'template':{'spec':%s}}}", name, spec);
+        parse("{'metadata':{'name':'%s','namespace':'shop'},'spec':{'template':{'spec':%s}}}", name,
+              spec);
     json_auto_t *range = parse("{'metadata':{'namespace':'shop'},'spec':{'limits':[%s]}}",
                                limit_rule ? limit_rule : "");
     g_autoptr(GPtrArray) ranges = g_ptr_array_new();
@@ -72,7 +73,8 @@ static Outcome advise(Case given)
     for (int step = steps - 1; step >= 0; step--) {
         g_autoptr(KubeUsage) usage = kube_usage_new();
         double now = END - step * STEP;
-        KubeSample sample = {"n1", "shop", POD, "app", now, STEP, given.cores, given.mebibytes * MIB, false};
+        KubeSample sample = {
+            "n1", "shop", POD, "app", now, STEP, given.cores, given.mebibytes * MIB, false};
         g_array_append_val(usage->containers, sample);
         workload_use_take(use, now, usage, NULL);
     }
@@ -82,12 +84,15 @@ static Outcome advise(Case given)
     const SizedContainer *sized = (const SizedContainer *)advice.containers->data;
     json_auto_t *patch = workload_advice_patch(&advice);
     json_t *container = json_array_get(kube_member(patch, "spec.template.spec.containers"), 0);
-    char *text = patch ? json_dumps(kube_member(container, "resources"), JSON_COMPACT) : g_strdup("");
+    char *text =
+        patch ? json_dumps(kube_member(container, "resources"), JSON_COMPACT) : g_strdup("");
     g_test_queue_free(text);
     return (Outcome){g_strdelimit(text, "\"", '\''),
                      {sized->of[0], sized->of[1]},
                      {sized->use->held[0], sized->use->held[1]},
-                     advice.qos, advice.needed_qos, advice.new_qos};
+                     advice.qos,
+                     advice.needed_qos,
+                     advice.new_qos};
 }
 
 #define LARGE "'requests':{'cpu':'2','memory':'1Gi'}"
@@ -113,8 +118,8 @@ static void less_than_a_day_or_a_small_change_gives_no_patch(void)
 
 static void a_kill_raises_the_request_and_the_limit_that_killed(void)
 {
-    Outcome got = advise((Case){"'requests':{'memory':'100Mi'},'limits':{'memory':'200Mi'}", .cores = 0.2,
-                                .mebibytes = 50, .days = 0.1, .killed_at = 200});
+    Outcome got = advise((Case){"'requests':{'memory':'100Mi'},'limits':{'memory':'200Mi'}",
+                                .cores = 0.2, .mebibytes = 50, .days = 0.1, .killed_at = 200});
     g_assert_cmpfloat(got.of[KUBE_MEMORY].request, >=, 400 * MIB);
     g_assert_cmpfloat(got.of[KUBE_MEMORY].limit, >, got.of[KUBE_MEMORY].request);
     Outcome mended = advise((Case){"'requests':{'memory':'100Mi'},'limits':{'memory':'300Mi'}",
@@ -139,18 +144,22 @@ static void a_qos_class_changes_only_when_that_is_allowed(void)
 
 static void autoscalers_batch_pods_and_limit_ranges_hold_a_request(void)
 {
-    Outcome scaled = advise((Case){LARGE, .cores = 0.2, .mebibytes = 300,
-                                   .metric = "{'resource':{'name':'cpu','target':{'averageUtilization':70}}}"});
+    Outcome scaled =
+        advise((Case){LARGE, .cores = 0.2, .mebibytes = 300,
+                      .metric = "{'resource':{'name':'cpu','target':{'averageUtilization':70}}}"});
     assert_mentions(scaled.patch, "{'requests':{'memory':");
-    Outcome absolute = advise((Case){LARGE, .cores = 0.2, .mebibytes = 300,
-                                     .metric = "{'resource':{'name':'cpu','target':{'averageValue':'1'}}}"});
+    Outcome absolute =
+        advise((Case){LARGE, .cores = 0.2, .mebibytes = 300,
+                      .metric = "{'resource':{'name':'cpu','target':{'averageValue':'1'}}}"});
     assert_mentions(absolute.patch, "'cpu':'250m'");
-    Outcome batch = advise((Case){"'requests':{'memory':'1Gi'},'limits':{'" KUBE_BATCH_CPU "':'500'}",
-                                  .cores = 0.2, .mebibytes = 300});
+    Outcome batch =
+        advise((Case){"'requests':{'memory':'1Gi'},'limits':{'" KUBE_BATCH_CPU "':'500'}",
+                      .cores = 0.2, .mebibytes = 300});
     assert_mentions(batch.patch, "{'requests':{'memory':");
-    Outcome ranged = advise((Case){LARGE, .cores = 0.2, .mebibytes = 300,
-                                   .limit_rule = "{'type':'Container','min':{'memory':'512Mi'},'default':"
-                                                 "{'cpu':'4'},'maxLimitRequestRatio':{'cpu':'8'}}"});
+    Outcome ranged =
+        advise((Case){LARGE, .cores = 0.2, .mebibytes = 300,
+                      .limit_rule = "{'type':'Container','min':{'memory':'512Mi'},'default':"
+                                    "{'cpu':'4'},'maxLimitRequestRatio':{'cpu':'8'}}"});
     g_assert_cmpstr(ranged.patch, ==, "{'requests':{'cpu':'500m','memory':'512Mi'}}");
 }
 
@@ -159,15 +168,17 @@ static void no_request_passes_its_limit_and_no_limit_falls(void)
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
     for (int i = 0; i < 300; i++) {
         /* 100M is no whole number of MiB. */
-        int millicores = g_rand_int_range(random, 1, 5) * 250, megabytes = g_rand_int_range(random, 1, 5) * 100;
+        int millicores = g_rand_int_range(random, 1, 5) * 250,
+            megabytes = g_rand_int_range(random, 1, 5) * 100;
         g_autofree char *resources = g_strdup_printf(
             "'requests':{'cpu':'%dm','memory':'%dM'},'limits':{'cpu':'%dm','memory':'%dM'}",
             millicores / g_rand_int_range(random, 1, 3), megabytes / g_rand_int_range(random, 1, 3),
             millicores, megabytes);
         bool is_killed = g_rand_int_range(random, 0, 4) == 0, may_change = g_rand_boolean(random);
         Outcome got = advise((Case){resources, .cores = g_rand_double(random) * millicores / 1000,
-                                    .mebibytes = g_rand_double(random) * megabytes * 1e6 / MIB, .days = 2,
-                                    .killed_at = is_killed * megabytes * 1e6 / MIB, .may_change_qos = may_change});
+                                    .mebibytes = g_rand_double(random) * megabytes * 1e6 / MIB,
+                                    .days = 2, .killed_at = is_killed * megabytes * 1e6 / MIB,
+                                    .may_change_qos = may_change});
         for (size_t resource = 0; resource < KUBE_RESOURCES; resource++) {
             g_autofree char *request = workload_quantity(resource, got.of[resource].request);
             g_assert_cmpfloat(kube_quantity(request), <=, got.of[resource].limit);
@@ -194,10 +205,13 @@ static void a_cpu_request_keeps_its_risk_on_steps_that_it_has_not_seen(void)
 
 static void add_pod(Workloads *workloads, const char *container, int day, const char *status)
 {
-    json_auto_t *object = parse(
-        "{'metadata':{'name':'web-%d','namespace':'shop','creationTimestamp':'2023-11-%02dT00:00:00Z',"
-        "'ownerReferences':[{'kind':'StatefulSet','name':'web','controller':true}]},'spec':{'containers':"
-        "[{'name':'%s','resources':{'limits':{'memory':'1Gi'}}}]},'status':{%s}}", day, day, container, status);
+    json_auto_t *object =
+        parse("{'metadata':{'name':'web-%d','namespace':'shop','creationTimestamp':'2023-11-%"
+              "02dT00:00:00Z',"
+              "'ownerReferences':[{'kind':'StatefulSet','name':'web','controller':true}]},'spec':{'"
+              "containers':"
+              "[{'name':'%s','resources':{'limits':{'memory':'1Gi'}}}]},'status':{%s}}",
+              day, day, container, status);
     g_autoptr(KubePod) pod = kube_pod_parse(object, NULL);
     workloads_add_pod(workloads, pod);
 }
@@ -225,9 +239,11 @@ static void a_kill_counts_without_samples_but_not_from_before_the_history(void)
     add_pod(workloads, "app", 1, KILLED_BEFORE("02"));
     add_pod(workloads, "app", 2, KILLED_BEFORE("13"));
     g_autoptr(GHashTable) past = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(WorkloadUse) all = workload_use_new(workloads, past, (PrometheusRange){END - 7 * DAY, END, STEP});
+    g_autoptr(WorkloadUse) all =
+        workload_use_new(workloads, past, (PrometheusRange){END - 7 * DAY, END, STEP});
     workload_use_finish(all);
-    const ContainerUse *use = workload_use_of(all, workload_container(workloads_all(workloads)->pdata[0], "app"));
+    const ContainerUse *use =
+        workload_use_of(all, workload_container(workloads_all(workloads)->pdata[0], "app"));
     g_assert_cmpuint(use->kills, ==, 1);
     g_assert_cmpfloat(g_array_index(use->days, MemoryDay, 1).killed_at, ==, 1024 * MIB);
 }
@@ -240,10 +256,14 @@ static void a_pod_that_is_gone_is_known_by_its_name(void)
         add_controller(workloads, kind->short_name, "web", "{}", NULL);
     add_controller(workloads, "Deployments.apps", long_name, "{}", NULL);
     g_autofree char *cut = g_strconcat(long_name, "-5d8f7cx2x4k", NULL);
-    const char *const cases[][2] = {{POD, "Deployment"},       {"web-12", "StatefulSet"},
-                                    {"web-x2x4k", "DaemonSet"}, {"web-28333335-x2x4k", "CronJob"},
-                                    {cut, "Deployment"},        {"web-migrate-x2x4k", NULL},
-                                    {"web-api-5d8f7c9b6-x2x4k", NULL}, {"web", NULL}};
+    const char *const cases[][2] = {{POD, "Deployment"},
+                                    {"web-12", "StatefulSet"},
+                                    {"web-x2x4k", "DaemonSet"},
+                                    {"web-28333335-x2x4k", "CronJob"},
+                                    {cut, "Deployment"},
+                                    {"web-migrate-x2x4k", NULL},
+                                    {"web-api-5d8f7c9b6-x2x4k", NULL},
+                                    {"web", NULL}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         const KubeWorkload *owner = workloads_owner_of(workloads, "shop", cases[i][0]);
         g_assert_cmpstr(owner ? owner->kind : NULL, ==, cases[i][1]);

@@ -96,14 +96,16 @@ static TracedPod *pod_of(PodTrace *trace, const KubeSample *sample)
     TracedPod *pod = g_hash_table_lookup(trace->pods, id);
     if (pod)
         return pod;
-    const KubeWorkload *owner = workloads_owner_of(trace->workloads, sample->namespace, sample->pod);
+    const KubeWorkload *owner =
+        workloads_owner_of(trace->workloads, sample->namespace, sample->pod);
     pod = g_new(TracedPod, 1);
-    *pod = (TracedPod){id,
-                       owner && owner->is_batch ? NULL : node,
-                       owner ? g_strjoin("/", owner->kind, owner->namespace, owner->name, NULL) : NULL,
-                       listed ? listed->requests.cores : request_of_gone(trace, sample, owner),
-                       .now = NAN,
-                       .last_row = NAN};
+    *pod =
+        (TracedPod){id,
+                    owner && owner->is_batch ? NULL : node,
+                    owner ? g_strjoin("/", owner->kind, owner->namespace, owner->name, NULL) : NULL,
+                    listed ? listed->requests.cores : request_of_gone(trace, sample, owner),
+                    .now = NAN,
+                    .last_row = NAN};
     g_hash_table_insert(trace->pods, g_steal_pointer(&id), pod);
     trace->counts.gone += pod->node && !listed;
     trace->counts.without_request += pod->node && isnan(pod->request);

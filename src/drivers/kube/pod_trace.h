@@ -1,7 +1,7 @@
 #pragma once
 
-/* Makes a Trace of a cluster's history, in which each task is a pod on one node. Batch pods are left
- * out. A step in which any container of a pod is unknown is a gap for that pod. */
+/* Makes a Trace of a cluster's history, in which each task is a pod on one node. Batch pods are
+ * left out. A step in which any container of a pod is unknown is a gap for that pod. */
 
 #include "base/trace.h"
 #include "drivers/kube/prometheus_usage.h"

@@ -59,8 +59,9 @@ ClusterFinding reclaim_report(const Trace *trace, const PodTrace *pods, const GP
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < nodes->len; i++) {
         const KubeNode *node = nodes->pdata[i];
-        sums[i] = (NodeSums){.finding = {node->meta.name, node->allocatable.cores, .used = NAN,
-                                         .peak = NAN, .mean_reclaimed = NAN, .violation_rate = NAN}};
+        sums[i] =
+            (NodeSums){.finding = {node->meta.name, node->allocatable.cores, .used = NAN,
+                                   .peak = NAN, .mean_reclaimed = NAN, .violation_rate = NAN}};
         g_hash_table_insert(by_name, node->meta.name, &sums[i]);
     }
     /* A pod counts as measured only if the replay's last word on its node includes it. */
@@ -76,13 +77,13 @@ ClusterFinding reclaim_report(const Trace *trace, const PodTrace *pods, const GP
         const NodeSums *node = g_hash_table_lookup(by_name, trace->machines->pdata[i]);
         capacities[i] = fmax(node->finding.capacity - node->never_measured, 0);
     }
-    ClusterFinding found = {reclaim_replay(trace, rules, capacities, NULL),
-                            .pods = pod_trace_counts(pods),
-                            .nodes = g_array_new(false, false, sizeof(NodeFinding)),
-                            .seconds = trace->end - trace->start + trace->step, .step = trace->step};
+    ClusterFinding found = {
+        reclaim_replay(trace, rules, capacities, NULL), .pods = pod_trace_counts(pods),
+        .nodes = g_array_new(false, false, sizeof(NodeFinding)),
+        .seconds = trace->end - trace->start + trace->step, .step = trace->step};
     const ReclaimScore *score = &found.replay.scores[RECLAIM_BY_BRIM];
-    found.total = (NodeFinding){.used = NAN, .mean_reclaimed = score->reclaimed,
-                                .violation_rate = score->violation_rate};
+    found.total = (NodeFinding){
+        .used = NAN, .mean_reclaimed = score->reclaimed, .violation_rate = score->violation_rate};
     for (guint i = 0; i < trace->machines->len; i++)
         add_replay(g_hash_table_lookup(by_name, trace->machines->pdata[i]),
                    &g_array_index(found.replay.nodes, ReclaimedNode, i));

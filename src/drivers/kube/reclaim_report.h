@@ -5,7 +5,8 @@
 #include "drivers/kube/pod_trace.h"
 #include "drivers/kube/reclaim_replay.h"
 
-/* In cores, as in ReclaimNode and ReclaimScore. A pod with no recent sample counts at its request. */
+/* In cores, as in ReclaimNode and ReclaimScore. A pod with no recent sample counts at its request.
+ */
 typedef struct {
     const char *name;
     double capacity;

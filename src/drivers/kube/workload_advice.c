@@ -63,7 +63,8 @@ static double size_memory(SizedResource *sized, const ContainerUse *use, bool is
         killed_at = fmax(killed_at, days[i].killed_at);
     }
     LoggedJob job = logged_blank();
-    job.memory_request = sized->request > 0 ? sized->request : UNSTATED_FACTOR * fmax(highest, killed_at);
+    job.memory_request =
+        sized->request > 0 ? sized->request : UNSTATED_FACTOR * fmax(highest, killed_at);
     job.run = DAY;
     MemoryHistory history = {0};
     for (guint i = use->days->len; i-- > 0;) {
@@ -111,7 +112,8 @@ static void fit(SizedResource *sized, const Allotment *own, size_t resource, boo
     }
     if (!has_killed && own->is_scaled_on) {
         sized->bound = BOUND_AUTOSCALER;
-    } else if (!has_killed && request <= own->request && request > (1 - LEAST_CHANGE) * own->request) {
+    } else if (!has_killed && request <= own->request &&
+               request > (1 - LEAST_CHANGE) * own->request) {
         sized->bound = sized->bound == BOUND_NONE ? BOUND_NEAR : sized->bound;
     } else {
         sized->request = request;
@@ -137,7 +139,8 @@ static SizedContainer size_container(const KubeWorkload *workload, const Workloa
     SizedContainer sized = {own, use,
                             .pods = count_pods(workload, use, workload_use_totals(all).seconds)};
     for (size_t i = 0; i < KUBE_RESOURCES; i++)
-        sized.of[i] = (SizedResource){NAN, own->of[i].request, own->of[i].limit, NAN, NAN, BOUND_HISTORY};
+        sized.of[i] =
+            (SizedResource){NAN, own->of[i].request, own->of[i].limit, NAN, NAN, BOUND_HISTORY};
     /* An init container ends too soon to be sampled well. */
     if (!use || own->role == KUBE_INIT)
         return sized;
@@ -149,7 +152,8 @@ static SizedContainer size_container(const KubeWorkload *workload, const Workloa
         fit(&sized.of[KUBE_CPU], &own->of[KUBE_CPU], KUBE_CPU, false);
     const Allotment *memory = &own->of[KUBE_MEMORY];
     double killed_at = size_memory(&sized.of[KUBE_MEMORY], use, is_enough, risk);
-    fit(&sized.of[KUBE_MEMORY], memory, KUBE_MEMORY, memory->limit > 0 && killed_at >= memory->limit);
+    fit(&sized.of[KUBE_MEMORY], memory, KUBE_MEMORY,
+        memory->limit > 0 && killed_at >= memory->limit);
     return sized;
 }
 
@@ -184,7 +188,7 @@ static void hold_back(WorkloadAdvice *advice, bool keeps_raises)
             const Allotment *own = &sized->container->of[j];
             SizedResource *new = &sized->of[j];
             if ((keeps_raises && new->limit > own->limit) ||
-                (new->request == own->request && new->limit == own->limit))
+                (new->request == own->request &&new->limit == own->limit))
                 continue;
             new->request = own->request;
             new->limit = own->limit;
@@ -231,7 +235,8 @@ static json_t *object_at(json_t *object, const char *path)
 static void set_amount(json_t *container, const char *list, size_t resource, double amount)
 {
     g_autofree char *text = workload_quantity(resource, amount);
-    json_object_set_new(object_at(container, list), kube_resource_names[resource], json_string(text));
+    json_object_set_new(object_at(container, list), kube_resource_names[resource],
+                        json_string(text));
 }
 
 static void add_container(json_t *spec, const SizedContainer *sized)

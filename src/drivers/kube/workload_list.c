@@ -30,7 +30,8 @@ static GPtrArray *list_in(KubeClient *client, const char *group, const char *nam
 static bool add_pods(Workloads *workloads, KubeClient *client, const char *namespace,
                      GError **error)
 {
-    g_autoptr(GPtrArray) pods = list_in(client, "/api/v1", namespace, "pods", &kube_pod_kind, error);
+    g_autoptr(GPtrArray) pods =
+        list_in(client, "/api/v1", namespace, "pods", &kube_pod_kind, error);
     for (guint i = 0; pods && i < pods->len; i++)
         workloads_add_pod(workloads, pods->pdata[i]);
     return pods != NULL;

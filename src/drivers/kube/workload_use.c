@@ -31,10 +31,9 @@ static void container_use_destroy(void *data)
 
 WorkloadUse *workload_use_new(const Workloads *workloads, GHashTable *past, PrometheusRange range)
 {
-    WorkloadUse use = {workloads, past,
-                       g_hash_table_new_full(NULL, NULL, NULL, container_use_destroy),
-                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-                       .range = range};
+    WorkloadUse use = {
+        workloads, past, g_hash_table_new_full(NULL, NULL, NULL, container_use_destroy),
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free), .range = range};
     return g_memdup2(&use, sizeof use);
 }
 
@@ -96,7 +95,8 @@ static Instance *instance_of(WorkloadUse *all, const char *namespace, const char
     instance->use = use_of(all, container);
     instance->use->pods++;
     bool is_recorded = past && !isnan(past->cpu_request);
-    instance->requests[KUBE_CPU] = is_recorded ? past->cpu_request : container->of[KUBE_CPU].request;
+    instance->requests[KUBE_CPU] =
+        is_recorded ? past->cpu_request : container->of[KUBE_CPU].request;
     instance->requests[KUBE_MEMORY] =
         is_recorded ? past->memory_request : container->of[KUBE_MEMORY].request;
     instance->killed_limit = past ? past->killed_limit : NAN;

@@ -207,8 +207,9 @@ static void add_containers(KubeWorkload *workload, const json_t *list, bool are_
 void workloads_add_controller(Workloads *workloads, const WorkloadKind *kind, const json_t *object,
                               const GPtrArray *limit_ranges)
 {
-    KubeWorkload *workload = workload_named(
-        workloads, kind->name, kube_text(object, "metadata.namespace"), kube_text(object, "metadata.name"));
+    KubeWorkload *workload =
+        workload_named(workloads, kind->name, kube_text(object, "metadata.namespace"),
+                       kube_text(object, "metadata.name"));
     const json_t *spec = kube_member(object, kind->pod_spec);
     workload->patchable = kind;
     workload->has_pod_resources = json_object_size(kube_member(spec, "resources")) > 0;
@@ -246,9 +247,10 @@ void workloads_add_pod(Workloads *workloads, const KubePod *pod)
 
 void workloads_add_autoscaler(Workloads *workloads, const json_t *autoscaler)
 {
-    const KubeWorkload *workload = workloads_find(
-        workloads, kube_text(autoscaler, "spec.scaleTargetRef.kind"),
-        kube_text(autoscaler, "metadata.namespace"), kube_text(autoscaler, "spec.scaleTargetRef.name"));
+    const KubeWorkload *workload =
+        workloads_find(workloads, kube_text(autoscaler, "spec.scaleTargetRef.kind"),
+                       kube_text(autoscaler, "metadata.namespace"),
+                       kube_text(autoscaler, "spec.scaleTargetRef.name"));
     const json_t *metrics = kube_member(autoscaler, "spec.metrics");
     for (size_t i = 0; workload && i < json_array_size(metrics); i++) {
         const json_t *metric = json_array_get(metrics, i);

@@ -31,16 +31,22 @@ typedef struct {
         AMOUNT(name "_need", resource, need, NUMBER),                                              \
         AMOUNT(name "_typical", resource, typical, NUMBER),                                        \
         AMOUNT(name "_highest", resource, highest, NUMBER),                                        \
-        AMOUNT(name "_saved", resource, saved, NUMBER), AMOUNT(name "_bound", resource, bound, TEXT)
+        AMOUNT(name "_saved", resource, saved, NUMBER),                                            \
+        AMOUNT(name "_bound", resource, bound, TEXT)
 
-static const Column json_columns[] = {
-    COLUMN(Row, namespace, NULL, TEXT),     COLUMN(Row, workload, NULL, TEXT),
-    COLUMN(Row, container, NULL, TEXT),     COLUMN(Row, is_sidecar, NULL, FLAG),
-    COLUMN(Row, is_patchable, NULL, FLAG),  COLUMN(Row, pods, NULL, NUMBER),
-    AMOUNTS("cpu", KUBE_CPU),               AMOUNTS("memory", KUBE_MEMORY),
-    COLUMN(Row, seconds, NULL, SECONDS),    COLUMN(Row, sampled_pods, NULL, COUNT),
-    COLUMN(Row, kills, NULL, COUNT),        COLUMN(Row, basis, NULL, TEXT),
-    {0}};
+static const Column json_columns[] = {COLUMN(Row, namespace, NULL, TEXT),
+                                      COLUMN(Row, workload, NULL, TEXT),
+                                      COLUMN(Row, container, NULL, TEXT),
+                                      COLUMN(Row, is_sidecar, NULL, FLAG),
+                                      COLUMN(Row, is_patchable, NULL, FLAG),
+                                      COLUMN(Row, pods, NULL, NUMBER),
+                                      AMOUNTS("cpu", KUBE_CPU),
+                                      AMOUNTS("memory", KUBE_MEMORY),
+                                      COLUMN(Row, seconds, NULL, SECONDS),
+                                      COLUMN(Row, sampled_pods, NULL, COUNT),
+                                      COLUMN(Row, kills, NULL, COUNT),
+                                      COLUMN(Row, basis, NULL, TEXT),
+                                      {0}};
 
 static const Column shown_columns[] = {COLUMN(Row, shown_namespace, "NAMESPACE", TEXT),
                                        COLUMN(Row, workload, "WORKLOAD", TEXT),
@@ -79,7 +85,8 @@ static char *describe_basis(const KubeWorkload *workload, const SizedContainer *
         g_autofree char *limit = workload_quantity(KUBE_MEMORY, memory->limit);
         g_string_append_printf(text, "; the limit rises to %s", limit);
     }
-    const char *of_cpu = bounds[sized->of[KUBE_CPU].bound][1], *of_memory = bounds[memory->bound][1];
+    const char *of_cpu = bounds[sized->of[KUBE_CPU].bound][1],
+               *of_memory = bounds[memory->bound][1];
     if (of_cpu)
         g_string_append_printf(text, "; %s%s", of_cpu == of_memory ? "" : "CPU: ", of_cpu);
     if (of_memory && of_memory != of_cpu)
@@ -115,12 +122,17 @@ static void add_row(const Survey *survey, const KubeWorkload *workload, const Si
     for (size_t i = 0; i < KUBE_RESOURCES; i++) {
         const Allotment *own = &sized->container->of[i];
         const SizedResource *new = &sized->of[i];
-        row.of[i] = (Amounts){or_unknown(own->request), or_unknown(own->limit),
-                              or_unknown(new->request), or_unknown(new->limit),
-                              new->need,                new->typical,
-                              new->highest,             sized->pods * (own->request - new->request),
+        row.of[i] = (Amounts){or_unknown(own->request),
+                              or_unknown(own->limit),
+                              or_unknown(new->request),
+                              or_unknown(new->limit),
+                              new->need,
+                              new->typical,
+                              new->highest,
+                              sized->pods *(own->request - new->request),
                               bounds[new->bound][0]};
-        g_ptr_array_add(texts, own->request > 0 ? workload_quantity(i, own->request) : g_strdup("none"));
+        g_ptr_array_add(texts,
+                        own->request > 0 ? workload_quantity(i, own->request) : g_strdup("none"));
         g_ptr_array_add(texts, new->request != own->request ? workload_quantity(i, new->request)
                                                             : g_strdup("same"));
     }
@@ -149,11 +161,13 @@ typedef struct {
 
 static void add_patches(const Survey *survey)
 {
-    static const Column columns[] = {
-        COLUMN(PatchRow, namespace, NULL, TEXT), COLUMN(PatchRow, workload, NULL, TEXT),
-        COLUMN(PatchRow, qos, NULL, TEXT),       COLUMN(PatchRow, new_qos, NULL, TEXT),
-        COLUMN(PatchRow, patch, NULL, TEXT),     COLUMN(PatchRow, command, NULL, TEXT),
-        {0}};
+    static const Column columns[] = {COLUMN(PatchRow, namespace, NULL, TEXT),
+                                     COLUMN(PatchRow, workload, NULL, TEXT),
+                                     COLUMN(PatchRow, qos, NULL, TEXT),
+                                     COLUMN(PatchRow, new_qos, NULL, TEXT),
+                                     COLUMN(PatchRow, patch, NULL, TEXT),
+                                     COLUMN(PatchRow, command, NULL, TEXT),
+                                     {0}};
     Report *report = survey->look.report;
     report_table(report, "patches", columns, 0);
     for (guint i = 0; i < survey->advice->len; i++) {
@@ -161,10 +175,12 @@ static void add_patches(const Survey *survey)
         json_auto_t *patch = workload_advice_patch(advice);
         if (!patch)
             continue;
-        g_autofree char *name = survey_name(advice->workload), *text = json_dumps(patch, JSON_COMPACT);
+        g_autofree char *name = survey_name(advice->workload),
+                        *text = json_dumps(patch, JSON_COMPACT);
         g_autofree char *command = survey_command(survey, advice);
-        report_row(report, &(PatchRow){advice->workload->namespace, name, survey_qos_names[advice->qos],
-                                       survey_qos_names[advice->new_qos], text, command});
+        report_row(report,
+                   &(PatchRow){advice->workload->namespace, name, survey_qos_names[advice->qos],
+                               survey_qos_names[advice->new_qos], text, command});
     }
 }
 
@@ -214,10 +230,11 @@ static void tell_findings(const Survey *survey)
     survey_tell_saving(survey);
     Shown risk = units_share(survey->look.risk);
     if (unknown < containers)
-        report_finding(report,
-                       "A container should pass a new CPU request in at most %s of its steps of %s, "
-                       "and a new memory request on about %s of days.",
-                       risk.text, units_duration(survey->look.range.step).text, risk.text);
+        report_finding(
+            report,
+            "A container should pass a new CPU request in at most %s of its steps of %s, "
+            "and a new memory request on about %s of days.",
+            risk.text, units_duration(survey->look.range.step).text, risk.text);
     if (unknown > 0)
         report_finding(report, "For %s of %s containers there is too little history.",
                        units_count(unknown).text, units_count(containers).text);

@@ -97,11 +97,12 @@ static void tell_present(const Look *look, const ClusterFinding *found, const Re
                        "its request for its first %s.",
                        units_duration(found->seconds).text, units_duration(rules->warm_up).text);
     else
-        report_finding(report,
-                       "At a risk of %s, brim could now reclaim %s of the %s that pods request, and "
-                       "offer %s to batch pods in all.",
-                       units_share(rules->risk).text, units_cores(all->reclaimed).text,
-                       units_named_cores(all->requested).text, units_cores(all->offered).text);
+        report_finding(
+            report,
+            "At a risk of %s, brim could now reclaim %s of the %s that pods request, and "
+            "offer %s to batch pods in all.",
+            units_share(rules->risk).text, units_cores(all->reclaimed).text,
+            units_named_cores(all->requested).text, units_cores(all->offered).text);
     warn(report, all->unmeasured_pods, "Pods with no recent sample, which count at their requests");
     warn(report, (double)found->pods.without_request,
          "Pods that are gone and whose requests are unknown, which count at their own peaks");
@@ -138,7 +139,8 @@ static void add_tables(Report *report, const ClusterFinding *found)
         report_table(report, "rules", rule_columns, 0);
         report_caption(report, "Other rules on the same history, in cores on average:");
         for (ReclaimPolicy policy = 0; policy < RECLAIM_POLICIES; policy++)
-            report_row(report, &(RuleRow){reclaim_policy_names[policy], found->replay.scores[policy]});
+            report_row(report,
+                       &(RuleRow){reclaim_policy_names[policy], found->replay.scores[policy]});
     }
     for (size_t i = 0; i < G_N_ELEMENTS(terms); i++)
         report_note(report, NOTE_TERM, terms[i][0], "%s", terms[i][1]);
@@ -148,7 +150,8 @@ static bool study(Look *look, const char *selector, const ReclaimRules *rules, G
 {
     g_autoptr(GString) path = g_string_new(KUBE_NODES);
     if (selector)
-        g_string_append_uri_escaped(g_string_append(path, "?labelSelector="), selector, NULL, false);
+        g_string_append_uri_escaped(g_string_append(path, "?labelSelector="), selector, NULL,
+                                    false);
     g_autoptr(GPtrArray) nodes = kube_list(look->client, path->str, &kube_node_kind, error);
     if (nodes && !nodes->len)
         return error_set(error, ERROR_FAILED, "the cluster has no node%s",

@@ -7,7 +7,8 @@
 #include "drivers/kube/workload_list.h"
 #include "io/report/terminal.h"
 
-/* Kubernetes cuts a long name to make those of its pods, but never to fewer characters than this. */
+/* Kubernetes cuts a long name to make those of its pods, but never to fewer characters than this.
+ */
 #define KEPT_CHARACTERS 40
 
 const char *const survey_qos_names[] = {[KUBE_BURSTABLE] = "Burstable",
@@ -22,9 +23,10 @@ static const WorkloadKind *parse_workload(const char *word, const char **name, G
     const WorkloadKind *kind = slash && slash[1] ? workload_kind_named(spelled) : NULL;
     *name = kind ? slash + 1 : NULL;
     if (!kind)
-        error_set(error, ERROR_USAGE,
-                  "'%.100s' is not deployment/NAME, statefulset/NAME, daemonset/NAME or cronjob/NAME",
-                  word);
+        error_set(
+            error, ERROR_USAGE,
+            "'%.100s' is not deployment/NAME, statefulset/NAME, daemonset/NAME or cronjob/NAME",
+            word);
     return kind;
 }
 
@@ -59,7 +61,8 @@ static GPtrArray *choose(const Survey *survey, GError **error)
         const KubeWorkload *workload =
             workloads_find(survey->workloads, kind->name, survey->namespace, name);
         if (!workload) {
-            error_set(error, ERROR_USAGE, "the namespace %s has no %.100s", survey->namespace, *word);
+            error_set(error, ERROR_USAGE, "the namespace %s has no %.100s", survey->namespace,
+                      *word);
             return NULL;
         }
         if (!g_ptr_array_find(chosen, workload, NULL))
@@ -93,7 +96,8 @@ bool survey_read(Survey *survey, GError **error)
         is_one ? g_strndup(((const KubeWorkload *)chosen->pdata[0])->name, KEPT_CHARACTERS) : NULL;
     const UsageScope scope = {.namespace = survey->namespace, .pod_prefix = prefix};
     survey->past = prometheus_usage_containers(look->prometheus, &scope, look->range, error);
-    survey->use = survey->past ? workload_use_new(survey->workloads, survey->past, look->range) : NULL;
+    survey->use =
+        survey->past ? workload_use_new(survey->workloads, survey->past, look->range) : NULL;
     if (!survey->use || !look_read(look, &scope, workload_use_take, survey->use, error))
         return false;
     workload_use_finish(survey->use);
@@ -191,7 +195,8 @@ char *survey_command(const Survey *survey, const WorkloadAdvice *advice)
         g_strv_builder_add_many(builder, "--kubeconfig", setup->kubeconfig, NULL);
     if (setup->context)
         g_strv_builder_add_many(builder, "--context", setup->context, NULL);
-    g_strv_builder_add_many(builder, "patch", name, "-n", advice->workload->namespace, "-p", text, NULL);
+    g_strv_builder_add_many(builder, "patch", name, "-n", advice->workload->namespace, "-p", text,
+                            NULL);
     g_auto(GStrv) words = g_strv_builder_end(builder);
     return command_line((const char *const *)words);
 }
