@@ -5,8 +5,9 @@ load ../e2e/helpers
 load helpers
 
 namespace=shop
-url=http://127.0.0.1:9091
-look=(--prometheus "$url" --prometheus-label cluster=ours --since 3d)
+url=https://127.0.0.1:9091
+server=(--prometheus "$url" --prometheus-ca "${CLUSTER:-}/ca.crt")
+look=("${server[@]}" --prometheus-label cluster=ours --since 3d)
 web='{"containers": [{"name": "main", "image": "none", "resources": {"requests": {"cpu": "4", "memory": "1Gi"}}}],
       "initContainers": [{"name": "migrate", "image": "none", "resources": {"requests": {"cpu": "1"}}},
                          {"name": "proxy", "image": "none", "restartPolicy": "Always",
@@ -28,9 +29,10 @@ setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     python3 "$BATS_TEST_DIRNAME/history.py" >history.txt
     quietly promtool tsdb create-blocks-from openmetrics --max-block-duration=1000h history.txt data
+    echo "tls_server_config: {cert_file: $CLUSTER/api.crt, key_file: $CLUSTER/api.key}" >web.yml
     # It refuses a page of two hours, so brim must ask for less.
     prometheus --config.file=/dev/null --storage.tsdb.path=data --query.max-samples=2500 \
-        --web.listen-address="${url#*//}" >prometheus.log 2>&1 3>&- &
+        --web.config.file=web.yml --web.listen-address="${url#*//}" >prometheus.log 2>&1 3>&- &
     echo $! >pid
     quietly api POST /api/v1/namespaces '{"metadata": {"name": "shop"}}'
     add_controller deployments web "$web"
@@ -40,7 +42,7 @@ setup_file() {
     jq -nc --argjson spec "$backup" \
         '{metadata: {name: "backup"}, spec: {schedule: "0 */8 * * *", jobTemplate: {spec: {template: {$spec}}}}}' |
         create_all /apis/batch/v1/namespaces/shop/cronjobs
-    soon curl -sf $url/-/ready
+    soon curl -sf --cacert "$CLUSTER/ca.crt" $url/-/ready
 }
 
 teardown_file() {
@@ -77,9 +79,11 @@ versions() {
                   (.offered - .reclaimed - 1 | fabs) < 0.001 and .violation_rate == 0) and
            ($n2 | .peak >= 2 and .violation_rate > 0.1) and
            ($n3 | .used == null and .offered == 0 and .unmeasured_pods == 1 and .violation_rate == null) and
-           .gone_pods == 7 and .history == 3 * 86400 and (.rules | map(.name) | index("koordinator"))' \
-        kube report --kubeconfig brim.conf "${look[@]}" --json --html report.html
+           (.finding | startswith("The risk of 1% was broken")) and .gone_pods == 7 and
+           .history == 3 * 86400 and (.rules | map(.name) | index("koordinator"))' \
+        kube report --kubeconfig brim.conf "${look[@]}" --prometheus ${url/\/\//\/\/me:hush@} --json --html report.html
     grep -q 'could now reclaim' report.html
+    run -1 grep hush report.html gives.out
     run -0 brim kube report "${look[@]}" --since 6h -l kubernetes.io/hostname=n1
     [[ $output == *'too little history to say how often'*n1* ]]
     [[ $output != *n2* ]]
@@ -94,16 +98,18 @@ versions() {
     [ "$(versions)" = "$before" ]
 }
 
-@test "history that is missing, or of several clusters, is named" {
+@test "what keeps brim from the history is named" {
     add_node n1 10
-    run -1 brim kube report --prometheus $url --prometheus-label 'cluster=a\"} or {b="' --since 1h
+    run -1 brim kube report "${server[@]}" --prometheus-label 'cluster=a\"} or {b="' --since 1h
     [[ $output == *'too little history: Prometheus at '$url' has no container_cpu'* ]]
-    run -2 brim kube report --prometheus $url --since 1h
+    run -2 brim kube report "${server[@]}" --since 1h
     [[ $output == *"several clusters, such as 'ours' and 'theirs'"* ]]
     run -1 brim kube advise -n shop "${look[@]}" --since 1h deploy/new
     [[ $output == *'too little history'*'of deploy/new'* ]]
     run -2 brim kube advise -n shop "${look[@]}" deployment/wbe
     [ "$output" = 'brim: the namespace shop has no deployment/wbe' ]
+    run -1 brim kube report --prometheus $url
+    [[ $output == *certificate* ]]
     run -2 brim kube waste
     [[ $output == *'needs --prometheus URL'* ]]
 }
@@ -123,6 +129,7 @@ new_pod() {
                     .sampled_pods == 3 and .cpu_saved > 6.7) and $proxy.is_sidecar' \
         advise --kube -n shop deployment/web "${look[@]}" --json
     run -0 brim kube advise -n shop "${look[@]}"
+    [[ $output == *' 6750m, '*'Mi  3d00h of 3 pods'* ]]
     [[ $output == *'# The pods of statefulset/db in shop would change from Guaranteed to Burstable'* ]]
     [ "$(versions)" = "$before" ]
 

@@ -7,8 +7,9 @@
 /* cAdvisor's row for a whole pod names no container. The pause container has none, or "POD". */
 #define CONTAINERS "container!=\"\",container!=\"POD\""
 #define ROOT_CGROUP "id=\"/\""
-/* The seconds of kube-state-metrics in one query. A judgement: a day has few pods that are gone. */
-#define PAST_STEP 86400.0
+/* The seconds of kube-state-metrics in one query. A judgement: a server reads this much well within
+ * its time limit. */
+#define PAST_STEP 21600.0
 
 enum {
     CPU_SECONDS,

@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     const char *namespace, *shown_namespace, *workload, *container;
-    const char *cpu_text, *new_cpu_text, *memory_text, *new_memory_text, *basis;
+    const char *cpu_text, *new_cpu_text, *memory_text, *new_memory_text, *saving, *basis;
     Amounts of[KUBE_RESOURCES];
     double pods, seconds, sampled_pods, kills;
     bool is_sidecar, is_patchable;
@@ -55,7 +55,7 @@ static const Column shown_columns[] = {COLUMN(Row, shown_namespace, "NAMESPACE",
                                        COLUMN(Row, new_cpu_text, "NEW CPU", FIGURES),
                                        COLUMN(Row, memory_text, "MEMORY", FIGURES),
                                        COLUMN(Row, new_memory_text, "NEW MEMORY", FIGURES),
-                                       COLUMN(Row, basis, "RESTS ON", TEXT),
+                                       COLUMN(Row, saving, "SAVES", FIGURES), COLUMN(Row, basis, "RESTS ON", TEXT),
                                        {0}};
 
 /* For JSON, and for people where it needs saying. */
@@ -136,6 +136,9 @@ static void add_row(const Survey *survey, const KubeWorkload *workload, const Si
         g_ptr_array_add(texts, new->request != own->request ? workload_quantity(i, new->request)
                                                             : g_strdup("same"));
     }
+    g_autofree char *saving = g_strdup_printf("%.0fm, %.0fMi", 1000 * row.of[KUBE_CPU].saved,
+                                              row.of[KUBE_MEMORY].saved / 0x1p20);
+    row.saving = row.of[KUBE_CPU].saved != 0 || row.of[KUBE_MEMORY].saved != 0 ? saving : "-";
     row.cpu_text = texts->pdata[0];
     row.new_cpu_text = texts->pdata[1];
     row.memory_text = texts->pdata[2];
@@ -266,6 +269,8 @@ static void fill_report(const Survey *survey)
     report_note(report, NOTE_TERM, "NEW CPU",
                 "What it should request, as is NEW MEMORY. `brim kube advise --patches` prints the "
                 "commands that set them.");
+    report_note(report, NOTE_TERM, "SAVES",
+                "The CPU and the memory that its running pods would no longer request.");
     report_note(report, NOTE_TERM, "RESTS ON",
                 "For how long its use is known and in how many pods, and what else decided.");
 }

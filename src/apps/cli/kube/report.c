@@ -57,19 +57,16 @@ static const char *const terms[][2] = {
     {"oracle", "Knows each peak beforehand, so no rule can safely reclaim more."},
 };
 
-static void tell_past(const Look *look, const ClusterFinding *found, const ReclaimRules *rules)
+static void tell_past(const Look *look, const ClusterFinding *found, const ReclaimRules *rules,
+                      const RiskVerdict *verdict)
 {
     const ReclaimScore *score = &found->replay.scores[RECLAIM_BY_BRIM];
-    RiskVerdict verdict = risk_verdict(
-        rules->risk, found->replay.violations,
-        (Exposure){found->seconds, found->step / fmax(found->replay.busy_nodes, 1),
-                   2 * rules->horizon, fmax(rules->horizon / found->step, RISK_TEST_USUAL_RUN)});
     if (score->points > 0) {
         g_autofree char *result = g_strdup_printf(
-            "Over the history it would have reclaimed %s on average, and the peak would have been "
+            "Over the history brim would have reclaimed %s on average, and the peak would have been "
             "violated in %s of predictions",
             units_named_cores(score->reclaimed).text, units_share(score->violation_rate).text);
-        risk_verdict_tell(&verdict, result, "predictions", look->report);
+        risk_verdict_tell(verdict, result, "predictions", look->report);
     } else {
         report_finding(look->report,
                        "There is too little history to say how often the peak would have been "
@@ -77,7 +74,7 @@ static void tell_past(const Look *look, const ClusterFinding *found, const Recla
                        units_duration(found->seconds).text, units_duration(rules->horizon).text);
     }
     report_number(look->report, "predictions", NULL, AS_COUNT, score->points);
-    report_text(look->report, "promise", NULL, verdict.name);
+    report_text(look->report, "promise", NULL, verdict->name);
 }
 
 static void warn(Report *report, double count, const char *what)
@@ -115,6 +112,20 @@ static void tell_present(const Look *look, const ClusterFinding *found, const Re
     report_single_out(report, node_columns + 1, all);
 }
 
+static void tell_findings(const Look *look, const ClusterFinding *found, const ReclaimRules *rules)
+{
+    RiskVerdict verdict = risk_verdict(
+        rules->risk, found->replay.violations,
+        (Exposure){found->seconds, found->step / fmax(found->replay.busy_nodes, 1),
+                   2 * rules->horizon, fmax(rules->horizon / found->step, RISK_TEST_USUAL_RUN)});
+    /* A broken risk comes first, as in every report. */
+    if (verdict.test.outcome == RISK_BROKEN)
+        tell_past(look, found, rules, &verdict);
+    tell_present(look, found, rules);
+    if (verdict.test.outcome != RISK_BROKEN)
+        tell_past(look, found, rules, &verdict);
+}
+
 static int compare_nodes(const void *a, const void *b)
 {
     const NodeFinding *first = a, *second = b;
@@ -137,7 +148,7 @@ static void add_tables(Report *report, const ClusterFinding *found)
         report_row(report, &nodes[i]);
     if (found->replay.scores[RECLAIM_BY_BRIM].points > 0) {
         report_table(report, "rules", rule_columns, 0);
-        report_caption(report, "Other rules on the same history, in cores on average:");
+        report_caption(report, "Beside other rules on the same history, in cores on average:");
         for (ReclaimPolicy policy = 0; policy < RECLAIM_POLICIES; policy++)
             report_row(report,
                        &(RuleRow){reclaim_policy_names[policy], found->replay.scores[policy]});
@@ -171,8 +182,7 @@ static bool study(Look *look, const char *selector, const ReclaimRules *rules, G
         return look_refuse_empty(look, "a pod on these nodes", error);
     g_auto(ClusterFinding) found =
         reclaim_report(trace, pods, nodes, workloads, rules, look->range.end);
-    tell_present(look, &found, rules);
-    tell_past(look, &found, rules);
+    tell_findings(look, &found, rules);
     add_tables(look->report, &found);
     return true;
 }
