@@ -6,7 +6,7 @@ import time
 
 STEP, DAY, MIB = 300, 86400, 1 << 20
 NOW = int(time.time()) // STEP * STEP
-# It goes on past the present, for as long as the tests may take.
+# Services run for an hour more at each end, so it does not matter in which step a test comes.
 FIRST, LAST = NOW - 3 * DAY - 10, NOW + 3600
 lines = collections.defaultdict(list)
 
@@ -16,7 +16,7 @@ def add(metric, labels, points):
     lines[metric] += [f"{metric}{{{text}}} {value} {at}" for at, value in points]
 
 
-def use(labels, cores, mebibytes, start=FIRST, end=LAST, gap=(0, 0), reset=0):
+def use(labels, cores, mebibytes, start=FIRST - 3600, end=LAST, gap=(0, 0), reset=0):
     times = range(start + STEP, end, STEP)
     total, counter = 0, []
     for at in times:

@@ -89,7 +89,7 @@ versions() {
     [[ $output != *n2* ]]
     # Use goes by the samples' own times, which are further apart than these steps.
     gives '(.finding | startswith("There is too little history to reclaim anything")) and .reclaimed == 0 and
-           (.used - 1.28 | fabs) < 0.001' kube report "${look[@]}" --since 1h --step 2m --json
+           (.used - 1.28 | fabs) < 0.001' kube report "${look[@]}" --since 1h --step 1m --json
 
     gives '(.groups | INDEX(.workload)) as $all | .groups[0].workload == "deployment/web" and
            ($all["statefulset/db"] | .core_hours == 4 * 72 and (.unused_core_share - 0.949 | fabs) < 0.001) and

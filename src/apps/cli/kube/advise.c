@@ -55,7 +55,8 @@ static const Column shown_columns[] = {COLUMN(Row, shown_namespace, "NAMESPACE",
                                        COLUMN(Row, new_cpu_text, "NEW CPU", FIGURES),
                                        COLUMN(Row, memory_text, "MEMORY", FIGURES),
                                        COLUMN(Row, new_memory_text, "NEW MEMORY", FIGURES),
-                                       COLUMN(Row, saving, "SAVES", FIGURES), COLUMN(Row, basis, "RESTS ON", TEXT),
+                                       COLUMN(Row, saving, "SAVES", FIGURES),
+                                       COLUMN(Row, basis, "RESTS ON", TEXT),
                                        {0}};
 
 /* For JSON, and for people where it needs saying. */

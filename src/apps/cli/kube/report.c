@@ -62,10 +62,11 @@ static void tell_past(const Look *look, const ClusterFinding *found, const Recla
 {
     const ReclaimScore *score = &found->replay.scores[RECLAIM_BY_BRIM];
     if (score->points > 0) {
-        g_autofree char *result = g_strdup_printf(
-            "Over the history brim would have reclaimed %s on average, and the peak would have been "
-            "violated in %s of predictions",
-            units_named_cores(score->reclaimed).text, units_share(score->violation_rate).text);
+        g_autofree char *result = g_strdup_printf("Over the history brim would have reclaimed %s "
+                                                  "on average, and the peak would have been "
+                                                  "violated in %s of predictions",
+                                                  units_named_cores(score->reclaimed).text,
+                                                  units_share(score->violation_rate).text);
         risk_verdict_tell(verdict, result, "predictions", look->report);
     } else {
         report_finding(look->report,
