@@ -27,6 +27,9 @@ foreach(source ${sources})
   set_tests_properties(${name} PROPERTIES TIMEOUT 120 ENVIRONMENT G_SLICE=always-malloc)
 endforeach()
 
+# Its mock runs openssl.
+target_link_libraries(test-net-fetch host)
+
 # For tests/kube/client.bats.
 add_executable(kube-follow kube/follow.c)
 target_link_libraries(kube-follow kube)

@@ -44,8 +44,11 @@ int main(int argc, char **argv)
 {
     setlinebuf(stdout);
     g_autoptr(GError) error = NULL;
-    g_autoptr(KubeClient) client = kube_client_open(&(KubeSetup){0}, &error);
-    if (client && argc == 2) {
+    bool watches = argc == 2;
+    /* A watch tries again, so it may be impatient. */
+    g_autoptr(KubeClient) client =
+        kube_client_open(&(KubeSetup){.seconds = watches ? 3 : 0}, &error);
+    if (client && watches) {
         g_autoptr(KubeWatch) watch = NULL;
         watch = kube_watch_start(client, argv[1], &kube_pod_kind,
                                  &(KubeListener){on_change, on_gone, on_list, on_trouble, &watch});

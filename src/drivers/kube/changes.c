@@ -10,8 +10,9 @@
 #define LONGEST_WAIT 5.0
 /* The longest Retry-After in seconds that is heeded. A judgement: a longer one is a mistake. */
 #define LONGEST_RETRY_AFTER 300.0
-/* A judgement: a stream that ends within so many seconds, and has brought nothing, has failed. */
-#define SHORTEST_STREAM 1.0
+/* A judgement: a stream that ends within this share of its time, and has brought nothing, has
+ * failed. */
+#define SHORTEST_SHARE 0.03
 /* etcd holds objects of up to 1.5 MiB, and JSON may take six bytes for one. */
 #define MOST_EVENT_BYTES ((size_t)16 << 20)
 /* The status for a version that the server does not have yet, as after a restore of etcd. */
@@ -124,7 +125,7 @@ static bool stream(Follower *follower, double *wait, GError **error)
         is_whole = false;
     }
     g_clear_error(&follower->error);
-    bool has_lasted = clock_steady() - began >= SHORTEST_STREAM;
+    bool has_lasted = clock_steady() - began >= SHORTEST_SHARE * seconds;
     if (is_whole && (follower->line->len || (!has_lasted && !follower->has_advanced)))
         is_whole = error_set(error, ERROR_FAILED, "%s ended a watch too soon",
                              kube_client_server(follower->client));

@@ -140,11 +140,11 @@ bool kube_send(KubeClient *client, Fetcher *fetcher, const FetchRequest *request
         g_auto(FetchAccess) access = {0};
         if (!credentials_get(client->credentials, &access, error))
             return false;
-        if (is_plain(client))
-            g_clear_pointer(&access.token, g_free);
+        FetchAccess sent = access;
+        sent.token = is_plain(client) ? NULL : access.token;
         FetchRequest whole = *request;
         whole.url = url;
-        whole.access = &access;
+        whole.access = &sent;
         whole.accept = "application/json";
         whole.seconds = seconds;
         if (!fetch(fetcher, &whole, response, error))

@@ -29,7 +29,8 @@ void kube_watch_destroy(KubeWatch *watch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KubeWatch, kube_watch_destroy)
 
 /* For how many seconds changes may have been missed: 0 while the server's stream is open, and
- * INFINITY before the first list. */
+ * INFINITY before the first list. A stream that hangs counts as open for up to twice the time that
+ * the client gives a request. */
 double kube_watch_staleness(const KubeWatch *watch);
 /* The object as last reported, or NULL. A node's namespace is "". */
 const void *kube_watch_find(const KubeWatch *watch, const char *namespace, const char *name);
