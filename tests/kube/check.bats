@@ -55,5 +55,5 @@ load helpers
     run -1 brim kube check --prometheus http://127.0.0.1:9
     [[ $output == *'look    cannot work yet'*'needed: usage: '*127.0.0.1:9* ]]
     run -1 brim kube check --prometheus "$prometheus" --prometheus-label cluster=other
-    [[ $output == *'needed: samples of the last 5m'* ]]
+    [[ $output == *'needed: samples of the last 5 minutes'* ]]
 }

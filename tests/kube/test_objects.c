@@ -1,12 +1,13 @@
 #include "drivers/kube/objects.h"
 
 #include "check.h"
+#include "drivers/kube/lean_json.h"
 
 /* The text has single quotes for double ones. */
 static json_t *json_of(const char *text)
 {
     g_autofree char *quoted = g_strdelimit(g_strdup(text), "'", '"');
-    json_t *object = json_loads(quoted, 0, NULL);
+    json_t *object = lean_json_load(quoted, strlen(quoted), kube_unparsed_keys);
     g_assert_nonnull(object);
     return object;
 }
@@ -149,6 +150,51 @@ static void a_node_has_its_resources_and_address(void)
     assert_refused(&error, "no name");
 }
 
+/* Sets lean to the same without the members named "b". */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static json_t *random_json(GRand *random, int depth, json_t **lean)
+{
+    int kind = g_rand_int_range(random, 0, depth ? 9 : 5);
+    if (kind < 5) {
+        static const char *const texts[] = {"null", "true", "-7", "1.5e3", "\"\\u0000\u00e9\\\"b\""};
+        *lean = json_loads(texts[kind], JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+        return json_incref(*lean);
+    }
+    json_t *whole = kind == 5 ? json_array() : json_object();
+    *lean = kind == 5 ? json_array() : json_object();
+    for (int count = g_rand_int_range(random, 0, 5); count > 0; count--) {
+        g_autofree char *key = random_text(random, "ab", 2);
+        json_auto_t *lean_part = NULL;
+        json_auto_t *part = random_json(random, depth - 1, &lean_part);
+        if (kind == 5) {
+            json_array_append(whole, part);
+            json_array_append(*lean, lean_part);
+        } else {
+            json_object_set(whole, key, part);
+            json_object_set(*lean, key, lean_part);
+            json_object_del(*lean, "b");
+        }
+    }
+    return whole;
+}
+
+static void lean_json_lacks_the_unused_keys_and_nothing_else(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
+    for (int i = 0; i < 2000; i++) {
+        json_auto_t *expected = NULL;
+        json_auto_t *whole = random_json(random, 4, &expected);
+        g_autofree char *text = json_dumps(whole, JSON_ENCODE_ANY);
+        json_auto_t *all = lean_json_load(text, strlen(text), NULL);
+        json_auto_t *lean = lean_json_load(text, strlen(text), WORDS("b"));
+        g_assert_true(json_equal(all, whole) && json_equal(lean, expected));
+        g_assert_true(!json_is_object(whole) || !lean_json_load(text, strlen(text) - 1, WORDS("b")));
+    }
+    g_autofree char *open = g_strnfill(100000, '['), *shut = g_strnfill(100000, ']'),
+                    *deep = g_strconcat(open, shut, NULL);
+    g_assert_null(lean_json_load(deep, strlen(deep), NULL));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -157,5 +203,6 @@ int main(int argc, char **argv)
     ADD_TEST(like_pods_share_a_workload);
     ADD_TEST(a_pod_has_its_times_and_states);
     ADD_TEST(a_node_has_its_resources_and_address);
+    ADD_TEST(lean_json_lacks_the_unused_keys_and_nothing_else);
     return g_test_run();
 }

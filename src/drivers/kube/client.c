@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "drivers/kube/credentials.h"
+#include "drivers/kube/lean_json.h"
 #include "io/host/clock.h"
 #include "io/report/json.h"
 
@@ -163,9 +164,10 @@ bool kube_send(KubeClient *client, Fetcher *fetcher, const FetchRequest *request
     }
 }
 
-json_t *kube_answer(const KubeClient *client, const char *text, size_t length, GError **error)
+json_t *kube_answer(const KubeClient *client, const GString *text, const char *const *unused,
+ GError **error)
 {
-    json_t *answer = json_loadb(text, length, JSON_ALLOW_NUL, NULL);
+    json_t *answer = lean_json_load(text->str, text->len, unused);
     if (json_is_object(answer))
         return answer;
     json_decref(answer);
@@ -186,7 +188,7 @@ static json_t *call(KubeClient *client, FetchRequest request, const json_t *obje
     g_auto(FetchResponse) response = {0};
     bool is_answered = kube_send(client, fetcher, &request, &response, error);
     g_async_queue_push_front(client->idle, fetcher);
-    return is_answered ? kube_answer(client, response.body->str, response.body->len, error) : NULL;
+    return is_answered ? kube_answer(client, response.body, NULL, error) : NULL;
 }
 
 json_t *kube_get(KubeClient *client, const char *path, GError **error)

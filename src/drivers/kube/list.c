@@ -29,6 +29,11 @@ const KubeKind kube_node_kind = {parse_node, (GDestroyNotify)kube_node_unref};
 const KubeKind kube_pod_kind = {parse_pod, (GDestroyNotify)kube_pod_unref};
 const KubeKind kube_json_kind = {keep_json, drop_json};
 
+const char *const *kube_unused_keys(const KubeKind *kind)
+{
+    return kind == &kube_node_kind || kind == &kube_pod_kind ? kube_unparsed_keys : NULL;
+}
+
 char *kube_path_with(const char *path, const char *query, const char *key, const char *value)
 {
     GString *whole = g_string_new(path);
@@ -40,7 +45,7 @@ char *kube_path_with(const char *path, const char *query, const char *key, const
     return g_string_free(whole, false);
 }
 
-static json_t *read_page(KubeClient *client, Fetcher *fetcher, const char *path, const char *token,
+static json_t *read_page(KubeClient *client, Fetcher *fetcher, const char *path, const KubeKind *kind, const char *token,
                          GError **error)
 {
     g_autofree char *url =
@@ -48,7 +53,7 @@ static json_t *read_page(KubeClient *client, Fetcher *fetcher, const char *path,
     g_auto(FetchResponse) response = {0};
     if (!kube_send(client, fetcher, &(FetchRequest){.url = url}, &response, error))
         return NULL;
-    json_auto_t *page = kube_answer(client, response.body->str, response.body->len, error);
+    json_auto_t *page = kube_answer(client, response.body, kube_unused_keys(kind), error);
     if (!page)
         return NULL;
     const json_t *items = json_object_get(page, "items");
@@ -67,7 +72,7 @@ static GPtrArray *read_pages(KubeClient *client, Fetcher *fetcher, const char *p
     g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(kind->unref);
     g_autofree char *token = g_strdup("");
     for (;;) {
-        json_auto_t *page = read_page(client, fetcher, path, token, error);
+        json_auto_t *page = read_page(client, fetcher, path, kind, token, error);
         if (!page)
             return NULL;
         const json_t *items = json_object_get(page, "items");

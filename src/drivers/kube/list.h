@@ -26,5 +26,7 @@ GPtrArray *kube_list(KubeClient *client, const char *path, const KubeKind *kind,
 GPtrArray *kube_list_with(KubeClient *client, Fetcher *fetcher, const char *path,
                           const KubeKind *kind, char **version, GError **error);
 
+/* The keys that need not be read for this kind, or NULL. */
+const char *const *kube_unused_keys(const KubeKind *kind);
 /* Adds a query to the path, and then KEY=VALUE unless the value is empty. */
 char *kube_path_with(const char *path, const char *query, const char *key, const char *value);

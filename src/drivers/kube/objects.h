@@ -11,6 +11,9 @@
 KubeNode *kube_node_parse(const json_t *object, GError **error);
 KubePod *kube_pod_parse(const json_t *object, GError **error);
 
+/* The keys of large members that those two do not look at, up to NULL. */
+extern const char *const kube_unparsed_keys[];
+
 /* The member at a path such as "metadata.name"; NULL if there is none. */
 json_t *kube_member(const json_t *object, const char *path);
 /* The same for a string; "" if there is none. */

@@ -1,6 +1,5 @@
 #include "drivers/kube/review.h"
 
-#include "base/units.h"
 #include "drivers/kube/list.h"
 #include "drivers/kube/reclaim.h"
 #include "io/host/clock.h"
@@ -149,8 +148,8 @@ static void review_usage(const GPtrArray *nodes, UsageSource *source, KubeReview
                                                           usage->troubles->len - MOST_TROUBLES));
     if (!review->sampled_nodes && !review->sampled_containers)
         block(review, first,
-              g_strdup_printf("samples of the last %s from %s",
-                              units_duration(reclaim_default_rules().stale).text,
+              g_strdup_printf("samples of the last %g minutes from %s",
+                              reclaim_default_rules().stale / 60,
                               usage_source_name(source)));
 }
 
