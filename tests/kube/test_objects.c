@@ -128,6 +128,19 @@ static void a_pod_has_its_times_and_states(void)
     g_assert_cmpfloat(pod->containers->limits.memory, ==, 1000);
 }
 
+/* A real API server wrote the sample. */
+static void a_whole_pod_needs_none_of_the_unparsed_keys(void)
+{
+    g_autofree char *text = NULL;
+    g_assert_true(g_file_get_contents(SAMPLES "/kube/pod.json", &text, NULL, NULL));
+    json_auto_t *object = lean_json_load(text, strlen(text), kube_unparsed_keys);
+    g_autoptr(KubePod) pod = kube_pod_parse(object, NULL);
+    g_assert_cmpfloat(pod->requests.cores, ==, 0.2);
+    g_assert_cmpfloat(pod->containers[1].limits.memory, ==, 0x1p30);
+    g_assert_cmpstr(pod->workload, ==, "web");
+    g_assert_true(pod->phase == KUBE_RUNNING && pod->containers[1].started >= pod->meta.created);
+}
+
 static void a_node_has_its_resources_and_address(void)
 {
     json_auto_t *object = json_of(
@@ -202,6 +215,7 @@ int main(int argc, char **argv)
     ADD_TEST(requests_are_counted_as_the_scheduler_does);
     ADD_TEST(like_pods_share_a_workload);
     ADD_TEST(a_pod_has_its_times_and_states);
+    ADD_TEST(a_whole_pod_needs_none_of_the_unparsed_keys);
     ADD_TEST(a_node_has_its_resources_and_address);
     ADD_TEST(lean_json_lacks_the_unused_keys_and_nothing_else);
     return g_test_run();
