@@ -30,8 +30,8 @@ static void *give_pages(void *mock)
     for (int page = 1; page <= PAGES; page++) {
         assert_requested(mock, "*");
         /* With this precision, 0 prints as nothing, which marks the last page. */
-        g_autofree char *text = g_strdup_printf("{\"metadata\":{\"continue\":\"%.0d\"},\"items\":%s}",
-                                                page % PAGES, items->str);
+        g_autofree char *text = g_strdup_printf(
+            "{\"metadata\":{\"continue\":\"%.0d\"},\"items\":%s}", page % PAGES, items->str);
         REPLY(mock, text);
     }
     return NULL;

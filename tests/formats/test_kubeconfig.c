@@ -16,7 +16,8 @@ static void the_sample_is_read_whole(void)
     g_assert_cmpstr(config.proxy, ==, "socks5://127.0.0.1:1080");
     g_assert_cmpstr(config.namespace, ==, "tools");
     g_assert_cmpuint(g_bytes_get_size(config.authority.data), ==, 28);
-    g_assert_cmpstrv(config.plugin.argv, WORDS(SAMPLES "/kubeconfigs/bin/login", "get-token", "", "7"));
+    g_assert_cmpstr(*config.plugin.argv, ==, SAMPLES "/kubeconfigs/bin/login");
+    g_assert_cmpstrv(config.plugin.argv + 1, WORDS("get-token", "", "7"));
     g_assert_cmpstrv(config.plugin.variables, WORDS("PROFILE=work"));
     g_assert_cmpstr(config.plugin.cluster_config, ==,
                     "{\"audience\":\"a\\u0022b\",\"ports\":[1,true,null]}");
@@ -28,12 +29,13 @@ static void the_first_file_that_has_a_name_gives_all_of_it(void)
                     *token = scratch_file("one/token", "from the file");
     g_autofree char *one =
         scratch_file("one/config", "current-context: ''\n" USER("token: x, tokenFile: token"));
-    g_autofree char *two = scratch_file(
-        "two/config", CONTEXT CLUSTER("certificate-authority: ./ca")
-                          USER("client-certificate: ca, client-key: ca"));
+    g_autofree char *two =
+        scratch_file("two/config", CONTEXT CLUSTER("certificate-authority: ./ca")
+                                       USER("client-certificate: ca, client-key: ca"));
     g_autofree char *three = scratch_file(
-        "three", "{\n\t\"current-context\": \"b\",\n\t\"contexts\": [{\"name\": \"b\", \"context\": "
-                 "{\"cluster\": \"a\"}}]\n}");
+        "three",
+        "{\n\t\"current-context\": \"b\",\n\t\"contexts\": [{\"name\": \"b\", \"context\": "
+        "{\"cluster\": \"a\"}}]\n}");
     g_auto(Kubeconfig) config = {0}, other = {0};
     g_assert_true(kubeconfig_read(WORDS(empty, one, two, three), NULL, &config, NULL));
     g_assert_cmpstr(config.authority.path, ==, pem);
@@ -72,7 +74,8 @@ static void a_mistake_is_named_with_its_line_and_no_secret(void)
         {CONTEXT CLUSTER("") USER("auth-provider: {name: oidc}"), "not support 'auth-provider'"},
         {CONTEXT CLUSTER("") USER("exec: {}"), ":4: exec has no command"},
         {CONTEXT CLUSTER("") USER("exec: {command: a}"), ":4: exec needs apiVersion"},
-        {CONTEXT CLUSTER("extensions: [{name: client.authentication.k8s.io/exec, extension: &x [*x]}]")
+        {CONTEXT CLUSTER(
+             "extensions: [{name: client.authentication.k8s.io/exec, extension: &x [*x]}]")
              USER("exec: {command: a, apiVersion: client.authentication.k8s.io/v1, "
                   "provideClusterInfo: true}"),
          ":3: extension has more than"},

@@ -112,10 +112,10 @@ END
     add_pod whole cpu=1 node=whole with='.spec += {resources: {requests: {cpu: "3"}}, runtimeClassName: "heavy"}'
     add_pod shrinking cpu=1 node=shrinking owner=web
     add_pod infeasible cpu=9 node=infeasible
-    status='"containerStatuses": [{"name": "main", "image": "none", "imageID": "", "ready": true, "restartCount": 0,
+    resized='"containerStatuses": [{"name": "main", "image": "none", "imageID": "", "ready": true, "restartCount": 0,
             "allocatedResources": {"cpu": "2"}, "resources": {"requests": {"cpu": "3"}}}]'
-    change_pod shrinking/status "{\"status\": {$status}}"
-    change_pod infeasible/status "{\"status\": {$status,
+    change_pod shrinking/status "{\"status\": {$resized}}"
+    change_pod infeasible/status "{\"status\": {$resized,
         \"conditions\": [{\"type\": \"PodResizePending\", \"status\": \"True\", \"reason\": \"Infeasible\"}]}}"
     follow --list "$pods" >listed
     has_lines listed 5

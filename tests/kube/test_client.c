@@ -5,14 +5,16 @@
 #include "net/mock.h"
 
 #define POD(name, uid, version)                                                                    \
-    "{\"metadata\":{\"name\":\"" name "\",\"uid\":\"" uid "\",\"resourceVersion\":\"" version "\"}}"
+    "{\"metadata\":{\"name\":\"" name "\",\"uid\":\"" uid "\",\"resourceVersion\":\"" version "\"" \
+                                                                                              "}}"
 #define PAGE(version, next, items)                                                                 \
     "{\"metadata\":{\"resourceVersion\":\"" version "\",\"continue\":\"" next                      \
     "\"},\"items\":[" items "]}"
 #define EVENT(type, object) "{\"type\":\"" type "\",\"object\":" object "}\n"
 #define STATUS(code) "{\"code\":" #code ",\"message\":\"as the mock says\"}"
 #define LIST "GET " KUBE_PODS "?limit=500 *"
-#define WATCH(version) "GET " KUBE_PODS "?watch=true&allowWatchBookmarks=true&*Version=" version " *"
+#define WATCH(version)                                                                             \
+    "GET " KUBE_PODS "?watch=true&allowWatchBookmarks=true&*Version=" version " *"
 
 static KubeClient *client_of(const Mock *mock, const char *user, double seconds)
 {
@@ -231,8 +233,9 @@ static void scene_start(Scene *scene)
     scene->mock = mock_start(NULL);
     scene->client = client_of(scene->mock, "", 3600);
     scene->heard = g_string_new("");
-    scene->watch = kube_watch_start(scene->client, KUBE_PODS, &kube_pod_kind,
-                                    &(KubeListener){on_change, on_gone, on_list, on_trouble, scene});
+    scene->watch =
+        kube_watch_start(scene->client, KUBE_PODS, &kube_pod_kind,
+                         &(KubeListener){on_change, on_gone, on_list, on_trouble, scene});
 }
 
 static void scene_clear(Scene *scene)

@@ -14,9 +14,9 @@ static json_t *json_of(const char *text)
 
 static KubePod *pod_of(const char *metadata, const char *spec, const char *status)
 {
-    g_autofree char *text = g_strdup_printf(
-        "{'metadata': {%s%s'name': 'p'}, 'spec': {%s}, 'status': {%s}}", metadata,
-        *metadata ? "," : "", spec, status);
+    g_autofree char *text =
+        g_strdup_printf("{'metadata': {%s%s'name': 'p'}, 'spec': {%s}, 'status': {%s}}", metadata,
+                        *metadata ? "," : "", spec, status);
     json_auto_t *object = json_of(text);
     return kube_pod_parse(object, NULL);
 }
@@ -26,10 +26,11 @@ static void quantities_follow_the_grammar(void)
     static const struct {
         const char *text;
         double value;
-    } good[] = {{"2", 2},       {"1500m", 1.5}, {"100m", 0.1},  {"2k", 2000},       {"1e3", 1000},
-                {"1E3", 1000},  {"1E", 1e18},   {"1Ei", 0x1p60}, {"1Gi", 0x1p30},   {"1.5Ki", 1536},
-                {"129M", 129e6}, {"12e-3", .012}, {".5", 0.5},   {"5.", 5},         {"+1", 1},
-                {"-1m", -.001}, {"250u", 25e-5}, {"7n", 7e-9},  {"1e400", INFINITY}};
+    } good[] = {{"2", 2},        {"1500m", 1.5},  {"100m", 0.1},      {"2k", 2000},
+                {"1e3", 1000},   {"1E3", 1000},   {"1E", 1e18},       {"1Ei", 0x1p60},
+                {"1Gi", 0x1p30}, {"1.5Ki", 1536}, {"129M", 129e6},    {"12e-3", .012},
+                {".5", 0.5},     {"5.", 5},       {"+1", 1},          {"-1m", -.001},
+                {"250u", 25e-5}, {"7n", 7e-9},    {"1e400", INFINITY}};
     for (size_t i = 0; i < G_N_ELEMENTS(good); i++)
         g_assert_cmpfloat(kube_quantity(good[i].text), ==, good[i].value);
     for (const char *const *bad = WORDS("", "m", "1K", "1ki", "1GiB", "1 Gi", " 1", "1e", "1e3m",
@@ -63,8 +64,8 @@ static void requests_are_counted_as_the_scheduler_does(void)
         {MAIN ", 'resources': {'requests': {'memory': '1Gi'}}", "", 2},
         {MAIN, "'containerStatuses': [" BOX("a", 3) "]", 3},
         {MAIN, "'containerStatuses': [" BOX("a", 1) "]", 2},
-        {MAIN, "'containerStatuses': [{'name': 'a', 'allocatedResources': {'cpu': '4'}, " CPU(1) "}]",
-         4},
+        {MAIN,
+         "'containerStatuses': [{'name': 'a', 'allocatedResources': {'cpu': '4'}, " CPU(1) "}]", 4},
         {MAIN, "'containerStatuses': [" BOX("a", 1) "], " INFEASIBLE, 1},
         {MAIN, INFEASIBLE, 2},
         {MAIN ", 'initContainers': [" SIDECAR("s", 1) "]",
@@ -112,7 +113,8 @@ static void a_pod_has_its_times_and_states(void)
 {
     g_autoptr(KubePod) pod = pod_of(
         "'creationTimestamp': '1970-01-01T00:00:10Z', 'annotations': {'brim/a': 'b=c', 'x': 'y'}",
-        "'nodeName': 'n1', 'containers': [{'name': 'a', 'resources': {'limits': {'memory': '1k'}}}]",
+        "'nodeName': 'n1', 'containers': [{'name': 'a', 'resources': {'limits': {'memory': "
+        "'1k'}}}]",
         "'phase': 'Failed', 'qosClass': 'Guaranteed', 'conditions': [{'type': 'PodScheduled', "
         "'status': 'True', 'lastTransitionTime': '1970-01-01T01:00:20+01:00'}], "
         "'containerStatuses': [{'name': 'a', 'restartCount': 2, "
@@ -169,7 +171,8 @@ static json_t *random_json(GRand *random, int depth, json_t **lean)
 {
     int kind = g_rand_int_range(random, 0, depth ? 9 : 5);
     if (kind < 5) {
-        static const char *const texts[] = {"null", "true", "-7", "1.5e3", "\"\\u0000\u00e9\\\"b\""};
+        static const char *const texts[] = {"null", "true", "-7", "1.5e3",
+                                            "\"\\u0000\u00e9\\\"b\""};
         *lean = json_loads(texts[kind], JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
         return json_incref(*lean);
     }
@@ -201,7 +204,8 @@ static void lean_json_lacks_the_unused_keys_and_nothing_else(void)
         json_auto_t *all = lean_json_load(text, strlen(text), NULL);
         json_auto_t *lean = lean_json_load(text, strlen(text), WORDS("b"));
         g_assert_true(json_equal(all, whole) && json_equal(lean, expected));
-        g_assert_true(!json_is_object(whole) || !lean_json_load(text, strlen(text) - 1, WORDS("b")));
+        g_assert_true(!json_is_object(whole) ||
+                      !lean_json_load(text, strlen(text) - 1, WORDS("b")));
     }
     g_autofree char *open = g_strnfill(100000, '['), *shut = g_strnfill(100000, ']'),
                     *deep = g_strconcat(open, shut, NULL);

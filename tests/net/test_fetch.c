@@ -54,7 +54,8 @@ static void a_server_must_prove_itself_also_on_a_fetcher_that_has_trusted_it(voi
     assert_fetches(fetcher, request, "by name");
     assert_requested(mock, "GET / 127.0.0.1:* Bearer *");
     REPLY(mock, "unverified");
-    assert_fetches(fetcher, (FetchRequest){mock->url, .access = &(FetchAccess){.is_unverified = true}},
+    assert_fetches(fetcher,
+                   (FetchRequest){mock->url, .access = &(FetchAccess){.is_unverified = true}},
                    "unverified");
 }
 
@@ -90,7 +91,8 @@ static void a_redirect_is_not_followed(void)
     g_autofree char *target = g_strconcat(elsewhere->url, "/login?code=" SECRET, NULL);
     REPLY(elsewhere, "followed");
     REPLY(mock, "", .status = 307, .header = {"Location", target});
-    assert_fails(fetcher, (FetchRequest){mock->url, .access = &access}, "/login, and brim follows no");
+    assert_fails(fetcher, (FetchRequest){mock->url, .access = &access},
+                 "/login, and brim follows no");
     assert_no_request(elsewhere);
 }
 
@@ -134,7 +136,8 @@ static void a_stated_proxy_is_used_and_that_of_the_environment_not_for_loopback(
     REPLY(proxy, "proxied");
     assert_fetches(fetcher, (FetchRequest){.url = mock->url}, "direct");
     g_unsetenv("http_proxy");
-    assert_fetches(fetcher, (FetchRequest){mock->url, .access = &(FetchAccess){.proxy = proxy->url}},
+    assert_fetches(fetcher,
+                   (FetchRequest){mock->url, .access = &(FetchAccess){.proxy = proxy->url}},
                    "proxied");
 }
 

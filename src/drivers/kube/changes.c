@@ -93,7 +93,8 @@ static bool take_bytes(const char *bytes, size_t length, void *data)
         bytes = newline + 1;
         if (!line->len)
             continue;
-        json_auto_t *event = kube_answer(follower->client, line, kube_unused_keys(follower->kind), &follower->error);
+        json_auto_t *event =
+            kube_answer(follower->client, line, kube_unused_keys(follower->kind), &follower->error);
         g_string_truncate(line, 0);
         if (!event || !take_event(follower, event, &follower->error))
             return false;

@@ -165,7 +165,7 @@ bool kube_send(KubeClient *client, Fetcher *fetcher, const FetchRequest *request
 }
 
 json_t *kube_answer(const KubeClient *client, const GString *text, const char *const *unused,
- GError **error)
+                    GError **error)
 {
     json_t *answer = lean_json_load(text->str, text->len, unused);
     if (json_is_object(answer))

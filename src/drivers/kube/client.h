@@ -70,6 +70,7 @@ double kube_client_seconds(const KubeClient *client);
  * zeroed before, and cleared whatever the result. */
 bool kube_send(KubeClient *client, Fetcher *fetcher, const FetchRequest *request,
                FetchResponse *response, GError **error);
-/* NULL, with error, unless the text is a JSON object. It lacks the unused keys, if there are any. */
+/* NULL, with error, unless the text is a JSON object. It lacks the unused keys, if there are any.
+ */
 json_t *kube_answer(const KubeClient *client, const GString *text, const char *const *unused,
                     GError **error);

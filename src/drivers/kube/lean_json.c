@@ -102,9 +102,9 @@ static int close_either(void *data)
 
 json_t *lean_json_load(const char *text, size_t length, const char *const *unused)
 {
-    static const yajl_callbacks callbacks = {
-        take_null,   take_boolean, NULL,         NULL,       take_number, take_string,
-        open_object, take_key,     close_either, open_array, close_either};
+    static const yajl_callbacks callbacks = {take_null,    take_boolean, NULL,        NULL,
+                                             take_number,  take_string,  open_object, take_key,
+                                             close_either, open_array,   close_either};
     json_auto_t *holder = json_array();
     g_autoptr(GString) key = g_string_new("");
     Builder builder = {.unused = unused, .open = {holder}, .key = key};

@@ -5,5 +5,6 @@
 
 #include <jansson.h>
 
-/* unused lists keys, which are left out at any depth; it may be NULL. NULL if the text is not JSON. */
+/* unused lists keys, which are left out at any depth; it may be NULL. NULL if the text is not JSON.
+ */
 json_t *lean_json_load(const char *text, size_t length, const char *const *unused);

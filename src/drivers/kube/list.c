@@ -45,8 +45,8 @@ char *kube_path_with(const char *path, const char *query, const char *key, const
     return g_string_free(whole, false);
 }
 
-static json_t *read_page(KubeClient *client, Fetcher *fetcher, const char *path, const KubeKind *kind, const char *token,
-                         GError **error)
+static json_t *read_page(KubeClient *client, Fetcher *fetcher, const char *path,
+                         const KubeKind *kind, const char *token, GError **error)
 {
     g_autofree char *url =
         kube_path_with(path, "limit=" G_STRINGIFY(PAGE_OBJECTS), "continue", token);

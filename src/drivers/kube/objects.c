@@ -9,10 +9,23 @@
  */
 #define CRON_DIGITS 8
 
-const char *const kube_unparsed_keys[] = {
-    "managedFields", "volumes", "volumeMounts", "env", "envFrom", "args", "command", "ports",
-    "livenessProbe", "readinessProbe", "startupProbe", "securityContext", "affinity", "tolerations",
-    "images", "nodeInfo", NULL};
+const char *const kube_unparsed_keys[] = {"managedFields",
+                                          "volumes",
+                                          "volumeMounts",
+                                          "env",
+                                          "envFrom",
+                                          "args",
+                                          "command",
+                                          "ports",
+                                          "livenessProbe",
+                                          "readinessProbe",
+                                          "startupProbe",
+                                          "securityContext",
+                                          "affinity",
+                                          "tolerations",
+                                          "images",
+                                          "nodeInfo",
+                                          NULL};
 
 json_t *kube_member(const json_t *object, const char *path)
 {

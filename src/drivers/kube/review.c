@@ -149,8 +149,7 @@ static void review_usage(const GPtrArray *nodes, UsageSource *source, KubeReview
     if (!review->sampled_nodes && !review->sampled_containers)
         block(review, first,
               g_strdup_printf("samples of the last %g minutes from %s",
-                              reclaim_default_rules().stale / 60,
-                              usage_source_name(source)));
+                              reclaim_default_rules().stale / 60, usage_source_name(source)));
 }
 
 static bool review_trust(KubeClient *client, KubeReview *review, GError **error)
