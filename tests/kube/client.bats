@@ -64,6 +64,27 @@ END
     [ "$(awk '{ print $1 }' told)" -ge 2 ]
 }
 
+@test "an RSA key, a bundle of CAs and a proxy work together, also for a watch" {
+    openssl genrsa -traditional -out rsa.key 2048
+    openssl req -x509 -key rsa.key -subj /O=system:masters/CN=rsa -CA "$CLUSTER/ca.crt" -CAkey "$CLUSTER/ca.key" -out rsa.crt
+    cat "$CLUSTER"/{kubelet,ca}.crt >bundle.crt
+    cat >tunnel <<'END'
+read -r request && echo "$request" >>tunnelled
+while read -r header && [ ${#header} -gt 1 ]; do :; done
+printf 'HTTP/1.1 200 OK\r\n\r\n'
+exec socat - TCP:127.0.0.1:6443
+END
+    in_background socat TCP-LISTEN:3128,bind=127.0.0.1,reuseaddr,fork 'EXEC:sh tunnel' 2>socat.out
+    # Nothing listens at this server's port, so only the proxy leads to it.
+    kubeconfig 'client-certificate: rsa.crt, client-key: rsa.key' "server: 'https://127.0.0.2:1',
+        tls-server-name: kubernetes.default, certificate-authority: bundle.crt, proxy-url: 'http://127.0.0.1:3128'" >proxied.conf
+    KUBECONFIG=proxied.conf in_background "$build/tests/kube-follow" "$pods" >heard
+    soon heard '^listed'
+    add_pod behind node=none
+    soon heard '^new behind'
+    grep -q '^CONNECT 127.0.0.2:1 ' tunnelled
+}
+
 @test "a server that cannot prove itself, and credentials that are wrong, are named" {
     token=$(<"$CLUSTER/admin-token")
     fails() {

@@ -312,6 +312,8 @@ static bool prepare(Fetcher *fetcher, Transfer *transfer, GError **error)
     curl_easy_setopt(curl, CURLOPT_TCP_KEEPIDLE, PROBE_SECONDS);
     curl_easy_setopt(curl, CURLOPT_TCP_KEEPINTVL, PROBE_SECONDS);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    /* Otherwise a time-out would wait for a look-up in DNS that hangs. */
+    curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L);
     curl_easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
