@@ -12,6 +12,8 @@ const PATIENCE_MS = 20000;
 const LATE_MS = 5000;
 // Slurm's nodes count as out of date after this many seconds.
 const STALE_SECONDS = 600;
+// Those of Kubernetes do after three intervals and this many seconds.
+const KUBE_LATE_SECONDS = 60;
 
 const polling = {
     round: 0,
@@ -175,6 +177,51 @@ function drawSlurm(slurm, now) {
     fill('nodes', tableOf(columns, slurm.nodes), pagerOf('nodes', slurm.total));
 }
 
+/** @param {Answer} kube @param {number} now */
+function drawKube(kube, now) {
+    byId('kube').hidden = kube.seen === null;
+    if (kube.seen === null) return;
+    const isLate =
+        kube.mode !== 'stopped' && now - kube.seen > 3 * kube.interval + KUBE_LATE_SECONDS;
+    const offer = `${showCores(kube.offer)} of ${
+        showCores(kube.allocatable)} cores to batch pods, at a risk of ${showShare(kube.risk)}`;
+    /** @type {Record<string, string>} */
+    const doing = {
+        'publishing': `brim offers ${offer}. They hold ${showCores(kube.batch_requested)}, and ${
+            showCount(kube.waiting_pods)} of them ${kube.waiting_pods === 1 ? 'waits' : 'wait'}.`,
+        'standing-by': `This instance does not hold the Lease. It would offer ${offer}.`,
+        'dry-run': `This is a dry run. brim would offer ${offer}.`,
+        'stopped': 'brim kube serve has stopped.'
+    };
+    byId('kube-summary').className = isLate ? 'alarm' : 'quiet';
+    fill(
+        'kube-summary', `Last read ${showMoment(Math.min(kube.seen, now - 1), now)}. `,
+        isLate ? 'Is brim kube serve running?' : doing[kube.mode]);
+    /** @type {Column[]} */
+    const columns = [
+        ['Node', 'code', (node) => node.name],
+        [
+            'Samples', '',
+            (node) => node.stale  ? 'stale' :
+                node.warming_pods ? `${showCount(node.warming_pods)} warming up` :
+                                    'fresh'
+        ],
+        ['Cores', 'number', (node) => showCores(node.allocatable)],
+        ['Requested', 'number', (node) => showCores(node.requested)],
+        ['In use', 'number', (node) => showCores(node.used)],
+        ['Peak', 'number', (node) => showCores(node.peak)],
+        ['Offer', 'number', (node) => showCores(node.offer)],
+        [
+            'Published', 'number',
+            (node) => node.published === null ? '–' : showCores(node.published)
+        ],
+        ['Batch pods', 'number', (node) => showCount(node.batch_pods)],
+        ['They hold', 'number', (node) => showCores(node.batch_requested)],
+        ['They use', 'number', (node) => showCores(node.batch_used)],
+    ];
+    fill('kube-nodes', tableOf(columns, kube.nodes), pagerOf('kube', kube.total));
+}
+
 // A list may have shrunk to less than the page that was open.
 /** @param {string} list @param {string} path @returns {Promise<Answer>} */
 async function askPage(list, path) {
@@ -244,8 +291,10 @@ async function refresh() {
     clearTimeout(polling.timer);
     if (!sessionStorage.token) return showBoard(false);
     try {
-        const [status, load, listing, slurm] = await Promise.all(
-            [ask('status'), ask('load'), askListing(), askPage('nodes', 'slurm?')]);
+        const [status, load, listing, slurm, kube] = await Promise.all([
+            ask('status'), ask('load'), askListing(), askPage('nodes', 'slurm?'),
+            askPage('kube', 'kube?')
+        ]);
         const answeredAt = Date.now(), isFirst = !polling.answeredAt;
         polling.delay =
             Math.min(Math.max(POLL_MS, THRIFT * (performance.now() - began)), PATIENCE_MS);
@@ -259,6 +308,7 @@ async function refresh() {
             drawFilters(status);
             drawJobs(listing);
             drawSlurm(slurm, load.time);
+            drawKube(kube, load.time);
         });
         if (isFirst) restoreScroll();
     } catch (thrown) {

@@ -58,3 +58,6 @@ Command command_kube_check;
 Command command_kube_report;
 Command command_kube_advise;
 Command command_kube_waste;
+Command command_kube_serve;
+Command command_kube_status;
+Command command_kube_undo;

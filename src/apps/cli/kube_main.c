@@ -9,6 +9,9 @@ static const Verb verbs[] = {
     {"kube report", command_kube_report, NULL, ""},
     {"kube advise", command_kube_advise, NULL, ""},
     {"kube waste", command_kube_waste, NULL, ""},
+    {"kube serve", command_kube_serve, NULL, ""},
+    {"kube status", command_kube_status, NULL, ""},
+    {"kube undo", command_kube_undo, NULL, ""},
     {0},
 };
 

@@ -60,6 +60,9 @@ static const Verb verbs[] = {
     {"kube report", KUBE, "show how many requested cores each node could reclaim"},
     {"kube advise", KUBE, "say what a workload's containers should request, as patches"},
     {"kube waste", KUBE, "show what pods requested and did not use"},
+    {"kube serve", KUBE, "offer the CPU that pods leave unused to batch pods"},
+    {"kube status", KUBE, "show what each node offers, and brim's latest changes"},
+    {"kube undo", KUBE, "take that offer off all nodes"},
     {0},
 };
 

@@ -1,70 +1,8 @@
 #include "drivers/api/access.h"
 
 #include <arpa/inet.h>
-#include <sys/random.h>
 
 #include "io/net/address.h"
-
-/* The length of a new token: 192 bits, which nobody can guess. */
-#define RANDOM_BYTES 24
-#define TOKEN_FORM "^[\\w.~+/=-]{16,256}$"
-
-static char *make_token(const Home *home, const char *path, GError **error)
-{
-    unsigned char bytes[RANDOM_BYTES];
-    if (getrandom(bytes, sizeof bytes, 0) != (ssize_t)sizeof bytes) {
-        error_system(error, "cannot make a token");
-        return NULL;
-    }
-    g_autoptr(GString) text = g_string_new("");
-    for (size_t i = 0; i < sizeof bytes; i++)
-        g_string_append_printf(text, "%02x", bytes[i]);
-    g_string_append_c(text, '\n');
-    g_autoptr(GError) cause = NULL;
-    if (g_file_set_contents_full(path, text->str, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, &cause))
-        return g_strchomp(g_strdup(text->str));
-    error_set(error, ERROR_FAILED, "cannot keep a token in %s: %s", home_path(home),
-              cause->message);
-    return NULL;
-}
-
-char *access_token(const Home *home, GError **error)
-{
-    g_autofree char *path = g_build_filename(home_path(home), HOME_TOKEN, NULL), *token = NULL;
-    g_autoptr(GError) cause = NULL;
-    if (g_file_get_contents(path, &token, NULL, &cause) &&
-        g_regex_match_simple(TOKEN_FORM, g_strstrip(token), G_REGEX_RAW, 0))
-        return g_steal_pointer(&token);
-    if (g_error_matches(cause, G_FILE_ERROR, G_FILE_ERROR_NOENT))
-        return make_token(home, path, error);
-    if (cause)
-        error_set(error, ERROR_FAILED, "%s", cause->message);
-    else
-        error_set(error, ERROR_USAGE,
-                  "%s:1: a token is 16 to 256 letters, digits and -._~+/=; remove the file to get "
-                  "a new one",
-                  path);
-    return NULL;
-}
-
-bool access_token_is(const char *token, const char *given)
-{
-    size_t length = strlen(token);
-    if (!given || strlen(given) != length)
-        return false;
-    volatile int difference = 0;
-    for (size_t i = 0; i < length; i++)
-        difference |= token[i] ^ given[i];
-    return !difference;
-}
-
-const char *access_bearer(const char *header)
-{
-    const size_t length = strlen("Bearer ");
-    if (!header || g_ascii_strncasecmp(header, "Bearer ", length))
-        return NULL;
-    return header + length + strspn(header + length, " ");
-}
 
 /* In lower case, with no port, brackets or closing dot. NULL if text is no host. */
 static char *name_of(const char *text)

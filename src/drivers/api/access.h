@@ -1,15 +1,8 @@
 #pragma once
 
-/* Access control. A request needs the token, and a Host header that names this machine. */
+/* Beside the token, a request needs a Host header that names this machine. */
 
-#include "io/host/home.h"
-
-/* Reads the token from the home, and creates it if there is none. */
-char *access_token(const Home *home, GError **error);
-/* Compares in constant time. given may be NULL. */
-bool access_token_is(const char *token, const char *given);
-/* Returns the token in an Authorization header, or NULL. header may be NULL. */
-const char *access_bearer(const char *header);
+#include "base/error.h"
 
 /* The host names to answer to, as a defence against DNS rebinding: another site can point its own
  * name at this machine, and a browser would then let it read the answers. It cannot do that with an

@@ -4,6 +4,7 @@
 
 #include "drivers/api/routes.h"
 #include "drivers/api/state.h"
+#include "io/net/token.h"
 #include "io/report/terminal.h"
 #include "io/report/web.h"
 
@@ -24,11 +25,13 @@ Api *api_listen(const ApiSetup *setup, GError **error)
     loop_caller_init(&api->caller);
     api->site = site_new(setup->home);
     api->answers = g_tree_new_full(by_text, NULL, g_free, NULL);
+    g_autofree char *token_path = g_build_filename(home_path(setup->home), HOME_TOKEN, NULL);
     if (hosts_init(&api->hosts, setup->address, setup->hosts, error))
-        api->token = access_token(setup->home, error);
+        api->token = token_read_or_make(token_path, error);
     if (api->token)
-        api->server = http_listen(
-            &(HttpSetup){setup->address, routes_handle, api, routes_screen, routes_review}, error);
+        api->server = http_listen(&(HttpSetup){setup->address, routes_handle, api,
+                                               .screen = routes_screen, .review = routes_review},
+                                  error);
     if (!api->server)
         g_clear_pointer(&api, api_destroy);
     return api;

@@ -1,11 +1,12 @@
 #include "drivers/api/metrics.h"
 
-/* /metrics, in Prometheus's text format. No label holds text of a user's. */
+/* /metrics, in Prometheus's text format. Only a node's name is text from outside. */
 
 #include <math.h>
 
 #include "drivers/learn/stores.h"
 #include "io/store/journal.h"
+#include "io/store/kube_views.h"
 
 typedef struct {
     const char *name; /* one that ends in _total is a counter */
@@ -135,7 +136,7 @@ static void add_slurm_nodes(GString *text, const GArray *nodes)
     add_metrics(text, metrics, G_N_ELEMENTS(metrics));
 }
 
-void metrics_add_slurm(ApiCall *call)
+static void add_slurm(ApiCall *call)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Store) store =
@@ -166,4 +167,95 @@ void metrics_add_slurm(ApiCall *call)
             g_string_append_printf(
                 text, "brim_slurm_changes{kind=\"%s\",state=\"%s\"} %" G_GINT64_FORMAT "\n",
                 change_kind_names[kind], change_state_names[state], counts[kind][state]);
+}
+
+static void add_kube_summary(GString *text, const KubeSummary *summary)
+{
+    const Metric metrics[] = {
+        {"kube_last_cycle_timestamp_seconds", "When `brim kube serve` last ended a cycle.",
+         summary->seen},
+        {"kube_last_sample_timestamp_seconds", "When it last read usage.", summary->sampled},
+        {"kube_publishing", "1 while it holds the Lease and writes to the nodes.",
+         g_str_equal(summary->mode, KUBE_PUBLISHING)},
+        {"kube_stated_risk_ratio", "The chance that ordinary pods need what is offered.",
+         summary->risk},
+        {"kube_waiting_pods", "Batch pods that are not bound.", (double)summary->waiting_pods},
+        {"kube_extender_passed_total", "Times that the extender let a batch pod through.",
+         (double)summary->passed},
+        {"kube_extender_refused_total", "Times that it refused one on every node.",
+         (double)summary->refused},
+        {"kube_extender_unknown_callers_total", "Requests to it without its token.",
+         (double)summary->unknown_callers},
+        {"kube_writes_total", "Writes to nodes.", (double)summary->writes},
+        {"kube_failed_writes_total", "Those of them that failed.", (double)summary->failed_writes},
+    };
+    add_metrics(text, metrics, G_N_ELEMENTS(metrics));
+}
+
+/* Kubernetes has at most 5,000 nodes, so each can have series of its own. */
+static void add_kube_nodes(GString *text, const GArray *nodes)
+{
+    static const struct {
+        const char *name;
+        const char *help;
+        size_t offset;
+    } series[] = {
+        {"kube_node_allocatable_cores", "The node's allocatable CPU.",
+         offsetof(KubeNodeView, allocatable)},
+        {"kube_node_requested_cores", "What its pods request as CPU.",
+         offsetof(KubeNodeView, requested)},
+        {"kube_node_used_cores", "What its ordinary pods use, unless its samples are stale.",
+         offsetof(KubeNodeView, used)},
+        {"kube_node_peak_cores", "Their predicted peak.", offsetof(KubeNodeView, peak)},
+        {"kube_node_offer_cores", "What it can offer to batch pods.",
+         offsetof(KubeNodeView, offer)},
+        {"kube_node_published_cores", "Its extended resource, if it has that.",
+         offsetof(KubeNodeView, published)},
+        {"kube_node_batch_requested_cores", "What batch pods hold of that.",
+         offsetof(KubeNodeView, batch_requested)},
+        {"kube_node_batch_used_cores", "What they use.", offsetof(KubeNodeView, batch_used)},
+    };
+    double stale = 0;
+    for (guint i = 0; i < nodes->len; i++)
+        stale += g_array_index(nodes, KubeNodeView, i).stale;
+    add_metrics(text, &(Metric){"kube_stale_nodes", "Nodes with no fresh samples.", stale}, 1);
+    for (size_t s = 0; s < G_N_ELEMENTS(series); s++) {
+        add_heading(text, series[s].name, series[s].help);
+        for (guint i = 0; i < nodes->len; i++) {
+            const KubeNodeView *node = &g_array_index(nodes, KubeNodeView, i);
+            double cores = G_STRUCT_MEMBER(double, node, series[s].offset);
+            /* The name of a real node is a DNS name, which this leaves as it is. */
+            g_autofree char *name = g_uri_escape_string(node->name ? node->name : "", NULL, false);
+            if (isfinite(cores))
+                g_string_append_printf(text, "brim_%s{node=\"%s\"} %.6g\n", series[s].name, name,
+                                       cores);
+        }
+    }
+}
+
+static void add_kube(ApiCall *call)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Store) store =
+        stores_open(call->api->home, STORE_KUBE, STORE_READER, STORES_PATIENCE, &error);
+    if (!store && !error)
+        return;
+    KubeSummary summary = store_kube_summary(store);
+    g_autoptr(GArray) nodes = store_kube_nodes(store);
+    bool is_read = store && store_check(store, NULL);
+    GString *text = call->response->body;
+    add_metrics(
+        text,
+        &(Metric){"kube_journal_readable", "1 if the journal of `brim kube` can be read.", is_read},
+        1);
+    if (!is_read || isnan(summary.seen))
+        return;
+    add_kube_summary(text, &summary);
+    add_kube_nodes(text, nodes);
+}
+
+void metrics_add_clusters(ApiCall *call)
+{
+    add_slurm(call);
+    add_kube(call);
 }

@@ -5,6 +5,6 @@
 #include "drivers/api/state.h"
 
 RouteHandler route_metrics;
-/* Adds the series of `brim slurm serve`, if that has run in this home. It reads a store that may be
- * large, so it runs off the main loop. */
-RouteHandler metrics_add_slurm;
+/* Adds the series of `brim slurm serve` and `brim kube serve`, if they have run in this home. It
+ * reads stores that may be large, so it runs off the main loop. */
+RouteHandler metrics_add_clusters;

@@ -8,6 +8,7 @@
 #include "drivers/api/run_times.h"
 #include "drivers/api/state.h"
 #include "drivers/api/views.h"
+#include "io/net/token.h"
 #include "io/report/json.h"
 #include "io/report/web.h"
 
@@ -75,8 +76,9 @@ static const Route routes[] = {
     {"GET", "/v1/batches", route_batches, .needs_loop = true},
     {"GET", "/v1/load", route_load, .needs_loop = true},
     {"GET", "/v1/slurm", .handle = route_slurm},
+    {"GET", "/v1/kube", .handle = route_kube},
     {"GET", "/v1/openapi.json", .handle = route_openapi},
-    {"GET", "/metrics", route_metrics, .needs_loop = true, .finish = metrics_add_slurm},
+    {"GET", "/metrics", route_metrics, .needs_loop = true, .finish = metrics_add_clusters},
     /* It runs on the main loop, so that it fails if that loop is stuck. */
     {"GET", "/healthz", route_health, .needs_loop = true},
     {"GET", "/", .handle = route_page},
@@ -102,8 +104,8 @@ static const Route *route_of(const char *path)
 /* A browser cannot send a header with a link, so the page alone takes the token from its query. */
 static bool has_token(const Api *api, const HttpRequest *request, bool is_page)
 {
-    return access_token_is(api->token, access_bearer(http_header(request, "Authorization"))) ||
-           (is_page && access_token_is(api->token, http_query(request, "token")));
+    return token_is_bearer(api->token, http_header(request, "Authorization")) ||
+           (is_page && token_is(api->token, http_query(request, "token")));
 }
 
 void routes_screen(const HttpRequest *request, HttpResponse *response, void *data)

@@ -1,6 +1,6 @@
 #include "drivers/api/views.h"
 
-/* The routes that show the queue, the load and Slurm's nodes. */
+/* The routes that show the queue, the load and the clusters' nodes. */
 
 #include <math.h>
 
@@ -10,6 +10,7 @@
 #include "io/host/clock.h"
 #include "io/report/json.h"
 #include "io/store/journal.h"
+#include "io/store/kube_views.h"
 
 /* The default and the largest number of rows in an answer. A judgement: an answer is built in one
  * go, so it must stay short. */
@@ -132,6 +133,15 @@ void route_load(ApiCall *call)
     call->json = load_log_json(call->api->load);
 }
 
+static json_t *slice_of(const Field *fields, GArray *rows, Slice slice)
+{
+    json_t *shown = json_array();
+    for (int64_t i = slice.offset; i < MIN(rows->len, slice.offset + slice.most); i++)
+        json_array_append_new(
+            shown, json_of_fields(fields, rows->data + i * g_array_get_element_size(rows)));
+    return shown;
+}
+
 void route_slurm(ApiCall *call)
 {
     Slice slice;
@@ -144,14 +154,29 @@ void route_slurm(ApiCall *call)
         store ? store_nodes(store, G_MAXINT32) : g_array_new(false, false, sizeof(NodeView));
     if (call->error || (store && !store_check(store, &call->error)))
         return;
-    int64_t total = nodes->len;
-    json_t *shown = json_array();
-    for (int64_t i = slice.offset; i < MIN(total, slice.offset + slice.most); i++)
-        json_array_append_new(shown,
-                              json_of_fields(node_view_fields, &g_array_index(nodes, NodeView, i)));
     call->json = json_pack(
         "{so so so so sI so}", "seen", json_of_real(board.cycled > 0 ? board.cycled : NAN), "risk",
         json_of_real(board.cycled > 0 ? board.risk : NAN), "steps",
         json_of_real(board.shared_steps), "overloaded_steps", json_of_real(board.overloaded_steps),
-        "total", (json_int_t)total, "nodes", shown);
+        "total", (json_int_t)nodes->len, "nodes", slice_of(node_view_fields, nodes, slice));
+}
+
+void route_kube(ApiCall *call)
+{
+    Slice slice;
+    if (!read_page(call, &slice))
+        return;
+    g_autoptr(Store) store =
+        stores_open(call->api->home, STORE_KUBE, STORE_READER, STORES_PATIENCE, &call->error);
+    KubeSummary summary = store_kube_summary(store);
+    g_autoptr(GArray) nodes = store_kube_nodes(store);
+    if (call->error || (store && !store_check(store, &call->error)))
+        return;
+    KubeNodeView sum = kube_node_views_sum(nodes);
+    call->json = json_of_fields(kube_summary_fields, &summary);
+    json_object_update_new(
+        call->json, json_pack("{so so so sI so}", "allocatable", json_of_real(sum.allocatable),
+                              "offer", json_of_real(sum.offer), "batch_requested",
+                              json_of_real(sum.batch_requested), "total", (json_int_t)nodes->len,
+                              "nodes", slice_of(kube_node_view_fields, nodes, slice)));
 }

@@ -32,7 +32,8 @@ Store *stores_open(const Home *home, StoreKind kind, StoreRole role, int patienc
     static const char *const files[] = {[STORE_QUEUE] = HOME_STORE,
                                         [STORE_ACCOUNTING] = HOME_ACCOUNTING,
                                         [STORE_WATCHED] = HOME_WATCHED,
-                                        [STORE_SLURM] = HOME_SLURM};
+                                        [STORE_SLURM] = HOME_SLURM,
+                                        [STORE_KUBE] = HOME_KUBE};
     const char *file = files[kind];
     g_autofree char *path = home_short_path(home, file);
     g_autofree char *name = g_build_filename(home_path(home), file, NULL);

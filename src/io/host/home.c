@@ -163,6 +163,11 @@ bool home_lock_slurm(Home *home, GError **error)
     return lock_file(home, "slurm." HOME_LOCK, error);
 }
 
+bool home_lock_kube(Home *home, GError **error)
+{
+    return lock_file(home, "kube." HOME_LOCK, error);
+}
+
 bool home_is_locked(const Home *home)
 {
     auto_fd int fd = openat(home->directory, HOME_LOCK, O_RDWR | O_CLOEXEC);

@@ -15,9 +15,11 @@ typedef struct Home Home;
 #define HOME_WATCHED "watched.db"
 #define HOME_NODE "node.csv"
 #define HOME_SLURM "slurm.db"
+#define HOME_KUBE "kube.db"
 #define HOME_MODEL "usage.model"
 #define HOME_REPORTED_MODEL "reported.model"
 #define HOME_TOKEN "token"
+#define HOME_EXTENDER_TOKEN "extender-token"
 #define HOME_WARNED "warned"
 #define HOME_SLOTS "slots"
 #define HOME_SILENT "silent" /* there while the daemon does not answer `brim exec` */
@@ -55,8 +57,9 @@ char **home_daemon_environment(const Home *home);
 /* Takes the daemon's lock until the process ends. If another process has it, returns false with no
  * error. */
 bool home_lock(Home *home, GError **error);
-/* The same for the lock that allows changing Slurm. A Home can hold only one of the two. */
+/* The same for the locks of `brim slurm` and `brim kube`. A Home can hold only one of the three. */
 bool home_lock_slurm(Home *home, GError **error);
+bool home_lock_kube(Home *home, GError **error);
 bool home_is_locked(const Home *home);
 /* Says whether spawners and supervisors are to start a daemon when they find none. */
 bool home_want_daemon(const Home *home, bool is_wanted);

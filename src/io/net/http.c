@@ -7,8 +7,8 @@
 #include "io/net/address.h"
 
 /* A response cannot be sent in the middle of a request's body. So a body that stated no length and
- * is too long is read on, up to this many bytes, and then the connection is closed. */
-#define MOST_READ_BYTES (16 * (size_t)HTTP_MOST_BODY_BYTES)
+ * is too long is read on, up to this many times the limit, and then the connection is closed. */
+#define MOST_READ_TIMES 16
 
 typedef struct {
     GString *text;
@@ -68,10 +68,10 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
     Upload *upload = *own;
     if (upload && *part_length) {
         upload->length += *part_length;
-        if (upload->length <= HTTP_MOST_BODY_BYTES)
+        if (upload->length <= setup->most_body_bytes)
             g_string_append_len(upload->text, part, (gssize)*part_length);
         *part_length = 0;
-        return upload->length <= MOST_READ_BYTES ? MHD_YES : MHD_NO;
+        return upload->length <= MOST_READ_TIMES * setup->most_body_bytes ? MHD_YES : MHD_NO;
     }
     HttpRequest request = {
         method,
@@ -86,9 +86,9 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
         setup->screen(&request, &response, setup->data);
     const char *stated = http_header(&request, "Content-Length");
     size_t length = upload ? upload->length : stated ? g_ascii_strtoull(stated, NULL, 10) : 0;
-    if (response.status == MHD_HTTP_OK && length > HTTP_MOST_BODY_BYTES) {
-        http_refuse(&response, MHD_HTTP_CONTENT_TOO_LARGE, "the body is over the limit of %d bytes",
-                    HTTP_MOST_BODY_BYTES);
+    if (response.status == MHD_HTTP_OK && length > setup->most_body_bytes) {
+        http_refuse(&response, MHD_HTTP_CONTENT_TOO_LARGE,
+                    "the body is over the limit of %zu bytes", setup->most_body_bytes);
     } else if (upload) {
         setup->handle(&request, &response, setup->data);
     } else if (response.status == MHD_HTTP_OK) {
@@ -142,18 +142,30 @@ HttpServer *http_listen(const HttpSetup *setup, GError **error)
 {
     g_autoptr(HttpServer) server = g_new0(HttpServer, 1);
     server->setup = *setup;
+    server->setup.most_body_bytes =
+        setup->most_body_bytes ? setup->most_body_bytes : HTTP_MOST_BODY_BYTES;
     int fd = open_socket(setup->address, &server->address, error);
     if (fd < 0)
         return NULL;
+    struct MHD_OptionItem tls[] = {
+        {setup->key ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, (void *)setup->key},
+        {MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)setup->certificate},
+        {MHD_OPTION_END, 0, NULL}};
     server->daemon = MHD_start_daemon(
-        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, on_request, &server->setup,
-        MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT, (unsigned)HTTP_MOST_CONNECTIONS,
-        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)HTTP_MOST_HEADER_BYTES,
-        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)HTTP_IDLE_SECONDS, MHD_OPTION_NOTIFY_COMPLETED,
-        on_done, NULL, MHD_OPTION_END);
+        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_ITC | (setup->key ? MHD_USE_TLS : 0), 0, NULL, NULL,
+        on_request, &server->setup, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT,
+        (unsigned)HTTP_MOST_CONNECTIONS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+        (size_t)HTTP_MOST_HEADER_BYTES, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)HTTP_IDLE_SECONDS,
+        MHD_OPTION_NOTIFY_COMPLETED, on_done, NULL, MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
     if (server->daemon)
         return g_steal_pointer(&server);
-    error_system(error, "cannot serve HTTP on %s", server->address);
+    if (setup->key)
+        error_set(
+            error, ERROR_USAGE,
+            "cannot serve TLS on %s: the certificate and its key must be PEM, and belong together",
+            server->address);
+    else
+        error_system(error, "cannot serve HTTP on %s", server->address);
     return NULL;
 }
 

@@ -51,6 +51,10 @@ typedef struct {
      * setting a status. The other is called last on every response, and may change it. */
     HttpHandler *screen;
     HttpHandler *review;
+    size_t most_body_bytes; /* 0 for HTTP_MOST_BODY_BYTES */
+    /* With these two, as PEM, it speaks only TLS. They must outlive the server. */
+    const char *certificate;
+    const char *key;
 } HttpSetup;
 
 typedef struct HttpServer HttpServer;

@@ -49,6 +49,11 @@ void store_forget_changes(Store *store, double before)
     SQL_CHANGE(store, "DELETE FROM changes WHERE state >= 3 AND time < ?", "d", before);
 }
 
+void store_forget_changes_until(Store *store, int64_t id)
+{
+    SQL_CHANGE(store, "DELETE FROM changes WHERE id <= ?", "i", id);
+}
+
 Scoreboard store_scoreboard(Store *store)
 {
     Scoreboard scoreboard = {.risk = NAN};

@@ -1,6 +1,6 @@
 #pragma once
 
-/* The store of `brim slurm`. */
+/* The store of `brim slurm`. That of `brim kube` has the same table of changes. */
 
 #include "base/change.h"
 #include "io/store/store.h"
@@ -15,6 +15,8 @@ GArray *store_latest_changes(Store *store, int64_t most);
 void store_count_changes(Store *store, int64_t counts[CHANGE_KINDS][CHANGE_STATES]);
 /* Removes old changes, except open ones. */
 void store_forget_changes(Store *store, double before);
+/* Removes all changes up to this id. */
+void store_forget_changes_until(Store *store, int64_t id);
 
 /* Zeros if it has none. */
 Scoreboard store_scoreboard(Store *store);

@@ -246,6 +246,27 @@ static const char slurm_2[] =
     "CREATE INDEX changes_open ON changes (id) WHERE state < 3;"
     "CREATE UNIQUE INDEX changes_advised ON changes (kind, target) WHERE state = 3;";
 
+/* A change's kind is a KubeChangeKind. */
+static const char kube_1[] =
+    "CREATE TABLE changes ("
+    " id INTEGER PRIMARY KEY, time REAL NOT NULL,"
+    " kind INTEGER NOT NULL CHECK (kind BETWEEN 0 AND 2),"
+    " state INTEGER NOT NULL CHECK (state BETWEEN 0 AND 7), target TEXT NOT NULL,"
+    " old TEXT NOT NULL, new TEXT NOT NULL, reason TEXT NOT NULL) STRICT;"
+
+    "CREATE TABLE summary ("
+    " seen REAL, sampled REAL, interval REAL, risk REAL, waiting_pods INTEGER, passed INTEGER,"
+    " refused INTEGER, unknown_callers INTEGER, writes INTEGER, failed_writes INTEGER,"
+    " mode TEXT) STRICT;"
+
+    "CREATE TABLE nodes ("
+    " name TEXT, allocatable REAL, requested REAL, used REAL, peak REAL, offer REAL,"
+    " published REAL, batch_requested REAL, batch_used REAL, pods INTEGER, batch_pods INTEGER,"
+    " warming_pods INTEGER, stale INTEGER) STRICT;"
+
+    MODELS_TABLE;
+
+static const char *const kube_migrations[] = {kube_1};
 static const char *const slurm_migrations[] = {slurm_1, slurm_2};
 static const char *const watched_migrations[] = {watched_1,
                                                  "UPDATE watched SET sizes = rounded_sizes(sizes)"};
@@ -256,12 +277,13 @@ static const char *const accounting_migrations[] = {
 const Schema *schema_of(StoreKind kind)
 {
     static const Schema schemas[] = {
-        /* "brim", "brac", "brwa" and "brsl" */
+        /* "brim", "brac", "brwa", "brsl" and "brku" */
         [STORE_QUEUE] = {0x6272696d, G_N_ELEMENTS(queue_migrations), queue_migrations},
         [STORE_ACCOUNTING] = {0x62726163, G_N_ELEMENTS(accounting_migrations),
                               accounting_migrations},
         [STORE_WATCHED] = {0x62727761, G_N_ELEMENTS(watched_migrations), watched_migrations},
         [STORE_SLURM] = {0x6272736c, G_N_ELEMENTS(slurm_migrations), slurm_migrations},
+        [STORE_KUBE] = {0x62726b75, G_N_ELEMENTS(kube_migrations), kube_migrations},
     };
     return &schemas[kind];
 }

@@ -7,6 +7,7 @@ typedef enum {
     STORE_ACCOUNTING, /* a file of its own, so that a long import never holds up the queue */
     STORE_WATCHED,    /* likewise; only `brim watch` makes it */
     STORE_SLURM,      /* the journal of changes */
+    STORE_KUBE,       /* the same for Kubernetes, with what was learned there */
 } StoreKind;
 
 typedef struct {

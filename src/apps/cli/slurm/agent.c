@@ -1,4 +1,5 @@
 #include "apps/cli/commands.h"
+#include "apps/cli/endings.h"
 #include "apps/cli/slurm/options.h"
 #include "base/units.h"
 #include "drivers/slurm/agent_endpoint.h"
@@ -49,7 +50,7 @@ int command_agent(char **argv, GError **error)
         return 1;
     interval = CLAMP(interval, 0.1, ENDPOINT_MOST_INTERVAL);
     node = node ? node : g_strndup(g_get_host_name(), strcspn(g_get_host_name(), "."));
-    slurm_hold_signals();
+    endings_hold();
     g_autoptr(SlurmMeter) meter = slurm_meter_new("");
     g_autofree char *said = NULL;
     /* The pauses vary, so that agents that start together do not keep reporting at once. */
@@ -68,6 +69,6 @@ int command_agent(char **argv, GError **error)
             terminal_say("%s: %s", node, news);
         g_free(said);
         said = g_strdup(news);
-    } while (slurm_rest(interval * g_random_double_range(0.9, 1.1)));
+    } while (endings_rest(interval * g_random_double_range(0.9, 1.1)));
     return 0;
 }

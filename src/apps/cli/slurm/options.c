@@ -1,8 +1,5 @@
 #include "apps/cli/slurm/options.h"
 
-#include <math.h>
-#include <signal.h>
-
 #include "drivers/slurm/control.h"
 #include "drivers/slurm/setup.h"
 #include "io/formats/settings.h"
@@ -53,34 +50,4 @@ bool server_options_complete(ServerOptions *options, const char *server, GError 
     if (!options->munge_socket)
         options->munge_socket = setup_munge_socket(state);
     return true;
-}
-
-static sigset_t endings(void)
-{
-    static const int others[] = {SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGINT);
-    /* One that is ignored, as under nohup, stays so. */
-    for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
-        struct sigaction action;
-        if (!sigaction(others[i], NULL, &action) && action.sa_handler != SIG_IGN)
-            sigaddset(&signals, others[i]);
-    }
-    return signals;
-}
-
-void slurm_hold_signals(void)
-{
-    sigset_t signals = endings();
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
-    signal(SIGPIPE, SIG_IGN);
-}
-
-bool slurm_rest(double seconds)
-{
-    sigset_t signals = endings();
-    return sigtimedwait(&signals, NULL,
-                        &(struct timespec){(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)}) < 0;
 }

@@ -29,8 +29,3 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ServerOptions, server_options_clear)
 /* Fills in what the flags left out. Slurm's answer is needed only where no server is named; call it
  * again to get munge's socket from a controller that was down. */
 bool server_options_complete(ServerOptions *options, const char *server, GError **error);
-
-/* Holds back the signals that ask a program to end, in this thread and those that it starts. */
-void slurm_hold_signals(void);
-/* False if one of them came, before or during the wait. */
-bool slurm_rest(double seconds);

@@ -1,4 +1,5 @@
 #include "io/report/report.h"
+#include "apps/cli/change_table.h"
 #include "apps/cli/commands.h"
 #include "apps/cli/options.h"
 #include "base/units.h"
@@ -17,22 +18,6 @@ static const Column count_columns[] = {
     COLUMN(Count, kind, "CHANGE", TEXT),       COLUMN(Count, advised, "ONLY ADVISED", COUNT),
     COLUMN(Count, made, "MADE", COUNT),        COLUMN(Count, open, "IN FORCE", COUNT),
     COLUMN(Count, failed, "NOT TAKEN", COUNT), {0}};
-
-typedef struct {
-    double time;
-    const char *kind;
-    const char *state;
-    const char *target;
-    const char *old;
-    const char *new;
-    const char *reason;
-} ChangeRow;
-
-static const Column entry_columns[] = {
-    COLUMN(ChangeRow, time, "TIME", DATE),     COLUMN(ChangeRow, kind, "CHANGE", TEXT),
-    COLUMN(ChangeRow, state, "STATE", TEXT),   COLUMN(ChangeRow, target, "OF", TEXT),
-    COLUMN(ChangeRow, old, "FROM", TEXT),      COLUMN(ChangeRow, new, "TO", TEXT),
-    COLUMN(ChangeRow, reason, "REASON", TEXT), {0}};
 
 static void add_scores(Report *report, const Scoreboard *scores)
 {
@@ -71,13 +56,7 @@ static void add_changes(Report *report, Store *store, int64_t most)
                                     (double)open, (double)of[CHANGE_FAILED]});
     }
     g_autoptr(GArray) changes = store_latest_changes(store, most);
-    report_table(report, "changes", entry_columns, 0);
-    for (guint i = 0; i < changes->len; i++) {
-        const Change *change = &g_array_index(changes, Change, i);
-        report_row(report, &(ChangeRow){change->time, change_kind_names[change->kind],
-                                        change_state_names[change->state], change->target,
-                                        change->old, change->new, change->reason});
-    }
+    change_table_add(report, changes, change_kind_names);
 }
 
 int command_slurm_report(char **argv, GError **error)

@@ -5,6 +5,7 @@
 
 #include "apps/cli/cluster_options.h"
 #include "apps/cli/commands.h"
+#include "apps/cli/endings.h"
 #include "apps/cli/predictor_options.h"
 #include "apps/cli/slurm/options.h"
 #include "base/units.h"
@@ -50,7 +51,7 @@ static void serve(Advisor *advisor, double interval, double longest_wait, GError
         is_troubled = !went_well;
         wait = went_well ? advisor_pause(advisor, interval)
                          : MAX(interval, MIN(2 * wait, longest_wait));
-    } while (slurm_rest(wait));
+    } while (endings_rest(wait));
     Undone undone;
     g_autofree char *text = advisor_undo(advisor, &undone, error) ? describe(&undone) : NULL;
     if (text)
@@ -121,7 +122,7 @@ int command_slurm_serve(char **argv, GError **error)
     setup.cluster = nodes;
     setup.risk = settings->risk;
     umask(077);
-    slurm_hold_signals();
+    endings_hold();
     g_autoptr(Home) home = *error ? NULL : home_open(error);
     g_autoptr(Advisor) advisor = home ? advisor_open(home, &setup, error) : NULL;
     g_autoptr(AgentEndpoint) endpoint =
