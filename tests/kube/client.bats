@@ -156,11 +156,12 @@ END
 
 @test "a list comes in pages, and a watch outlives a hang, a restart and a compaction" {
     start_second_server
-    add_pod many count=520 node=none
+    add_pod many count=9 node=none
     add_pod ending node=none
-    follow --list "$pods" >listed
-    [ "$(sort -u listed | wc -l)" = 521 ]
-    api GET "$pods?limit=500" | holds '.metadata.continue != null'
+    # Of two limits the server takes the first, which makes brim's pages small.
+    api GET "$pods?limit=3&limit=500" | holds '.items | length == 3'
+    follow --list "$pods?limit=3" >listed
+    [ "$(cut -d ' ' -f 2 listed | xargs)" = "ending $(echo many-{1..9})" ]
 
     KUBECONFIG=second.conf in_background "$build/tests/kube-follow" \
         "$pods?fieldSelector=status.phase!%3DSucceeded" >heard
