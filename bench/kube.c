@@ -1,16 +1,21 @@
-/* The Kubernetes driver on a made-up cluster of the largest size that Kubernetes supports. Reading
- * the API and Prometheus is not counted. Times are CPU time. */
+/* The Kubernetes driver on a made-up cluster of the largest size that Kubernetes supports. A server
+ * of its own, on loopback, stands in for Prometheus. */
 
 #include <stdio.h>
 #include <sys/resource.h>
 
 #include "base/order.h"
+#include "drivers/kube/prometheus_usage.h"
 #include "io/host/clock.h"
+#include "io/net/http.h"
 #include "kube/world.h"
 
 #define NODES 5000
 #define SERVICES_A_NODE 24
 #define BATCH_A_NODE 6
+#define PODS (NODES * (SERVICES_A_NODE + BATCH_A_NODE))
+#define INTERVAL 30
+#define CYCLES 20
 #define OWNERS 15000
 #define ASKED_NODES 500
 #define QUESTIONS 200
@@ -32,21 +37,54 @@ static void build(World *world)
     }
 }
 
-/* Returns its seconds, with those for all nodes' offers. */
-static double cycle(World *world, GRand *random, double interval)
+static void move_on(World *world, GRand *random, double interval)
 {
+    world->now += interval;
     for (guint i = 0; i < world->pods->len; i++) {
         WorldPod *pod = world->pods->pdata[i];
         double share = g_rand_double(random);
         if (*pod->pod->node)
             pod->cores = pod->pod->requests.cores > 0 ? 0.5 * share * share : 1.5 + 1.5 * share;
     }
-    g_autoptr(GArray) samples = world_samples(world, world->now += interval);
+}
+
+/* Returns its seconds, with those for all nodes' offers. */
+static double decide(const World *world, const KubeUsage *usage)
+{
     double began = clock_cpu_of(0);
-    reclaim_observe(world->reclaim, world->now, &(KubeUsage){.containers = samples});
+    reclaim_observe(world->reclaim, world->now, usage);
     g_array_unref(reclaim_nodes(world->reclaim, world->now));
     g_ptr_array_unref(reclaim_retries(world->reclaim, world->now));
     return clock_cpu_of(0) - began;
+}
+
+static double cycle(World *world, GRand *random, double interval)
+{
+    move_on(world, random, interval);
+    g_autoptr(GArray) samples = world_samples(world, world->now);
+    return decide(world, &(KubeUsage){.containers = samples});
+}
+
+/* Prometheus's reply, with each container's counter, its time and its memory. */
+static GString *make_reply(const World *world, double *counters)
+{
+    GString *reply = g_string_new("{\"status\":\"success\",\"data\":{\"resultType\":\"vector\",\"result\":[");
+    for (guint i = 0; i < PODS; i++) {
+        const WorldPod *pod = world->pods->pdata[i];
+        const double values[] = {counters[i] += INTERVAL * pod->cores, world->now, NAN, GIB};
+        for (int measure = 0; measure < PROMETHEUS_MEASURES; measure += 1 + (measure == 1))
+            g_string_append_printf(reply,
+                "%s{\"metric\":{\"brim_measure\":\"%d\",\"container\":\"main\",\"namespace\":\"default\","
+                "\"node\":\"%s\",\"pod\":\"%s\"},\"value\":[%.0f,\"%.3f\"]}",
+                i || measure ? "," : "", measure, pod->pod->node, pod->pod->meta.name, world->now, values[measure]);
+    }
+    return g_string_append(reply, "]}}");
+}
+
+static void give_reply(const HttpRequest *request G_GNUC_UNUSED, HttpResponse *response, void *reply)
+{
+    g_string_free(response->body, true);
+    response->body = g_steal_pointer((GString **)reply);
 }
 
 static void print_row(const char *what, double *seconds, size_t count)
@@ -93,6 +131,34 @@ static double plain_cycle(const World *world)
     return clock_cpu_of(0) - began;
 }
 
+static void read_and_decide(World *world, GRand *random)
+{
+    GString *reply = NULL;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(HttpServer) server = http_listen(&(HttpSetup){"0", give_reply, .data = &reply}, &error);
+    g_assert_no_error(error);
+    g_autofree char *url = g_strconcat("http://", http_address(server), NULL);
+    g_autoptr(Prometheus) prometheus = prometheus_open(&(UsageSetup){.prometheus = url}, &error);
+    g_assert_no_error(error);
+    g_autoptr(Counters) counters = counters_new(0);
+    g_autofree double *cpu_seconds = g_new0(double, (size_t)PODS);
+    double deciding[1 + CYCLES], whole[1 + CYCLES];
+    for (int i = 0; i <= CYCLES; i++) {
+        move_on(world, random, INTERVAL);
+        reply = make_reply(world, cpu_seconds);
+        double began = clock_cpu_of(0);
+        g_autoptr(KubeUsage) usage = prometheus_usage_latest(prometheus, &(UsageScope){0}, counters, 60, &error);
+        g_assert_no_error(error);
+        deciding[i] = decide(world, usage);
+        whole[i] = clock_cpu_of(0) - began;
+    }
+    /* The first read of a counter gives no sample. The others did, or the nodes would be stale. */
+    ReclaimNode node;
+    g_assert_true(reclaim_node(world->reclaim, world->now, *names, &node) && node.sample_age == 0);
+    print_row("A cycle, from samples to offers", deciding + 1, CYCLES);
+    print_row("The same with reading Prometheus's reply", whole + 1, CYCLES);
+}
+
 int main(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -106,18 +172,19 @@ int main(void)
     for (int quarter = 0; quarter < 96; quarter++)
         cycle(&world, random, 900);
     puts("| 5,000 nodes and 150,000 pods | Median ms | Slowest ms |\n|---|---|---|");
-    double seconds[30];
-    for (size_t i = 0; i < G_N_ELEMENTS(seconds); i++)
+    double seconds[CYCLES];
+    for (size_t i = 0; i < CYCLES; i++)
         seconds[i] = plain_cycle(&world);
-    print_row("Baseline: only adding up each node's samples", seconds, G_N_ELEMENTS(seconds));
-    for (size_t i = 0; i < G_N_ELEMENTS(seconds); i++)
-        seconds[i] = cycle(&world, random, 30);
-    print_row("A cycle", seconds, G_N_ELEMENTS(seconds));
+    print_row("Baseline: only adding up each node's samples", seconds, CYCLES);
+    read_and_decide(&world, random);
     ask(&world, "The extender for 500 nodes: one pod at a time", "workload-3-7d9f8c6b5", 2, true);
     cycle(&world, random, 60);
     ask(&world, "A burst whose bindings do not show yet", "burst", 2, false);
-    cycle(&world, random, 60);
-    ask(&world, "A large pod, which most nodes refuse for the risk", "large", 10, false);
+    /* Right after a cycle, no node has the distribution of its pods' use at hand. */
+    WorldPod *greedy = world_bind(&world, world_pod(&world, "greedy", 0.1, true), *names, 30);
+    world_run(&world, 60, 60);
+    world_finish(&world, greedy);
+    ask(&world, "A pod that every node refuses for the risk", "greedy", 0.1, false);
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     printf("\nPeak memory, with the pods as the watch keeps them: %ld MiB. The extender passed %zu "

@@ -9,12 +9,15 @@
  * scoring would have it. */
 #define LEAST_REQUEST 0.1
 
+/* A pod is let through to at most so many nodes, since it must be checked and counted on each. A
+ * judgement: the scheduler's own preferences still have a choice. */
+#define MOST_PASSED 32
 /* A search for retries stops after so many checks, and goes on at the next call. A judgement: that
  * is some tens of milliseconds, in which the extender cannot answer. */
 #define MOST_CHECKS 20000
 
 static const char no_memory_request[] = "brim: a batch pod must request memory";
-static const char not_the_best[] = "brim: many pods are being bound, and another node suits better";
+static const char not_the_best[] = "brim: another node suits the pod better";
 
 typedef struct {
     TrackedNode *node;
@@ -105,11 +108,10 @@ void reclaim_filter(Reclaim *reclaim, double now, const KubePod *pod, const char
     scheduler_estimate(reclaim->scheduler, now, &task);
     g_autoptr(GArray) ranked = rank(reclaim, now, names, count, &task);
     GPtrArray *nodes = g_ptr_array_new();
+    guint most = reclaim->passed.length ? 1 : MOST_PASSED;
     for (guint i = 0; i < ranked->len; i++) {
         const Ranked *at = &g_array_index(ranked, Ranked, i);
-        reasons[at->place] = nodes->len && reclaim->passed.length
-                                 ? not_the_best
-                                 : refusal(reclaim, now, at->node, &task);
+        reasons[at->place] = nodes->len < most ? refusal(reclaim, now, at->node, &task) : not_the_best;
         if (!reasons[at->place])
             g_ptr_array_add(nodes, at->node);
     }
