@@ -202,7 +202,7 @@ static Row *row_of(Page *page, GHashTable *labels)
     const char **const texts[] = {&own.cluster, &own.machine,   &own.namespace,
                                   &own.pod,     &own.container, &own.cgroup};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        *texts[i] = g_string_chunk_insert_const(page->text, *texts[i]);
+        *texts[i] = g_string_chunk_insert(page->text, *texts[i]);
     char *kept = g_string_chunk_insert(page->text, key);
     row = g_memdup2(&(Row){.row = {.labels = own, .key = kept}}, sizeof *row);
     g_hash_table_insert(page->rows, kept, row);

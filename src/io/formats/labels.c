@@ -12,8 +12,16 @@
 /* The value of the first of these labels that has one; else "". */
 static const char *label(GHashTable *labels, const char *names)
 {
-    for (const char *at = names; *(at += strspn(at, " ")); at += strcspn(at, " ")) {
-        g_autofree char *name = g_strndup(at, strcspn(at, " "));
+    /* A large cluster's reply comes here millions of times, so this allocates nothing. */
+    char name[32];
+    for (const char *at = names; *at;) {
+        size_t length = 0;
+        for (; *at && *at != ' ' && length < sizeof name - 1; at++)
+            name[length++] = *at;
+        name[length] = '\0';
+        at += *at == ' ';
+        if (!length)
+            continue;
         const char *value = g_hash_table_lookup(labels, name);
         if (value && *value)
             return value;
