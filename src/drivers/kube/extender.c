@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "drivers/kube/extender_question.h"
 #include "io/host/clock.h"
 #include "io/net/address.h"
 #include "io/net/http.h"
@@ -15,52 +16,7 @@ struct Extender {
     atomic_int_least64_t unknown_callers;
 };
 
-/* The scheduler sends names where it takes the extender to know the nodes, and else whole nodes. */
-typedef struct {
-    json_t *body;
-    KubePod *pod;
-    const json_t *nodes; /* as they came */
-    const char **names;
-    size_t count;
-    bool has_whole_nodes;
-} Question;
-
-static void question_clear(Question *question)
-{
-    json_decref(question->body);
-    g_clear_pointer(&question->pod, kube_pod_unref);
-    g_free(question->names);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Question, question_clear)
-
-static bool read_question(const HttpRequest *request, Question *question, GError **error)
-{
-    json_error_t fault;
-    question->body = json_loadb(request->body, request->length, JSON_ALLOW_NUL, &fault);
-    if (!question->body)
-        return error_set(error, ERROR_USAGE, "line %d: %s", fault.line, fault.text);
-    const json_t *pod = kube_member(question->body, "Pod");
-    question->has_whole_nodes = json_is_object(kube_member(question->body, "Nodes"));
-    question->nodes =
-        kube_member(question->body, question->has_whole_nodes ? "Nodes.items" : "NodeNames");
-    if (!json_is_object(pod) || !json_is_array(question->nodes))
-        return error_set(error, ERROR_USAGE, "it needs a Pod, and NodeNames or Nodes");
-    question->count = json_array_size(question->nodes);
-    question->names = g_new0(const char *, question->count);
-    for (size_t i = 0; i < question->count; i++) {
-        const json_t *node = json_array_get(question->nodes, i);
-        question->names[i] =
-            question->has_whole_nodes ? kube_text(node, "metadata.name") : json_string_value(node);
-        if (!question->names[i] || !*question->names[i])
-            return error_set(error, ERROR_USAGE, "node %zu has no name", i + 1);
-    }
-    question->pod = kube_pod_parse(pod, error);
-    return question->pod != NULL;
-}
-
-/* A refusal is unresolvable, so that the scheduler evicts nobody to make room. */
-static json_t *filter(const Extender *extender, const Question *question)
+static json_t *filter(const Extender *extender, const ExtenderQuestion *question)
 {
     g_autofree const char **reasons = g_new0(const char *, question->count);
     if (extender->setup.lease) {
@@ -68,20 +24,10 @@ static json_t *filter(const Extender *extender, const Question *question)
                        question->names, question->count, reasons);
         mirror_unlock(extender->setup.mirror);
     }
-    json_t *passed = json_array(), *refused = json_object();
-    for (size_t i = 0; i < question->count; i++) {
-        if (reasons[i])
-            json_object_set_new(refused, question->names[i], json_string(reasons[i]));
-        else
-            json_array_append(passed, json_array_get(question->nodes, i));
-    }
-    bool is_whole = question->has_whole_nodes;
-    return json_pack("{so so}", is_whole ? "Nodes" : "NodeNames",
-                     is_whole ? json_pack("{so}", "items", passed) : passed,
-                     "FailedAndUnresolvableNodes", refused);
+    return extender_answer_filter(question, reasons);
 }
 
-static json_t *prioritize(const Extender *extender, const Question *question)
+static json_t *prioritize(const Extender *extender, const ExtenderQuestion *question)
 {
     g_autofree int *scores = g_new0(int, question->count);
     if (extender->setup.lease) {
@@ -89,11 +35,7 @@ static json_t *prioritize(const Extender *extender, const Question *question)
                            question->names, question->count, scores);
         mirror_unlock(extender->setup.mirror);
     }
-    json_t *answer = json_array();
-    for (size_t i = 0; i < question->count; i++)
-        json_array_append_new(answer,
-                              json_pack("{ss si}", "Host", question->names[i], "Score", scores[i]));
-    return answer;
+    return extender_answer_scores(question, scores);
 }
 
 static bool check_ready(const Extender *extender, HttpResponse *response)
@@ -154,11 +96,11 @@ static void screen(const HttpRequest *request, HttpResponse *response, void *dat
 
 static void handle(const HttpRequest *request, HttpResponse *response, void *data)
 {
-    g_auto(Question) question = {0};
+    g_auto(ExtenderQuestion) question = {0};
     g_autoptr(GError) error = NULL;
     if (is_probe(request)) {
         g_string_assign(response->body, "ok\n");
-    } else if (read_question(request, &question, &error)) {
+    } else if (extender_question_read(&question, request->body, request->length, &error)) {
         response->type = "application/json";
         json_append(response->body,
                     (g_str_equal(request->path, "/filter") ? filter : prioritize)(data, &question));

@@ -111,7 +111,8 @@ void reclaim_filter(Reclaim *reclaim, double now, const KubePod *pod, const char
     guint most = reclaim->passed.length ? 1 : MOST_PASSED;
     for (guint i = 0; i < ranked->len; i++) {
         const Ranked *at = &g_array_index(ranked, Ranked, i);
-        reasons[at->place] = nodes->len < most ? refusal(reclaim, now, at->node, &task) : not_the_best;
+        reasons[at->place] =
+            nodes->len < most ? refusal(reclaim, now, at->node, &task) : not_the_best;
         if (!reasons[at->place])
             g_ptr_array_add(nodes, at->node);
     }
