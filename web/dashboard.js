@@ -177,35 +177,49 @@ function drawSlurm(slurm, now) {
     fill('nodes', tableOf(columns, slurm.nodes), pagerOf('nodes', slurm.total));
 }
 
-/** @param {Answer} kube @param {number} now */
-function drawKube(kube, now) {
+/** @param {Answer} kube */
+function kubeHeadline({mode, offer, allocatable}) {
+    const cores = `${showCores(offer)} of ${showCores(allocatable)} cores`;
+    return mode === 'publishing' ? `${cores} are offered to batch pods` :
+        mode === 'dry-run' ? `This dry run would offer ${cores}` :
+        mode === 'standing-by' ? `With the Lease, this instance would offer ${cores}` :
+                                 'brim kube serve has stopped';
+}
+
+/** @param {Answer} kube @param {Answer} status @param {number} now */
+function drawKube(kube, status, now) {
+    // Beside a cluster, a queue that has never had a job would only distract.
+    const hasJobs =
+        ['running', 'queued', 'done', 'failed', 'cancelled', 'lost'].some((state) => status[state]);
+    byId('machine').hidden = kube.seen !== null && !hasJobs;
     byId('kube').hidden = kube.seen === null;
     if (kube.seen === null) return;
-    const isLate =
-        kube.mode !== 'stopped' && now - kube.seen > 3 * kube.interval + KUBE_LATE_SECONDS;
-    const offer = `${showCores(kube.offer)} of ${
-        showCores(kube.allocatable)} cores to batch pods, at a risk of ${showShare(kube.risk)}`;
-    /** @type {Record<string, string>} */
-    const doing = {
-        'publishing': `brim offers ${offer}. They hold ${showCores(kube.batch_requested)}, and ${
-            showCount(kube.waiting_pods)} of them ${kube.waiting_pods === 1 ? 'waits' : 'wait'}.`,
-        'standing-by': `This instance does not hold the Lease. It would offer ${offer}.`,
-        'dry-run': `This is a dry run. brim would offer ${offer}.`,
-        'stopped': 'brim kube serve has stopped.'
-    };
+    const hasStopped = kube.mode === 'stopped';
+    const isLate = !hasStopped && now - kube.seen > 3 * kube.interval + KUBE_LATE_SECONDS;
+    const headline = isLate ? 'Is brim kube serve running?' : kubeHeadline(kube);
+    if (!hasJobs) {
+        fill('headline', headline);
+        polling.title = `${headline} · brim`;
+    }
+    const seen = kube.judged ?
+        `${showShare(kube.violated / kube.judged)}, in ${showCount(kube.judged)} predictions` :
+        'not known yet';
     byId('kube-summary').className = isLate ? 'alarm' : 'quiet';
     fill(
         'kube-summary', `Last read ${showMoment(Math.min(kube.seen, now - 1), now)}. `,
-        isLate ? 'Is brim kube serve running?' : doing[kube.mode]);
+        hasJobs ? `${headline}${isLate ? '' : '.'} ` : '',
+        hasStopped ? '' :
+                     `The risk asked is ${showShare(kube.risk)}, and the risk seen is ${seen}. `,
+        hasStopped ? '' :
+                     `Batch pods hold ${showCores(kube.batch_requested)} cores, with ${
+                         showCount(kube.waiting_pods)} waiting.`);
     /** @type {Column[]} */
     const columns = [
         ['Node', 'code', (node) => node.name],
-        [
-            'Samples', '',
-            (node) => node.stale  ? 'stale' :
-                node.warming_pods ? `${showCount(node.warming_pods)} warming up` :
-                                    'fresh'
-        ],
+        ['Samples', '',
+         (node) => node.stale  ? 'stale' :
+             node.warming_pods ? 'warming' :
+                                 'fresh'],
         ['Cores', 'number', (node) => showCores(node.allocatable)],
         ['Requested', 'number', (node) => showCores(node.requested)],
         ['In use', 'number', (node) => showCores(node.used)],
@@ -219,7 +233,7 @@ function drawKube(kube, now) {
         ['They hold', 'number', (node) => showCores(node.batch_requested)],
         ['They use', 'number', (node) => showCores(node.batch_used)],
     ];
-    fill('kube-nodes', tableOf(columns, kube.nodes), pagerOf('kube', kube.total));
+    fill('kube-nodes', kube.total ? tableOf(columns, kube.nodes) : '', pagerOf('kube', kube.total));
 }
 
 // A list may have shrunk to less than the page that was open.
@@ -304,11 +318,11 @@ async function refresh() {
         showBoard(true);
         keepingPlace(() => {
             drawStatus(status, load);
-            drawLoad(load);
+            drawKube(kube, status, load.time);
+            if (!byId('machine').hidden) drawLoad(load);
             drawFilters(status);
             drawJobs(listing);
             drawSlurm(slurm, load.time);
-            drawKube(kube, load.time);
         });
         if (isFirst) restoreScroll();
     } catch (thrown) {

@@ -26,6 +26,8 @@ const Field kube_summary_fields[] = {
     NAMED_FIELD(KubeSummary, REAL, sampled),
     NAMED_FIELD(KubeSummary, REAL, interval),
     NAMED_FIELD(KubeSummary, REAL, risk),
+    NAMED_FIELD(KubeSummary, INTEGER, judged),
+    NAMED_FIELD(KubeSummary, INTEGER, violated),
     NAMED_FIELD(KubeSummary, INTEGER, waiting_pods),
     NAMED_FIELD(KubeSummary, INTEGER, passed),
     NAMED_FIELD(KubeSummary, INTEGER, refused),
@@ -76,6 +78,10 @@ char *kube_summary_describe(const KubeSummary *summary, const GArray *views)
     g_string_append_printf(text, " %s of %s on %u node%s, at a risk of %s",
                            units_cores(sum.offer).text, units_named_cores(sum.allocatable).text,
                            views->len, views->len == 1 ? "" : "s", units_share(summary->risk).text);
+    if (summary->judged)
+        g_string_append_printf(
+            text, "; the risk seen is %s",
+            units_share((double)summary->violated / (double)summary->judged).text);
     if (stale)
         g_string_append_printf(text, "; %u %s no fresh samples", stale,
                                stale == 1 ? "node has" : "nodes have");

@@ -52,6 +52,8 @@ typedef struct {
     double sampled; /* when it last read usage */
     double interval;
     double risk;
+    int64_t judged;       /* predicted peaks whose horizon has passed */
+    int64_t violated;     /* those of them whose pods then needed some of the offer */
     int64_t waiting_pods; /* batch pods that are not bound */
     int64_t passed;       /* by the extender, as are the next two */
     int64_t refused;

@@ -201,6 +201,32 @@ END
     kept_to "$url/"
 }
 
+@test "the dashboard shows the nodes of brim kube serve, in place of a queue that has had no job" {
+    serve
+    # It only makes the store, since this server is no cluster. tests/kube has a real one.
+    echo "{current-context: a, contexts: [{name: a, context: {cluster: a}}], clusters: [{name: a, cluster: {server: '$url'}}]}" >cluster
+    in_background brim kube serve --dry-run --kubeconfig cluster 2>kube.log
+    eventually grep -q following kube.log
+    kill "$pid"
+    finish
+    sqlite3 home/kube.db "UPDATE summary SET mode = 'publishing', judged = 400, violated = 2, waiting_pods = 7;
+        INSERT INTO nodes VALUES ('n1', 8, 8, 1, 3.2, 4.8, 4.8, 3, 2.1, 5, 2, 1, 0), ('$hostile', 8, 8, NULL, 8, 0, NULL, 0, NULL, 1, 0, 0, 1)"
+    visit "$url/?token=$token"
+    eventually page_shows '4.8 of 16 cores are offered'
+    page_has '$("#machine").hidden && /seen is 0.5%, in 400 .* 3 cores, with 7 waiting/.test($("#kube-summary").innerText)'
+    page '$$("#kube-nodes tbody tr").map((row) => [...row.cells].map((cell) => cell.textContent).join(" "))' |
+        holds '(.[0] | endswith(" stale 8 8 ? 8 0 – 0 0 ?")) and .[1] == "n1 warming 8 8 1 3.2 4.8 4.8 2 3 2.1"'
+    stays_text
+    look kube 360 dark
+    look kube 1280 light
+    api /metrics
+    promtool check metrics <answer
+    sqlite3 home/kube.db 'UPDATE summary SET seen = seen - 3600'
+    brim submit -- true
+    refreshed
+    page_has '!$("#machine").hidden && /Is brim kube serve running/.test($("#kube-summary.alarm").innerText)'
+}
+
 @test "the dashboard shows failures, folds batches, and opens a job to its output, which stays text" {
     serve
     run -1 brim run - <<<$'true\nexit 3\ntrue'

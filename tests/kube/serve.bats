@@ -95,6 +95,11 @@ question() {
         resources: {requests: {memory: "1Mi", "brim/batch-cpu": $amount}}}]}}}'
 }
 
+# get PATH: from the dashboard of the instance "one", into answer.
+get() {
+    curl -sS --fail-with-body --oauth2-bearer "$(<one/token)" "127.0.0.1:8750$1" -o answer
+}
+
 is_ready() {
     curl -sf "127.0.0.1:${1:-8752}/readyz"
 }
@@ -189,9 +194,21 @@ is_ready() {
     add_pod old count=2 batch=1000 memory=1Mi
     soon batch_pods '.n1 == 2'
     set_kubelet n1 frozen
+    BRIM_HOME=$PWD/one in_background brim serve --listen 8750 2>dashboard.log
     soon shows one '.nodes[0].stale'
     add_pod new batch=1000 memory=1Mi with='.spec.schedulingGates = [{name: "test"}]'
     soon offers n1 '. == null'
+    soon shows one '.waiting_pods == 1 and .nodes[0].published == null'
+    soon grep -q listening dashboard.log
+    get /v1/openapi.json
+    mv answer openapi.json
+    get /v1/kube
+    /usr/bin/python3 "$BATS_TEST_DIRNAME/../e2e/conforms.py" openapi.json /v1/kube response <answer
+    holds '.mode == "publishing" and (.nodes | map([.name, .stale, .used, .batch_pods]) == [["n1", true, null, 2]])' <answer
+    get /metrics
+    promtool check metrics <answer
+    [ "$(grep -cxE 'brim_kube_(stale_nodes 1|waiting_pods 1|node_batch_requested_cores\{node="n1"\} 2)' answer)" = 3 ]
+    run ! grep '^brim_kube_node_used_cores' answer
     finish_pod old-1
     change_pod new '{"spec": {"schedulingGates": []}}'
     soon is_unschedulable new
@@ -303,20 +320,36 @@ is_ready() {
     [ "$(ask prioritize @large)" = 413 ]
 }
 
-@test "the extender speaks TLS, and answers while Prometheus hangs" {
+@test "a scheduler that sends whole nodes over TLS is understood" {
+    add_full_nodes n1
+    with_extender one --tls-cert "$CLUSTER/api.crt" --tls-key "$CLUSTER/api.key"
+    sed "s|http:|https:|; s|nodeCacheCapable: true|enableHTTPS: true\n  tlsConfig: {caFile: $CLUSTER/ca.crt}|
+        s|ignorable: true|ignorable: false|; \$a profiles: [{schedulerName: whole}]" "$CLUSTER/scheduler.yaml" >whole.yaml
+    in_background kube-scheduler --config whole.yaml --leader-elect=false --secure-port=0 2>scheduler.out
+    add_pod job batch=1000 memory=1Mi with='.spec.schedulerName = "whole"'
+    add_pod unbounded batch=1000 with='.spec.schedulerName = "whole"'
+    soon is_bound job
+    soon pod_is unbounded '.status.conditions[0].message | test("brim: a batch pod must request memory")'
+    run ! is_ready
+}
+
+@test "the extender answers while Prometheus hangs, and brim outlasts an API server that is away" {
     add_full_nodes n1
     in_background socat -d -d -u TCP-LISTEN:9091,bind=127.0.0.1,reuseaddr CREATE:asked 2>socat.out
     hanging=$pid
     soon grep -q listening socat.out
-    with_extender one --prometheus http://127.0.0.1:9091 --step 5m --horizon 1h --interval 2m --stale 5m \
-        --tls-cert "$CLUSTER/api.crt" --tls-key "$CLUSTER/api.key"
+    account look serve
+    sed -i s/:6443/:6444/ brim.conf
+    with_extender one --prometheus http://127.0.0.1:9091 --step 5m --horizon 1h --interval 2m --stale 5m
+    soon grep -q 'watching pods fails' one.log
+    [ "$(ask filter "$(question first 100 '{"NodeNames": ["n1"]}')")" = 503 ]
+    in_background socat TCP-LISTEN:6444,bind=127.0.0.1,reuseaddr,fork TCP:127.0.0.1:6443
     soon test -s asked
-    soon curl -sf --cacert "$CLUSTER/ca.crt" https://127.0.0.1:8752/readyz
-    extender=https://127.0.0.1:8752
-    [ "$(ask filter "$(question first 100 '{"NodeNames": ["n1"]}')" --cacert "$CLUSTER/ca.crt")" = 200 ]
+    soon is_ready
+    [ "$(ask filter "$(question first 100 '{"NodeNames": ["n1"]}')")" = 200 ]
     holds '.FailedAndUnresolvableNodes.n1 | test("stale")' <answer
+    soon offers n1 '. == 0'
     run ! is_gone "$hanging"
-    run ! is_ready
 }
 
 @test "writes keep to their rate, and with no journal brim only takes the resource back" {

@@ -592,6 +592,23 @@ static void the_rules_hold_whatever_happens(void)
     g_assert_cmpuint(reclaim_totals(world.reclaim).refused, >, 200);
 }
 
+static void the_risk_that_was_seen_is_counted(void)
+{
+    ReclaimRules rules = reclaim_default_rules();
+    rules.horizon = 3600;
+    g_auto(World) world = world_new(&rules, NULL);
+    world_node(&world, "a", 16, 64 * GIB);
+    WorldPod *pod = world_bind(&world, world_pod(&world, "web", 16, false), "a", 1);
+    world_run(&world, 8 * 3600, 300);
+    ReclaimTotals calm = reclaim_totals(world.reclaim);
+    g_assert_cmpuint(calm.judged, >, 20);
+    g_assert_cmpuint(calm.violated, ==, 0);
+    pod->cores = 15;
+    world_run(&world, 3 * 3600, 300);
+    /* The predictions of the hour before missed it, and there is one each quarter of an hour. */
+    g_assert_cmpuint(reclaim_totals(world.reclaim).violated, ==, 4);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -624,5 +641,6 @@ int main(int argc, char **argv)
     ADD_TEST(an_outcome_is_about_the_pods_that_were_there);
     ADD_TEST(what_was_not_seen_is_not_learned_as_calm);
     ADD_TEST(the_rules_hold_whatever_happens);
+    ADD_TEST(the_risk_that_was_seen_is_counted);
     return g_test_run();
 }

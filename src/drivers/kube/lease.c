@@ -12,6 +12,8 @@
 #define PATH "/apis/coordination.k8s.io/v1/namespaces/" NAMESPACE "/leases/" NAME
 /* Attempts in the time of one lease. A judgement: two in a row may fail without losing it. */
 #define ATTEMPTS 5
+/* Between looks at another's Lease. A judgement: a handover should not take longer. */
+#define WAITING_SECONDS 1
 
 struct Lease {
     KubeClient *client;
@@ -119,7 +121,8 @@ static double attempt(void *data)
     g_clear_error(&lease->obstacle);
     lease->obstacle = g_steal_pointer(&error);
     g_cond_broadcast(&lease->attempted);
-    return (double)lease->seconds / ATTEMPTS;
+    double rest = (double)lease->seconds / ATTEMPTS;
+    return is_read && !is_written ? fmin(rest, WAITING_SECONDS) : rest;
 }
 
 Lease *lease_start(KubeClient *client, int seconds)

@@ -99,7 +99,9 @@ GPtrArray *reclaim_retries(Reclaim *reclaim, double now);
 typedef struct {
     size_t passed; /* batch pods that the filter let through, since the start */
     size_t refused;
-    size_t waiting; /* refused, and not yet retried */
+    size_t waiting;  /* refused, and not yet retried */
+    size_t judged;   /* predicted peaks whose horizon has passed */
+    size_t violated; /* those of them whose pods then needed some of the offer */
 } ReclaimTotals;
 
 ReclaimTotals reclaim_totals(const Reclaim *reclaim);

@@ -127,6 +127,8 @@ static void learn_peaks(Reclaim *reclaim, TrackedNode *node, double learned_unti
         peak_model_learn(&model->peaks, open[ended].basis, open[ended].peak,
                          fmin(1, (double)reclaim->bin_steps / (double)reclaim->horizon));
         model->peaks_until = fmax(model->peaks_until, open[ended].time);
+        reclaim->totals.judged++;
+        reclaim->totals.violated += open[ended].peak > open[ended].limit + NODE_ROUNDING;
     }
     if (ended)
         g_array_remove_range(node->open_peaks, 0, ended);
@@ -141,7 +143,13 @@ static void open_peak(Reclaim *reclaim, double now, TrackedNode *node)
     tracked_node_renew(reclaim, now, node);
     if (node->has_unseen_pod || !(node->basis.unit > 0))
         return;
-    OpenPeak open = {node->basis, now, 0, reclaim->arrivals, reclaim->step, 0};
+    OpenPeak open = {node->basis,
+                     now,
+                     0,
+                     reclaim->arrivals,
+                     reclaim->step,
+                     0,
+                     node->peak < node->state->cores ? node->peak : INFINITY};
     g_array_append_val(node->open_peaks, open);
 }
 

@@ -33,6 +33,7 @@ typedef struct {
     uint64_t arrival; /* of the latest pod then */
     size_t step;
     size_t sampled_steps;
+    double limit; /* above which they need some of the offer; INFINITY if there was none */
 } OpenPeak;
 
 typedef struct {

@@ -194,6 +194,7 @@ GPtrArray *reclaim_retries(Reclaim *reclaim, double now)
 
 ReclaimTotals reclaim_totals(const Reclaim *reclaim)
 {
-    return (ReclaimTotals){reclaim->totals.passed, reclaim->totals.refused,
-                           reclaim->waiting.length};
+    ReclaimTotals totals = reclaim->totals;
+    totals.waiting = reclaim->waiting.length;
+    return totals;
 }

@@ -41,10 +41,10 @@ struct KubeServer {
     double save_at;      /* on the steady clock, as are the next two */
     double tell_at;
     _Atomic double active_at;
-    Trouble history_trouble;
     Trouble usage_trouble;
     Trouble sample_trouble;
     Trouble store_trouble;
+    bool has_tried_history;
     bool had_offer;
 };
 
@@ -122,7 +122,8 @@ void kube_server_destroy(KubeServer *server)
 static void observe(KubeServer *server, double now, const KubeUsage *usage)
 {
     reclaim_observe(mirror_lock(server->mirror), now, usage);
-    mirror_note_news(server->mirror);
+    if (!isfinite(server->played_until))
+        mirror_note_news(server->mirror);
     mirror_unlock(server->mirror);
     server->active_at = clock_steady();
 }
@@ -142,16 +143,17 @@ static void play_history(KubeServer *server, const GArray *nodes)
                              floor(clock_unix() / step) * step, step};
     if (range.start > range.end)
         return;
-    if (!server->history_trouble.is_present)
+    bool is_first = !server->has_tried_history;
+    server->has_tried_history = true;
+    if (is_first)
         terminal_say("reading the last %s first", units_duration(server->setup.history).text);
     g_autoptr(GError) error = NULL;
     prometheus_usage_history(
         usage_source_prometheus(server->setup.source),
         &(UsageScope){(const UsageNode *)nodes->data, .node_count = nodes->len}, range, take_past,
         server, &error);
-    if (error && !server->history_trouble.is_present && server->setup.may_go_on())
+    if (error && is_first && server->setup.may_go_on())
         terminal_say("the history cannot be read: %s", error->message);
-    server->history_trouble.is_present = error != NULL;
 }
 
 static void note_missing_samples(KubeServer *server, const GPtrArray *troubles)
@@ -222,6 +224,8 @@ static GArray *take_views(KubeServer *server)
     ReclaimTotals totals = reclaim_totals(reclaim);
     summary->waiting_pods = mirror_waiting(server->mirror);
     mirror_unlock(server->mirror);
+    summary->judged = (int64_t)totals.judged;
+    summary->violated = (int64_t)totals.violated;
     summary->passed = (int64_t)totals.passed;
     summary->refused = (int64_t)totals.refused;
     if (server->extender)

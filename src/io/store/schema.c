@@ -257,7 +257,7 @@ static const char kube_1[] =
     "CREATE TABLE summary ("
     " seen REAL, sampled REAL, interval REAL, risk REAL, waiting_pods INTEGER, passed INTEGER,"
     " refused INTEGER, unknown_callers INTEGER, writes INTEGER, failed_writes INTEGER,"
-    " mode TEXT) STRICT;"
+    " judged INTEGER, violated INTEGER, mode TEXT) STRICT;"
 
     "CREATE TABLE nodes ("
     " name TEXT, allocatable REAL, requested REAL, used REAL, peak REAL, offer REAL,"

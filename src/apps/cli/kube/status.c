@@ -33,6 +33,8 @@ static void add_summary(Report *report, const KubeSummary *summary, const GArray
     report_number(report, "seen", NULL, AS_DATE, summary->seen);
     report_number(report, "sampled", "Last sample", AS_DATE, summary->sampled);
     report_number(report, "risk", NULL, AS_SHARE, summary->risk);
+    report_number(report, "judged", "Predictions judged", AS_COUNT, (double)summary->judged);
+    report_number(report, "violated", "Of them violated", AS_COUNT, (double)summary->violated);
     report_number(report, "waiting_pods", "Waiting batch pods", AS_COUNT,
                   (double)summary->waiting_pods);
     report_number(report, "passed", "Passed by the extender", AS_COUNT, (double)summary->passed);
