@@ -120,6 +120,9 @@ rising_trace() {
     rising_trace 400 >rising.csv
     gives '.policies[0].violation_rate > 0' replay reclaim rising.csv --horizon 1h --json
     refused 2 'one value' brim replay reclaim steady.csv --risk 1%,2%
+    awk -F , -v OFS=, 'NR > 1 { $2 -= 600000 } 1' steady.csv >early.csv
+    gives '.policies[0].reclaimed > 0.15' replay reclaim early.csv --horizon 1h --json
+    refused 2 'above 0' brim replay reclaim steady.csv --cores 0
     refused 2 '7 days' brim replay reclaim steady.csv --horizon 8d
 }
 

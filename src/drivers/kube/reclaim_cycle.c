@@ -32,7 +32,8 @@ static void add_containers(const Reclaim *reclaim, double now, const GArray *sam
         if (pod->reading.cycle != reclaim->cycles)
             memset(&pod->reading, 0, sizeof pod->reading);
         pod->reading.cycle = reclaim->cycles;
-        pod->reading.time = fmax(pod->reading.time, sample->time);
+        pod->reading.time =
+            pod->reading.containers ? fmax(pod->reading.time, sample->time) : sample->time;
         pod->reading.cores +=
             sample->cores >= 0 && sample->cores < MOST_CORES ? sample->cores : NAN;
         pod->reading.containers++;

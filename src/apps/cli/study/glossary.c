@@ -83,7 +83,7 @@ const Term glossary_peak[] = {
 };
 
 const Term glossary_reclaim[] = {
-    {"brim", "Offers a node's cores above its predicted peak, as `brim kube serve` does."},
+    {"brim", "Offers a node's cores above its predicted peak, as brim kube serve does."},
     {"koordinator", "Koordinator's default: offers 60% of the node, less its present use."},
     {"fixed", "The control, which learns nothing: it reclaims 60% of the requests."},
     {"oracle", "Offers all above the true peak, which is known only afterwards."},

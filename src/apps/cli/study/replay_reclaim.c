@@ -56,7 +56,8 @@ static void report_replay(Study *study, const Trace *trace, const ReclaimRules *
     trace_report(trace, report);
     report_number(report, "nodes", "Nodes", AS_COUNT, trace->machines->len);
     report_number(report, "requested_cores", NULL, AS_NUMBER, brim->requested);
-    report_number(report, "daily_writes", "Writes to a node in a day", AS_NUMBER, replay->writes);
+    report_number(report, "daily_writes", "Writes to a node in a day", AS_NUMBER,
+                  brim->points > 0 ? replay->writes : NAN);
     report_note(report, NOTE_SETTING, "Horizon", "%s",
                 units_duration((double)horizon * trace->step).text);
     report_table(report, "policies", columns, 0);
@@ -85,7 +86,7 @@ int command_replay_reclaim(char **argv, GError **error)
     };
     const Usage usage = {
         "replay reclaim [OPTION...] TRACE...",
-        "Play a trace through `brim kube serve`, with machines as nodes and tasks as pods, and\n"
+        "Play a trace through brim kube serve, with machines as nodes and tasks as pods, and\n"
         "show how much of their requests it would offer to batch pods.",
         {entries, options.entries},
         false};
@@ -96,6 +97,8 @@ int command_replay_reclaim(char **argv, GError **error)
         !peak_study_horizon(horizon, &rules.horizon, error) ||
         !options_value("cores", cores_text, units_parse_cores, &cores, error))
         return 0;
+    if (cores <= 0)
+        return error_set(error, ERROR_USAGE, "--cores must be above 0");
     if (risk.risk_count > 1)
         return error_set(error, ERROR_USAGE, "--risk takes one value here");
     rules.risk = risk.risks[0];
