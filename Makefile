@@ -7,7 +7,7 @@ SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 MAKEFLAGS += --no-print-directory
 
 .PHONY: build demo test test-sanitized test-slurm test-kube test-vm test-packaging test-upgrade \
-	fuzz lint format bench install uninstall deb clean
+	fuzz lint format bench install uninstall deb image clean
 
 build:
 	@scripts/setup build
@@ -40,12 +40,14 @@ test-kube: build
 		$(if $(ONLY),--filter '$(ONLY)')
 
 GUEST ?= $(BUILD)/guest
-test-vm: deb
+test-vm: deb image
 	@scripts/setup vm
-	@$(SUDO) tests/vm/run $(GUEST) $(BUILD)/brim_*.deb $(if $(ONLY),--filter '$(ONLY)')
+	@scripts/setup-kube $(KUBE)
+	@$(SUDO) env PATH="$(abspath $(KUBE))/bin:$$PATH" FILE="$(FILE)" tests/vm/run $(GUEST) \
+		$(BUILD)/brim_*.deb $(BUILD)/brim-image.tar $(if $(ONLY),--filter '$(ONLY)')
 
 test-packaging:
-	@scripts/setup build deb packaging
+	@scripts/setup build deb image packaging
 	@tests/packaging/run
 
 test-upgrade: build
@@ -91,6 +93,10 @@ uninstall:
 deb: build
 	@scripts/setup deb
 	@scripts/make-deb $(BUILD)
+
+image: build
+	@scripts/setup image
+	@scripts/make-image $(BUILD)
 
 clean:
 	@# test-slurm and test-vm made these as root.

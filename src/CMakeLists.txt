@@ -45,6 +45,11 @@ brim_folder(drivers/kube replay net report)
 brim_folder(drivers/queue watch)
 brim_folder(drivers/api queue net report)
 
+# Their assertions would put the checkout's path into the programs, and so into `make image`.
+foreach(folder formats queue)
+  target_compile_options(${folder} PRIVATE -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+endforeach()
+
 brim_folder(apps/daemon api)
 brim_folder(apps/cli replay slurm kube)
 

@@ -57,6 +57,13 @@ steady() {
     rm home/token
     serve
     [ "$token" != "$first" ]
+
+    refused 1 given brim serve --listen 0 --token-file given
+    echo "$first" >given
+    brim stop
+    serve --token-file given
+    [ "$(api /v1/status)" = 401 ]
+    [ "$(token=$first api /v1/status)" = 200 ]
 }
 
 @test "only this machine's names pass as Host" {

@@ -52,7 +52,7 @@ teardown() {
 }
 
 eventually() {
-    local deadline=$((SECONDS + 240))
+    local deadline=$((SECONDS + ${patience:-240}))
     until "$@" >/dev/null 2>&1; do
         ((SECONDS < deadline)) || { echo "never true: $*"; "$@"; return 1; }
         sleep 1

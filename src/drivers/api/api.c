@@ -25,9 +25,11 @@ Api *api_listen(const ApiSetup *setup, GError **error)
     loop_caller_init(&api->caller);
     api->site = site_new(setup->home);
     api->answers = g_tree_new_full(by_text, NULL, g_free, NULL);
-    g_autofree char *token_path = g_build_filename(home_path(setup->home), HOME_TOKEN, NULL);
+    api->token_file = setup->token_file
+                          ? g_strdup(setup->token_file)
+                          : g_build_filename(home_path(setup->home), HOME_TOKEN, NULL);
     if (hosts_init(&api->hosts, setup->address, setup->hosts, error))
-        api->token = token_read_or_make(token_path, error);
+        api->token = (setup->token_file ? token_read : token_read_or_make)(api->token_file, error);
     if (api->token)
         api->server = http_listen(&(HttpSetup){setup->address, routes_handle, api,
                                                .screen = routes_screen, .review = routes_review},
@@ -47,8 +49,8 @@ void api_attach(Api *api, Queue *queue)
 void api_announce(const Api *api)
 {
     const char *address = http_address(api->server);
-    terminal_say("listening on http://%s/, for those with the token in %s/" HOME_TOKEN, address,
-                 home_path(api->home));
+    terminal_say("listening on http://%s/, for those with the token in %s", address,
+                 api->token_file);
     g_autofree char *token = g_uri_escape_string(api->token, NULL, false);
     if (isatty(STDERR_FILENO))
         terminal_say("the dashboard is at http://%s/?token=%s", address, token);
@@ -78,5 +80,6 @@ void api_destroy(Api *api)
     g_free(api->page);
     hosts_clear(&api->hosts);
     g_free(api->token);
+    g_free(api->token_file);
     g_free(api);
 }

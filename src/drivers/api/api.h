@@ -12,7 +12,8 @@ typedef struct {
     const Home *home;
     const Settings *settings;
     const char *address;
-    char *const *hosts; /* more names to answer to; may be NULL */
+    const char *token_file; /* NULL for the home's, which is made if it is missing */
+    char *const *hosts;     /* more names to answer to; may be NULL */
 } ApiSetup;
 
 /* Questions about the queue wait until the main loop runs, which must not be before api_attach. */

@@ -121,7 +121,7 @@ void routes_screen(const HttpRequest *request, HttpResponse *response, void *dat
     } else if (handle != route_health && !has_token(api, request, handle == route_page)) {
         http_refuse(response, 401,
                     "send `Authorization: Bearer TOKEN`, with the token from the "
-                    "file `" HOME_TOKEN "` in brim's home");
+                    "file `" HOME_TOKEN "` in brim's home, or from --token-file");
         /* The page has no data of its own, and asks for the token. */
         if (handle == route_page)
             route_page(&(ApiCall){api, request, .response = response});

@@ -16,6 +16,7 @@ typedef struct Api {
     const Home *home;
     const Settings *settings;
     char *token;
+    char *token_file;
     Hosts hosts;
     char *page;
     char *page_policy;
