@@ -42,7 +42,8 @@ brim_folder(drivers/replay learn)
 brim_folder(drivers/watch learn)
 brim_folder(drivers/slurm learn net report)
 brim_folder(drivers/kube replay net report)
-brim_folder(drivers/queue watch)
+brim_folder(drivers/nodes host net formats)
+brim_folder(drivers/queue watch net)
 brim_folder(drivers/api queue net report)
 
 # Their assertions would put the checkout's path into the programs, and so into `make image`.
@@ -51,7 +52,7 @@ foreach(folder formats queue)
 endforeach()
 
 brim_folder(apps/daemon api)
-brim_folder(apps/cli replay slurm kube)
+brim_folder(apps/cli replay slurm kube nodes)
 
 # The build tree is laid out as an installed one, since the programs find each other by place.
 function(brim_program target name folder)
@@ -82,6 +83,10 @@ brim_program(brimd brimd libexec/brim apps/daemon/main.c)
 target_link_libraries(brimd daemon)
 brim_program(brimd-http brimd-http libexec/brim apps/daemon/http_main.c)
 target_link_libraries(brimd-http daemon PkgConfig::openblas)
+foreach(helper broker worker)
+  brim_program(brim-${helper} brim-${helper} libexec/brim apps/daemon/${helper}_main.c)
+  target_link_libraries(brim-${helper} nodes)
+endforeach()
 brim_program(brim-scope brim-scope libexec/brim apps/daemon/scope_main.c)
 target_link_libraries(brim-scope host formats)
 

@@ -59,7 +59,7 @@ function factsOf(job, now) {
         job.priority && `--priority ${job.priority}`, job.background && '--background'
     ];
     const facts = [
-        [job.ended === null ? 'Status' : 'Outcome', job.why], ['Folder', job.directory],
+        [job.ended === null ? 'Status' : 'Outcome', job.why], ['Node', job.node], ['Folder', job.directory],
         ['Submitted', when(job.submitted)], ['Started', when(job.started)],
         ['Ended', when(job.ended)], ['Expected end', when(job.predicted_end)],
         ['Ran for', known(job.seconds, showDuration)], ['Tries', job.tries > 1 && `${job.tries}`],

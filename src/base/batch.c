@@ -53,6 +53,20 @@ const Field batch_fields[] = {
     FIELD(Batch, "is_hooked", FLAG, is_hooked),
     FIELD(Batch, "has_marks", FLAG, has_marks),
     FIELD(Batch, "is_exec", FLAG, is_exec),
+    FIELD(Batch, "max_nodes", INTEGER, slurm.max_nodes),
+    FIELD(Batch, "slurm_options", WORDS, slurm.options),
+    FIELD(Batch, "node_cores", REAL, slurm.most.cores),
+    FIELD(Batch, "node_memory", REAL, slurm.most.memory),
+    FIELD(Batch, "node_seconds", REAL, slurm.most.seconds),
+    FIELD(Batch, "node_gpus", REAL, slurm.most.gpus),
+    FIELD(Batch, "nodes", WORDS, slurm.nodes),
+    FIELD(Batch, "nodes_end", REAL, slurm.ends_at),
+    FIELD(Batch, "cluster_file", BYTES, slurm.cluster_file),
+    FIELD(Batch, "energy_weight", REAL, slurm.energy_weight),
+    FIELD(Batch, "has_cores", FLAG, slurm.has_cores),
+    FIELD(Batch, "has_memory", FLAG, slurm.has_memory),
+    FIELD(Batch, "has_time", FLAG, slurm.has_time),
+    FIELD(Batch, "has_gpus", FLAG, slurm.has_gpus),
     {0},
 };
 
@@ -72,7 +86,7 @@ void batch_destroy(Batch *batch)
 
 bool batch_is_own_owner(const Batch *batch)
 {
-    return batch->attached || (batch->is_array && (batch->is_exact || batch->delay > 0));
+    return batch->attached || batch_is_on_slurm(batch) || (batch->is_array && (batch->is_exact || batch->delay > 0));
 }
 
 int64_t batch_lane(const Batch *batch)

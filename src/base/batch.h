@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/allocation.h"
 #include "base/fields.h"
 #include "base/resource.h"
 
@@ -37,6 +38,8 @@ typedef struct {
     char *affinity; /* "0-3,8" */
     char **rlimits; /* soft limits, in the kernel's order */
 
+    SlurmTarget slurm;
+
     double risk;
     double margin;
     double leave_cpus;
@@ -69,6 +72,11 @@ typedef struct {
 } Batch;
 
 extern const Field batch_fields[];
+
+static inline bool batch_is_on_slurm(const Batch *batch)
+{
+    return batch->slurm.max_nodes > 0;
+}
 
 /* Whether its jobs are counted and spaced apart from other submitted jobs. */
 bool batch_is_own_owner(const Batch *batch);

@@ -26,6 +26,7 @@ const Field job_fields[] = {
     FIELD(Job, "slot", INTEGER, slot),
     FIELD(Job, "retry_at", REAL, retry_at),
     FIELD(Job, "boot", BYTES, boot),
+    FIELD(Job, "node", BYTES, node),
     FIELD(Job, "units", WORDS, units),
     FIELD(Job, "started", REAL, started),
     FIELD(Job, "ended", REAL, ended),
@@ -86,6 +87,7 @@ void job_reset(Job *job)
     job->signal = job->output_bytes = job->log_bytes = 0;
     g_clear_pointer(&job->reason, g_free);
     g_clear_pointer(&job->boot, g_free);
+    g_clear_pointer(&job->node, g_free);
     g_clear_pointer(&job->units, g_strfreev);
 }
 

@@ -53,7 +53,8 @@ typedef struct {
     int64_t tries;
     int64_t slot;    /* from 1; no other running job of its owner has it */
     double retry_at; /* the Unix time of --at, or until which it backs off; 0 for none */
-    char *boot;      /* the boot in which it started */
+    char *boot;      /* the boot in which it started, or on Slurm the life of its broker */
+    char *node;      /* of Slurm, where it started; NULL for this machine */
     char **units;    /* the counted resources that it holds: "gpu=0,1" */
 
     double started; /* Unix time; NAN until known, as are all below */

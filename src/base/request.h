@@ -9,7 +9,7 @@
 
 /* Raise it with any change to a struct that crosses the socket. A daemon exits when a client has a
  * higher one, so that a newer daemon can start. */
-#define PROTOCOL 4
+#define PROTOCOL 5
 
 /* The most jobs that one request names or adds, or one reply lists. Longer work goes page by page,
  * so that other clients are served in between, and it stops when its own client has gone. The size

@@ -11,6 +11,7 @@ const Field job_view_fields[] = {
     NAMED_FIELD(JobView, WORDS, argv),
     NAMED_FIELD(JobView, BYTES, directory),
     NAMED_FIELD(JobView, BYTES, log),
+    NAMED_FIELD(JobView, BYTES, node),
     NAMED_FIELD(JobView, REAL, pid),
     NAMED_FIELD(JobView, REAL, run),
     NAMED_FIELD(JobView, INTEGER, batch),
@@ -86,6 +87,10 @@ const Field run_view_fields[] = {
     NAMED_FIELD(RunView, REAL, left_low),        NAMED_FIELD(RunView, REAL, left_high),
     NAMED_FIELD(RunView, INTEGER, steps),        NAMED_FIELD(RunView, INTEGER, overloaded_steps),
     NAMED_FIELD(RunView, INTEGER, paused),       NAMED_FIELD(RunView, INTEGER, crowd_failures),
+    NAMED_FIELD(RunView, INTEGER, nodes),
+    NAMED_FIELD(RunView, INTEGER, most_nodes),
+    NAMED_FIELD(RunView, REAL, allocated),
+    NAMED_FIELD(RunView, BYTES, refusal),
     NAMED_FIELD(RunView, INTEGER, crowd_limit),  NAMED_FIELD(RunView, BYTES, waiting),
     NAMED_FIELD(RunView, BYTES, halted),         {0},
 };

@@ -19,6 +19,7 @@ typedef struct {
     char **argv;
     char *directory;
     char *log;
+    char *node;
     double pid;
     double run; /* the batch, for a job of `brim run` */
     int64_t batch;
@@ -105,6 +106,10 @@ typedef struct {
     int64_t paused;         /* jobs that the scheduler paused, to take back a bet */
     int64_t crowd_failures; /* jobs that failed with more at once than had succeeded */
     int64_t crowd_limit;    /* how many may run at once since then; 0 for no limit */
+    int64_t nodes;          /* of Slurm: those that it has now, and the most that it had */
+    int64_t most_nodes;
+    double allocated; /* the core seconds that it held there */
+    char *refusal;    /* Slurm's latest, which did not halt it; or NULL */
     char *waiting;          /* why nothing runs, if that is so */
     char *halted;           /* why it starts no more jobs, if that is so */
 } RunView;

@@ -123,6 +123,14 @@ static bool apply_settings(JobOptions *options, Batch *batch, GError **error)
     Settings *settings = options->settings = settings_load(error);
     if (!settings)
         return false;
+    /* What the config leaves to others is meant for this machine, and a node has its own GPUs. */
+    if (batch_is_on_slurm(batch)) {
+        settings->max_jobs = 0;
+        settings->leave_cpus = 0;
+        settings->leave_mem = NAN;
+        g_hash_table_replace(settings->resources, g_strdup(RESOURCE_GPU),
+                             GINT_TO_POINTER(SETTINGS_MAX_RESOURCE));
+    }
     for (size_t i = 0; i < SETTING_FLAGS; i++)
         if (options->setting[i] &&
             !settings_set(settings, setting_keys[i], options->setting[i], error))
@@ -243,6 +251,8 @@ static bool apply_pace(const JobOptions *o, Batch *batch, GError **error)
     if (o->jobs && o->setting[MAX_JOBS])
         return error_set(error, ERROR_USAGE,
                          "give either -j for an exact number, or --max-jobs for a ceiling");
+    if (o->jobs && batch_is_on_slurm(batch) && strpbrk(o->jobs, "%+-"))
+        return error_set(error, ERROR_USAGE, "on Slurm, -j takes a plain number of jobs for each node");
     if (o->jobs && !parse_jobs(o->jobs, &batch->max_jobs, error))
         return blame("jobs", error);
     batch->is_exact = o->jobs != NULL;

@@ -86,6 +86,20 @@ static void handle_add(RequestCall *call)
         follow(call, receipt.id, (Page){0, receipt.repeated});
 }
 
+static void add_request(const AllocationState *request, void *reply)
+{
+    message_add(reply, allocation_state_fields, request);
+}
+
+/* The number is how many jobs there are, of which the first follow the batch. */
+static void handle_plan(RequestCall *call)
+{
+    g_autoptr(Batch) batch = batch_new();
+    message_take(call->message, batch_fields, batch);
+    queue_plan(call->queue, batch, new_jobs(call), call->request.number, add_request, call->reply,
+               &call->error);
+}
+
 static void handle_extend(RequestCall *call)
 {
     queue_extend_run(call->queue, followers_batch(call->daemon->followers, call->peer),
@@ -371,7 +385,7 @@ static const struct {
     {"batch", handle_batch, false},   {"edit", handle_edit, true},
     {"drain", handle_drain, false},   {"groups", handle_groups, false},
     {"exec", handle_exec, false},     {"ended", handle_ended, false},
-    {"built", handle_built, false},
+    {"built", handle_built, false}, {"plan", handle_plan, false},
 };
 
 static void handle(RequestCall *call, size_t verb)

@@ -9,9 +9,14 @@
  * start a job any sooner. */
 #define SLACK 120
 
+double limit_with_slack(double seconds)
+{
+    return seconds + SLACK;
+}
+
 double limit_at_risk(const Duration *duration, size_t burst, double risk)
 {
-    return duration_left(duration, 0, 1 - risk / pow((double)burst, BURST_POWER)) + SLACK;
+    return limit_with_slack(duration_left(duration, 0, 1 - risk / pow((double)burst, BURST_POWER)));
 }
 
 double limit_round(double seconds)

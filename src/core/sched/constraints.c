@@ -68,6 +68,13 @@ static Verdict start_delay(const Candidate *candidate)
                : (Verdict){0};
 }
 
+static Verdict lease_terms(const Candidate *candidate)
+{
+    const Lease *lease = candidate->node->lease;
+    return lease ? lease_check(lease, candidate->task, candidate->cluster->similar.now)
+                 : (Verdict){0};
+}
+
 static int paused_for_memory(const NodeState *node)
 {
     int count = 0;
@@ -223,9 +230,9 @@ static Verdict queueing(const Candidate *candidate)
 }
 
 static Constraint *const limit_constraints[] = {
-    max_tasks, start_delay, paused_tasks, like_tasks, resources, memory_pressure, NULL};
+    lease_terms, max_tasks, start_delay, paused_tasks, like_tasks, resources, memory_pressure, NULL};
 /* All that may keep an exact number of tasks from running. */
-static Constraint *const exact_constraints[] = {max_tasks, start_delay,     paused_tasks,
+static Constraint *const exact_constraints[] = {lease_terms, max_tasks, start_delay,     paused_tasks,
                                                 resources, memory_pressure, NULL};
 static Constraint *const cpu_constraints[] = {fair_share, overload_risk, rising_together, queueing,
                                               NULL};

@@ -25,6 +25,7 @@ Task task_new(int64_t id, int64_t name, double request, const Limits *limits)
                   .forecast = {.cores = {cores, cores, cores, cores}},
                   .seconds = INFINITY,
                   .length = NAN,
+                  .high_length = NAN,
                   .estimated_at = -INFINITY};
 }
 

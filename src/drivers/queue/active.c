@@ -3,33 +3,53 @@
 #include "drivers/queue/ledger.h"
 #include "io/host/clock.h"
 #include "io/host/process.h"
+#include "drivers/queue/allocation.h"
 
 /* It only bounds the time that one request may take, and is far past real use. */
 #define DEEPEST_ANCESTOR 1000
 
 int active_pid(const Active *active)
 {
-    return active->exec ? active->exec->pid : supervised_pid(active->supervised);
+    return active->exec ? active->exec->pid : active->supervised ? supervised_pid(active->supervised) : 0;
 }
 
 bool active_waits_for_room(const Active *active)
 {
-    return !active->exec && supervised_waits_for_room(active->supervised);
+    return active->supervised && supervised_waits_for_room(active->supervised);
 }
 
 static bool has_processes(const Active *active)
 {
-    return active->exec || supervised_is_running(active->supervised);
+    return active->exec || (active->supervised && supervised_is_running(active->supervised));
 }
 
-static void give_order(Active *active, Order order)
+void active_order(Active *active, Order order)
 {
     if (active->exec) {
         record_pause(&active->exec->record, order == ORDER_PAUSE, clock_steady());
         command_tree_order(active->exec->tree, order);
+    } else if (active->allocation) {
+        allocation_tell(active->allocation, "order", active->job->id, order);
     } else {
         supervised_order(active->supervised, order);
     }
+}
+
+static int by_id(const void *a, const void *b)
+{
+    int64_t left = (*(Active *const *)a)->own.task.id, right = (*(Active *const *)b)->own.task.id;
+    return (left > right) - (left < right);
+}
+
+GPtrArray *actives_everywhere(const Queue *queue)
+{
+    GPtrArray *all = g_ptr_array_sized_new(g_hash_table_size(queue->actives_by_id));
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, queue->actives_by_id);
+    for (void *active; g_hash_table_iter_next(&each, NULL, &active);)
+        g_ptr_array_add(all, active);
+    g_ptr_array_sort(all, by_id);
+    return all;
 }
 
 Active *active_of(const Queue *queue, int pid)
@@ -72,12 +92,13 @@ void active_count_inner(Active *active, int change)
 
 static void note_memory(Active *active, double bytes)
 {
+    active->outer_memory = fmax(active->outer_memory, bytes);
     bytes = active->had_inner ? 0 : bytes;
     if (active->exec)
         build_add_memory(active->exec->build, bytes - active->memory);
     active->memory = bytes;
     active->own.run.peak_memory = fmax(active->own.run.peak_memory, bytes);
-    scheduler_observe_memory(active->group->queue->scheduler, &active->own.task, bytes);
+    scheduler_observe_memory(active_scheduler(active), &active->own.task, bytes);
 }
 
 void active_add_sample(Active *active, Sample sample)
@@ -87,12 +108,15 @@ void active_add_sample(Active *active, Sample sample)
     /* Its tree holds the commands within it, which are measured by themselves. What it uses beside
      * them shows as other work. */
     if (active->had_inner)
-        sample = (Sample){.seconds = sample.seconds};
-    active->had_inner = active->inner > 0;
-    sample.demand = fmin(sample.demand, group->zone->cores);
-    monitor_add_sample(group->queue->monitor, group->zone, &sample,
-                       group->batch->background || active->own.task.gives_way);
+        sample = (Sample){.seconds = sample.seconds, .memory = sample.memory};
+    sample.demand = fmin(sample.demand, active->own.task.node->cores);
+    bool gives_way = active->own.task.is_background || active->own.task.gives_way;
+    if (active->allocation)
+        active->allocation->core_seconds += gives_way ? 0 : sample.demand * sample.seconds;
+    else
+        monitor_add_sample(group->queue->monitor, group->zone, &sample, gives_way);
     note_memory(active, sample.memory);
+    active->had_inner = active->inner > 0;
     active->processes = sample.tasks;
     run->tasks = sample.tasks > 0 ? fmax(run->tasks, sample.tasks) : run->tasks;
     run->disk_bytes = fmax(run->disk_bytes, sample.disk_bytes);
@@ -101,9 +125,10 @@ void active_add_sample(Active *active, Sample sample)
         return;
     /* The time that this much work takes when the demand is met. */
     double seconds = sample.is_starved ? 0 : fmin(sample.seconds, sample.cpu_time / sample.demand);
-    profile_add(&run->profile, seconds, sample.demand);
+    double speed = active->allocation ? active->allocation->lease.speed : 1;
+    profile_add(&run->profile, speed * seconds, sample.demand);
     active->demand = sample.demand;
-    scheduler_observe_task(group->queue->scheduler, &active->own.task,
+    scheduler_observe_task(active_scheduler(active), &active->own.task,
                            (TaskSample){sample.seconds, seconds, sample.demand, NULL});
 }
 
@@ -142,7 +167,7 @@ void active_apply_pause(Active *active)
          (group->named && group->named->flow == FLOW_PAUSED) ||
          (group->run && group->run->suspended) || (active->exec && active->exec->is_suspended));
     /* A job in `brim wait` leaves its place to those that it waits for. */
-    scheduler_suspend(group->queue->scheduler, task, is_held || active->waiters || active->inner);
+    scheduler_suspend(active_scheduler(active), task, is_held || active->waiters || active->inner);
     bool stop = is_held || (task->state == TASK_PAUSED && !active->job->cancelling);
     if (stop != active->is_stopped) {
         active_sample(active);
@@ -155,14 +180,14 @@ void active_apply_pause(Active *active)
         active->exec->build->view.paused++;
     active->was_paused |= task->state == TASK_PAUSED;
     active_apply_weight(active);
-    give_order(active, stop ? ORDER_PAUSE : ORDER_RESUME);
+    active_order(active, stop ? ORDER_PAUSE : ORDER_RESUME);
 }
 
 void active_cancel(Active *active, Order order)
 {
     active->job->cancelling = true;
     ledger_note(active->group->queue, active->job);
-    give_order(active, order);
+    active_order(active, order);
 }
 
 void active_enforce(Active *active)
@@ -171,7 +196,7 @@ void active_enforce(Active *active)
     if (!exec) {
         supervised_keep_limit(active->supervised, active->group->batch->limit);
     } else if (active->job->cancelling) {
-        give_order(active, ORDER_END);
+        active_order(active, ORDER_END);
     } else if (exec->is_suspended != command_tree_is_suspended(exec->tree)) {
         exec->is_suspended = !exec->is_suspended;
         active_apply_pause(active);

@@ -4,9 +4,12 @@
 
 #include "drivers/queue/state.h"
 
-/* The root of its processes: its supervisor, or the client that runs it. 0 while it starts. */
+/* The root of its processes: its supervisor, or the client that runs it. 0 while it starts, and
+ * on Slurm. */
 int active_pid(const Active *active);
 bool active_waits_for_room(const Active *active);
+/* Those of this machine and those on Slurm, borrowed, by id. */
+GPtrArray *actives_everywhere(const Queue *queue);
 /* The job with this root, or NULL; and the innermost one that a process is part of. */
 Active *active_of(const Queue *queue, int pid);
 Active *active_around(const Queue *queue, int pid);
@@ -21,6 +24,7 @@ void active_sample_memory(Active *active);
 void active_apply_pause(Active *active);
 /* Lowers or restores its CPU weight. It has no cgroup until its supervisor has started. */
 void active_apply_weight(Active *active);
+void active_order(Active *active, Order order);
 void active_cancel(Active *active, Order order);
 /* Does what no supervisor is there to do: keeps a time limit, kills what ignores being cancelled,
  * and notices a Ctrl-Z. */

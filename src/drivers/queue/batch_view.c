@@ -8,6 +8,7 @@
 #include "io/host/clock.h"
 #include "io/store/jobs.h"
 #include "io/store/listing.h"
+#include "drivers/queue/active.h"
 
 /* The end of a larger batch is left unknown. A judgement: finding it reads every job, and a page
  * of batches must stay brief. */
@@ -109,8 +110,9 @@ static BatchView view_of(Queue *queue, int64_t batch, const JobView *first)
     g_autoptr(Job) oldest = store_job(queue->store, view.first_job);
     view.started = oldest ? oldest->started : NAN;
     view.cores = 0;
-    for (guint i = 0; i < queue->actives->len; i++) {
-        const Active *active = queue->actives->pdata[i];
+    g_autoptr(GPtrArray) actives = view.running ? actives_everywhere(queue) : g_ptr_array_new();
+    for (guint i = 0; i < actives->len; i++) {
+        const Active *active = actives->pdata[i];
         if (active->job->batch == batch) {
             view.paused_jobs += active->is_stopped;
             view.cores += active->demand;

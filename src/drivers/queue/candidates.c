@@ -36,12 +36,14 @@ static GPtrArray *gather(Queue *queue, Look look)
     GPtrArray *candidates = g_ptr_array_new();
     for (guint i = 0; i < entries->len; i++) {
         Entry *entry = entries->pdata[i];
+        if (batch_is_on_slurm(entry->group->batch))
+            continue;
         if (look == LOOK_FIRST ? !entry->is_first
                                : look == LOOK_DEEP && g_ptr_array_find_with_equal_func(
                                                           candidates, entry, is_twin, NULL))
             continue;
         entry->own.task.verdict = (Verdict){0};
-        resources_limit(entry->group);
+        resources_limit(entry->group, NULL);
         if (spawners_choose(entry->group))
             g_ptr_array_add(candidates, entry);
     }

@@ -205,8 +205,9 @@ static bool pause_queue(Queue *queue, GroupFlow flow, Page *page, GError **error
         return false;
     queue->paused = paused;
     queue->draining = flow == FLOW_DRAINING;
-    for (guint i = 0; i < queue->actives->len; i++) {
-        Active *active = queue->actives->pdata[i];
+    g_autoptr(GPtrArray) actives = actives_everywhere(queue);
+    for (guint i = 0; i < actives->len; i++) {
+        Active *active = actives->pdata[i];
         active->job->paused &= paused;
         active_apply_pause(active);
     }
@@ -260,8 +261,9 @@ bool queue_set_group(Queue *queue, const NamedGroup *change, GError **error)
     if (!store_commit(queue->store, error))
         return false;
     *named = changed;
-    for (guint i = 0; i < queue->actives->len; i++)
-        active_apply_pause(queue->actives->pdata[i]);
+    g_autoptr(GPtrArray) actives = actives_everywhere(queue);
+    for (guint i = 0; i < actives->len; i++)
+        active_apply_pause(actives->pdata[i]);
     lanes_clear(queue);
     dispatch_soon(queue);
     return true;

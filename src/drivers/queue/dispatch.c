@@ -14,6 +14,7 @@
 #include "drivers/queue/timers.h"
 #include "io/host/clock.h"
 #include "io/host/spares.h"
+#include "drivers/queue/brokers.h"
 
 /* Seconds. Clients are served between bursts of starts, and do not notice so short a wait. */
 #define LONGEST_BURST 0.02
@@ -64,7 +65,7 @@ static void announce_wants(Queue *queue)
     for (guint i = 0; i < entries->len; i++) {
         const Entry *entry = entries->pdata[i];
         Hold hold = entry->own.task.verdict.hold;
-        entry->group->zone->is_wanted |= entry->is_first && !entry->group->batch->background &&
+        entry->group->zone->is_wanted |= entry->is_first && !entry->group->batch->background && !entry->group->broker &&
                                          hold >= HOLD_RIVAL && hold <= HOLD_CONTENTION;
     }
     for (guint i = 0; i < zones->len; i++)
@@ -92,9 +93,11 @@ static gboolean on_dispatch(void *data)
     if (queue_is_busy(queue))
         neighbours_update(queue, scheduler_step(queue->scheduler));
     bool went_well = start_what_fits(queue);
+    went_well &= brokers_dispatch(queue, clock_steady() + LONGEST_BURST);
     spares_dismiss_supervisors();
     if (runs_settle(queue))
         lanes_clear(queue);
+    brokers_settle(queue);
     if ((!ledger_is_due(queue) || ledger_save_or_hold(queue)) && went_well)
         g_clear_pointer(&queue->trouble, g_free);
     if ((queue->lanes_are_stale || ledger_is_due(queue)) && !queue->trouble)

@@ -16,6 +16,8 @@
 #include "io/host/clock.h"
 #include "io/store/dependencies.h"
 #include "io/store/jobs.h"
+#include "drivers/queue/placing.h"
+#include "drivers/queue/resources.h"
 
 /* More ids would not fit on a line. */
 #define MOST_NEEDS_NAMED 8
@@ -37,15 +39,15 @@ char *explain_basis(Basis basis)
     return signature_describe_runs(basis.match_level, basis.like_jobs);
 }
 
-static char *explain_cpu(const Entry *entry)
+static char *explain_cpu(const Entry *entry, const Scheduler *scheduler)
 {
     const Task *task = &entry->own.task;
     NodeState *node = task->node;
     const DemandSum *sum = &node->sums[task->is_background];
-    double risk = constraints_risk(scheduler_cluster(entry->group->queue->scheduler), node, task);
+    double risk = constraints_risk(scheduler_cluster(scheduler), node, task);
     double busy = sum->mean - sum->foreign,
            others = fmax(0, node->others + sum->foreign - task->limits->leave_cpus);
-    g_autofree char *neighbour = neighbours_describe(entry->group);
+    g_autofree char *neighbour = node->lease ? g_strdup("") : neighbours_describe(entry->group);
     g_autoptr(GString) limit = g_string_new(units_share(entry->group->batch->risk).text);
     if (task->verdict.limit < 0.9 * entry->group->batch->risk)
         g_string_append_printf(limit, ", tightened to %s after recent overload",
@@ -87,7 +89,7 @@ static char *explain_memory(const Task *task)
                            units_size(verdict.value).text, left);
 }
 
-static char *explain_resource(const Queue *queue, const Entry *entry)
+static char *explain_resource(const Queue *queue, const Entry *entry, const Allocation *where)
 {
     const Group *group = entry->group;
     Verdict verdict = entry->own.task.verdict;
@@ -100,7 +102,7 @@ static char *explain_resource(const Queue *queue, const Entry *entry)
             ceil(verdict.value), floor(verdict.limit));
     return g_strdup_printf("it needs %.4g %s, and %.4g of %d are free%s", verdict.value,
                            (const char *)queue->resource_names->pdata[verdict.subject],
-                           verdict.limit, group->existing[verdict.subject],
+                           verdict.limit, resources_units(group, where, (guint)verdict.subject),
                            verdict.value < 1 ? " in one unit" : "");
 }
 
@@ -109,11 +111,22 @@ static const char *jobs_are(double count)
     return count == 1 ? "job is" : "jobs are";
 }
 
-static char *explain_verdict(const Queue *queue, const Entry *entry)
+static char *explain_lease(const Task *task)
+{
+    Verdict verdict = task->verdict;
+    if (verdict.hold == HOLD_LEASE_MEMORY)
+        return g_strdup_printf("it may need %s of memory, and the allocation has %s",
+                               units_size(verdict.value).text, units_size(verdict.limit).text);
+    if (isnan(task->length))
+        return g_strdup_printf("nothing says how long it runs, and the allocation ends in %s",
+                               units_duration(verdict.limit).text);
+    return g_strdup_printf("it may run for %s, and the allocation ends in %s",
+                           units_duration(verdict.value).text, units_duration(verdict.limit).text);
+}
+
+static char *explain_hold(const Queue *queue, const Entry *entry, const Allocation *where)
 {
     Verdict verdict = entry->own.task.verdict;
-    if (!spawners_choose(entry->group))
-        return spawners_explain(entry->group);
     double value = verdict.value, limit = verdict.limit;
     switch (verdict.hold) {
     case HOLD_NONE:
@@ -121,7 +134,10 @@ static char *explain_verdict(const Queue *queue, const Entry *entry)
     case HOLD_NO_NODE:
         break;
     case HOLD_CPU:
-        return explain_cpu(entry);
+        return explain_cpu(entry, where ? where->scheduler : queue->scheduler);
+    case HOLD_LEASE_TIME:
+    case HOLD_LEASE_MEMORY:
+        return explain_lease(&entry->own.task);
     case HOLD_CONTENTION:
         return g_strdup_printf("it would take the load to %s cores, and above %s jobs have been "
                                "slowed by waiting for a core",
@@ -135,7 +151,7 @@ static char *explain_verdict(const Queue *queue, const Entry *entry)
                                "(limit %s)",
                                units_share(value).text, units_share(limit).text);
     case HOLD_RESOURCE:
-        return explain_resource(queue, entry);
+        return explain_resource(queue, entry, where);
     case HOLD_RESERVATION:
         return explain_reservation(verdict);
     case HOLD_RAMP:
@@ -170,6 +186,44 @@ static char *explain_verdict(const Queue *queue, const Entry *entry)
     return g_strdup("it is about to start");
 }
 
+static char *explain_requests(const Broker *broker)
+{
+    const AllocationState *first = NULL;
+    guint count = 0;
+    for (guint i = 0; i < broker->allocations->len; i++) {
+        const AllocationState *state = &((const Allocation *)broker->allocations->pdata[i])->state;
+        count += state->stage < ALLOCATION_READY;
+        first = !first && state->stage < ALLOCATION_READY ? state : first;
+    }
+    if (!first)
+        return g_strdup(broker->trouble);
+    GString *text = g_string_new("");
+    g_string_printf(text, "Slurm has yet to grant %u allocation%s", count, count == 1 ? "" : "s");
+    if (first->slurm_job)
+        g_string_append_printf(text, " (job %" G_GINT64_FORMAT "%s%s)", first->slurm_job,
+                               first->text ? ": " : "", first->text ? first->text : "");
+    else if (first->text || broker->trouble)
+        g_string_append_printf(text, " (%s)", first->text ? first->text : broker->trouble);
+    return g_string_free(text, false);
+}
+
+char *explain_entry(Entry *entry)
+{
+    const Group *group = entry->group;
+    Broker *broker = group->broker;
+    if (!(broker && broker->channel) && !spawners_choose(group))
+        return spawners_explain(group);
+    if (!batch_is_on_slurm(group->batch))
+        return explain_hold(group->queue, entry, NULL);
+    g_autofree char *requests = broker ? explain_requests(broker) : NULL;
+    const Allocation *where = broker ? placing_judge(broker, entry) : NULL;
+    if (!where)
+        return g_strdup(requests ? requests : "brim is about to ask Slurm for an allocation");
+    g_autofree char *hold = explain_hold(group->queue, entry, where);
+    return g_strdup_printf("on %s, %s%s%s", where->state.node, hold, requests ? "; " : "",
+                           requests ? requests : "");
+}
+
 void explain_judge_all(Queue *queue)
 {
     if (!queue->trouble && lanes_refresh(queue))
@@ -177,11 +231,11 @@ void explain_judge_all(Queue *queue)
 }
 
 /* The entry of a job, or for id 0 the first of a lane. */
-static const Entry *find_entry(const Queue *queue, int64_t lane, int64_t id)
+static Entry *find_entry(const Queue *queue, int64_t lane, int64_t id)
 {
     g_autoptr(GPtrArray) entries = lanes_entries(queue);
     for (guint i = 0; i < entries->len; i++) {
-        const Entry *entry = entries->pdata[i];
+        Entry *entry = entries->pdata[i];
         if (entry->job->lane == lane && (!id || entry->job->id == id))
             return entry;
     }
@@ -199,9 +253,9 @@ char *explain_lane(Queue *queue, int64_t lane)
     if (!lanes_refresh(queue))
         return NULL;
     candidates_judge(queue, LOOK_FIRST);
-    const Entry *first = find_entry(queue, lane, 0);
-    return first && (first->own.task.verdict.hold || !spawners_choose(first->group))
-               ? explain_verdict(queue, first)
+    Entry *first = find_entry(queue, lane, 0);
+    return first && (first->own.task.verdict.hold || first->group->broker || !spawners_choose(first->group))
+               ? explain_entry(first)
                : NULL;
 }
 
@@ -291,7 +345,7 @@ static char *explain(Queue *queue, const Job *job)
     if (active && active->own.task.gives_way)
         return g_strdup("it is running, on the CPU time that other work leaves");
     if (active)
-        return g_strdup("nothing holds it: it is running");
+        return g_strconcat("nothing holds it: it is running", job->node ? " on " : NULL, job->node, NULL);
     if (job->retry_at > 0 && job->tries)
         return backoff_explain(job);
     if (job->retry_at > clock_unix())
@@ -301,8 +355,8 @@ static char *explain(Queue *queue, const Job *job)
         return explain_blocked(queue, job);
     if (queue->trouble)
         return g_strdup_printf("no job can start: %s", queue->trouble);
-    const Entry *entry = find_entry(queue, job->lane, job->id);
-    return entry ? explain_verdict(queue, entry) : NULL;
+    Entry *entry = find_entry(queue, job->lane, job->id);
+    return entry ? explain_entry(entry) : NULL;
 }
 
 char *explain_job(Queue *queue, const Job *job)

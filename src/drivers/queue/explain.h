@@ -17,5 +17,7 @@ char *explain_job(Queue *queue, const Job *job);
  * then explain each. */
 void explain_judge_all(Queue *queue);
 char *explain_judged_job(Queue *queue, const Job *job);
+/* What holds a job that could be next. On this machine, it must have been judged. */
+char *explain_entry(Entry *entry);
 /* What holds the first job of a lane; NULL if nothing does. */
 char *explain_lane(Queue *queue, int64_t lane);

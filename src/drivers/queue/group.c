@@ -25,21 +25,26 @@ bool group_batch_is_sound(const Batch *batch)
     cpu_set_t cpus;
     return batch->directory && cpus_parse(batch->affinity, &cpus) && batch->risk > 0 &&
            batch->risk < 1 && batch->margin >= 0 && batch->leave_cpus >= 0 && !(batch->cpus < 0) &&
-           !isinf(batch->cpus) && batch->delay >= 0 && batch->not_before >= 0;
+           !isinf(batch->cpus) && batch->delay >= 0 && batch->not_before >= 0 &&
+           (!batch_is_on_slurm(batch) ||
+            (batch->slurm.most.cores >= 1 && batch->slurm.most.cores <= G_MAXINT &&
+             batch->slurm.most.memory > 0 && batch->slurm.max_nodes <= ALLOCATIONS_MOST));
 }
 
-static Limits limits_of(const Group *group)
+Limits group_limits(const Group *group, double cores, double memory)
 {
     const Batch *batch = group->batch;
-    double left_memory = fmin(LEFT_MEMORY_SHARE * group->zone->memory.total, MOST_LEFT_MEMORY);
+    double left_memory = fmin(LEFT_MEMORY_SHARE * memory, MOST_LEFT_MEMORY);
+    /* On Slurm, -j is for each node, and --max-jobs for all together. */
+    bool is_here = !batch_is_on_slurm(batch);
     Limits limits = {batch->risk,
                      batch->margin,
                      batch->leave_cpus,
                      isnan(batch->leave_mem) ? left_memory : batch->leave_mem,
-                     batch->max_jobs > 0
+                     batch->max_jobs > 0 && (is_here || batch->is_exact)
                          ? (double)batch->max_jobs
-                         : fmin(JOBS_PER_CORE * ceil(group->zone->cores), MOST_JOBS),
-                     {[RESOURCE_PROCESSES] = processes_limit(batch)},
+                         : fmin(JOBS_PER_CORE * ceil(cores), MOST_JOBS),
+                     {[RESOURCE_PROCESSES] = is_here ? processes_limit(batch) : 0},
                      batch->delay,
                      batch->is_exact,
                      .keeps_slots = batch->is_exec,
@@ -76,7 +81,7 @@ Group *group_get(Queue *queue, int64_t batch)
     group.named = named_group_find(queue, stored->group);
     group.own.last_start = stored->delay > 0 ? latest_start(queue, stored) : 0;
     group.batch = g_steal_pointer(&stored);
-    group.limits = limits_of(&group);
+    group.limits = group_limits(&group, group.zone->cores, group.zone->memory.total);
     known = g_memdup2(&group, sizeof group);
     g_hash_table_insert(queue->groups, &known->batch->id, known);
     return known;

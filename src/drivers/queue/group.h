@@ -13,3 +13,5 @@ void group_unref(Group *group);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Group, group_unref)
 
 bool group_batch_is_sound(const Batch *batch);
+/* For a machine or a node of that size. */
+Limits group_limits(const Group *group, double cores, double memory);

@@ -27,6 +27,17 @@ SchedulerParams job_task_params(Queue *queue)
         .fills_slots = true};
 }
 
+static void place_here(Task *task, Group *group)
+{
+    Queue *queue = group->queue;
+    task->usage.window.request = fmin(task_request(task), group->zone->cores);
+    task->node = group->zone->node;
+    task->owner = batch_is_own_owner(group->batch) ? &group->own : &queue->submitted;
+    task->pools[0] = monitor_pool(queue->monitor);
+    task->pools[1] = group->zone->pool;
+    task->pools[2] = &group->spawner->pool;
+}
+
 void job_task_init(JobTask *own, Group *group, const Job *job)
 {
     const Batch *batch = group->batch;
@@ -37,16 +48,12 @@ void job_task_init(JobTask *own, Group *group, const Job *job)
     own->duration.is_known = false;
     g_autofree char *name = run_name(&own->run);
     Task *task = &own->task;
-    *task =
-        task_new(job->id, hash_text(name),
-                 fmin(isnan(batch->cpus) ? 1 : batch->cpus, group->zone->cores), &group->limits);
+    *task = task_new(job->id, hash_text(name), run_request(&own->run), &group->limits);
     task->priority = job->priority;
     task->rank = job->rank;
-    task->node = group->zone->node;
-    task->owner = batch_is_own_owner(batch) ? &group->own : &group->queue->submitted;
-    task->pools[0] = monitor_pool(group->queue->monitor);
-    task->pools[1] = group->zone->pool;
-    task->pools[2] = &group->spawner->pool;
+    /* On Slurm, each node that it is offered to sets these. */
+    if (!batch_is_on_slurm(batch))
+        place_here(task, group);
     task->run = &own->run;
     task->stated_memory = batch->memory;
     task->time_limit = batch->limit;

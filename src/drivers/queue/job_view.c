@@ -57,6 +57,7 @@ JobView job_view_of(const Queue *queue, const Job *job, const Batch *batch)
     view.log = has_log && !job->output && (job->lane < 0 || job->state == JOB_RUNNING)
                    ? home_job_path(queue->home, job->id, FILE_OUTPUT)
                    : NULL;
+    view.node = g_strdup(job->node);
     view.batch = job->batch;
     view.number = job->number;
     view.tries = job->tries;

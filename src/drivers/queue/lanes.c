@@ -57,6 +57,11 @@ static Lane *find_lane(const Queue *queue, int64_t key)
     return NULL;
 }
 
+bool lanes_has(const Queue *queue, int64_t key)
+{
+    return find_lane(queue, key) != NULL;
+}
+
 static bool starts_after(const Job *job, const Job *other)
 {
     if (job->priority != other->priority)

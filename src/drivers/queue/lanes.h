@@ -12,6 +12,8 @@ bool lanes_add(Queue *queue, const Job *job);
 bool lanes_refresh(Queue *queue);
 /* Sees to it that the queue looks again when a job has backed off for long enough. */
 void lanes_await_retries(Queue *queue);
+/* Whether the lane has jobs that are ready or that back off, and nothing has closed it. */
+bool lanes_has(const Queue *queue, int64_t key);
 /* The entries whose jobs may start, borrowed, lane by lane. */
 GPtrArray *lanes_entries(const Queue *queue);
 void lanes_remove(Queue *queue, const Entry *entry);

@@ -18,9 +18,8 @@
 #define BRIEF_SECONDS 0.05
 
 /* The lowest number that no running job of the same owner has. */
-static int64_t free_slot(const Entry *entry)
+static int64_t free_slot(const Entry *entry, const GPtrArray *actives)
 {
-    const GPtrArray *actives = entry->group->queue->actives;
     g_autofree bool *is_taken = g_new0(bool, actives->len + 2);
     for (guint i = 0; i < actives->len; i++) {
         const Active *active = actives->pdata[i];
@@ -41,21 +40,22 @@ static double threads_for(const Entry *entry)
     const Task *task = &entry->own.task;
     if (!isnan(group->batch->cpus))
         return ceil(group->batch->cpus);
-    double jobs = group->limits.max_tasks;
-    if (!group->limits.is_exact && !(group->run && group->run->awaits_input))
+    double jobs = task->limits->max_tasks;
+    if (!task->limits->is_exact && !(group->run && group->run->awaits_input))
         jobs =
             fmin(jobs, task->node->sums[task->is_background].own + (double)MAX(task->backlog, 1));
     if (group->named && group->named->limit)
         jobs = fmin(jobs, (double)group->named->limit);
-    return fmax(1, floor((group->zone->cores - group->limits.leave_cpus) / jobs));
+    return fmax(1, floor((task->node->cores - task->limits->leave_cpus) / jobs));
 }
 
-static char **environment_for(const Entry *entry, const char *slot, const char *cpus)
+/* On Slurm, only the variables that the job gets beside those of its step. */
+static char **environment_for(const Entry *entry, const Allocation *where, const char *slot, const char *cpus)
 {
     const Job *job = entry->job;
     g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, job->id);
     char **environment =
-        g_environ_setenv(g_strdupv(entry->group->environment), "BRIM_JOB_ID", id, true);
+        g_environ_setenv(where ? NULL : g_strdupv(entry->group->environment), "BRIM_JOB_ID", id, true);
     environment = g_environ_setenv(environment, "BRIM_SLOT", slot, true);
     environment = g_environ_setenv(environment, "BRIM_CPUS", cpus, true);
     environment = g_environ_unsetenv(environment, RECORD_TAG_VARIABLE);
@@ -64,7 +64,7 @@ static char **environment_for(const Entry *entry, const char *slot, const char *
         if (parts[0] && parts[1])
             environment = g_environ_setenv(environment, parts[0], parts[1], true);
     }
-    return resources_tell(entry->group, environment, job->units);
+    return resources_tell(entry->group, where, environment, job->units);
 }
 
 static char **fill_marks(char *const *argv, const char *slot, const char *cpus)
@@ -88,7 +88,7 @@ static bool spawn(Supervised *supervised, Spawner *spawner, const Entry *entry, 
         entry->own.task.verdict.gives_way && (job->is_brief || !cgroups_can_weigh(spawner->cgroup));
     g_autofree char *slot = g_strdup_printf("%" G_GINT64_FORMAT, job->slot);
     g_autofree char *cpus = g_strdup_printf("%d", (int)fmin(threads_for(entry), G_MAXINT));
-    g_auto(GStrv) environment = environment_for(entry, slot, cpus);
+    g_auto(GStrv) environment = environment_for(entry, NULL, slot, cpus);
     g_auto(GStrv) filled = group->batch->has_marks ? fill_marks(job->argv, slot, cpus) : NULL;
     Start start = {.spawner = spawner->socket,
                    .proc = machine_proc(monitor_machine(group->queue->monitor)),
@@ -107,22 +107,34 @@ static bool spawn(Supervised *supervised, Spawner *spawner, const Entry *entry, 
     return false;
 }
 
+static bool is_brief(const Entry *entry)
+{
+    return duration_left(&entry->own.duration, 0, 0.95) < BRIEF_SECONDS;
+}
+
+static void note_start(Entry *entry, const Allocation *where, const char *boot)
+{
+    Queue *queue = entry->group->queue;
+    Job *job = entry->job;
+    job->state = JOB_RUNNING;
+    job->tries++;
+    job->started = clock_unix();
+    job->boot = g_strdup(boot);
+    job->node = where ? g_strdup(where->state.node) : NULL;
+    job->units = resources_assign(entry->group, where);
+    job->slot = free_slot(entry, where ? where->actives : queue->actives);
+    ledger_note(queue, job);
+}
+
 static bool start(Queue *queue, Spawner *spawner, Entry *entry, GError **error)
 {
     Job *job = entry->job;
     g_autoptr(Supervised) supervised = supervised_prepare(queue->home, job->id, error);
     if (!supervised)
         return false;
-    job->state = JOB_RUNNING;
-    job->tries++;
-    job->started = clock_unix();
-    job->boot = g_strdup(machine_boot(monitor_machine(queue->monitor)));
-    job->units = resources_assign(entry->group);
-    job->slot = free_slot(entry);
+    note_start(entry, NULL, machine_boot(monitor_machine(queue->monitor)));
     /* The next daemon must find the slot of {%} in the store, so such a start cannot wait. */
-    job->is_brief = !entry->group->batch->has_marks &&
-                    duration_left(&entry->own.duration, 0, 0.95) < BRIEF_SECONDS;
-    ledger_note(queue, job);
+    job->is_brief = !entry->group->batch->has_marks && is_brief(entry);
     if ((ledger_is_due(queue) && !ledger_save(queue, error)) ||
         !spawn(supervised, spawner, entry, error)) {
         job_reset(job);
@@ -183,4 +195,24 @@ bool launch_entry(Queue *queue, Entry *entry)
         lanes_remove(queue, entry);
     queue->lanes_are_stale |= error != NULL;
     return !error;
+}
+
+RemoteStart launch_remote(Allocation *allocation, Entry *entry)
+{
+    Job *job = entry->job;
+    const Batch *batch = entry->group->batch;
+    note_start(entry, allocation, allocation->broker->life);
+    g_autofree char *slot = g_strdup_printf("%" G_GINT64_FORMAT, job->slot);
+    g_autofree char *cpus = g_strdup_printf("%d", (int)fmin(threads_for(entry), G_MAXINT));
+    RemoteStart start = {allocation->state.number,
+                         job->id,
+                         batch->has_marks ? fill_marks(job->argv, slot, cpus) : g_strdupv(job->argv),
+                         environment_for(entry, allocation, slot, cpus),
+                         batch->limit,
+                         entry->own.task.verdict.gives_way,
+                         is_brief(entry) && batch->attached && job->tries == 1};
+    tracking_begin_remote(allocation, job, &entry->own);
+    entry->group->own.last_start = clock_steady();
+    lanes_remove(entry->group->queue, entry);
+    return start;
 }

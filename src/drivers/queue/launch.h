@@ -7,3 +7,5 @@
 
 /* Takes the entry out of its lane. On false the job is still queued, and the queue is held. */
 bool launch_entry(Queue *queue, Entry *entry);
+/* The same on Slurm. It returns what to send the broker once the store has the start. */
+RemoteStart launch_remote(Allocation *allocation, Entry *entry);

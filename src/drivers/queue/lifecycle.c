@@ -24,6 +24,7 @@
 #include "io/store/batches.h"
 #include "io/store/dependencies.h"
 #include "io/store/jobs.h"
+#include "drivers/queue/brokers.h"
 
 static bool take_over_job(Queue *queue, Job *job, GError **error)
 {
@@ -34,6 +35,10 @@ static bool take_over_job(Queue *queue, Job *job, GError **error)
         return false;
     if (!group) {
         ledger_end(queue, job, JOB_LOST, group_flaw(queue, job->batch));
+        return true;
+    }
+    if (batch_is_on_slurm(group->batch)) {
+        brokers_adopt(group, job);
         return true;
     }
     bool same_boot = !g_strcmp0(job->boot, machine_boot(monitor_machine(queue->monitor)));
@@ -140,7 +145,8 @@ Queue *queue_open(const Home *home, bool use_cgroups, QueueListener listener, GE
                      .groups = g_hash_table_new(g_int64_hash, g_int64_equal),
                      .resource_names = g_ptr_array_new_with_free_func(g_free),
                      .runs = g_ptr_array_new_with_free_func((GDestroyNotify)group_unref),
-                     .actives = g_ptr_array_new_with_free_func(tracking_drop),
+                     .brokers = g_ptr_array_new(),
+                     .actives = g_ptr_array_new(),
                      .neighbours = g_array_new(false, false, sizeof(Neighbour))};
     set_params(queue, job_task_params(queue));
     dispatch_open(queue);
@@ -161,15 +167,19 @@ void queue_destroy(Queue *queue)
     if (queue->store)
         ledger_save(queue, NULL);
     /* Nobody would wake the background jobs that have given way. */
-    for (guint i = 0; i < queue->actives->len; i++) {
-        const Active *active = queue->actives->pdata[i];
-        if (active->own.task.state == TASK_PAUSED && active->supervised)
-            supervised_order(active->supervised, ORDER_RESUME);
+    g_autoptr(GPtrArray) actives = actives_everywhere(queue);
+    for (guint i = 0; i < actives->len; i++) {
+        Active *active = actives->pdata[i];
+        if (active->own.task.state == TASK_PAUSED && !active->exec)
+            active_order(active, ORDER_RESUME);
     }
+    brokers_close(queue);
     spawners_close(queue);
     dispatch_close(queue);
     outlook_destroy(queue->outlook);
     g_ptr_array_unref(queue->lanes);
+    while (queue->actives->len)
+        tracking_drop(queue->actives->pdata[queue->actives->len - 1]);
     g_ptr_array_unref(queue->actives);
     execs_close(queue);
     g_ptr_array_unref(queue->runs);
@@ -204,7 +214,7 @@ int64_t queue_job_of(const Queue *queue, int pid)
 
 bool queue_is_busy(const Queue *queue)
 {
-    return queue->actives->len || queue->lanes->len || queue->runs->len || queue->lanes_are_stale ||
+    return queue->actives->len || queue->brokers->len || queue->lanes->len || queue->runs->len || queue->lanes_are_stale ||
            !ledger_is_saved(queue);
 }
 

@@ -45,6 +45,10 @@ bool named_group_is_full(const Group *group)
         running += active->group->named == group->named && !active->waiters &&
                    !(active->exec && active->inner);
     }
+    for (guint i = 0; i < group->queue->brokers->len; i++) {
+        const Broker *broker = group->queue->brokers->pdata[i];
+        running += broker->group->named == group->named ? broker->running : 0;
+    }
     return running >= group->named->limit;
 }
 

@@ -112,7 +112,10 @@ static void take_time_limit(const Group *group, Job *job, const Record *record)
 
 static bool deserves_another_try(const Group *group, const Job *job, const Record *record)
 {
-    return job->state == JOB_FAILED && outcome_has_run(record) && !job->cancelling &&
+    /* On this machine, a job that is lost may still be running. */
+    bool has_failed = job->state == JOB_FAILED ? outcome_has_run(record)
+                                               : job->state == JOB_LOST && batch_is_on_slurm(group->batch);
+    return has_failed && !job->cancelling &&
            job->tries <= group->batch->retries && !(group->run && group->run->halted);
 }
 
@@ -143,10 +146,10 @@ static void keep_output(const Home *home, Job *job, bool tries_again)
     job->logged = job->lane < 0 || job->log_bytes;
 }
 
-void outcome_settle(Group *group, Job *job, const Record *record)
+void outcome_settle(Group *group, Job *job, const Record *record, const char *loss)
 {
     Queue *queue = group->queue;
-    bool same_boot = !g_strcmp0(job->boot, machine_boot(monitor_machine(queue->monitor)));
+    bool same_boot = batch_is_on_slurm(group->batch) || !g_strcmp0(job->boot, machine_boot(monitor_machine(queue->monitor)));
     /* Only within one boot is a blank record proof: a later write may not have reached disk. */
     if (record->stage == RECORD_BLANK && same_boot && !job->cancelling) {
         job->tries--;
@@ -163,7 +166,7 @@ void outcome_settle(Group *group, Job *job, const Record *record)
         take_time_limit(group, job, record);
     else
         ledger_end(queue, job, JOB_LOST,
-                   "its supervisor was killed, so its exit status is unknown");
+                   loss ? loss : "its supervisor was killed, so its exit status is unknown");
     if (record->stage != RECORD_ENDED)
         job->output_bytes = stored_bytes(queue, job);
     job->paused = false;

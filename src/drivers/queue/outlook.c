@@ -15,6 +15,7 @@
 #include "io/host/clock.h"
 #include "io/store/dependencies.h"
 #include "io/store/jobs.h"
+#include "drivers/queue/pace.h"
 
 /* Jobs of each lane that are planned one by one. Those behind them follow at the same pace.
  * Planning so many takes a few hundredths of a second, and a run asks several times a second. */
@@ -37,14 +38,6 @@ typedef struct {
     int64_t behind; /* how many places behind the last planned job of its lane */
 } FarJob;
 
-/* How the planned jobs of a lane go. Unknown if any of them is. */
-typedef struct {
-    double jobs;
-    double first_start;
-    double last_start;
-    double last_end;
-} Pace;
-
 typedef struct {
     int64_t key;
     Pace paces[LEANS];
@@ -61,29 +54,6 @@ struct Outlook {
     GHashTable *far_lanes; /* FarLane by key, once one of its far jobs is asked about */
     Group *first;          /* of the planned jobs. Watched processes count as it sees them */
 };
-
-static Duration duration_of(const Group *group, const JobTask *estimate)
-{
-    const Progress *run = group->run;
-    if (estimate->duration.is_known || !run || !run->timed)
-        return estimate->duration;
-    double count = (double)run->timed, mean = run->log_sum / count;
-    /* Until runs show their scatter, it is taken to be a factor of e. */
-    double variance = (1 + fmax(run->log_squares - count * mean * mean, 0)) / count;
-    return duration_around(exp(mean), sqrt(variance), run->timed);
-}
-
-/* What counts in a sum of many jobs is their mean, and how well that is known. */
-static double seconds_in_sum(const Duration *duration, int lean, double waiting)
-{
-    const double least_error = 0.06;
-    double log_mean, deviation;
-    duration_log_moments(duration, &log_mean, &deviation);
-    deviation = fmin(deviation, 1);
-    double error = deviation * sqrt(fmin(1, 1 / (double)duration->like_jobs + 1 / waiting));
-    return exp(log_mean + deviation * deviation / 2 +
-               (lean - MIDDLE) * Z_95 * fmax(error, least_error));
-}
 
 static double share_of_cpu(const Group *group, const Forecast *forecast)
 {
@@ -160,13 +130,12 @@ static Expectation expectation_of(const Job *job, const JobTask *estimate)
 static void add_job(Outlook *outlook, Group *group, const Job *job, const Active *own,
                     double waiting)
 {
-    const double quantiles[LEANS] = {0.05, 0.5, 0.95};
     JobTask fresh;
     if (!own)
         estimate_waiting(&fresh, group, job, (size_t)waiting);
     const JobTask *estimate = own ? &own->own : &fresh;
     const Task *task = &estimate->task;
-    Duration duration = duration_of(group, estimate);
+    Duration duration = pace_duration(group, estimate);
     ConcurrencyLimit like =
         concurrency_of(scheduler_cluster(outlook->queue->scheduler), task->node, task);
     Verdict limit = concurrency_limit(&like);
@@ -175,8 +144,8 @@ static void add_job(Outlook *outlook, Group *group, const Job *job, const Active
     outlook->first = outlook->first ? outlook->first : group_ref(group);
     double stretch, share = share_of_machine(group, task, &stretch);
     for (int lean = LOW; lean < LEANS; lean++) {
-        double seconds = own ? duration_left(&duration, task->run->profile.seconds, quantiles[lean])
-                             : seconds_in_sum(&duration, lean, waiting);
+        double seconds = own ? pace_seconds_left(&duration, estimate, lean)
+                             : pace_seconds_in_sum(&duration, lean, waiting);
         seconds = fmin(stretch * seconds, group->batch->limit - task->age);
         /* A job keeps the next from starting for --delay, even if it ends sooner. */
         double delay = group->batch->delay;
@@ -197,6 +166,8 @@ static void add_waiting(Outlook *outlook, int64_t lane, int64_t horizon)
     for (guint i = 0; i < jobs->len; i++) {
         const Job *job = ledger_latest(outlook->queue, jobs->pdata[i]);
         g_autoptr(Group) group = group_get(outlook->queue, job->batch);
+        if (group && batch_is_on_slurm(group->batch))
+            return;
         if (group && job->state == JOB_QUEUED && !named_group_is_closed(group) &&
             !(group->run && group->run->halted))
             add_job(outlook, group, job, NULL, jobs->len);
@@ -278,8 +249,19 @@ static double later(double a, double b)
     return isnan(a + b) ? NAN : fmax(a, b);
 }
 
+static const Broker *broker_of_lane(const Queue *queue, int64_t lane)
+{
+    for (guint i = 0; i < queue->brokers->len; i++)
+        if (batch_lane(((const Broker *)queue->brokers->pdata[i])->group->batch) == lane)
+            return queue->brokers->pdata[i];
+    return NULL;
+}
+
 static Pace pace_of(const Outlook *outlook, int64_t lane, int lean)
 {
+    const Broker *broker = broker_of_lane(outlook->queue, lane);
+    if (broker)
+        return pace_of_broker(broker, lean);
     Pace pace = {0};
     for (guint i = 0; i < outlook->plans[lean]->len; i++) {
         const Expectation *expectation = &g_array_index(outlook->expectations, Expectation, i);
@@ -292,11 +274,6 @@ static Pace pace_of(const Outlook *outlook, int64_t lane, int lean)
     return pace;
 }
 
-static double delay_of(Pace pace, double jobs_behind)
-{
-    return jobs_behind > 0 ? jobs_behind * (pace.last_end - pace.first_start) / pace.jobs : 0;
-}
-
 void outlook_of_run(const Group *group, RunView *view)
 {
     Outlook *outlook = plan(group->queue, RUN_HORIZON);
@@ -304,7 +281,7 @@ void outlook_of_run(const Group *group, RunView *view)
     for (int lean = LOW; lean < LEANS; lean++) {
         Pace pace = pace_of(outlook, group->batch->id, lean);
         double behind = group->run->halted ? 0 : (double)group->run->unfinished - pace.jobs;
-        left[lean] = pace.last_end + delay_of(pace, behind);
+        left[lean] = pace.last_end + pace_delay(pace, behind);
     }
     view->left = left[MIDDLE];
     view->left_low = left[LOW];
@@ -344,9 +321,10 @@ static const FarLane *far_lane(Outlook *outlook, int64_t key)
     for (int lean = LOW; lean < LEANS; lean++)
         lane->paces[lean] = pace_of(outlook, key, lean);
     bool is_sorted = true;
-    for (guint i = LISTING_HORIZON; i < ids->len; i++) {
-        FarJob job = {g_array_index(ids, int64_t, i), i + 1 - LISTING_HORIZON};
-        is_sorted &= job.id > g_array_index(ids, int64_t, i - 1);
+    guint planned = broker_of_lane(outlook->queue, key) ? 0 : LISTING_HORIZON;
+    for (guint i = planned; i < ids->len; i++) {
+        FarJob job = {g_array_index(ids, int64_t, i), i + 1 - planned};
+        is_sorted &= !i || job.id > g_array_index(ids, int64_t, i - 1);
         g_array_append_val(lane->jobs, job);
     }
     if (!is_sorted)
@@ -355,9 +333,22 @@ static const FarLane *far_lane(Outlook *outlook, int64_t key)
     return lane;
 }
 
+static Expectation expect_on_node(const Active *active)
+{
+    Expectation expectation = expectation_of(active->job, &active->own);
+    Duration duration = pace_duration(active->group, &active->own);
+    for (int lean = LOW; lean < LEANS && !active->is_stopped; lean++)
+        expectation.end[lean] =
+            pace_seconds_left(&duration, &active->own, lean) / active->allocation->lease.speed;
+    return expectation;
+}
+
 /* Its id is 0 if the job is neither planned nor ready. */
 static Expectation expect(Outlook *outlook, const Job *job)
 {
+    const Active *active = active_find(outlook->queue, job->id);
+    if (active && active->allocation)
+        return expect_on_node(active);
     const Expectation *planned = find(outlook, job->id);
     if (planned || job->state != JOB_QUEUED || job->blocked || job->paused ||
         outlook->queue->paused)
@@ -369,7 +360,7 @@ static Expectation expect(Outlook *outlook, const Job *job)
     Expectation expectation = {.id = job->id, .cores = NAN, .memory = NAN};
     for (int lean = LOW; lean < LEANS; lean++) {
         Pace pace = lane->paces[lean];
-        double delay = delay_of(pace, (double)g_array_index(lane->jobs, FarJob, place).behind);
+        double delay = pace_delay(pace, (double)g_array_index(lane->jobs, FarJob, place).behind);
         expectation.start[lean] = pace.last_start + delay;
         expectation.end[lean] = pace.last_end + delay;
     }
@@ -380,7 +371,7 @@ static Expectation expect(Outlook *outlook, const Job *job)
 static void add_blocked_job(Outlook *outlook, const Job *job)
 {
     g_autoptr(Group) group = group_get(outlook->queue, job->batch);
-    if (!group || job->paused)
+    if (!group || job->paused || batch_is_on_slurm(group->batch))
         return;
     g_autoptr(GArray) needs = store_needs_of(outlook->queue->store, job->id);
     JobTask estimate;
@@ -401,7 +392,7 @@ static void add_blocked_job(Outlook *outlook, const Job *job)
     for (int lean = LOW; lean < LEANS; lean++) {
         double start = expectation.start[lean] = later(starts[lean], job->retry_at - outlook->now);
         expectation.end[lean] =
-            start + fmin(seconds_in_sum(&estimate.duration, lean, 1), group->batch->limit);
+            start + fmin(pace_seconds_in_sum(&estimate.duration, lean, 1), group->batch->limit);
     }
     g_array_append_val(outlook->expectations, expectation);
     index_from(outlook, outlook->expectations->len - 1);

@@ -70,6 +70,12 @@ bool queue_add(Queue *queue, Batch *batch, const Surroundings *caller,
 /* Adds those jobs to a run that it does not have yet. If it cannot, it halts the run. */
 void queue_extend_run(Queue *queue, int64_t batch, NewJobs jobs);
 
+typedef void (*RequestSink)(const AllocationState *request, void *data);
+
+/* What a batch of count such jobs would ask Slurm for now. It adds nothing. */
+bool queue_plan(Queue *queue, const Batch *batch, NewJobs jobs, int64_t count, RequestSink sink,
+                void *data, GError **error);
+
 typedef struct {
     const ExecRequest *request;
     Batch *batch;

@@ -1,6 +1,7 @@
 #include "drivers/queue/resources.h"
 
 #include "io/formats/settings.h"
+#include "drivers/queue/active.h"
 
 /* A share is rounded down to a multiple of this, so that sums are exact and ten tenths fit. */
 #define SHARE_GRAIN 0x1p-20
@@ -38,15 +39,49 @@ bool resources_are_equal(const Group *left, const Group *right)
     return true;
 }
 
-/* Adds up the share of each unit that running jobs hold, and returns the sum of all. */
-static double count_taken(const Queue *queue, guint kind, double taken[SETTINGS_MAX_RESOURCE])
+static bool is_gpu(const Queue *queue, guint kind)
+{
+    return g_str_equal(queue->resource_names->pdata[kind], RESOURCE_GPU);
+}
+
+int resources_units(const Group *group, const Allocation *where, guint kind)
+{
+    return where && is_gpu(group->queue, kind)
+               ? (int)fmin(where->state.given.gpus, SETTINGS_MAX_RESOURCE)
+               : group->existing[kind];
+}
+
+double resources_gpus(const Group *group)
+{
+    for (guint kind = 0; kind < group->queue->resource_names->len; kind++)
+        if (is_gpu(group->queue, kind))
+            return group->wanted[kind];
+    return 0;
+}
+
+double resources_most_jobs(const Group *group)
+{
+    double most = INFINITY;
+    for (guint kind = 0; kind < group->queue->resource_names->len; kind++)
+        if (group->wanted[kind] > 0 && !is_gpu(group->queue, kind))
+            most = fmin(most, floor(group->existing[kind] / group->wanted[kind]));
+    return most;
+}
+
+/* Adds up the share of each unit that running jobs hold. Returns the sum for those that run there.
+ */
+static double count_taken(const Queue *queue, const Allocation *where, guint kind,
+                          double taken[SETTINGS_MAX_RESOURCE])
 {
     g_autofree char *prefix = g_strconcat(queue->resource_names->pdata[kind], "=", NULL);
+    g_autoptr(GPtrArray) actives = is_gpu(queue, kind) || !queue->brokers->len
+                                       ? g_ptr_array_ref(where ? where->actives : queue->actives)
+                                       : actives_everywhere(queue);
     double sum = 0;
-    for (guint i = 0; i < queue->actives->len; i++) {
-        const Active *active = queue->actives->pdata[i];
+    for (guint i = 0; i < actives->len; i++) {
+        const Active *active = actives->pdata[i];
         double need = active->own.task.needs[kind];
-        sum += need;
+        sum += active->allocation == where ? need : 0;
         for (char **word = active->job->units; word && *word; word++) {
             char *at = g_str_has_prefix(*word, prefix) ? *word + strlen(prefix) - 1 : NULL;
             while (at && *at && strchr("=,", *at))
@@ -57,21 +92,23 @@ static double count_taken(const Queue *queue, guint kind, double taken[SETTINGS_
     return sum;
 }
 
-void resources_limit(Group *group)
+void resources_limit(Group *group, Allocation *where)
 {
+    Limits *limits = where ? &where->limits : &group->limits;
     for (guint kind = 0; kind < group->queue->resource_names->len; kind++) {
         if (!(group->wanted[kind] > 0))
             continue;
         double taken[SETTINGS_MAX_RESOURCE] = {0}, usable = 0;
-        double used = count_taken(group->queue, kind, taken);
-        for (int unit = 0; unit < group->existing[kind]; unit++)
+        double used = count_taken(group->queue, where, kind, taken);
+        for (int unit = 0; unit < resources_units(group, where, kind); unit++)
             usable = group->wanted[kind] < 1 ? fmax(usable, 1 - taken[unit])
                                              : usable + !(taken[unit] > 0);
-        group->limits.most[kind] = fmin(group->existing[kind], used + usable);
+        /* A limit of 0 would be none. */
+        limits->most[kind] = fmax(fmin(resources_units(group, where, kind), used + usable), DBL_MIN);
     }
 }
 
-char **resources_assign(const Group *group)
+char **resources_assign(const Group *group, const Allocation *where)
 {
     const Queue *queue = group->queue;
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
@@ -80,11 +117,11 @@ char **resources_assign(const Group *group)
         if (!(wanted > 0))
             continue;
         double taken[SETTINGS_MAX_RESOURCE] = {0};
-        count_taken(queue, kind, taken);
+        count_taken(queue, where, kind, taken);
         g_autoptr(GString) word = g_string_new(queue->resource_names->pdata[kind]);
         for (int given = 0; given < wanted; given++) {
             int best = -1;
-            for (int unit = 0; unit < group->existing[kind]; unit++)
+            for (int unit = 0; unit < resources_units(group, where, kind); unit++)
                 if (taken[unit] + fmin(wanted, 1) <= 1 && (best < 0 || taken[unit] > taken[best]))
                     best = unit;
             taken[MAX(best, 0)] = 1;
@@ -109,21 +146,21 @@ static char *visible_devices(const char *units, const char *callers, guint exist
     return g_strjoinv(",", chosen);
 }
 
-char **resources_tell(const Group *group, char **environment, char *const *units)
+char **resources_tell(const Group *group, const Allocation *where, char **environment, char *const *units)
 {
     for (; *units; units++) {
         g_auto(GStrv) parts = g_strsplit(*units, "=", 2);
         g_autofree char *upper = g_strdelimit(g_ascii_strup(parts[0], -1), "-", '_');
         g_autofree char *name = g_strconcat("BRIM_RESOURCE_", upper, NULL);
         environment = g_environ_setenv(environment, name, parts[1], true);
-        if (g_str_equal(parts[0], "gpu")) {
-            const char *variable = "CUDA_VISIBLE_DEVICES";
+        if (g_str_equal(parts[0], RESOURCE_GPU)) {
             guint kind = 0;
-            g_ptr_array_find_with_equal_func(group->queue->resource_names, "gpu", g_str_equal,
+            g_ptr_array_find_with_equal_func(group->queue->resource_names, RESOURCE_GPU, g_str_equal,
                                              &kind);
             g_autofree char *cards = visible_devices(
-                parts[1], g_environ_getenv(environment, variable), (guint)group->existing[kind]);
-            environment = g_environ_setenv(environment, variable, cards, true);
+                parts[1], where ? where->state.devices : g_environ_getenv(environment, GPU_VARIABLE),
+                (guint)resources_units(group, where, kind));
+            environment = g_environ_setenv(environment, GPU_VARIABLE, cards, true);
         }
     }
     return environment;

@@ -23,9 +23,10 @@ void queue_order_run(Queue *queue, int64_t batch, RunOrder order)
         return;
     }
     group->run->suspended = order == RUN_SUSPEND;
-    for (guint i = 0; i < queue->actives->len; i++)
-        if (((const Active *)queue->actives->pdata[i])->group == group)
-            active_apply_pause(queue->actives->pdata[i]);
+    g_autoptr(GPtrArray) actives = actives_everywhere(queue);
+    for (guint i = 0; i < actives->len; i++)
+        if (((const Active *)actives->pdata[i])->group == group)
+            active_apply_pause(actives->pdata[i]);
     dispatch_soon(queue);
 }
 
@@ -82,6 +83,10 @@ bool queue_view_run(Queue *queue, int64_t batch, RunView *view)
     for (guint i = 0; i < queue->actives->len; i++) {
         const Active *active = queue->actives->pdata[i];
         view->demand += active->group == group ? task_cores(&active->own.task) : 0;
+    }
+    for (guint i = 0; group->broker && i < group->broker->allocations->len; i++) {
+        const NodeState *node = ((const Allocation *)group->broker->allocations->pdata[i])->node;
+        view->demand += node ? node->sums[0].mean : 0;
     }
     outlook_of_run(group, view);
     if (!view->running || queue->paused)

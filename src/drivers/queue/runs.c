@@ -36,7 +36,7 @@ void runs_halt(Group *group, const char *reason)
 
 void runs_cancel(Group *group, Order order)
 {
-    const GPtrArray *actives = group->queue->actives;
+    g_autoptr(GPtrArray) actives = actives_everywhere(group->queue);
     for (guint i = 0; i < actives->len; i++) {
         Active *active = actives->pdata[i];
         if (active->group == group && active->job->state == JOB_RUNNING)
@@ -117,17 +117,23 @@ void runs_note_time(Group *group, double seconds)
     group->run->log_squares += pow(log(seconds), 2);
 }
 
+void runs_add_step(Group *group, const StepResult *step, double cores, bool has_run)
+{
+    if (!group->run || !has_run)
+        return;
+    group->run->steps++;
+    group->run->overloaded_steps +=
+        !step->is_plain && is_overload(step->demand, cores, group->batch->margin, true, NAN);
+}
+
 void runs_count_step(Queue *queue, const Zone *zone, const StepResult *step)
 {
     for (guint i = 0; i < queue->runs->len; i++) {
-        const Group *group = queue->runs->pdata[i];
-        Progress *run = group->run;
-        if (group->zone != zone || !run->ran_this_step)
+        Group *group = queue->runs->pdata[i];
+        if (group->zone != zone || batch_is_on_slurm(group->batch))
             continue;
-        run->steps++;
-        run->overloaded_steps += !step->is_plain && is_overload(step->demand, zone->cores,
-                                                                group->batch->margin, true, NAN);
-        run->ran_this_step = run->running > 0;
+        runs_add_step(group, step, zone->cores, group->run->ran_this_step);
+        group->run->ran_this_step = group->run->running > 0;
     }
 }
 
@@ -149,10 +155,24 @@ void runs_check_clients(Queue *queue)
     }
 }
 
+static void add_nodes(RunView *view, const Broker *broker)
+{
+    view->nodes = (int64_t)broker->ready;
+    view->most_nodes = (int64_t)broker->most_ready;
+    view->allocated = broker->allocated;
+    for (guint i = 0; i < broker->allocations->len; i++) {
+        const Allocation *allocation = broker->allocations->pdata[i];
+        if (allocation->node)
+            view->allocated += allocation->node->cores * (clock_steady() - allocation->opened_at);
+    }
+    view->cores = view->allocated / (clock_unix() - broker->group->batch->submitted);
+    view->refusal = g_strdup(g_strcmp0(broker->trouble, view->halted) ? broker->trouble : NULL);
+}
+
 RunView runs_view(const Group *group)
 {
     const Progress *run = group->run;
-    return (RunView){.batch = group->batch->id,
+    RunView view = {.batch = group->batch->id,
                      .running = run->running,
                      .most_running = run->most_running,
                      .cores = group->zone->cores,
@@ -162,6 +182,9 @@ RunView runs_view(const Group *group)
                      .crowd_failures = run->crowd_failures,
                      .crowd_limit = run->crowd_limit,
                      .halted = g_strdup(run->halted)};
+    if (group->broker)
+        add_nodes(&view, group->broker);
+    return view;
 }
 
 /* The trouble was first seen at since, and last at until. */

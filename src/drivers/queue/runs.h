@@ -18,6 +18,8 @@ RunView runs_view(const Group *group);
 void runs_note_end(Group *group, const Job *job);
 void runs_note_time(Group *group, double seconds);
 
+/* The first is for a step of one node on Slurm, and the second for one of this machine. */
+void runs_add_step(Group *group, const StepResult *step, double cores, bool has_run);
 void runs_count_step(Queue *queue, const Zone *zone, const StepResult *step);
 /* Ends the runs whose clients died while no daemon was there to notice. */
 void runs_check_clients(Queue *queue);

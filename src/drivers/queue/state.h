@@ -15,6 +15,8 @@
 #include "io/host/command_tree.h"
 #include "io/host/meter.h"
 #include "io/host/supervised.h"
+#include "io/net/channel.h"
+#include "core/sched/provision.h"
 
 #define QUEUE_PAUSED_SWITCH "paused"
 #define QUEUE_DRAINING_SWITCH "draining"
@@ -66,6 +68,8 @@ typedef struct {
     double log_squares;
 } Progress;
 
+typedef struct Broker Broker;
+
 /* A batch, for as long as any of its jobs is in memory. */
 typedef struct {
     Queue *queue;
@@ -73,6 +77,7 @@ typedef struct {
     Batch *batch;
     Spawner *spawner; /* of its caller */
     Zone *zone;
+    Broker *broker; /* NULL unless it has work on Slurm */
     const NamedGroup *named; /* NULL for none */
     double wanted[RESOURCE_KINDS];
     int16_t existing[RESOURCE_KINDS];
@@ -81,6 +86,66 @@ typedef struct {
     Limits limits;
     Owner own; /* if batch_is_own_owner. All other jobs together are one more owner */
 } Group;
+
+/* A node that a batch holds on Slurm, or has asked for. */
+typedef struct {
+    Broker *broker;
+    AllocationState state;
+    GPtrArray *actives;   /* oldest first, and not among the queue's */
+    Scheduler *scheduler; /* NULL until it is ready, as are the next six */
+    NodeState *node;
+    RiskController calibration;
+    Lease lease;
+    Limits limits;
+    Pool pool;
+    Owner owner;
+    double cost;         /* in energy and time; INFINITY if unknown */
+    double period;       /* between its worker's reports */
+    double core_seconds; /* that its jobs demanded since the latest */
+    double opened_at;
+    double reported_at;
+    double busy_at; /* when a job last ended there */
+    double retry_at;
+    double rests_until;
+    double look_deep_at;
+    Hold hold;       /* the latest verdict on the batch's first job */
+    bool has_news;   /* for its scheduler */
+    bool is_starved; /* no job could be offered to it */
+    bool has_run_job;
+    bool is_released;
+} Allocation;
+
+typedef struct {
+    double cost;
+    double speed;
+} NodeCost;
+
+/* A batch on Slurm, and the process that holds its allocations. */
+struct Broker {
+    Group *group;
+    Channel *channel;       /* NULL while it is not connected */
+    char *life;             /* as its jobs have it for their boot; NULL until it has said */
+    GPtrArray *allocations; /* the cheapest first */
+    GHashTable *by_number;
+    Allocation *unplaced;   /* has an earlier daemon's jobs, until the broker says where they are */
+    GHashTable *costs;      /* NodeCost, by name */
+    GHashTable *used_nodes; /* of the user's own allocation: those in use, and those that failed */
+    double least_speed;
+    JobNeeds needs; /* of the first jobs that wait */
+    double planned_at;
+    double counted_at;
+    double wanted_at; /* when a job was last there to start */
+    double waiting;
+    int64_t running;
+    int64_t last_number;
+    double ready; /* allocations, and their cores */
+    double cores;
+    double most_ready;
+    double allocated; /* core seconds of those that have ended */
+    char *trouble;    /* why the latest request or start came to nothing */
+    double rests_until;
+    int failures; /* in a row */
+};
 
 /* A job as the scheduler sees it. */
 typedef struct {
@@ -118,13 +183,15 @@ typedef struct {
     Job *job;
     Group *group;
     Spawner *spawner;       /* that started it */
-    Supervised *supervised; /* NULL if it has the next */
+    Supervised *supervised; /* NULL if it has one of the next two */
     Exec *exec;
+    Allocation *allocation; /* with it, the job has no spawner and no meter */
     Meter *meter;
     EnergyBill bill;
     double memory; /* at the latest sample, as are the next two */
     double processes;
     double demand;
+    double outer_memory; /* the most that it held with the commands inside it */
     guint watch;
     int waiters;    /* its `brim wait`s */
     int inner;      /* its `brim exec`s */
@@ -166,8 +233,9 @@ struct Queue {
     GPtrArray *resource_names;
     GPtrArray *runs; /* Group */
     Owner submitted;
-    GPtrArray *actives; /* oldest first */
-    GHashTable *actives_by_id;
+    GPtrArray *brokers;
+    GPtrArray *actives;        /* of this machine, oldest first */
+    GHashTable *actives_by_id; /* those on Slurm too */
     GHashTable *execs; /* by id */
     GPtrArray *builds;
     int64_t steps; /* in which jobs ran */
@@ -203,4 +271,9 @@ struct Queue {
 static inline Active *active_find(const Queue *queue, int64_t id)
 {
     return g_hash_table_lookup(queue->actives_by_id, &id);
+}
+
+static inline Scheduler *active_scheduler(const Active *active)
+{
+    return active->allocation ? active->allocation->scheduler : active->group->queue->scheduler;
 }

@@ -13,6 +13,7 @@
 #include "io/host/clock.h"
 #include "io/store/batches.h"
 #include "io/store/jobs.h"
+#include "drivers/queue/node_costs.h"
 
 static bool check_needs(Queue *queue, char *const *words, GError **error)
 {
@@ -87,12 +88,12 @@ static char *warning_for(const Queue *queue, const Batch *batch, Spawner *caller
         return g_strdup_printf("its group starts no jobs until `brim resume --group %s`",
                                named->name);
     const Machine *machine = monitor_machine(queue->monitor);
-    double total = batch->memory > 0
+    double total = batch_is_on_slurm(batch) ? batch->slurm.most.memory : batch->memory > 0
                        ? cgroups_memory(caller->cgroups, machine_whole_memory(machine)).total
                        : 0;
     if (batch->memory > total)
-        return g_strdup_printf("--mem is more than the %s here; each such job will run alone",
-                               units_size(total).text);
+        return g_strdup_printf("--mem is more than the %s %s; each such job will run alone",
+                               units_size(total).text, batch_is_on_slurm(batch) ? "of a node" : "here");
     return g_strdup(batch->attached ? NULL : spawners_logout_danger(caller));
 }
 
@@ -103,6 +104,9 @@ static bool check_batch(Queue *queue, const Batch *batch, const char *const *env
     int16_t existing[RESOURCE_KINDS];
     if (!group_batch_is_sound(batch) || !batch->token || !environment)
         return error_set(error, ERROR_USAGE, "the request makes no sense");
+    g_autoptr(GHashTable) costs = node_costs_read(&batch->slurm, error);
+    if (!costs)
+        return false;
     return resources_parse(queue, batch->resources, wanted, existing) ||
            error_set(error, ERROR_USAGE, "at most %d kinds of resource can be in use at once",
                      RESOURCE_KINDS);

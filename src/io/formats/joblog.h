@@ -12,6 +12,7 @@ typedef struct Joblog Joblog;
 
 typedef struct {
     int64_t number; /* from 1, in input order */
+    const char *host; /* NULL for this machine */
     double started; /* Unix time */
     double seconds;
     int64_t output_bytes;

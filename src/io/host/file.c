@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <linux/magic.h>
+#include <sys/resource.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 void file_close(const int *fd)
@@ -90,4 +93,33 @@ double file_read_value(int directory, const char *path, const char *key)
 {
     char text[4096];
     return file_read(directory, path, text, sizeof text) ? file_value(text, key) : NAN;
+}
+
+bool file_is_remote(int fd)
+{
+    /* Only file systems that are known to be local count as local, since there are too many network
+     * ones to list. */
+    const unsigned zfs = 0x2fc12fc1, bcachefs = 0xca451a4e;
+    const unsigned local[] = {EXT4_SUPER_MAGIC,
+                              XFS_SUPER_MAGIC,
+                              BTRFS_SUPER_MAGIC,
+                              F2FS_SUPER_MAGIC,
+                              TMPFS_MAGIC,
+                              OVERLAYFS_SUPER_MAGIC,
+                              zfs,
+                              bcachefs};
+    struct statfs info;
+    if (fstatfs(fd, &info))
+        return true;
+    for (size_t i = 0; i < sizeof local / sizeof *local; i++)
+        if ((unsigned)info.f_type == local[i])
+            return false;
+    return true;
+}
+
+void file_allow_many(void)
+{
+    struct rlimit limit;
+    if (!getrlimit(RLIMIT_NOFILE, &limit))
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }

@@ -8,6 +8,8 @@
 
 void file_close(const int *fd);
 #define auto_fd __attribute__((cleanup(file_close)))
+/* Raises the limit on open files as far as it goes. */
+void file_allow_many(void);
 
 /* Opens the directory root + path; root is "" for the real machine. -1 on failure. */
 int file_open_directory(const char *root, const char *path);
@@ -19,6 +21,8 @@ int file_next_number(DIR *listing);
 
 /* Whether path, from directory, leads to the open file. */
 bool file_is_at(int fd, int directory, const char *path);
+/* Whether other machines may share its file system. */
+bool file_is_remote(int fd);
 /* Whether another open file description has a lock of fcntl(2) on it. */
 bool file_is_locked(int fd);
 

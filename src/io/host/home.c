@@ -2,10 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "io/host/file.h"
@@ -91,24 +89,7 @@ char *home_short_path(const Home *home, const char *name)
 
 bool home_is_remote(const Home *home)
 {
-    /* Only file systems that are known to be local count as local, since there are too many network
-     * ones to list. */
-    const unsigned zfs = 0x2fc12fc1, bcachefs = 0xca451a4e;
-    const unsigned local[] = {EXT4_SUPER_MAGIC,
-                              XFS_SUPER_MAGIC,
-                              BTRFS_SUPER_MAGIC,
-                              F2FS_SUPER_MAGIC,
-                              TMPFS_MAGIC,
-                              OVERLAYFS_SUPER_MAGIC,
-                              zfs,
-                              bcachefs};
-    struct statfs info;
-    if (fstatfs(home->directory, &info))
-        return true;
-    for (size_t i = 0; i < G_N_ELEMENTS(local); i++)
-        if ((unsigned)info.f_type == local[i])
-            return false;
-    return true;
+    return file_is_remote(home->directory);
 }
 
 void home_note_daemon(Home *home)

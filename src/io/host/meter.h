@@ -21,6 +21,12 @@ typedef struct {
     bool is_starved; /* it wants a CPU and got none, which the kernel counts only afterwards */
 } Sample;
 
+/* What a worker on another node reports of a job. */
+typedef struct {
+    int64_t job;
+    Sample sample;
+} JobSample;
+
 /* proc and cgroup_parent (or -1) are borrowed directories. now is on the steady clock. */
 Meter *meter_new(int proc, int cgroup_parent, double now);
 void meter_destroy(Meter *meter);

@@ -19,6 +19,7 @@ typedef struct {
     const char *output;               /* as a Job has it */
     const char *const *argv;
     const char *const *environment;
+    int input;      /* if above 0, its standard input in place of its batch's */
     bool is_brief;  /* a run's job that is expected to end at once, on its first try */
     bool gives_way; /* it is nicer than its batch */
 } Start;

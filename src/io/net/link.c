@@ -1,6 +1,7 @@
 #include "io/net/link.h"
 
 #include <errno.h>
+#include <glib-unix.h>
 #include <sys/pidfd.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -10,6 +11,7 @@
 
 struct Link {
     int fd;
+    int output; /* the same, unless it is a pipe */
     pid_t peer;
     GByteArray *received;
     GByteArray *queued;
@@ -31,6 +33,20 @@ static void give_up(int fd, int cause)
     errno = cause;
 }
 
+static Link *link_new(int input, int output, pid_t peer)
+{
+    Link *link = g_new(Link, 1);
+    *link = (Link){input, output, peer, g_byte_array_new(), .queued = g_byte_array_new()};
+    return link;
+}
+
+Link *link_of_pipes(int input, int output)
+{
+    g_unix_set_fd_nonblocking(input, true, NULL);
+    g_unix_set_fd_nonblocking(output, true, NULL);
+    return link_new(input, output, 0);
+}
+
 static Link *link_of(int fd)
 {
     struct ucred peer;
@@ -39,10 +55,7 @@ static Link *link_of(int fd)
         give_up(fd, EPERM);
         return NULL;
     }
-    Link *link = g_new(Link, 1);
-    *link = (Link){
-        .fd = fd, .peer = peer.pid, .received = g_byte_array_new(), .queued = g_byte_array_new()};
-    return link;
+    return link_new(fd, fd, peer.pid);
 }
 
 Link *link_connect(const char *path)
@@ -78,6 +91,8 @@ void link_destroy(Link *link)
     if (!link)
         return;
     close(link->fd);
+    if (link->output != link->fd)
+        close(link->output);
     g_byte_array_unref(link->received);
     g_byte_array_unref(link->queued);
     g_free(link);
@@ -86,6 +101,11 @@ void link_destroy(Link *link)
 int link_fd(const Link *link)
 {
     return link->fd;
+}
+
+int link_output_fd(const Link *link)
+{
+    return link->output;
 }
 
 int link_peer(const Link *link)
@@ -111,9 +131,17 @@ size_t link_flush(Link *link)
 {
     while (link->sent < link->queued->len) {
         size_t left = link->queued->len - link->sent;
-        ssize_t count = send(link->fd, link->queued->data + link->sent, left, MSG_NOSIGNAL);
-        if (count < 0 && errno == EAGAIN)
+        const guint8 *bytes = link->queued->data + link->sent;
+        ssize_t count = link->output == link->fd ? send(link->fd, bytes, left, MSG_NOSIGNAL)
+                                                 : write(link->output, bytes, left);
+        if (count < 0 && errno == EAGAIN) {
+            /* A queue that never runs empty must not keep all that it has sent. */
+            if (link->sent > left) {
+                g_byte_array_remove_range(link->queued, 0, (guint)link->sent);
+                link->sent = 0;
+            }
             return left;
+        }
         /* If the other end has gone, receiving will find that out. */
         link->sent += count < 0 ? left : (size_t)count;
     }
@@ -125,20 +153,26 @@ size_t link_flush(Link *link)
     return 0;
 }
 
+bool link_read(Link *link)
+{
+    guint8 block[16384];
+    ssize_t count = link->broken ? 0 : TEMP_FAILURE_RETRY(read(link->fd, block, sizeof block));
+    link->broken = !count || (count < 0 && errno != EAGAIN);
+    g_byte_array_append(link->received, block, (guint)MAX(count, 0));
+    return count > 0;
+}
+
+Message *link_take(Link *link)
+{
+    return link->broken ? NULL : message_cut(&link->received, &link->broken);
+}
+
 Message *link_receive(Link *link)
 {
-    while (!link->broken) {
-        Message *message = message_cut(&link->received, &link->broken);
-        if (message || link->broken)
-            return message;
-        guint8 block[16384];
-        ssize_t count = recv(link->fd, block, sizeof block, 0);
-        if (count < 0 && errno == EAGAIN)
-            break;
-        link->broken = count <= 0;
-        g_byte_array_append(link->received, block, (guint)MAX(count, 0));
-    }
-    return NULL;
+    Message *message;
+    while (!(message = link_take(link)) && link_read(link))
+        continue;
+    return message;
 }
 
 bool link_is_broken(const Link *link)

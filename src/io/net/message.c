@@ -100,15 +100,20 @@ static GVariant *pack(const Field *fields, const void *object)
     return g_variant_ref_sink(g_variant_new_tuple(parts, G_N_ELEMENTS(parts)));
 }
 
+void message_add_bytes(Message *message, const void *bytes, size_t length)
+{
+    const uint64_t prefix = length, zero = 0;
+    GByteArray *frame = message->frame;
+    g_byte_array_append(frame, (const void *)&prefix, sizeof prefix);
+    g_byte_array_append(frame, bytes, (guint)length);
+    g_byte_array_append(frame, (const void *)&zero, (guint)(-length % ALIGNMENT));
+    header_of(frame)->length = frame->len;
+}
+
 void message_add(Message *message, const Field *fields, const void *object)
 {
     g_autoptr(GVariant) packed = pack(fields, object);
-    uint64_t length = g_variant_get_size(packed), zero = 0;
-    GByteArray *frame = message->frame;
-    g_byte_array_append(frame, (void *)&length, sizeof length);
-    g_byte_array_append(frame, g_variant_get_data(packed), (guint)length);
-    g_byte_array_append(frame, (void *)&zero, (guint)(-length % ALIGNMENT));
-    header_of(frame)->length = frame->len;
+    message_add_bytes(message, g_variant_get_data(packed), g_variant_get_size(packed));
 }
 
 void message_append(Message *message, const Message *other)
@@ -139,19 +144,30 @@ static bool unpack(const Field *fields, void *object, GVariant *packed)
     return i == count && !fields[i].name;
 }
 
-bool message_take(Message *message, const Field *fields, void *object)
+const void *message_take_bytes(Message *message, size_t *length)
 {
     const GByteArray *frame = message->frame;
-    uint64_t length;
-    size_t start = message->cursor + sizeof length;
+    uint64_t prefix;
+    size_t start = message->cursor + sizeof prefix;
+    *length = 0;
     if (start > frame->len)
+        return NULL;
+    memcpy(&prefix, frame->data + message->cursor, sizeof prefix);
+    if (prefix > frame->len - start)
+        return NULL;
+    message->cursor = start + prefix + -prefix % ALIGNMENT;
+    *length = prefix;
+    return frame->data + start;
+}
+
+bool message_take(Message *message, const Field *fields, void *object)
+{
+    size_t length;
+    const void *bytes = message_take_bytes(message, &length);
+    if (!bytes)
         return false;
-    memcpy(&length, frame->data + message->cursor, sizeof length);
-    if (length > frame->len - start)
-        return false;
-    message->cursor = start + length + -length % ALIGNMENT;
     g_autoptr(GVariant) packed = g_variant_ref_sink(
-        g_variant_new_from_data(PACKED_TYPE, frame->data + start, length, false, NULL, NULL));
+        g_variant_new_from_data(PACKED_TYPE, bytes, length, false, NULL, NULL));
     fields_clear(fields, object);
     return unpack(fields, object, packed);
 }

@@ -20,10 +20,14 @@ void message_destroy(Message *message);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Message, message_destroy)
 
 void message_add(Message *message, const Field *fields, const void *object);
+/* Adds bytes as they are, in the place of a struct. */
+void message_add_bytes(Message *message, const void *bytes, size_t length);
 /* Adds all the structs of another message. */
 void message_append(Message *message, const Message *other);
 /* Reads the next struct into object, which may hold an earlier one. False if there is none. */
 bool message_take(Message *message, const Field *fields, void *object);
+/* The same for bytes, which stay the message's and are aligned for any number. NULL for none. */
+const void *message_take_bytes(Message *message, size_t *length);
 
 const char *message_verb(const Message *message);
 bool message_check(Message *message, GError **error);

@@ -59,6 +59,7 @@ static void show(const JobView *job)
     show_text("Name", job->name);
     show_text("Group", job->group);
     show_text("Command", job->command);
+    show_text("Node", job->node);
     show_text("Directory", job->directory);
     table_fact("State", "%s%s", job->state, job->background ? " (background)" : "");
     if (!isnan(job->exit))

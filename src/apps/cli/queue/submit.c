@@ -143,7 +143,7 @@ static bool submit_array(Batch *batch, char **words, RunInput *input, const char
             error, ERROR_USAGE,
             "--array takes no other arguments; for combinations, write ::: {1..100} ::: ...");
     g_auto(GStrv) indices = flags->array ? parse_array(flags->array, error) : NULL;
-    if (*error || !submission_check_input(input, words, error))
+    if (*error || !submission_check_input(input, words, batch, error))
         return false;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_addv(builder, (const char **)words);

@@ -48,7 +48,7 @@ static void send_page(RunFeed *feed, const Message *jobs)
 {
     feed->pages += feed->has_begun;
     Request request = {
-        .cursor = feed->pages, .more = !feed->is_closed, .progress = feed->wants_progress};
+        .cursor = feed->pages, .more = !feed->is_closed, .progress = run_feed_wants_views(feed)};
     Message *page = feed->has_begun ? client_request("extend", &request)
                                     : job_options_request(feed->batch, request);
     message_append(page, jobs);

@@ -35,3 +35,9 @@ int run_feed_descriptor(const RunFeed *feed);
 void run_feed_confirm(RunFeed *feed);
 /* Takes the answer to a page. */
 void run_feed_take_answer(RunFeed *feed, Message *answer);
+
+/* Slurm's refusals come with the reports of progress, and are shown also where that is not. */
+static inline bool run_feed_wants_views(const RunFeed *feed)
+{
+    return feed->wants_progress || batch_is_on_slurm(feed->batch);
+}

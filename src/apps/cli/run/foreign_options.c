@@ -33,8 +33,8 @@ static const Row alternatives[] = {
      "`brim submit` puts a command into the queue, and `brim wait` waits for it"},
     {" -S --sshlogin --sshloginfile --slf --onall --nonall --ssh --transfer --transferfile --tf "
      "--return --trc --cleanup --basefile --bf --filter-hosts --sshdelay ",
-     "jobs run on this machine, but one can call ssh, as in: brim run -- ssh {} uptime ::: "
-     "HOST..."},
+     "--on slurm runs jobs on a cluster, and a job can call ssh, as in: brim run -- ssh {} uptime "
+     "::: HOST..."},
     {" --load --noswap ", "it always watches the load, and --leave-cpus N keeps cores free"},
     {" --memfree --memsuspend ",
      "--mem SIZE holds memory for each job, and --leave-mem SIZE keeps some free"},

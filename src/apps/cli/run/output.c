@@ -155,6 +155,7 @@ static void write_row(RunOutput *output, const JobView *job)
     /* Whatever its exit status, a job that did not end well must not pass for done on resuming. */
     bool is_whole = g_str_equal(job->state, "done");
     JoblogRow row = {.number = job->number,
+                     .host = job->node,
                      .started = job->started,
                      .seconds = fmax(job->seconds, 0),
                      .output_bytes = job->output_bytes,

@@ -8,7 +8,9 @@
 #include "apps/cli/job_options.h"
 #include "apps/cli/options.h"
 #include "apps/cli/queue/submission.h"
+#include "apps/cli/run/dry_run.h"
 #include "apps/cli/run/feed.h"
+#include "apps/cli/run/on_slurm.h"
 #include "apps/cli/run/input.h"
 #include "apps/cli/run/signals.h"
 #include "apps/cli/run/spelling.h"
@@ -18,7 +20,6 @@
 #include "base/units.h"
 #include "io/formats/draft.h"
 #include "io/host/clock.h"
-#include "io/report/json.h"
 #include "io/report/terminal.h"
 
 /* How often the progress bar is drawn, the standing request is updated, and signals are checked at
@@ -32,6 +33,7 @@
 typedef struct {
     gboolean keep_order, in_order, resume, dry_run, quiet, as_json, tags, is_live, detaches;
     char *joblog, *halt, *tag, *results;
+    SlurmOptions slurm;
 } Flags;
 
 static void flags_clear(Flags *flags)
@@ -40,6 +42,7 @@ static void flags_clear(Flags *flags)
     g_free(flags->halt);
     g_free(flags->tag);
     g_free(flags->results);
+    slurm_options_clear(&flags->slurm);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
@@ -59,7 +62,7 @@ static void stand(Following *following)
     const RunFeed *feed = &following->feed;
     Request request = {.number = following->batch,
                        .cursor = run_output_cursor(feed->output),
-                       .progress = feed->wants_progress,
+                       .progress = run_feed_wants_views(feed),
                        .token = feed->batch->token,
                        .environment = environ};
     client_stand(feed->client, client_request("follow", &request), false);
@@ -90,7 +93,10 @@ static bool take_message(Following *following, Message *message)
     } else if (g_str_equal(verb, "extended")) {
         run_feed_take_answer(&following->feed, message);
     } else if (!g_str_equal(verb, "job")) {
+        g_autofree char *known = g_steal_pointer(&summary->view.refusal);
         message_take(message, run_view_fields, &summary->view);
+        if (summary->view.refusal && g_strcmp0(summary->view.refusal, known))
+            terminal_say("%s", summary->view.refusal);
         summary->viewed_at = clock_steady();
     } else if (message_take(message, job_view_fields, &job) &&
                run_output_add(following->feed.output, &job)) {
@@ -191,29 +197,6 @@ static int run(const Batch *batch, JobList *list, Resume *resume, const Flags *f
     return !went_well;
 }
 
-static bool print_commands(JobList *list, Resume *resume, bool as_json, GError **error)
-{
-    bool on_terminal = isatty(STDOUT_FILENO);
-    size_t count = 0;
-    if (!job_list_read_all(list, error))
-        return false;
-    for (char **next; (next = job_list_next(list, error));) {
-        g_auto(GStrv) argv = next;
-        job_list_release(list, job_list_taken(list));
-        if (resume_take(resume, argv).is_done)
-            continue;
-        g_autofree char *line = command_line((const char *const *)argv);
-        g_autofree char *safe = on_terminal && !as_json ? terminal_safe(line, 0) : NULL;
-        if (as_json)
-            json_print_item(json_of_text(line), count++);
-        else
-            puts(safe ? safe : line);
-    }
-    if (as_json)
-        json_print_end(count);
-    return true;
-}
-
 /* "now", "soon", either with ",fail=N", or "never". GNU parallel also takes them as 2, 1 and 0. */
 static bool parse_halt(const char *text, Batch *batch, GError **error)
 {
@@ -253,7 +236,8 @@ static bool check_flags(const Flags *flags, const RunInput *input, const Batch *
             error, ERROR_USAGE,
             "--detach leaves no client for --tag, --lb, --results, --halt, --joblog or "
             "--resume; the queue has `submit -o`, `ls --json` and `retry`");
-    if (flags->detaches && !submission_check_input(input, operands, error))
+    if ((flags->detaches || batch_is_on_slurm(batch)) &&
+        !submission_check_input(input, operands, batch, error))
         return false;
     if (flags->is_live && batch->retries)
         return error_set(error, ERROR_USAGE,
@@ -291,7 +275,7 @@ static int run_list(JobList *list, Batch *batch, const Flags *flags, GError **er
                          .target = flags->as_json ? STDERR_FILENO : STDOUT_FILENO,
                          .keep_order = flags->keep_order,
                          .is_live = flags->is_live};
-    return flags->dry_run ? !print_commands(list, resume, flags->as_json, error)
+    return flags->dry_run ? !dry_run_print(batch, list, resume, flags->as_json, error)
                           : run(batch, list, resume, flags, style, error);
 }
 
@@ -334,9 +318,12 @@ static char **parse(char **argv, Flags *flags, const RunInput *input, const JobO
         "Every combination of several ::: groups runs, with {1}, {2} and so on. :::+\n"
         "takes a group in step with the one before it, and :::: and ::::+ read groups\n"
         "from files. The -- may be left out where the command cannot be a job file.\n"
-        "--timeout is another name for --limit.",
+        "--timeout is another name for --limit.\n"
+        "\n"
+        "With --on slurm, brim asks for allocations that fit the jobs and packs the jobs\n"
+        "into them. Inside an allocation, it uses that one. The nodes must share the files.",
         {entries, run_input_entries(input), run_input_template_entries(input),
-         job_options_entries(options)},
+         job_options_entries(options), flags->slurm.entries},
         false};
     g_auto(GStrv) words =
         spelling_normalise(&usage, run_input_template_entries(input), argv, error);
@@ -350,14 +337,17 @@ int command_run(char **argv, GError **error)
     g_autoptr(JobOptions) options = job_options_new();
     g_autoptr(RunInput) input = run_input_new();
     g_auto(Flags) flags = {0};
+    slurm_options_init(&flags.slurm);
     bool is_template = false;
     g_auto(GStrv) operands = parse(argv, &flags, input, options, &is_template, error);
     g_autoptr(Batch) batch = batch_new();
     batch->attached = !flags.detaches;
     if (!operands || (flags.halt && !parse_halt(flags.halt, batch, error)) ||
+        !slurm_options_apply(&flags.slurm, batch, error) ||
         !job_options_apply(options, batch, error) ||
         !check_flags(&flags, input, batch, operands, error) ||
-        (is_template && !flags.dry_run && !run_input_pass_descriptors(operands, error)))
+        (is_template && !flags.dry_run && !run_input_pass_descriptors(operands, error)) ||
+        !slurm_options_locate(&flags.slurm, batch, error))
         return 0;
     batch->in_order =
         flags.in_order || flags.keep_order || batch->halt_after || batch->max_jobs == 1;

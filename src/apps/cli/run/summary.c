@@ -26,6 +26,8 @@ typedef struct {
     double cores;
     double utilization;
     int64_t most_running;
+    double most_nodes;
+    double allocated;
     int64_t steps;
     int64_t overloaded_steps;
     double overload;
@@ -65,6 +67,8 @@ static const Field summary_fields[] = {
     NAMED_FIELD(Totals, REAL, cores),
     NAMED_FIELD(Totals, REAL, utilization),
     NAMED_FIELD(Totals, INTEGER, most_running),
+    NAMED_FIELD(Totals, REAL, most_nodes),
+    NAMED_FIELD(Totals, REAL, allocated),
     NAMED_FIELD(Totals, INTEGER, steps),
     NAMED_FIELD(Totals, INTEGER, overloaded_steps),
     NAMED_FIELD(Totals, REAL, overload),
@@ -138,6 +142,9 @@ void run_summary_draw(const RunSummary *summary)
     if (summary->view.running)
         g_string_append_printf(text, "  %" G_GINT64_FORMAT " running on %.1f cores",
                                summary->view.running, summary->view.demand);
+    if (summary->view.nodes)
+        g_string_append_printf(text, ", %" G_GINT64_FORMAT " node%s", summary->view.nodes,
+                               summary->view.nodes == 1 ? "" : "s");
     append_eta(g_string_append(text, "  "), summary);
     size_t width = CLAMP(terminal_width(STDERR_FILENO), 68, 100) - 64;
     g_autofree char *bar = terminal_bar((double)ended(summary) / (double)summary->jobs, width);
@@ -167,7 +174,9 @@ static Totals totals_of(const RunSummary *summary)
                     .seconds = seconds,
                     .cpu_time = summary->cpu_time,
                     .cores = view->cores,
-                    .utilization = summary->cpu_time / seconds / view->cores,
+                    .utilization = summary->cpu_time / (view->most_nodes ? view->allocated : seconds * view->cores),
+                    .most_nodes = view->most_nodes ? (double)view->most_nodes : NAN,
+                    .allocated = view->most_nodes ? view->allocated : NAN,
                     .most_running = view->most_running,
                     .steps = view->steps,
                     .overloaded_steps = view->overloaded_steps,
@@ -235,6 +244,19 @@ static void tell_lost_bets(const Totals *totals)
         terminal_say("to run only the failed jobs again, repeat the command with --resume");
 }
 
+static void tell_of_losses(const RunSummary *summary)
+{
+    for (size_t i = 0; i < json_array_size(summary->failures); i++) {
+        json_t *job = json_array_get(summary->failures, i);
+        if (!json_is_string(json_object_get(job, "node")) ||
+            g_strcmp0(json_string_value(json_object_get(job, "state")), "lost"))
+            continue;
+        terminal_say("a job that was lost may have done part of its work; --resume runs it again, "
+                     "and --retries would have");
+        return;
+    }
+}
+
 static void tell_of_logs(const RunSummary *summary)
 {
     for (size_t i = 0; i < json_array_size(summary->failures); i++) {
@@ -265,11 +287,19 @@ void run_summary_print(const RunSummary *summary)
         g_string_append_printf(line, "; %s", totals.halted);
     terminal_say("%s", line->str);
     tell_of_logs(summary);
+    tell_of_losses(summary);
     if (!totals.most_running)
         return;
-    g_string_printf(line, "up to %" G_GINT64_FORMAT " at once, utilization %s of %s, ",
-                    totals.most_running, units_share(totals.utilization).text,
-                    units_named_cores(totals.cores).text);
+    g_string_printf(line, "up to %" G_GINT64_FORMAT " at once", totals.most_running);
+    if (totals.most_nodes > 0)
+        g_string_append_printf(line, " on %.0f node%s, utilization %s of %s of allocated core time, ",
+                               totals.most_nodes, totals.most_nodes == 1 ? "" : "s",
+                               units_share(totals.utilization).text,
+                               units_duration(totals.allocated).text);
+    else
+        g_string_append_printf(line, ", utilization %s of %s, ",
+                               units_share(totals.utilization).text,
+                               units_named_cores(totals.cores).text);
     if (totals.steps)
         g_string_append_printf(line,
                                "overload in %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT

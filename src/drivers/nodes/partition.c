@@ -1,0 +1,50 @@
+#include "drivers/nodes/partition.h"
+
+#include <math.h>
+
+#include "io/formats/node_kinds.h"
+#include "io/formats/slurm_state.h"
+#include "io/host/command.h"
+
+bool partition_is_busy(const char *words)
+{
+    return words && g_regex_match_simple(
+                        "timed out|Unable to contact slurm controller|temporarily un|Zero Bytes|"
+                        "Connection refused|standby mode|backoff and retry|did not finish within",
+                        words, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
+bool partition_read(const char *names, bool needs_gpus, AllocationSize *most, GError **error)
+{
+    /* Each of these would narrow the answer or change its form. */
+    const char *const variables[] = {"SINFO_PARTITION", "SINFO_FORMAT", "SINFO_FORMAT2", NULL};
+    g_autoptr(GString) text =
+        host_command((const char *[]){"sinfo", "--noheader", "--all", "--exact",
+                                      "--format=" NODE_KINDS_FORMAT, NULL},
+                     variables, PARTITION_COMMAND_SECONDS, error);
+    return text && node_kinds_choose(text->str, names, needs_gpus, most, error);
+}
+
+GString *partition_list_jobs(const char *jobs, const char *format, GError **error)
+{
+    const char *const variables[] = {"SQUEUE_FORMAT2", "SQUEUE_PARTITION", "SQUEUE_STATES",
+                                     "SQUEUE_ACCOUNT", "SQUEUE_USERS",     "SQUEUE_NAMES",
+                                     "SQUEUE_QOS",     NULL};
+    g_autofree char *option = g_strconcat("--jobs=", jobs, NULL);
+    return host_command(
+        (const char *[]){"squeue", "--noheader", "--all", option, "--format", format, NULL},
+        variables, PARTITION_COMMAND_SECONDS, error);
+}
+
+bool partition_job_time(int64_t job, double *left, double *limit, GError **error)
+{
+    g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, job);
+    g_autoptr(GString) text = partition_list_jobs(id, "%L %l", error);
+    g_auto(GStrv) words = text ? g_strsplit_set(text->str, " \n", 3) : NULL;
+    if (!words || g_strv_length(words) < 2)
+        return text && error_set(error, ERROR_FAILED, "Slurm has no job %" G_GINT64_FORMAT, job);
+    *limit = fmin(slurm_seconds(words[1]), INFINITY);
+    /* Past its limit, a job's time left is "INVALID". */
+    *left = isinf(*limit) ? INFINITY : fmax(slurm_seconds(words[0]), 0);
+    return true;
+}
