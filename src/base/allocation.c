@@ -47,3 +47,9 @@ void remote_start_clear(RemoteStart *start)
 {
     fields_clear(remote_start_fields, start);
 }
+
+void remote_invert(char *to, const char *from, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        to[i] = (char)~from[i];
+}

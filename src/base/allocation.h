@@ -102,3 +102,7 @@ void allocation_state_clear(AllocationState *state);
 void remote_start_clear(RemoteStart *start);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AllocationState, allocation_state_clear)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RemoteStart, remote_start_clear)
+
+/* Slurm passes on each line of a step's output by itself, which makes text several times slower
+ * than other bytes. So "output" has its bytes inverted, and text then has no newline. */
+void remote_invert(char *to, const char *from, size_t length);

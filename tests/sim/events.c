@@ -120,6 +120,11 @@ static void call(Source source)
     }
 }
 
+void events_call(GSourceFunc function, void *data)
+{
+    call((Source){.owner = current, .on_time = function, .data = data});
+}
+
 /* Of the sources that are due at one moment, timers that were waiting go first, then descriptors,
  * and last what those have asked for at once. */
 static int turn_of(const Source *source)

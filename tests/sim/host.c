@@ -37,10 +37,19 @@ double clock_cpu_of(int pid G_GNUC_UNUSED)
     return 0;
 }
 
-Store *stores_open(const Home *home G_GNUC_UNUSED, StoreKind kind, StoreRole role, int patience,
-                   GError **error)
+static bool uses_disk;
+
+void sim_use_disk(void)
 {
-    return store_open(&(StoreAccess){kind, role, ":memory:", "the store", false, patience}, error);
+    uses_disk = true;
+}
+
+Store *stores_open(const Home *home, StoreKind kind, StoreRole role, int patience, GError **error)
+{
+    g_autofree char *path = uses_disk && kind == STORE_QUEUE
+                                ? g_build_filename(home_path(home), HOME_STORE, NULL)
+                                : g_strdup(":memory:");
+    return store_open(&(StoreAccess){kind, role, path, "the store", false, patience}, error);
 }
 
 Surroundings surroundings_of_self(void)

@@ -25,14 +25,28 @@ static GPtrArray *daemons;
 static GPtrArray *allocated;
 static GRand *random_source;
 static guint32 input_seed;
+static char last_halt[200];
 
 static void ignore_job(int64_t batch G_GNUC_UNUSED, const JobView *job G_GNUC_UNUSED,
                        void *data G_GNUC_UNUSED)
 {
 }
 
-static void ignore_run(const RunView *run G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
+static void note_run(const RunView *run, void *data G_GNUC_UNUSED)
 {
+    g_strlcpy(last_halt, run->halted ? run->halted : "", sizeof last_halt);
+}
+
+const char *sim_last_halt(void)
+{
+    return last_halt;
+}
+
+int64_t sim_skip_ids(SimDaemon *daemon, int count)
+{
+    int64_t first = daemon->jobs->len + 1;
+    g_ptr_array_set_size(daemon->jobs, (int)daemon->jobs->len + count);
+    return first;
 }
 
 static void ignore(void *data G_GNUC_UNUSED)
@@ -66,7 +80,7 @@ SimDaemon *sim_add_daemon(void)
     g_assert_no_error(error);
     daemon->queue = queue_open(
         daemon->home, false,
-        (QueueListener){ignore_job, ignore_run, ignore, ignore, on_exec_answered, NULL}, &error);
+        (QueueListener){ignore_job, note_run, ignore, ignore, on_exec_answered, NULL}, &error);
     g_assert_no_error(error);
     g_ptr_array_add(daemons, daemon);
     return daemon;
@@ -78,6 +92,8 @@ static void daemon_destroy(void *data)
     events_set_owner(daemon);
     queue_destroy(daemon->queue);
     home_destroy(daemon->home);
+    g_autofree char *store = g_build_filename(daemon->path, HOME_STORE, NULL);
+    g_remove(store);
     g_rmdir(daemon->path);
     g_free(daemon->path);
     g_ptr_array_unref(daemon->jobs);
@@ -109,7 +125,7 @@ static double no_file(const char *directory G_GNUC_UNUSED, const char *path G_GN
     return NAN;
 }
 
-static Job *job_of(const char *command, int64_t number)
+Job *sim_job_of(const char *command, int64_t number)
 {
     g_autoptr(GString) line = g_string_new(command);
     g_autofree char *digits = g_strdup_printf("%d", (int)number);
@@ -127,7 +143,7 @@ static Job *job_of(const char *command, int64_t number)
 
 char *sim_name_of(const char *command)
 {
-    g_autoptr(Job) job = job_of(command, 1);
+    g_autoptr(Job) job = sim_job_of(command, 1);
     return run_name(&(Run){.signature = job->signature});
 }
 
@@ -136,7 +152,7 @@ Queue *sim_queue(const SimDaemon *daemon)
     return daemon->queue;
 }
 
-static double draw_factor(GRand *random, double spread)
+double sim_draw_factor(GRand *random, double spread)
 {
     double radius = sqrt(-2 * log(1 - g_rand_double(random)));
     return exp(spread * radius * cos(2 * G_PI * g_rand_double(random)));
@@ -152,14 +168,14 @@ static Ids add_programs(SimDaemon *daemon, const Jobs *jobs, GQueue *made)
             Program *program = sim_allocate(sizeof *program);
             program->script = jobs->script;
             double factor =
-                draw_factor(inputs, jobs->spread) * draw_factor(random_source, jobs->noise);
+                sim_draw_factor(inputs, jobs->spread) * sim_draw_factor(random_source, jobs->noise);
             for (size_t phase = 0; phase < PHASES; phase++) {
                 program->phases[phase] = jobs->phases[phase];
                 program->phases[phase].seconds *= factor;
             }
             g_ptr_array_add(daemon->jobs, program);
             if (made)
-                g_queue_push_tail(made, job_of(jobs->command, made->length + 1));
+                g_queue_push_tail(made, sim_job_of(jobs->command, made->length + 1));
         }
     }
     ids.last = daemon->jobs->len;
@@ -176,7 +192,7 @@ static Job *pop_job(void *jobs)
     return g_queue_pop_head(jobs);
 }
 
-static Batch *batch_of(const SimDaemon *daemon, Flags flags, bool is_run)
+Batch *sim_batch_of(const SimDaemon *daemon, Flags flags, bool is_run)
 {
     g_autoptr(Settings) defaults = settings_new();
     Batch *batch = batch_new();
@@ -200,7 +216,7 @@ static Batch *batch_of(const SimDaemon *daemon, Flags flags, bool is_run)
 
 static Ids add_batch(SimDaemon *daemon, const Jobs *jobs, Flags flags, bool is_run)
 {
-    g_autoptr(Batch) batch = batch_of(daemon, flags, is_run);
+    g_autoptr(Batch) batch = sim_batch_of(daemon, flags, is_run);
     GQueue made = G_QUEUE_INIT;
     Ids ids = add_programs(daemon, jobs, &made);
     const char *const environment[] = {NULL};
@@ -228,7 +244,7 @@ int64_t sim_submit(SimDaemon *daemon, Jobs job, Flags flags)
 
 int64_t sim_exec(SimDaemon *daemon, Job *job, Program *program)
 {
-    g_autoptr(Batch) batch = batch_of(daemon, (Flags){0}, true);
+    g_autoptr(Batch) batch = sim_batch_of(daemon, (Flags){0}, true);
     g_auto(Surroundings) caller = surroundings_of_self();
     g_auto(Receipt) receipt = {0};
     g_ptr_array_add(daemon->jobs, program);

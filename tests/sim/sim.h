@@ -50,6 +50,17 @@ Queue *sim_queue(const SimDaemon *daemon);
 /* What a trace of such jobs would call them. */
 char *sim_name_of(const char *command);
 
+/* From now on, stores are files and not in memory. */
+void sim_use_disk(void);
+
+/* For a world of another kind: the parts of a batch, ids for jobs that have no Program here, a
+ * log-normal factor, and why the latest run halted. */
+Batch *sim_batch_of(const SimDaemon *daemon, Flags flags, bool is_run);
+Job *sim_job_of(const char *command, int64_t number);
+int64_t sim_skip_ids(SimDaemon *daemon, int count);
+double sim_draw_factor(GRand *random, double spread);
+const char *sim_last_halt(void);
+
 /* Neither waits. A Jobs with no command ends the list. */
 Ids sim_run(SimDaemon *daemon, const Jobs *jobs, Flags flags);
 int64_t sim_submit(SimDaemon *daemon, Jobs job, Flags flags);

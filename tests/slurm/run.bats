@@ -9,9 +9,12 @@ ann() {
 # Starts `brim run --on slurm` as ann. It sets pid, and the client's own is in the file client.
 start_run() {
     afterwards ann brim stop
+    rm -f client
     # shellcheck disable=SC2016
     in_background ann env --default-signal=INT sh -c 'echo $$ >client; exec "$@"' sh \
         brim run --on slurm --json "$@" >summary 2>output
+    soon test -s client
+    cat client >>started
 }
 
 run_on_slurm() {
@@ -40,8 +43,8 @@ ann_gives() {
     ann brim "${@:2}" --json | holds "$1"
 }
 
-ann_processes() {
-    pgrep --uid ann --exact "$1"
+kill_daemon() {
+    kill -KILL "$(ann brim status --json | jq .pid)"
 }
 
 @test "from outside, every job runs once with its output whole, and what it used is learned" {
@@ -69,7 +72,7 @@ ann_processes() {
     printf 'Seq\tHost\tStarttime\tJobRuntime\tSend\tReceive\tExitval\tSignal\tCommand\n' >long.log
     for i in 1 2 3 4 5; do printf '%s\t:\t%s\t7200\t0\t0\t0\t0\ttouch late\n' $i $((EPOCHSECONDS - 9999 * i)); done >>long.log
     ann brim import long.log
-    printf 'node,cores,w0,w100\nn1,2,100,300\nn2,2,10,30\n' >cluster.csv
+    printf 'node,cores,memory_gb,w0,w100\nn1,2,4,100,300\nn2,2,4,10,30\n' >cluster.csv
     cat >script <<END
 #!/bin/sh
 PATH=$CLUSTER/brim/bin:\$PATH
@@ -81,7 +84,7 @@ END
     job=$(ann sbatch --parsable --nodelist=n1,n2 --nodes=2 --exclusive --time=20 --output=script.log script)
     soon grep -q n1 began
     soon grep -q n2 began
-    allocations_are all 1
+    allocations_are pending,running 1
     open_gate
     soon have_completed "$job" 1
     [ "$(count_since "$job" User ann)" -eq 1 ]
@@ -129,15 +132,15 @@ END
 @test "jobs outlive a killed daemon, and are lost with a killed broker; none runs twice" {
     start_run -j 2 --max-nodes 2 -- "$gated" ::: $(seq 40)
     soon have_begun 4
-    kill -KILL "$(ann_processes brimd)"
+    kill_daemon
     soon ann_gives '.running == 4' status
-    kill -KILL "$(ann_processes brim-broker)"
+    kill -KILL "$(pgrep --full "brim-broker $PWD/home-ann")"
     soon have_begun 8
     ann_gives '.lost == 4' status
     open_gate
     for _ in 1 2 3 4 5; do
         sleep 0.0$((RANDOM % 10))
-        kill -KILL "$(ann_processes brimd)" || true
+        kill_daemon
     done
     finish
     holds '.succeeded == 36 and .failed == 4' <summary
@@ -198,4 +201,11 @@ END
     open_gate
     finish
     holds '.succeeded == 3 and .most_running == 2' <summary
+}
+
+@test "jobs keep within the memory of their allocation, though the node has more" {
+    run_on_slurm --max-nodes 1 --mem 150M --slurm '--mem-per-cpu 100' -- sleep ::: 0.3 0.3 0.3
+    holds '.succeeded == 3 and .most_running == 1' <summary
+    run_on_slurm --max-nodes 1 --mem 1G -j 2 -- sleep ::: 1 1
+    holds '.succeeded == 2 and .most_running == 2' <summary
 }

@@ -84,7 +84,10 @@ static void store_output(Broker *broker, Held *held, BrokerJob *job, RemoteNote 
                          Message *message)
 {
     size_t length;
-    const char *bytes = message_take_bytes(message, &length);
+    const char *inverted = message_take_bytes(message, &length);
+    g_autofree char *block = g_malloc(length);
+    remote_invert(block, inverted, length);
+    const char *bytes = block;
     auto_fd int fd = home_open_job_file(broker->home, job->id, note.value ? FILE_ERRORS : FILE_OUTPUT,
                                         O_WRONLY | O_CREAT | O_APPEND);
     while (length && !job->failure) {

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "io/formats/node_kinds.h"
+#include "io/formats/sacct.h"
 #include "io/formats/slurm_state.h"
 #include "io/host/command.h"
 
@@ -27,24 +28,28 @@ bool partition_read(const char *names, bool needs_gpus, AllocationSize *most, GE
 
 GString *partition_list_jobs(const char *jobs, const char *format, GError **error)
 {
-    const char *const variables[] = {"SQUEUE_FORMAT2", "SQUEUE_PARTITION", "SQUEUE_STATES",
+    const char *const variables[] = {"SQUEUE_FORMAT", "SQUEUE_FORMAT2", "SQUEUE_PARTITION", "SQUEUE_STATES",
                                      "SQUEUE_ACCOUNT", "SQUEUE_USERS",     "SQUEUE_NAMES",
                                      "SQUEUE_QOS",     NULL};
     g_autofree char *option = g_strconcat("--jobs=", jobs, NULL);
     return host_command(
-        (const char *[]){"squeue", "--noheader", "--all", option, "--format", format, NULL},
+        (const char *[]){"squeue", "--noheader", "--all", option, format, NULL},
         variables, PARTITION_COMMAND_SECONDS, error);
 }
 
-bool partition_job_time(int64_t job, double *left, double *limit, GError **error)
+bool partition_job_terms(int64_t job, JobTerms *terms, GError **error)
 {
     g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, job);
-    g_autoptr(GString) text = partition_list_jobs(id, "%L %l", error);
-    g_auto(GStrv) words = text ? g_strsplit_set(text->str, " \n", 3) : NULL;
-    if (!words || g_strv_length(words) < 2)
+    g_autoptr(GString) text =
+        partition_list_jobs(id, "--Format=TimeLeft:|,TimeLimit:|,tres-alloc:|", error);
+    g_auto(GStrv) cells = text ? g_strsplit(text->str, "|", 4) : NULL;
+    if (!cells || g_strv_length(cells) < 4)
         return text && error_set(error, ERROR_FAILED, "Slurm has no job %" G_GINT64_FORMAT, job);
-    *limit = fmin(slurm_seconds(words[1]), INFINITY);
+    double limit = fmin(slurm_seconds(cells[1]), INFINITY), memory = NAN, cpus = NAN;
+    sacct_tres_memory(cells[2], &(Spelling){0}, &memory, NULL);
+    sacct_tres_cpus(cells[2], &(Spelling){0}, &cpus, NULL);
     /* Past its limit, a job's time left is "INVALID". */
-    *left = isinf(*limit) ? INFINITY : fmax(slurm_seconds(words[0]), 0);
+    *terms = (JobTerms){isinf(limit) ? INFINITY : fmax(slurm_seconds(cells[0]), 0), limit,
+                        memory > 0 ? memory / cpus : NAN};
     return true;
 }

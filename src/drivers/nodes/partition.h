@@ -14,7 +14,13 @@ bool partition_is_busy(const char *words);
 /* The most that an allocation can have on the usual node of these partitions, with commas between
  * them, or of the default one for NULL. */
 bool partition_read(const char *names, bool needs_gpus, AllocationSize *most, GError **error);
-/* What squeue prints for these jobs, with commas between them. */
+/* What squeue prints for these jobs, with commas between them. The format is its option. */
 GString *partition_list_jobs(const char *jobs, const char *format, GError **error);
-/* The seconds that a running job has left, and its limit. Both may be INFINITY. */
-bool partition_job_time(int64_t job, double *left, double *limit, GError **error);
+
+typedef struct {
+    double left; /* seconds, as is the next. Both may be INFINITY */
+    double limit;
+    double cpu_memory; /* bytes for each of its CPUs; NAN where Slurm does not count memory */
+} JobTerms;
+
+bool partition_job_terms(int64_t job, JobTerms *terms, GError **error);

@@ -49,7 +49,7 @@ static gboolean on_answer(void *data)
 static void *ask(void *data)
 {
     Reasons *reasons = data;
-    reasons->answer = partition_list_jobs(reasons->jobs, "%A %r", NULL);
+    reasons->answer = partition_list_jobs(reasons->jobs, "--format=%A %r", NULL);
     g_idle_add(on_answer, reasons);
     return NULL;
 }

@@ -7,4 +7,4 @@
 
 /* Fills in all that a worker says of its allocation. ends_at is the seconds that are left, since
  * the clocks of two machines may differ; and NAN with the length, if Slurm does not say. */
-void share_describe(const Machine *machine, bool asks_time, AllocationState *state);
+void share_describe(const Machine *machine, const SlurmTarget *target, AllocationState *state);

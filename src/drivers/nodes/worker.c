@@ -231,7 +231,7 @@ static bool take_batch(Message *message, GError **error)
     if (message_protocol(message) != PROTOCOL || !message_take(message, batch_fields, batch) ||
         !batch->directory)
         return error_set(error, ERROR_FAILED, "brim was upgraded while the batch ran");
-    share_describe(worker.machine, !batch->slurm.nodes, &worker.state);
+    share_describe(worker.machine, &batch->slurm, &worker.state);
     worker.batch = batch_new();
     if (!check_directory(batch->directory, error) || !caller_describe(worker.batch, error))
         return false;

@@ -105,6 +105,7 @@ static bool send_file(WorkerJob *job, JobFile file, Channel *channel)
             return true;
         g_autoptr(Message) message = message_new("output");
         message_add(message, remote_note_fields, &(RemoteNote){job->allocation, job->id, file});
+        remote_invert(block, block, (size_t)length);
         message_add_bytes(message, block, (size_t)length);
         channel_send(channel, message);
         job->sent[file] += length;

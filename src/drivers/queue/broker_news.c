@@ -191,10 +191,9 @@ static void take_end(Active *active, Message *message)
         g_free(broker->trouble);
         broker->trouble = g_strdup_printf("a job did not begin on %s: %s", active->job->node,
                                           g_strerror(record->trouble_errno));
-    } else {
-        broker->failures = broker->trouble && clock_steady() < broker->rests_until + REST_SECONDS
-                               ? broker->failures
-                               : 0;
+    } else if (!allocation->has_ended_job) {
+        allocation->has_ended_job = true;
+        broker->failures = clock_steady() < broker->rests_until ? broker->failures : 0;
     }
     tracking_end_remote(active, record, sample_length == sizeof *last ? last : NULL,
                         "its supervisor was killed, so its exit status is unknown");

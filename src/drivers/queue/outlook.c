@@ -160,8 +160,18 @@ static void add_job(Outlook *outlook, Group *group, const Job *job, const Active
     }
 }
 
+static const Broker *broker_of_lane(const Queue *queue, int64_t lane)
+{
+    for (guint i = 0; i < queue->brokers->len; i++)
+        if (batch_lane(((const Broker *)queue->brokers->pdata[i])->group->batch) == lane)
+            return queue->brokers->pdata[i];
+    return NULL;
+}
+
 static void add_waiting(Outlook *outlook, int64_t lane, int64_t horizon)
 {
+    if (broker_of_lane(outlook->queue, lane))
+        return;
     g_autoptr(GPtrArray) jobs = store_ready_jobs(outlook->queue->store, lane, horizon);
     for (guint i = 0; i < jobs->len; i++) {
         const Job *job = ledger_latest(outlook->queue, jobs->pdata[i]);
@@ -249,14 +259,6 @@ static double later(double a, double b)
     return isnan(a + b) ? NAN : fmax(a, b);
 }
 
-static const Broker *broker_of_lane(const Queue *queue, int64_t lane)
-{
-    for (guint i = 0; i < queue->brokers->len; i++)
-        if (batch_lane(((const Broker *)queue->brokers->pdata[i])->group->batch) == lane)
-            return queue->brokers->pdata[i];
-    return NULL;
-}
-
 static Pace pace_of(const Outlook *outlook, int64_t lane, int lean)
 {
     const Broker *broker = broker_of_lane(outlook->queue, lane);
@@ -276,10 +278,10 @@ static Pace pace_of(const Outlook *outlook, int64_t lane, int lean)
 
 void outlook_of_run(const Group *group, RunView *view)
 {
-    Outlook *outlook = plan(group->queue, RUN_HORIZON);
+    Outlook *outlook = group->broker ? NULL : plan(group->queue, RUN_HORIZON);
     double left[LEANS];
     for (int lean = LOW; lean < LEANS; lean++) {
-        Pace pace = pace_of(outlook, group->batch->id, lean);
+        Pace pace = outlook ? pace_of(outlook, group->batch->id, lean) : pace_of_broker(group->broker, lean);
         double behind = group->run->halted ? 0 : (double)group->run->unfinished - pace.jobs;
         left[lean] = pace.last_end + pace_delay(pace, behind);
     }

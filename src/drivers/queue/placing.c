@@ -84,6 +84,18 @@ static bool fits_plainly(const Task *task)
             node->sums[0].mean + task->demand.mean <= node_capacity(node, task->limits));
 }
 
+/* Wide jobs would share the cores of a full node, where nodes that are still to come have some for
+ * all of them. */
+static bool awaits_node(const Allocation *allocation, const Task *task)
+{
+    const Broker *broker = allocation->broker;
+    const NodeState *node = allocation->node;
+    double more = (double)broker->group->batch->slurm.max_nodes - broker->ready;
+    return !fits_plainly(task) && node_has_slot(node, task) && !broker->trouble &&
+           node->sums[0].mean >= node->cores * (1 - task->limits->margin) &&
+           broker->waiting <= more * node->tasks->len;
+}
+
 /* A job that was just started has had no report yet, so the next comes sooner. */
 static void set_pace(Allocation *allocation)
 {
@@ -105,7 +117,7 @@ static bool fill(Allocation *allocation, bool only_plain, GArray *starts)
         if (!lanes_refresh(queue))
             return false;
         action = decide(allocation);
-        if (!action.kind)
+        if (!action.kind || (action.kind == ACTION_START && awaits_node(allocation, action.task)))
             break;
         if (action.kind != ACTION_START) {
             active_apply_pause((Active *)action.task);

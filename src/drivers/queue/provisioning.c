@@ -14,7 +14,7 @@
 #include "io/host/clock.h"
 #include "io/store/jobs.h"
 
-/* Requests that Slurm has yet to answer. The first goes alone, so a mistake is made once. So many
+/* Requests that Slurm has yet to answer. The first goes alone, as does each after a failure. So many
  * more than the batch holds may wait in its queue. Both are judgements: sites limit that number. */
 #define MOST_UNANSWERED 8
 #define MOST_QUEUED 16
@@ -144,7 +144,7 @@ static bool survey(const Broker *broker, Shortage *shortage, double *room)
         if (allocation_is_ready(allocation) && allocation->hold == HOLD_DELAY)
             return false;
     }
-    double answered = shortage->allocations - unanswered;
+    double answered = broker->failures ? 0 : shortage->allocations - unanswered;
     *room = fmin(CLAMP(answered, 1, MOST_UNANSWERED) - unanswered,
                  MOST_QUEUED + broker->ready - queued - unanswered);
     return *room >= 1 && shortage->allocations < (double)shortage->target->max_nodes;

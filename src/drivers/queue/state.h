@@ -112,6 +112,7 @@ typedef struct {
     bool has_news;   /* for its scheduler */
     bool is_starved; /* no job could be offered to it */
     bool has_run_job;
+    bool has_ended_job;
     bool is_released;
 } Allocation;
 

@@ -35,7 +35,7 @@ static bool is_sound(Store *store)
     int64_t bytes =
         SQL_NUMBER(store, "PRAGMA page_count", "") * SQL_NUMBER(store, "PRAGMA page_size", "");
     return bytes > MOST_BYTES_CHECKED ||
-           SQL_NUMBER(store, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)", "");
+           SQL_NUMBER(store, "SELECT quick_check = 'ok' FROM pragma_quick_check LIMIT 1", "");
 }
 
 static bool inspect(Store *store, const StoreAccess *access, int64_t *version, GError **error)

@@ -128,14 +128,15 @@ static bool locate_inside(const SlurmOptions *options, int64_t job, SlurmTarget 
     if (*target->options)
         terminal_say("inside an allocation brim asks for nothing, so %s has no effect",
                      *target->options);
-    double left, limit;
-    for (unsigned pause = 0; !partition_job_time(job, &left, &limit, error);)
+    JobTerms terms;
+    for (unsigned pause = 0; !partition_job_terms(job, &terms, error);)
         if (!wait_out(error, &pause))
             return false;
     int64_t count = MIN(g_strv_length(target->nodes), ALLOCATIONS_MOST);
     target->max_nodes = options->max_nodes ? MIN(target->max_nodes, count) : count;
-    target->ends_at = clock_unix() + left;
-    target->most = (AllocationSize){g_ascii_strtod(cpus, NULL), INFINITY, limit, INFINITY};
+    target->ends_at = clock_unix() + terms.left;
+    double cores = g_ascii_strtod(cpus, NULL);
+    target->most = (AllocationSize){cores, fmin(cores * terms.cpu_memory, INFINITY), terms.limit, INFINITY};
     target->has_cores = target->has_memory = target->has_time = target->has_gpus = true;
     return true;
 }
