@@ -59,11 +59,11 @@ function factsOf(job, now) {
         job.priority && `--priority ${job.priority}`, job.background && '--background'
     ];
     const facts = [
-        [job.ended === null ? 'Status' : 'Outcome', job.why], ['Node', job.node], ['Folder', job.directory],
-        ['Submitted', when(job.submitted)], ['Started', when(job.started)],
-        ['Ended', when(job.ended)], ['Expected end', when(job.predicted_end)],
-        ['Ran for', known(job.seconds, showDuration)], ['Tries', job.tries > 1 && `${job.tries}`],
-        ['CPU time', known(job.cpu_time, showDuration)],
+        [job.ended === null ? 'Status' : 'Outcome', job.why], ['Node', job.node],
+        ['Folder', job.directory], ['Submitted', when(job.submitted)],
+        ['Started', when(job.started)], ['Ended', when(job.ended)],
+        ['Expected end', when(job.predicted_end)], ['Ran for', known(job.seconds, showDuration)],
+        ['Tries', job.tries > 1 && `${job.tries}`], ['CPU time', known(job.cpu_time, showDuration)],
         ['Peak memory', known(job.peak_memory, showSize)],
         ['Asked for', asked.filter(Boolean).join(', ')]
     ];

@@ -21,14 +21,10 @@ const Field allocation_state_fields[] = {
 };
 
 const Field remote_start_fields[] = {
-    NAMED_FIELD(RemoteStart, INTEGER, allocation),
-    NAMED_FIELD(RemoteStart, INTEGER, job),
-    NAMED_FIELD(RemoteStart, WORDS, argv),
-    NAMED_FIELD(RemoteStart, WORDS, variables),
-    NAMED_FIELD(RemoteStart, REAL, limit),
-    NAMED_FIELD(RemoteStart, FLAG, gives_way),
-    NAMED_FIELD(RemoteStart, FLAG, is_brief),
-    {0},
+    NAMED_FIELD(RemoteStart, INTEGER, allocation), NAMED_FIELD(RemoteStart, INTEGER, job),
+    NAMED_FIELD(RemoteStart, WORDS, argv),         NAMED_FIELD(RemoteStart, WORDS, variables),
+    NAMED_FIELD(RemoteStart, REAL, limit),         NAMED_FIELD(RemoteStart, FLAG, gives_way),
+    NAMED_FIELD(RemoteStart, FLAG, is_brief),      {0},
 };
 
 const Field remote_note_fields[] = {

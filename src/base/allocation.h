@@ -5,8 +5,10 @@
  *   daemon -> broker   "batch" first; then "ask", "release", "pace", "start" and "order"
  *   broker -> daemon   first "state" for each allocation, "has" for each job, and "synced";
  *                      then "state", "report" and "end"
- *   broker -> worker   "batch" first; then "pace", "start" and "order"
- *   worker -> broker   "state" first; then "report", "output" and "end" */
+ *   broker -> worker   "batch" first; then "pace", "start", "order" and "release"
+ *   worker -> broker   "state" first; then "report", "output" and "end"
+ *
+ * Each "start" gets one "end", which may come after the end of its allocation. */
 
 #include <stdbool.h>
 #include <stdint.h>

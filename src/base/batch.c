@@ -86,7 +86,8 @@ void batch_destroy(Batch *batch)
 
 bool batch_is_own_owner(const Batch *batch)
 {
-    return batch->attached || batch_is_on_slurm(batch) || (batch->is_array && (batch->is_exact || batch->delay > 0));
+    return batch->attached || batch_is_on_slurm(batch) ||
+           (batch->is_array && (batch->is_exact || batch->delay > 0));
 }
 
 int64_t batch_lane(const Batch *batch)

@@ -87,10 +87,8 @@ const Field run_view_fields[] = {
     NAMED_FIELD(RunView, REAL, left_low),        NAMED_FIELD(RunView, REAL, left_high),
     NAMED_FIELD(RunView, INTEGER, steps),        NAMED_FIELD(RunView, INTEGER, overloaded_steps),
     NAMED_FIELD(RunView, INTEGER, paused),       NAMED_FIELD(RunView, INTEGER, crowd_failures),
-    NAMED_FIELD(RunView, INTEGER, nodes),
-    NAMED_FIELD(RunView, INTEGER, most_nodes),
-    NAMED_FIELD(RunView, REAL, allocated),
-    NAMED_FIELD(RunView, BYTES, refusal),
+    NAMED_FIELD(RunView, INTEGER, nodes),        NAMED_FIELD(RunView, INTEGER, most_nodes),
+    NAMED_FIELD(RunView, REAL, allocated),       NAMED_FIELD(RunView, BYTES, refusal),
     NAMED_FIELD(RunView, INTEGER, crowd_limit),  NAMED_FIELD(RunView, BYTES, waiting),
     NAMED_FIELD(RunView, BYTES, halted),         {0},
 };

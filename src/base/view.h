@@ -110,8 +110,8 @@ typedef struct {
     int64_t most_nodes;
     double allocated; /* the core seconds that it held there */
     char *refusal;    /* Slurm's latest, which did not halt it; or NULL */
-    char *waiting;          /* why nothing runs, if that is so */
-    char *halted;           /* why it starts no more jobs, if that is so */
+    char *waiting;    /* why nothing runs, if that is so */
+    char *halted;     /* why it starts no more jobs, if that is so */
 } RunView;
 
 typedef struct {

@@ -43,15 +43,16 @@ static char **normalise(const char *line)
 static void test_each_option_becomes_one_word(void)
 {
     g_auto(GStrv) words = normalise("-p a -pb -C avx2 --mem 4G --exclusive -c8 --gres=gpu:a100:2");
-    g_assert_cmpstrv(words, ((const char *[]){"--partition=a", "--partition=b", "-Cavx2", "--mem=4G",
-                                              "--exclusive", "--cpus-per-task=8",
-                                              "--gres=gpu:a100:2", NULL}));
+    g_assert_cmpstrv(
+        words, ((const char *[]){"--partition=a", "--partition=b", "-Cavx2", "--mem=4G",
+                                 "--exclusive", "--cpus-per-task=8", "--gres=gpu:a100:2", NULL}));
     g_assert_cmpstr(srun_options_value(words, " --partition "), ==, "b");
     SlurmTarget target = {.most = {64}};
     srun_options_read(words, &target);
     g_assert_true(target.most.cores == 8 && target.has_cores && target.has_memory &&
                   target.has_gpus && !target.has_time);
-    const char *const refused[] = {"hostname", "-N2", "--mem=1G true", "-- true", "-o log", "--pty"};
+    const char *const refused[] = {"hostname", "-N2",    "--mem=1G true",
+                                   "-- true",  "-o log", "--pty"};
     for (size_t i = 0; i < G_N_ELEMENTS(refused); i++)
         g_assert_null(normalise(refused[i]));
 }

@@ -145,12 +145,12 @@ static void report(SimNode *node)
 
 static void end_allocation(SimNode *node, AllocationStage stage, const char *text)
 {
+    tell_state(node->state, stage, text);
     for (guint i = 0; i < node->jobs->len; i++) {
         RemoteNote note = {node->state.number, g_array_index(node->jobs, NodeJob, i).id, 0};
         message_add_bytes(tell("end", remote_note_fields, &note),
                           &(Record){.stage = RECORD_STARTED}, sizeof(Record));
     }
-    tell_state(node->state, stage, text);
     g_array_set_size(node->jobs, 0);
     g_free(node->state.node);
     node->state = (AllocationState){0};
@@ -179,11 +179,14 @@ static void grant(SimNode *node, const AllocationState *request)
     const SimSite *site = &cluster.site;
     double cores = request->asked.cores, now = world_now();
     double seconds = fmin(request->asked.seconds, site->most_seconds);
-    double life = site->lifetime > 0 ? -site->lifetime * log(g_rand_double(cluster.random)) : INFINITY;
-    *node = (SimNode){*request, node->jobs, node->speed, now, now, 1, now, now + life, now + seconds};
+    double life =
+        site->lifetime > 0 ? -site->lifetime * log(g_rand_double(cluster.random)) : INFINITY;
+    *node =
+        (SimNode){*request, node->jobs, node->speed, now, now, 1, now, now + life, now + seconds};
     node->state.node = g_strdup_printf("n%d", (int)(node - cluster.nodes) + 1);
     node->state.given = (AllocationSize){
-        cores, isnan(request->asked.memory) ? site->memory * cores / site->cores : request->asked.memory,
+        cores,
+        isnan(request->asked.memory) ? site->memory * cores / site->cores : request->asked.memory,
         seconds, 0};
     node->state.ends_at = clock_unix() + seconds;
     cluster.totals.allocations++;
@@ -218,7 +221,8 @@ static void take_request(Message *message)
                                        fmax(totals->largest.seconds, request.asked.seconds), NAN};
     if (world_now() < cluster.began + cluster.site.busy_seconds) {
         tell_state(request, ALLOCATION_BUSY, "Socket timed out");
-    } else if (request.asked.cores > cluster.site.cores || request.asked.memory > cluster.site.memory ||
+    } else if (request.asked.cores > cluster.site.cores ||
+               request.asked.memory > cluster.site.memory ||
                request.asked.seconds > cluster.site.most_seconds ||
                (cluster.site.most_requests && totals->held > cluster.site.most_requests)) {
         tell_state(request, ALLOCATION_REFUSED, "Job violates accounting/QOS policy");
@@ -265,7 +269,8 @@ static void take_start(Message *message)
 static void take_note(const char *verb, RemoteNote note)
 {
     SimNode *node = node_of(note.allocation);
-    for (GList *link = cluster.waiting.head; link && g_str_equal(verb, "release"); link = link->next) {
+    for (GList *link = cluster.waiting.head; link && g_str_equal(verb, "release");
+         link = link->next) {
         if (((const AllocationState *)link->data)->number == note.allocation) {
             g_autofree AllocationState *request = link->data;
             tell_state(*request, ALLOCATION_RELEASED, NULL);
@@ -364,15 +369,15 @@ static gboolean submit(void *data)
     const SimSite *site = &cluster.site;
     g_autoptr(Batch) batch = sim_batch_of(events_owner(), (Flags){0}, true);
     batch->retries = cluster.batch.retries;
-    batch->slurm = (SlurmTarget){cluster.batch.max_nodes,
-                                 .most = {site->cores, site->memory, site->most_seconds, 0},
-                                 .cluster_file = g_strdup(cluster.batch.cluster_file),
-                                 .energy_weight = 0.5};
+    batch->slurm = (SlurmTarget){
+        cluster.batch.max_nodes, .most = {site->cores, site->memory, site->most_seconds, 0},
+        .cluster_file = g_strdup(cluster.batch.cluster_file), .energy_weight = 0.5};
     const char *const environment[] = {NULL};
     g_auto(Surroundings) caller = surroundings_of_self();
     g_auto(Receipt) receipt = {0};
     g_autoptr(GError) error = NULL;
-    queue_add(client->queue, batch, &caller, environment, (NewJobs){next_job, NULL, false}, &receipt, &error);
+    queue_add(client->queue, batch, &caller, environment, (NewJobs){next_job, NULL, false},
+              &receipt, &error);
     g_assert_no_error(error);
     queue_follow_run(client->queue, receipt.id, environment);
     client->batch = receipt.id;

@@ -137,10 +137,14 @@ int main(int argc, char **argv)
     g_test_add_func("/cluster/busy-cores", test_new_jobs_keep_the_allocated_cores_busy);
     g_test_add_func("/cluster/requests", test_requests_fit_known_work);
     g_test_add_func("/cluster/time-left", test_no_job_starts_that_its_allocation_would_cut);
-    g_test_add_func("/cluster/slow-node", test_a_slow_node_gets_jobs_only_while_it_has_time_for_them);
-    g_test_add_func("/cluster/too-long", test_a_job_that_is_longer_than_any_allocation_is_still_tried);
-    g_test_add_func("/cluster/busy-controller", test_a_busy_controller_is_waited_for_and_not_flooded);
+    g_test_add_func("/cluster/slow-node",
+                    test_a_slow_node_gets_jobs_only_while_it_has_time_for_them);
+    g_test_add_func("/cluster/too-long",
+                    test_a_job_that_is_longer_than_any_allocation_is_still_tried);
+    g_test_add_func("/cluster/busy-controller",
+                    test_a_busy_controller_is_waited_for_and_not_flooded);
     g_test_add_func("/cluster/limit", test_a_limit_on_requests_halts_nothing_and_is_seldom_tried);
-    g_test_add_func("/cluster/failures", test_failing_nodes_lose_their_jobs_and_only_retries_repeat_them);
+    g_test_add_func("/cluster/failures",
+                    test_failing_nodes_lose_their_jobs_and_only_retries_repeat_them);
     return g_test_run();
 }

@@ -72,7 +72,7 @@ kill_daemon() {
     printf 'Seq\tHost\tStarttime\tJobRuntime\tSend\tReceive\tExitval\tSignal\tCommand\n' >long.log
     for i in 1 2 3 4 5; do printf '%s\t:\t%s\t7200\t0\t0\t0\t0\ttouch late\n' $i $((EPOCHSECONDS - 9999 * i)); done >>long.log
     ann brim import long.log
-    printf 'node,cores,memory_gb,w0,w100\nn1,2,4,100,300\nn2,2,4,10,30\n' >cluster.csv
+    printf 'node,cores,memory_gb,speed,w0,w100\nn1,2,4,1,100,300\nn2,2,4,1,10,30\n' >cluster.csv
     cat >script <<END
 #!/bin/sh
 PATH=$CLUSTER/brim/bin:\$PATH
@@ -149,6 +149,18 @@ END
     patience=10 soon queue_is_empty
 }
 
+@test "a node gives its allocation back itself when all that asked for it is killed" {
+    start_run -- "$gated" ::: 1
+    soon have_begun 1
+    mapfile -t pids < <(pgrep --uid ann --full '^(srun |[^ ]*/brim-broker )')
+    [ "${#pids[@]}" -ge 2 ]
+    kill -STOP "${pids[@]}"
+    kill -KILL "${pids[@]}"
+    finish
+    holds '.failures[0].state == "lost"' <summary
+    patience=58 soon queue_is_empty
+}
+
 @test "Ctrl-C and a killed client give back what is held and what is asked for" {
     for signal in INT KILL; do
         rm -f began
@@ -185,6 +197,15 @@ END
     [ "$(grep -c 'Invalid feature' "$CLUSTER/slurmctld.log")" -eq 1 ]
     refused 1 'Invalid feature spec' ann brim run --on slurm --detach --slurm '-C nothing' -- true ::: 1
     refused 2 'no node in the partition nowhere' ann brim run --on slurm --partition nowhere -- true ::: 1
+
+    # This srun makes the worker take itself to be on another machine.
+    mkdir elsewhere
+    # shellcheck disable=SC2016
+    printf '#!/bin/bash\nexec %s "${@:1:$#-1}" other-boot\n' "$CLUSTER/bin/srun" >elsewhere/srun
+    chmod -R a+rx elsewhere
+    run -1 ann sh -c "PATH=$PWD/elsewhere:\$PATH; brim run --on slurm -- touch ::: ran"
+    [[ $output == *'start brim in a folder that the nodes share'* ]]
+    [ ! -e ran ]
 
     afterwards scontrol update PartitionName=main MaxTime=UNLIMITED
     scontrol update PartitionName=main MaxTime=10

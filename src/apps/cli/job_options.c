@@ -252,7 +252,8 @@ static bool apply_pace(const JobOptions *o, Batch *batch, GError **error)
         return error_set(error, ERROR_USAGE,
                          "give either -j for an exact number, or --max-jobs for a ceiling");
     if (o->jobs && batch_is_on_slurm(batch) && strpbrk(o->jobs, "%+-"))
-        return error_set(error, ERROR_USAGE, "on Slurm, -j takes a plain number of jobs for each node");
+        return error_set(error, ERROR_USAGE,
+                         "on Slurm, -j takes a plain number of jobs for each node");
     if (o->jobs && !parse_jobs(o->jobs, &batch->max_jobs, error))
         return blame("jobs", error);
     batch->is_exact = o->jobs != NULL;

@@ -385,7 +385,7 @@ static const struct {
     {"batch", handle_batch, false},   {"edit", handle_edit, true},
     {"drain", handle_drain, false},   {"groups", handle_groups, false},
     {"exec", handle_exec, false},     {"ended", handle_ended, false},
-    {"built", handle_built, false}, {"plan", handle_plan, false},
+    {"built", handle_built, false},   {"plan", handle_plan, false},
 };
 
 static void handle(RequestCall *call, size_t verb)

@@ -229,11 +229,12 @@ static Verdict queueing(const Candidate *candidate)
                       RELAXED_LOAD * cores + lent);
 }
 
-static Constraint *const limit_constraints[] = {
-    lease_terms, max_tasks, start_delay, paused_tasks, like_tasks, resources, memory_pressure, NULL};
+static Constraint *const limit_constraints[] = {lease_terms,     max_tasks,  start_delay,
+                                                paused_tasks,    like_tasks, resources,
+                                                memory_pressure, NULL};
 /* All that may keep an exact number of tasks from running. */
-static Constraint *const exact_constraints[] = {lease_terms, max_tasks, start_delay,     paused_tasks,
-                                                resources, memory_pressure, NULL};
+static Constraint *const exact_constraints[] = {
+    lease_terms, max_tasks, start_delay, paused_tasks, resources, memory_pressure, NULL};
 static Constraint *const cpu_constraints[] = {fair_share, overload_risk, rising_together, queueing,
                                               NULL};
 

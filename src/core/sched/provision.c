@@ -39,10 +39,11 @@ void job_needs_add(JobNeeds *needs, const Task *task, const Duration *duration, 
     needs->jobs++;
     needs->cores += (cores - needs->cores) / needs->jobs;
     needs->seconds += (seconds - needs->seconds) / needs->jobs;
-    needs->limit = isnan(limit + needs->limit) ? NAN : fmax(limit, needs->limit);
-    needs->memory = task->memory.is_known && !isnan(needs->memory)
-                        ? fmax(task->memory.bound, needs->memory)
-                        : NAN;
+    double memory = task->memory.is_known ? task->memory.bound : NAN;
+    bool is_first = needs->jobs == 1;
+    needs->limit = is_first ? limit : isnan(needs->limit) ? NAN : fmax(limit, needs->limit);
+    needs->memory = is_first ? memory : isnan(needs->memory) ? NAN : fmax(memory, needs->memory);
+    needs->has_unknown_memory |= isnan(memory);
     needs->gpus = gpus;
 }
 
@@ -76,7 +77,8 @@ static double memory_for(const Shortage *shortage, double jobs, double cores)
     double each = memory_of_job(needs), share = most->memory * cores / most->cores;
     double packed = fmin(shortage->waiting, cores / fmax(needs->cores, 1.0 / MOST_JOBS_A_CORE));
     double wanted = fmax(jobs * each + WORKER_BYTES,
-                         fmax(fmin(packed * each + WORKER_BYTES, share), LEAST_MEMORY_SHARE * share));
+                         fmax(fmin(packed * each + WORKER_BYTES, share),
+                              needs->has_unknown_memory ? share : LEAST_MEMORY_SHARE * share));
     return fmin(wanted, MOST_MEMORY_SHARE * most->memory);
 }
 

@@ -10,10 +10,13 @@
 typedef struct {
     double jobs;
     double cores;   /* their mean demand, or what the user stated */
-    double seconds; /* their mean; NAN if that of any is unknown, as in the next two */
-    double limit;   /* the time limit that `brim advise` would give the longest */
-    double memory;  /* the highest bound */
+    double seconds; /* their mean; NAN if that of any is unknown */
+    /* The time limit that `brim advise` would give the longest, and the highest bound. Each is NAN
+     * if that of the first is unknown, since an allocation must suit the job that starts first. */
+    double limit;
+    double memory;
     double gpus;
+    bool has_unknown_memory;
 } JobNeeds;
 
 /* The task must have been estimated. speed is that of the slowest node. */

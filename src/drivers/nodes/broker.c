@@ -88,8 +88,9 @@ static void store_output(Broker *broker, Held *held, BrokerJob *job, RemoteNote 
     g_autofree char *block = g_malloc(length);
     remote_invert(block, inverted, length);
     const char *bytes = block;
-    auto_fd int fd = home_open_job_file(broker->home, job->id, note.value ? FILE_ERRORS : FILE_OUTPUT,
-                                        O_WRONLY | O_CREAT | O_APPEND);
+    auto_fd int fd =
+        home_open_job_file(broker->home, job->id, note.value ? FILE_ERRORS : FILE_OUTPUT,
+                           O_WRONLY | O_CREAT | O_APPEND);
     while (length && !job->failure) {
         ssize_t written = fd < 0 ? -1 : write(fd, bytes, length);
         if (written < 0) {
@@ -138,19 +139,18 @@ static void on_worker(Srun *srun, Message *message, void *data)
         channel_send(daemon_of(broker), message);
 }
 
-/* The daemon takes the jobs of an allocation that has ended for lost, and so does a later one that
- * finds these records. */
 static void on_changed(Srun *srun, void *data)
 {
     Broker *broker = data;
     const AllocationState *state = srun_state(srun);
     Held *held = g_hash_table_lookup(broker->held, &state->number);
     held->busy_at = clock_steady();
+    channel_tell(daemon_of(broker), "state", allocation_state_fields, state);
     GHashTableIter each;
     g_hash_table_iter_init(&each, held->jobs);
     for (void *id; state->stage > ALLOCATION_READY && g_hash_table_iter_next(&each, &id, NULL);)
-        write_record(broker, *(const int64_t *)id, (Record){.stage = RECORD_STARTED});
-    channel_tell(daemon_of(broker), "state", allocation_state_fields, state);
+        end_job(broker, (RemoteNote){held->number, *(const int64_t *)id, 0},
+                (Record){.stage = RECORD_STARTED}, NULL);
     if (state->stage == ALLOCATION_QUEUED && !state->text)
         reasons_hurry(broker->reasons);
     if (state->stage > ALLOCATION_READY)
@@ -164,10 +164,11 @@ static void ask(Broker *broker, Message *message)
         g_hash_table_contains(broker->held, &request.number))
         return;
     Held *held = g_new(Held, 1);
-    *held = (Held){request.number,
-                   srun_start(broker->batch, request, broker->environment,
-                              (SrunHandlers){on_changed, on_worker, broker}),
-                   g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free), clock_steady()};
+    *held =
+        (Held){request.number,
+               srun_start(broker->batch, request, broker->environment,
+                          (SrunHandlers){on_changed, on_worker, broker}),
+               g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free), clock_steady()};
     request = (AllocationState){0};
     g_hash_table_insert(broker->held, &held->number, held);
 }

@@ -21,20 +21,19 @@ bool partition_read(const char *names, bool needs_gpus, AllocationSize *most, GE
     const char *const variables[] = {"SINFO_PARTITION", "SINFO_FORMAT", "SINFO_FORMAT2", NULL};
     g_autoptr(GString) text =
         host_command((const char *[]){"sinfo", "--noheader", "--all", "--exact",
-                                      "--format=" NODE_KINDS_FORMAT, NULL},
+                                      "--format", NODE_KINDS_FORMAT, NULL},
                      variables, PARTITION_COMMAND_SECONDS, error);
     return text && node_kinds_choose(text->str, names, needs_gpus, most, error);
 }
 
 GString *partition_list_jobs(const char *jobs, const char *format, GError **error)
 {
-    const char *const variables[] = {"SQUEUE_FORMAT", "SQUEUE_FORMAT2", "SQUEUE_PARTITION", "SQUEUE_STATES",
-                                     "SQUEUE_ACCOUNT", "SQUEUE_USERS",     "SQUEUE_NAMES",
-                                     "SQUEUE_QOS",     NULL};
+    const char *const variables[] = {"SQUEUE_FORMAT", "SQUEUE_FORMAT2", "SQUEUE_PARTITION",
+                                     "SQUEUE_STATES", "SQUEUE_ACCOUNT", "SQUEUE_USERS",
+                                     "SQUEUE_NAMES",  "SQUEUE_QOS",     NULL};
     g_autofree char *option = g_strconcat("--jobs=", jobs, NULL);
-    return host_command(
-        (const char *[]){"squeue", "--noheader", "--all", option, format, NULL},
-        variables, PARTITION_COMMAND_SECONDS, error);
+    return host_command((const char *[]){"squeue", "--noheader", "--all", option, format, NULL},
+                        variables, PARTITION_COMMAND_SECONDS, error);
 }
 
 bool partition_job_terms(int64_t job, JobTerms *terms, GError **error)
@@ -52,4 +51,11 @@ bool partition_job_terms(int64_t job, JobTerms *terms, GError **error)
     *terms = (JobTerms){isinf(limit) ? INFINITY : fmax(slurm_seconds(cells[0]), 0), limit,
                         memory > 0 ? memory / cpus : NAN};
     return true;
+}
+
+void partition_cancel(int64_t job)
+{
+    g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, job);
+    G_GNUC_UNUSED g_autoptr(GString) output =
+        job > 0 ? host_command((const char *[]){"scancel", id, NULL}, NULL, PARTITION_COMMAND_SECONDS, NULL) : NULL;
 }

@@ -24,3 +24,4 @@ typedef struct {
 } JobTerms;
 
 bool partition_job_terms(int64_t job, JobTerms *terms, GError **error);
+void partition_cancel(int64_t job);

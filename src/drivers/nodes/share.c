@@ -13,8 +13,10 @@ static double number_in(const char *variable)
 
 static double count_items(const char *list)
 {
-    double count = list && *list && !g_str_equal(list, "NoDevFiles");
-    for (; count > 0 && *list; list++)
+    if (!list || !*list || g_str_equal(list, "NoDevFiles"))
+        return 0;
+    double count = 1;
+    for (; *list; list++)
         count += *list == ',';
     return count;
 }

@@ -171,15 +171,6 @@ static void end(Srun *srun)
                unshared ? unshared : words);
 }
 
-/* A request outlives an srun that was killed, and its allocation would idle to its limit. */
-static void cancel_job(const Srun *srun)
-{
-    g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, srun->state.slurm_job);
-    if (srun->state.slurm_job && !srun->batch->slurm.nodes)
-        g_spawn_async(NULL, (char *[]){(char *)"scancel", id, NULL}, NULL, G_SPAWN_SEARCH_PATH, NULL,
-                      NULL, NULL, NULL);
-}
-
 static void on_exit_of(GPid pid G_GNUC_UNUSED, int status, void *data)
 {
     Srun *srun = data;
@@ -187,8 +178,9 @@ static void on_exit_of(GPid pid G_GNUC_UNUSED, int status, void *data)
     if (srun->channel)
         channel_drain(srun->channel);
     read_errors(srun);
-    if (WIFSIGNALED(status))
-        cancel_job(srun);
+    /* A request outlives an srun that was killed, and its allocation would idle to its limit. */
+    if (WIFSIGNALED(status) && !srun->batch->slurm.nodes)
+        partition_cancel(srun->state.slurm_job);
     end(srun);
 }
 
@@ -223,14 +215,16 @@ Srun *srun_start(const Batch *batch, AllocationState request, char *const *envir
                  SrunHandlers handlers)
 {
     Srun *srun = g_new(Srun, 1);
-    *srun = (Srun){batch,       handlers,     request,     .line = g_string_new(""),
-                   .words = g_string_new(""), .input = -1, .output = -1, .errors = -1};
+    *srun = (Srun){
+        batch,       handlers,     request,     .line = g_string_new(""), .words = g_string_new(""),
+        .input = -1, .output = -1, .errors = -1};
     g_auto(GStrv) command = command_of(batch, &request);
     g_autoptr(GError) error = NULL;
-    if (!g_spawn_async_with_pipes(
-            NULL, command, (char **)environment,
-            G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES,
-            end_with_broker, NULL, &srun->pid, &srun->input, &srun->output, &srun->errors, &error)) {
+    if (!g_spawn_async_with_pipes(NULL, command, (char **)environment,
+                                  G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
+                                      G_SPAWN_CLOEXEC_PIPES,
+                                  end_with_broker, NULL, &srun->pid, &srun->input, &srun->output,
+                                  &srun->errors, &error)) {
         g_string_assign(srun->words, error->message);
         srun->timer = g_timeout_add(0, on_failure, srun);
         return srun;
@@ -289,6 +283,7 @@ void srun_release(Srun *srun)
     if (srun->is_released)
         return;
     srun->is_released = true;
+    channel_tell(srun->channel, "release", remote_note_fields, &(RemoteNote){0});
     if (!srun->channel && srun->pid)
         kill(srun->pid, SIGTERM);
     hang_up(srun);

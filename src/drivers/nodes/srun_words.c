@@ -30,12 +30,16 @@ char **srun_words(const SlurmTarget *target, const AllocationState *request, con
 
 char **srun_environment(char **environment)
 {
-    static const char *const names[] = {
-        "SLURM_LABELIO",       "SLURM_UNBUFFEREDIO",    "SLURM_STDINMODE",     "SLURM_STDOUTMODE",
-        "SLURM_STDERRMODE",    "SRUN_INPUT",            "SRUN_OUTPUT",         "SRUN_ERROR",
-        "SLURM_CPU_BIND",      "SLURM_CPU_BIND_LIST",   "SLURM_CPU_BIND_TYPE", "SLURM_DISTRIBUTION",
-        "SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK",    "SLURM_TRES_PER_TASK", "SLURM_GPUS_PER_TASK",
-        "SLURM_NTASKS_PER_NODE", "SLURM_NTASKS_PER_CORE", "SLURM_NTASKS_PER_GPU"};
+    static const char *const names[] = {"SLURM_LABELIO",         "SLURM_UNBUFFEREDIO",
+                                        "SLURM_STDINMODE",       "SLURM_STDOUTMODE",
+                                        "SLURM_STDERRMODE",      "SRUN_INPUT",
+                                        "SRUN_OUTPUT",           "SRUN_ERROR",
+                                        "SLURM_CPU_BIND",        "SLURM_CPU_BIND_LIST",
+                                        "SLURM_CPU_BIND_TYPE",   "SLURM_DISTRIBUTION",
+                                        "SLURM_CPUS_PER_TASK",   "SRUN_CPUS_PER_TASK",
+                                        "SLURM_TRES_PER_TASK",   "SLURM_GPUS_PER_TASK",
+                                        "SLURM_NTASKS_PER_NODE", "SLURM_NTASKS_PER_CORE",
+                                        "SLURM_NTASKS_PER_GPU"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         environment = g_environ_unsetenv(environment, names[i]);
     return environment;

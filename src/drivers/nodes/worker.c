@@ -8,6 +8,7 @@
 
 #include "base/request.h"
 #include "core/cpu/demand.h"
+#include "drivers/nodes/partition.h"
 #include "drivers/nodes/share.h"
 #include "drivers/nodes/worker_job.h"
 #include "io/host/caller.h"
@@ -46,6 +47,7 @@ typedef struct {
     int spawner;
     int signals;
     guint flusher;
+    bool is_abandoned; /* the allocation is its own, and nobody has said that it is to end */
 } Worker;
 
 /* There is one in a process, and the jobs' callbacks need it. */
@@ -84,8 +86,10 @@ static void begin_to_leave(void)
 static void take_signals(void)
 {
     struct signalfd_siginfo signal;
-    while (read(worker.signals, &signal, sizeof signal) > 0)
+    while (read(worker.signals, &signal, sizeof signal) > 0) {
+        worker.is_abandoned = false;
         begin_to_leave();
+    }
 }
 
 static gboolean finish_job(void *id G_GNUC_UNUSED, void *data, void *is_tick)
@@ -141,12 +145,13 @@ static void start(const RemoteStart *remote)
     take_signals();
     /* The spawner's socket then refuses the job, whose record says that it has not begun. */
     int spawner = isfinite(worker.leave_at) ? -1 : worker.spawner;
-    WorkerJob *job = worker_job_start(worker.home, remote,
-                                      (Start){.spawner = spawner,
-                                              .proc = machine_proc(worker.machine),
-                                              .batch = worker.batch,
-                                              .surroundings = &worker.surroundings,
-                                              .environment = (const char *const *)worker.environment});
+    WorkerJob *job =
+        worker_job_start(worker.home, remote,
+                         (Start){.spawner = spawner,
+                                 .proc = machine_proc(worker.machine),
+                                 .batch = worker.batch,
+                                 .surroundings = &worker.surroundings,
+                                 .environment = (const char *const *)worker.environment});
     g_hash_table_replace(worker.jobs, &job->id, job);
     if (isfinite(job->tell_at))
         flush_soon();
@@ -237,6 +242,7 @@ static bool take_batch(Message *message, GError **error)
         return false;
     g_free(worker.batch->directory);
     worker.batch->directory = g_steal_pointer(&batch->directory);
+    worker.is_abandoned = !batch->slurm.nodes;
     worker.batch->id = batch->id;
     worker.batch->umask = batch->umask;
     worker.batch->attached = batch->attached;
@@ -264,6 +270,8 @@ static void on_message(Message *message, void *unused G_GNUC_UNUSED)
         WorkerJob *job = g_hash_table_lookup(worker.jobs, &note.job);
         if (g_str_equal(verb, "pace"))
             worker.period = (double)note.value / 1e6;
+        else if (g_str_equal(verb, "release"))
+            worker.is_abandoned = false;
         else if (job)
             worker_job_order(job, (Order)note.value);
     }
@@ -338,6 +346,9 @@ bool worker_run(int64_t allocation, const char *boot, GError **error)
     if (start_spawner(folder, &worker.error))
         serve();
     nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    /* Only srun gives an allocation back when its step ends, and srun may have gone. */
+    if (worker.is_abandoned)
+        partition_cancel(worker.state.slurm_job);
     if (worker.error)
         g_propagate_error(error, g_steal_pointer(&worker.error));
     return !*error;

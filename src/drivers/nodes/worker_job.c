@@ -33,8 +33,12 @@ WorkerJob *worker_job_start(const Home *home, const RemoteStart *remote, Start s
     start.is_brief = remote->is_brief;
     start.gives_way = remote->gives_way;
     WorkerJob *job = g_new(WorkerJob, 1);
-    *job = (WorkerJob){remote->allocation, remote->job, home,
-                       .meter = meter_new(start.proc, -1, clock_steady()), .limit = remote->limit, .tell_at = INFINITY};
+    *job = (WorkerJob){remote->allocation,
+                       remote->job,
+                       home,
+                       .meter = meter_new(start.proc, -1, clock_steady()),
+                       .limit = remote->limit,
+                       .tell_at = INFINITY};
     job->supervised = supervised_prepare(home, job->id, NULL);
     if (!job->supervised || !supervised_start(job->supervised, &start, NULL)) {
         job->record.trouble_errno = errno;

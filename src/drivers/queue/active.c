@@ -3,14 +3,15 @@
 #include "drivers/queue/ledger.h"
 #include "io/host/clock.h"
 #include "io/host/process.h"
-#include "drivers/queue/allocation.h"
 
 /* It only bounds the time that one request may take, and is far past real use. */
 #define DEEPEST_ANCESTOR 1000
 
 int active_pid(const Active *active)
 {
-    return active->exec ? active->exec->pid : active->supervised ? supervised_pid(active->supervised) : 0;
+    return active->exec         ? active->exec->pid
+           : active->supervised ? supervised_pid(active->supervised)
+                                : 0;
 }
 
 bool active_waits_for_room(const Active *active)

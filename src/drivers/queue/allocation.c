@@ -79,10 +79,3 @@ void allocation_offer(Allocation *allocation, JobTask *own)
     task->verdict = (Verdict){0};
     allocation->owner.last_start = allocation->broker->group->own.last_start;
 }
-
-void allocation_tell(const Allocation *allocation, const char *verb, int64_t job, int64_t value)
-{
-    if (allocation->state.number)
-        channel_tell(allocation->broker->channel, verb, remote_note_fields,
-                     &(RemoteNote){allocation->state.number, job, value});
-}

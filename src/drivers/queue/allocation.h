@@ -14,8 +14,6 @@ void allocation_destroy(Allocation *allocation);
 
 /* Makes a waiting job a candidate there. */
 void allocation_offer(Allocation *allocation, JobTask *own);
-/* Sends its worker an "order", a "pace" or a "release". */
-void allocation_tell(const Allocation *allocation, const char *verb, int64_t job, int64_t value);
 
 static inline bool allocation_is_ready(const Allocation *allocation)
 {

@@ -2,13 +2,13 @@
 
 #include <math.h>
 
+#include "drivers/queue/active.h"
 #include "drivers/queue/ledger.h"
 #include "drivers/queue/runs.h"
 #include "drivers/queue/views.h"
 #include "io/host/clock.h"
 #include "io/store/jobs.h"
 #include "io/store/listing.h"
-#include "drivers/queue/active.h"
 
 /* The end of a larger batch is left unknown. A judgement: finding it reads every job, and a page
  * of batches must stay brief. */

@@ -86,29 +86,39 @@ static int cheapest_first(const void *a, const void *b)
     return (left->cost > right->cost) - (left->cost < right->cost);
 }
 
+static char *words_of_end(const AllocationState *state)
+{
+    const char *text = state->text ? state->text : "it was given back";
+    if (state->stage == ALLOCATION_BUSY)
+        return g_strconcat("Slurm's controller is busy: ", text, NULL);
+    if (state->stage == ALLOCATION_REFUSED)
+        return g_strconcat("no allocation: ", text, NULL);
+    return g_strdup_printf("the allocation on %s ended: %s", state->node ? state->node : "?", text);
+}
+
+/* It stays until each job that was sent to it has been answered for. */
 static void take_end_of(Allocation *allocation)
 {
     Broker *broker = allocation->broker;
-    const AllocationState *state = &allocation->state;
-    const char *text = state->text ? state->text : "it was given back";
-    AllocationStage stage = (AllocationStage)state->stage;
-    bool was_of_use = allocation->has_run_job;
-    g_autofree char *words =
-        stage == ALLOCATION_BUSY      ? g_strconcat("Slurm's controller is busy: ", text, NULL)
-        : stage == ALLOCATION_REFUSED ? g_strconcat("no allocation: ", text, NULL)
-                                      : g_strdup_printf("the allocation on %s ended: %s",
-                                                        state->node ? state->node : "?", text);
-    settle_all(allocation, words);
-    forget(allocation);
-    char *const *nodes = broker->group->batch->slurm.nodes;
-    bool is_last = nodes && g_hash_table_size(broker->used_nodes) >= g_strv_length((char **)nodes);
-    if (stage == ALLOCATION_RELEASED || (stage == ALLOCATION_LOST && was_of_use && !is_last))
+    AllocationStage stage = (AllocationStage)allocation->state.stage;
+    if (stage <= ALLOCATION_READY || allocation->actives->len)
         return;
-    provisioning_fail(broker, words,
-                      nodes ? is_last
-                            : stage == ALLOCATION_REFUSED ||
-                                  (stage == ALLOCATION_LOST &&
-                                   broker->failures + 1 >= HOPELESS_FAILURES));
+    bool is_fault =
+        stage == ALLOCATION_RELEASED ? allocation->has_failed_its_job : !allocation->has_ended_job;
+    g_autofree char *words =
+        allocation->has_failed_its_job
+            ? g_strdup("Slurm gives less time or memory than the next job needs")
+            : words_of_end(&allocation->state);
+    bool has_begun_jobs = allocation->has_run_job;
+    forget(allocation);
+    char **nodes = broker->group->batch->slurm.nodes;
+    bool is_last = nodes && stage > ALLOCATION_BUSY &&
+                   g_hash_table_size(broker->used_nodes) >= g_strv_length(nodes);
+    bool is_hopeless =
+        stage == ALLOCATION_REFUSED ||
+        (stage != ALLOCATION_BUSY && !has_begun_jobs && broker->failures + 1 >= HOPELESS_FAILURES);
+    if (is_fault || is_last)
+        provisioning_fail(broker, words, nodes ? is_last : is_hopeless);
 }
 
 static void take_ready(Allocation *allocation)
@@ -121,9 +131,9 @@ static void take_ready(Allocation *allocation)
     g_ptr_array_sort(broker->allocations, cheapest_first);
     if (allocation->state.given.gpus >= ceil(resources_gpus(broker->group)))
         return;
-    g_autofree char *words = g_strdup_printf(
-        "the allocation on %s has %.0f GPUs, too few for a job", allocation->state.node,
-        allocation->state.given.gpus);
+    g_autofree char *words =
+        g_strdup_printf("the allocation on %s has %.0f GPUs, too few for a job",
+                        allocation->state.node, allocation->state.given.gpus);
     provisioning_release(allocation);
     provisioning_fail(broker, words, false);
     if (broker->group->run && !broker->running)
@@ -186,17 +196,19 @@ static void take_end(Active *active, Message *message)
     Allocation *allocation = active->allocation;
     Broker *broker = allocation->broker;
     allocation->reported_at = clock_steady();
-    if (record->stage == RECORD_BLANK) {
+    bool is_gone = allocation->state.stage > ALLOCATION_READY;
+    if (record->stage == RECORD_BLANK && !is_gone) {
         allocation->rests_until = clock_steady() + REST_SECONDS;
         g_free(broker->trouble);
         broker->trouble = g_strdup_printf("a job did not begin on %s: %s", active->job->node,
                                           g_strerror(record->trouble_errno));
-    } else if (!allocation->has_ended_job) {
+    } else if (record->stage == RECORD_ENDED && !allocation->has_ended_job) {
         allocation->has_ended_job = true;
         broker->failures = clock_steady() < broker->rests_until ? broker->failures : 0;
     }
-    tracking_end_remote(active, record, sample_length == sizeof *last ? last : NULL,
-                        "its supervisor was killed, so its exit status is unknown");
+    g_autofree char *loss = is_gone ? words_of_end(&allocation->state) : NULL;
+    tracking_end_remote(active, record, sample_length == sizeof *last ? last : NULL, loss);
+    take_end_of(allocation);
 }
 
 static void take_sync(Broker *broker, int64_t life)
@@ -226,7 +238,7 @@ static void on_received(Message *message, void *data)
     active = active && active->group == broker->group ? active : NULL;
     if (g_str_equal(verb, "report") && allocation)
         take_report(allocation, (double)note.value / 1e6, message);
-    else if (g_str_equal(verb, "end") && active)
+    else if (g_str_equal(verb, "end") && active && active->allocation == allocation)
         take_end(active, message);
     else if (g_str_equal(verb, "has") && active && allocation)
         tracking_move_remote(active, allocation);

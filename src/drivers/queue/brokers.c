@@ -65,7 +65,8 @@ void brokers_adopt(Group *group, Job *job)
 
 static char *socket_name(const Broker *broker)
 {
-    return g_strdup_printf("broker-%" G_GINT64_MODIFIER "x", hash_text(broker->group->batch->token));
+    return g_strdup_printf("broker-%" G_GINT64_MODIFIER "x",
+                           hash_text(broker->group->batch->token));
 }
 
 static bool connect_to(Broker *broker)

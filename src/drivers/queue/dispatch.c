@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "drivers/queue/active.h"
+#include "drivers/queue/brokers.h"
 #include "drivers/queue/candidates.h"
 #include "drivers/queue/lanes.h"
 #include "drivers/queue/launch.h"
@@ -14,7 +15,6 @@
 #include "drivers/queue/timers.h"
 #include "io/host/clock.h"
 #include "io/host/spares.h"
-#include "drivers/queue/brokers.h"
 
 /* Seconds. Clients are served between bursts of starts, and do not notice so short a wait. */
 #define LONGEST_BURST 0.02
@@ -65,8 +65,9 @@ static void announce_wants(Queue *queue)
     for (guint i = 0; i < entries->len; i++) {
         const Entry *entry = entries->pdata[i];
         Hold hold = entry->own.task.verdict.hold;
-        entry->group->zone->is_wanted |= entry->is_first && !entry->group->batch->background && !entry->group->broker &&
-                                         hold >= HOLD_RIVAL && hold <= HOLD_CONTENTION;
+        entry->group->zone->is_wanted |= entry->is_first && !entry->group->batch->background &&
+                                         !entry->group->broker && hold >= HOLD_RIVAL &&
+                                         hold <= HOLD_CONTENTION;
     }
     for (guint i = 0; i < zones->len; i++)
         zone_announce(zones->pdata[i]);

@@ -12,12 +12,12 @@
 #include "drivers/queue/lanes.h"
 #include "drivers/queue/named_groups.h"
 #include "drivers/queue/neighbours.h"
+#include "drivers/queue/placing.h"
+#include "drivers/queue/resources.h"
 #include "drivers/queue/spawners.h"
 #include "io/host/clock.h"
 #include "io/store/dependencies.h"
 #include "io/store/jobs.h"
-#include "drivers/queue/placing.h"
-#include "drivers/queue/resources.h"
 
 /* More ids would not fit on a line. */
 #define MOST_NEEDS_NAMED 8
@@ -254,7 +254,8 @@ char *explain_lane(Queue *queue, int64_t lane)
         return NULL;
     candidates_judge(queue, LOOK_FIRST);
     Entry *first = find_entry(queue, lane, 0);
-    return first && (first->own.task.verdict.hold || first->group->broker || !spawners_choose(first->group))
+    return first && (first->own.task.verdict.hold || first->group->broker ||
+                     !spawners_choose(first->group))
                ? explain_entry(first)
                : NULL;
 }
@@ -345,7 +346,8 @@ static char *explain(Queue *queue, const Job *job)
     if (active && active->own.task.gives_way)
         return g_strdup("it is running, on the CPU time that other work leaves");
     if (active)
-        return g_strconcat("nothing holds it: it is running", job->node ? " on " : NULL, job->node, NULL);
+        return g_strconcat("nothing holds it: it is running", job->node ? " on " : NULL, job->node,
+                           NULL);
     if (job->retry_at > 0 && job->tries)
         return backoff_explain(job);
     if (job->retry_at > clock_unix())

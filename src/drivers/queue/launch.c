@@ -50,12 +50,13 @@ static double threads_for(const Entry *entry)
 }
 
 /* On Slurm, only the variables that the job gets beside those of its step. */
-static char **environment_for(const Entry *entry, const Allocation *where, const char *slot, const char *cpus)
+static char **environment_for(const Entry *entry, const Allocation *where, const char *slot,
+                              const char *cpus)
 {
     const Job *job = entry->job;
     g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, job->id);
-    char **environment =
-        g_environ_setenv(where ? NULL : g_strdupv(entry->group->environment), "BRIM_JOB_ID", id, true);
+    char **environment = g_environ_setenv(where ? NULL : g_strdupv(entry->group->environment),
+                                          "BRIM_JOB_ID", id, true);
     environment = g_environ_setenv(environment, "BRIM_SLOT", slot, true);
     environment = g_environ_setenv(environment, "BRIM_CPUS", cpus, true);
     environment = g_environ_unsetenv(environment, RECORD_TAG_VARIABLE);
@@ -206,7 +207,8 @@ RemoteStart launch_remote(Allocation *allocation, Entry *entry)
     g_autofree char *cpus = g_strdup_printf("%d", (int)fmin(threads_for(entry), G_MAXINT));
     RemoteStart start = {allocation->state.number,
                          job->id,
-                         batch->has_marks ? fill_marks(job->argv, slot, cpus) : g_strdupv(job->argv),
+                         batch->has_marks ? fill_marks(job->argv, slot, cpus)
+                                          : g_strdupv(job->argv),
                          environment_for(entry, allocation, slot, cpus),
                          batch->limit,
                          entry->own.task.verdict.gives_way,

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "drivers/learn/calibration.h"
 #include "drivers/queue/active.h"
+#include "drivers/queue/brokers.h"
 #include "drivers/queue/dispatch.h"
 #include "drivers/queue/execs.h"
 #include "drivers/queue/group.h"
@@ -24,7 +25,6 @@
 #include "io/store/batches.h"
 #include "io/store/dependencies.h"
 #include "io/store/jobs.h"
-#include "drivers/queue/brokers.h"
 
 static bool take_over_job(Queue *queue, Job *job, GError **error)
 {
@@ -214,8 +214,8 @@ int64_t queue_job_of(const Queue *queue, int pid)
 
 bool queue_is_busy(const Queue *queue)
 {
-    return queue->actives->len || queue->brokers->len || queue->lanes->len || queue->runs->len || queue->lanes_are_stale ||
-           !ledger_is_saved(queue);
+    return queue->actives->len || queue->brokers->len || queue->lanes->len || queue->runs->len ||
+           queue->lanes_are_stale || !ledger_is_saved(queue);
 }
 
 void queue_save(Queue *queue)

@@ -113,10 +113,11 @@ static void take_time_limit(const Group *group, Job *job, const Record *record)
 static bool deserves_another_try(const Group *group, const Job *job, const Record *record)
 {
     /* On this machine, a job that is lost may still be running. */
-    bool has_failed = job->state == JOB_FAILED ? outcome_has_run(record)
-                                               : job->state == JOB_LOST && batch_is_on_slurm(group->batch);
-    return has_failed && !job->cancelling &&
-           job->tries <= group->batch->retries && !(group->run && group->run->halted);
+    bool has_failed = job->state == JOB_FAILED
+                          ? outcome_has_run(record)
+                          : job->state == JOB_LOST && batch_is_on_slurm(group->batch);
+    return has_failed && !job->cancelling && job->tries <= group->batch->retries &&
+           !(group->run && group->run->halted);
 }
 
 static void queue_again(Queue *queue, Job *job, double retry_at)
@@ -149,7 +150,8 @@ static void keep_output(const Home *home, Job *job, bool tries_again)
 void outcome_settle(Group *group, Job *job, const Record *record, const char *loss)
 {
     Queue *queue = group->queue;
-    bool same_boot = batch_is_on_slurm(group->batch) || !g_strcmp0(job->boot, machine_boot(monitor_machine(queue->monitor)));
+    bool same_boot = batch_is_on_slurm(group->batch) ||
+                     !g_strcmp0(job->boot, machine_boot(monitor_machine(queue->monitor)));
     /* Only within one boot is a blank record proof: a later write may not have reached disk. */
     if (record->stage == RECORD_BLANK && same_boot && !job->cancelling) {
         job->tries--;

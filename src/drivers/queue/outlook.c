@@ -12,10 +12,10 @@
 #include "drivers/queue/ledger.h"
 #include "drivers/queue/named_groups.h"
 #include "drivers/queue/neighbours.h"
+#include "drivers/queue/pace.h"
 #include "io/host/clock.h"
 #include "io/store/dependencies.h"
 #include "io/store/jobs.h"
-#include "drivers/queue/pace.h"
 
 /* Jobs of each lane that are planned one by one. Those behind them follow at the same pace.
  * Planning so many takes a few hundredths of a second, and a run asks several times a second. */
@@ -281,7 +281,8 @@ void outlook_of_run(const Group *group, RunView *view)
     Outlook *outlook = group->broker ? NULL : plan(group->queue, RUN_HORIZON);
     double left[LEANS];
     for (int lean = LOW; lean < LEANS; lean++) {
-        Pace pace = outlook ? pace_of(outlook, group->batch->id, lean) : pace_of_broker(group->broker, lean);
+        Pace pace = outlook ? pace_of(outlook, group->batch->id, lean)
+                            : pace_of_broker(group->broker, lean);
         double behind = group->run->halted ? 0 : (double)group->run->unfinished - pace.jobs;
         left[lean] = pace.last_end + pace_delay(pace, behind);
     }

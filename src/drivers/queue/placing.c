@@ -159,7 +159,8 @@ static bool fill_all(Broker *broker, bool only_plain, double deadline, GArray *s
                 return false;
             has_entries &= !allocation->is_starved || !takes_jobs(allocation);
         }
-        retry_at = allocation_is_ready(allocation) ? fmin(retry_at, allocation->retry_at) : retry_at;
+        retry_at =
+            allocation_is_ready(allocation) ? fmin(retry_at, allocation->retry_at) : retry_at;
     }
     if (isfinite(retry_at) && !only_plain)
         timer_arm(queue, &queue->dispatcher, fmax(retry_at - clock_steady(), 0));

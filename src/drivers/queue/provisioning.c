@@ -14,8 +14,9 @@
 #include "io/host/clock.h"
 #include "io/store/jobs.h"
 
-/* Requests that Slurm has yet to answer. The first goes alone, as does each after a failure. So many
- * more than the batch holds may wait in its queue. Both are judgements: sites limit that number. */
+/* Requests that Slurm has yet to answer. The first goes alone, as does each after a failure. So
+ * many more than the batch holds may wait in its queue. Both are judgements: sites limit that
+ * number. */
 #define MOST_UNANSWERED 8
 #define MOST_QUEUED 16
 /* Seconds for which requests wait after a failure, which double from the first to the second. The
@@ -132,7 +133,7 @@ static bool survey(const Broker *broker, Shortage *shortage, double *room)
         shortage->allocations++;
         unanswered += state->stage == ALLOCATION_ASKED;
         queued += state->stage == ALLOCATION_QUEUED;
-        if (allocation->is_released)
+        if (allocation->is_released || state->stage > ALLOCATION_READY)
             continue;
         if (state->stage < ALLOCATION_READY)
             shortage->coming += state->jobs;
@@ -140,14 +141,20 @@ static bool survey(const Broker *broker, Shortage *shortage, double *room)
             shortage->coming += fmax(state->jobs, 1);
         else if (!allocation_is_outgrown(allocation))
             shortage->running += allocation->actives->len;
-        /* A node with room shows that something else holds the jobs back. */
-        if (allocation_is_ready(allocation) && allocation->hold == HOLD_DELAY)
+        /* Another node would wait for --delay too, and those of one allocation end together. */
+        if (allocation->hold == HOLD_DELAY ||
+            (allocation->hold == HOLD_LEASE_TIME && shortage->target->nodes))
             return false;
     }
     double answered = broker->failures ? 0 : shortage->allocations - unanswered;
     *room = fmin(CLAMP(answered, 1, MOST_UNANSWERED) - unanswered,
                  MOST_QUEUED + broker->ready - queued - unanswered);
     return *room >= 1 && shortage->allocations < (double)shortage->target->max_nodes;
+}
+
+static int64_t first_id(const GPtrArray *entries)
+{
+    return ((const Entry *)entries->pdata[0])->job->id;
 }
 
 static void ask(Broker *broker, const GPtrArray *entries)
@@ -158,12 +165,13 @@ static void ask(Broker *broker, const GPtrArray *entries)
     double room, now = clock_steady();
     if (now < broker->rests_until || !survey(broker, &surveyed, &room))
         return;
-    if (now >= broker->planned_at + PLAN_SECONDS || !broker->allocations->len) {
+    if (now >= broker->planned_at + PLAN_SECONDS || !broker->running) {
         broker->needs = (JobNeeds){0};
         for (guint i = 0; i < entries->len; i++)
             add_needs(group->queue, batch, ((const Entry *)entries->pdata[i])->job,
                       broker->least_speed, &broker->needs);
         broker->planned_at = now;
+        broker->planned_for = first_id(entries);
     }
     Shortage shortage = shortage_of(batch, broker->needs, fmax(broker->waiting, 1));
     shortage.running = surveyed.running;
@@ -180,6 +188,7 @@ static void ask(Broker *broker, const GPtrArray *entries)
         broker->last_number++;
         channel_tell(broker->channel, "ask", allocation_state_fields, &request);
         Allocation *allocation = allocation_new(broker, request);
+        allocation->asked_for = broker->planned_for;
         g_ptr_array_add(broker->allocations, allocation);
         g_hash_table_insert(broker->by_number, &allocation->state.number, allocation);
     }
@@ -196,7 +205,8 @@ void provisioning_fail(Broker *broker, const char *words, bool is_final)
 {
     g_free(broker->trouble);
     broker->trouble = g_strdup(words);
-    broker->rests_until = clock_steady() + fmin(ldexp(SHORTEST_REST, broker->failures), LONGEST_REST);
+    broker->rests_until =
+        clock_steady() + fmin(ldexp(SHORTEST_REST, broker->failures), LONGEST_REST);
     broker->failures = MIN(broker->failures + 1, G_MAXINT8);
     if (is_final && !broker->allocations->len && broker->group->run)
         runs_halt(broker->group, words);
@@ -220,8 +230,9 @@ void provisioning_step(Broker *broker)
     const Progress *run = group->run;
     g_autoptr(GPtrArray) entries = placing_entries(broker);
     bool is_inside = group->batch->slurm.nodes != NULL;
-    bool is_over = !entries->len && (run ? run->halted || !(broker->waiting > 0 || run->awaits_input)
-                                         : !lanes_has(group->queue, batch_lane(group->batch)));
+    bool is_over =
+        !entries->len && (run ? run->halted || !(broker->waiting > 0 || run->awaits_input)
+                              : !lanes_has(group->queue, batch_lane(group->batch)));
     double now = clock_steady();
     broker->wanted_at = entries->len ? now : broker->wanted_at;
     for (guint i = 0; i < broker->allocations->len; i++) {
@@ -232,9 +243,8 @@ void provisioning_step(Broker *broker)
         if (allocation->actives->len || allocation->is_released ||
             !(is_over || is_useless || idle > IDLE_SECONDS_DAEMON))
             continue;
-        /* The next one may be no better, so it is not asked for at once. */
-        if (is_useless && !allocation->has_run_job)
-            provisioning_fail(broker, "an allocation was too small for the next job", false);
+        allocation->has_failed_its_job =
+            is_useless && !allocation->has_run_job && allocation->asked_for == first_id(entries);
         provisioning_release(allocation);
     }
     if (entries->len)

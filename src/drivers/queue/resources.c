@@ -1,7 +1,7 @@
 #include "drivers/queue/resources.h"
 
-#include "io/formats/settings.h"
 #include "drivers/queue/active.h"
+#include "io/formats/settings.h"
 
 /* A share is rounded down to a multiple of this, so that sums are exact and ten tenths fit. */
 #define SHARE_GRAIN 0x1p-20
@@ -104,7 +104,8 @@ void resources_limit(Group *group, Allocation *where)
             usable = group->wanted[kind] < 1 ? fmax(usable, 1 - taken[unit])
                                              : usable + !(taken[unit] > 0);
         /* A limit of 0 would be none. */
-        limits->most[kind] = fmax(fmin(resources_units(group, where, kind), used + usable), DBL_MIN);
+        limits->most[kind] =
+            fmax(fmin(resources_units(group, where, kind), used + usable), DBL_MIN);
     }
 }
 
@@ -146,7 +147,8 @@ static char *visible_devices(const char *units, const char *callers, guint exist
     return g_strjoinv(",", chosen);
 }
 
-char **resources_tell(const Group *group, const Allocation *where, char **environment, char *const *units)
+char **resources_tell(const Group *group, const Allocation *where, char **environment,
+                      char *const *units)
 {
     for (; *units; units++) {
         g_auto(GStrv) parts = g_strsplit(*units, "=", 2);
@@ -155,10 +157,11 @@ char **resources_tell(const Group *group, const Allocation *where, char **enviro
         environment = g_environ_setenv(environment, name, parts[1], true);
         if (g_str_equal(parts[0], RESOURCE_GPU)) {
             guint kind = 0;
-            g_ptr_array_find_with_equal_func(group->queue->resource_names, RESOURCE_GPU, g_str_equal,
-                                             &kind);
+            g_ptr_array_find_with_equal_func(group->queue->resource_names, RESOURCE_GPU,
+                                             g_str_equal, &kind);
             g_autofree char *cards = visible_devices(
-                parts[1], where ? where->state.devices : g_environ_getenv(environment, GPU_VARIABLE),
+                parts[1],
+                where ? where->state.devices : g_environ_getenv(environment, GPU_VARIABLE),
                 (guint)resources_units(group, where, kind));
             environment = g_environ_setenv(environment, GPU_VARIABLE, cards, true);
         }

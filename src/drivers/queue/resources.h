@@ -21,4 +21,5 @@ void resources_limit(Group *group, Allocation *where);
 /* The lowest free units, or the fullest one that has room for a share, as "NAME=0,1" words. */
 char **resources_assign(const Group *group, const Allocation *where);
 /* Adds the variables that name the units to environment, which it takes over. */
-char **resources_tell(const Group *group, const Allocation *where, char **environment, char *const *units);
+char **resources_tell(const Group *group, const Allocation *where, char **environment,
+                      char *const *units);

@@ -173,15 +173,15 @@ RunView runs_view(const Group *group)
 {
     const Progress *run = group->run;
     RunView view = {.batch = group->batch->id,
-                     .running = run->running,
-                     .most_running = run->most_running,
-                     .cores = group->zone->cores,
-                     .steps = run->steps,
-                     .overloaded_steps = run->overloaded_steps,
-                     .paused = run->paused,
-                     .crowd_failures = run->crowd_failures,
-                     .crowd_limit = run->crowd_limit,
-                     .halted = g_strdup(run->halted)};
+                    .running = run->running,
+                    .most_running = run->most_running,
+                    .cores = group->zone->cores,
+                    .steps = run->steps,
+                    .overloaded_steps = run->overloaded_steps,
+                    .paused = run->paused,
+                    .crowd_failures = run->crowd_failures,
+                    .crowd_limit = run->crowd_limit,
+                    .halted = g_strdup(run->halted)};
     if (group->broker)
         add_nodes(&view, group->broker);
     return view;

@@ -4,6 +4,7 @@
  * running jobs, the next few of each lane, and changes on their way to the store. */
 
 #include "core/runtime/duration.h"
+#include "core/sched/provision.h"
 #include "core/sched/scheduler.h"
 #include "drivers/learn/history.h"
 #include "drivers/learn/trained.h"
@@ -16,7 +17,6 @@
 #include "io/host/meter.h"
 #include "io/host/supervised.h"
 #include "io/net/channel.h"
-#include "core/sched/provision.h"
 
 #define QUEUE_PAUSED_SWITCH "paused"
 #define QUEUE_DRAINING_SWITCH "draining"
@@ -77,7 +77,7 @@ typedef struct {
     Batch *batch;
     Spawner *spawner; /* of its caller */
     Zone *zone;
-    Broker *broker; /* NULL unless it has work on Slurm */
+    Broker *broker;          /* NULL unless it has work on Slurm */
     const NamedGroup *named; /* NULL for none */
     double wanted[RESOURCE_KINDS];
     int16_t existing[RESOURCE_KINDS];
@@ -99,6 +99,7 @@ typedef struct {
     Limits limits;
     Pool pool;
     Owner owner;
+    int64_t asked_for;   /* the job that was first then */
     double cost;         /* in energy and time; INFINITY if unknown */
     double period;       /* between its worker's reports */
     double core_seconds; /* that its jobs demanded since the latest */
@@ -113,6 +114,7 @@ typedef struct {
     bool is_starved; /* no job could be offered to it */
     bool has_run_job;
     bool has_ended_job;
+    bool has_failed_its_job; /* it could not take the very job that it was asked for */
     bool is_released;
 } Allocation;
 
@@ -132,7 +134,8 @@ struct Broker {
     GHashTable *costs;      /* NodeCost, by name */
     GHashTable *used_nodes; /* of the user's own allocation: those in use, and those that failed */
     double least_speed;
-    JobNeeds needs; /* of the first jobs that wait */
+    JobNeeds needs;      /* of the first jobs that wait */
+    int64_t planned_for; /* the very first */
     double planned_at;
     double counted_at;
     double wanted_at; /* when a job was last there to start */
@@ -237,7 +240,7 @@ struct Queue {
     GPtrArray *brokers;
     GPtrArray *actives;        /* of this machine, oldest first */
     GHashTable *actives_by_id; /* those on Slurm too */
-    GHashTable *execs; /* by id */
+    GHashTable *execs;         /* by id */
     GPtrArray *builds;
     int64_t steps; /* in which jobs ran */
     int64_t overloaded_steps;
@@ -277,4 +280,12 @@ static inline Active *active_find(const Queue *queue, int64_t id)
 static inline Scheduler *active_scheduler(const Active *active)
 {
     return active->allocation ? active->allocation->scheduler : active->group->queue->scheduler;
+}
+
+/* Sends its worker an "order", a "pace" or a "release". */
+static inline void allocation_tell(const Allocation *allocation, const char *verb, int64_t job, int64_t value)
+{
+    if (allocation->state.number)
+        channel_tell(allocation->broker->channel, verb, remote_note_fields,
+                     &(RemoteNote){allocation->state.number, job, value});
 }

@@ -5,6 +5,7 @@
 #include "drivers/queue/group.h"
 #include "drivers/queue/lanes.h"
 #include "drivers/queue/ledger.h"
+#include "drivers/queue/node_costs.h"
 #include "drivers/queue/ranking.h"
 #include "drivers/queue/resources.h"
 #include "drivers/queue/runs.h"
@@ -13,7 +14,6 @@
 #include "io/host/clock.h"
 #include "io/store/batches.h"
 #include "io/store/jobs.h"
-#include "drivers/queue/node_costs.h"
 
 static bool check_needs(Queue *queue, char *const *words, GError **error)
 {
@@ -88,12 +88,14 @@ static char *warning_for(const Queue *queue, const Batch *batch, Spawner *caller
         return g_strdup_printf("its group starts no jobs until `brim resume --group %s`",
                                named->name);
     const Machine *machine = monitor_machine(queue->monitor);
-    double total = batch_is_on_slurm(batch) ? batch->slurm.most.memory : batch->memory > 0
+    double total = batch_is_on_slurm(batch) ? batch->slurm.most.memory
+                   : batch->memory > 0
                        ? cgroups_memory(caller->cgroups, machine_whole_memory(machine)).total
                        : 0;
     if (batch->memory > total)
         return g_strdup_printf("--mem is more than the %s %s; each such job will run alone",
-                               units_size(total).text, batch_is_on_slurm(batch) ? "of a node" : "here");
+                               units_size(total).text,
+                               batch_is_on_slurm(batch) ? "of a node" : "here");
     return g_strdup(batch->attached ? NULL : spawners_logout_danger(caller));
 }
 

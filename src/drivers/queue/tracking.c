@@ -4,6 +4,7 @@
 #include <glib-unix.h>
 
 #include "drivers/queue/active.h"
+#include "drivers/queue/allocation.h"
 #include "drivers/queue/execs.h"
 #include "drivers/queue/group.h"
 #include "drivers/queue/job_task.h"
@@ -14,7 +15,6 @@
 #include "drivers/queue/spawners.h"
 #include "drivers/queue/timers.h"
 #include "io/host/clock.h"
-#include "drivers/queue/allocation.h"
 
 void tracking_drop(Active *active)
 {
@@ -42,7 +42,8 @@ static void learn_ramp(Active *active)
     if (active->job->cancelling || active->group->batch->is_exact)
         return;
     Queue *queue = active->group->queue;
-    RampSample sample = scheduler_ramp_sample(active_scheduler(active), clock_steady(), &active->own.task);
+    RampSample sample =
+        scheduler_ramp_sample(active_scheduler(active), clock_steady(), &active->own.task);
     sample.has_failed = active->own.run.outcome != RUN_COMPLETE;
     Ramp *ramp = history_ramp(queue->history, &active->own.run.signature);
     Progress *run = active->group->run;

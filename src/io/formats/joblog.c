@@ -48,8 +48,8 @@ bool joblog_write(Joblog *log, const JoblogRow *row, GError **error)
     const char *guard = *row->command && strchr("=+-@\"", *row->command) ? " " : "";
     g_autofree char *text = g_strdup_printf(
         "%" G_GINT64_FORMAT "\t%s\t%.3f\t%10.3f\t0\t%" G_GINT64_FORMAT "\t%d\t%d\t%s%s\n",
-        row->number, row->host ? row->host : ":", row->started, row->seconds, row->output_bytes, row->exit, row->signal, guard,
-        row->command);
+        row->number, row->host ? row->host : ":", row->started, row->seconds, row->output_bytes,
+        row->exit, row->signal, guard, row->command);
     return append_text(log, text, error);
 }
 

@@ -11,9 +11,9 @@ typedef struct Joblog Joblog;
 #define JOBLOG_HEADER "Seq\tHost\tStarttime\tJobRuntime\tSend\tReceive\tExitval\tSignal\tCommand"
 
 typedef struct {
-    int64_t number; /* from 1, in input order */
+    int64_t number;   /* from 1, in input order */
     const char *host; /* NULL for this machine */
-    double started; /* Unix time */
+    double started;   /* Unix time */
     double seconds;
     int64_t output_bytes;
     int exit;   /* 0 when a signal ended it */

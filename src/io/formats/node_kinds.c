@@ -24,7 +24,8 @@ typedef struct {
 /* As in "gpu:4", "gpu:a100:2(S:0,1),gpu:v100:2" or "gpu". */
 static double count_gpus(const char *resources)
 {
-    g_auto(GStrv) parts = g_regex_split_simple("(?:\\([^)]*\\))?(?:,|$)", resources, G_REGEX_RAW, 0);
+    g_auto(GStrv) parts =
+        g_regex_split_simple("(?:\\([^)]*\\))?(?:,|$)", resources, G_REGEX_RAW, 0);
     double count = 0;
     for (char **part = parts; *part; part++) {
         const char *last = strrchr(*part, ':');
@@ -78,7 +79,8 @@ bool node_kinds_choose(const char *text, const char *partitions, bool needs_gpus
         size.gpus = needs_gpus ? size.gpus : 0;
         double same = 0;
         for (guint other = 0; other < kinds->len; other++)
-            if (is_within(&all[i].size, &all[other].size) && is_within(&all[other].size, &all[i].size))
+            if (is_within(&all[i].size, &all[other].size) &&
+                is_within(&all[other].size, &all[i].size))
                 same += all[other].nodes;
         if (same > commonest && (size.gpus > 0 || !needs_gpus)) {
             commonest = same;
@@ -91,7 +93,8 @@ bool node_kinds_choose(const char *text, const char *partitions, bool needs_gpus
         return error_set(error, ERROR_USAGE,
                          "Slurm has no default partition; name one with --partition");
     return error_set(error, ERROR_USAGE, "Slurm has no node%s in the partition %s; see `sinfo`",
-                     kinds->len ? " with a GPU" : "", partitions ? partitions : "that is its default");
+                     kinds->len ? " with a GPU" : "",
+                     partitions ? partitions : "that is its default");
 }
 
 char **node_kinds_of_allocation(const char *list, const char *cpus)

@@ -41,7 +41,8 @@ char **srun_options_normalise(char *const *words, GError **error)
         }
         for (size_t i = 0; i < G_N_ELEMENTS(refused); i++)
             if (command_word_in(name, refused[i].names) &&
-                !error_set(error, ERROR_USAGE, "--slurm cannot take %s: %s", name, refused[i].reason))
+                !error_set(error, ERROR_USAGE, "--slurm cannot take %s: %s", name,
+                           refused[i].reason))
                 return NULL;
         /* srun would take a value that its option does not want for the command to run. */
         bool is_long = word[1] == '-', is_bare = is_long ? !strchr(word, '=') : !word[2];

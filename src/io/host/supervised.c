@@ -223,7 +223,9 @@ bool supervised_start(Supervised *supervised, const Start *start, GError **error
     auto_fd int err = has_err ? open_file(supervised, FILE_ERRORS, flags) : -1;
     if ((has_out && out < 0) || (has_err && err < 0))
         return error_system(error, "cannot write in %s", home_path(supervised->home));
-    auto_fd int in = start->input > 0 ? fcntl(start->input, F_DUPFD_CLOEXEC, 0) : input_open(supervised->home, batch->has_input ? batch->token : NULL);
+    auto_fd int in = start->input > 0
+                         ? fcntl(start->input, F_DUPFD_CLOEXEC, 0)
+                         : input_open(supervised->home, batch->has_input ? batch->token : NULL);
     g_autoptr(GString) launch = in < 0 ? NULL : make_launch(supervised, start);
     auto_fd int record = supervised->record_fd;
     supervised->record_fd = -1;

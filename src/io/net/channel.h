@@ -9,7 +9,7 @@ typedef struct Channel Channel;
 typedef struct {
     void (*received)(Message *message, void *data); /* must not destroy the channel */
     void (*closed)(void *data);                     /* the last call; it may */
-    void (*sent)(void *data); /* a backlog has gone; may be NULL */
+    void (*sent)(void *data);                       /* a backlog has gone; may be NULL */
     void *data;
 } ChannelHandlers;
 

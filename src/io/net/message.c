@@ -166,8 +166,8 @@ bool message_take(Message *message, const Field *fields, void *object)
     const void *bytes = message_take_bytes(message, &length);
     if (!bytes)
         return false;
-    g_autoptr(GVariant) packed = g_variant_ref_sink(
-        g_variant_new_from_data(PACKED_TYPE, bytes, length, false, NULL, NULL));
+    g_autoptr(GVariant) packed =
+        g_variant_ref_sink(g_variant_new_from_data(PACKED_TYPE, bytes, length, false, NULL, NULL));
     fields_clear(fields, object);
     return unpack(fields, object, packed);
 }

@@ -11,14 +11,16 @@
  * brief. */
 #define PAGE_DEPENDENCIES 10000
 
-bool submission_check_input(const RunInput *input, char *const *operands, const Batch *batch, GError **error)
+bool submission_check_input(const RunInput *input, char *const *operands, const Batch *batch,
+                            GError **error)
 {
     const char *obstacle = batch_is_on_slurm(batch) ? "cannot reach other nodes"
                                                     : "would be gone before queued jobs start";
     if (run_input_has_blocks(input))
         return error_set(error, ERROR_USAGE,
                          "the blocks of --pipe %s; split the input into files, and give those as "
-                         "arguments", obstacle);
+                         "arguments",
+                         obstacle);
     /* The files after ::::, and a job file, are read at once. */
     bool names_files = *operands && !operands[1];
     for (; *operands; operands++) {
@@ -26,8 +28,7 @@ bool submission_check_input(const RunInput *input, char *const *operands, const 
             names_files = g_str_has_prefix(*operands, "::::");
         else if (!names_files && g_regex_match_simple("^/(dev|proc/self)/fd/([3-9]|[1-9][0-9]+)$",
                                                       *operands, G_REGEX_RAW, 0))
-            return error_set(error, ERROR_USAGE,
-                             "<(...) %s; write it to a file", obstacle);
+            return error_set(error, ERROR_USAGE, "<(...) %s; write it to a file", obstacle);
     }
     return true;
 }

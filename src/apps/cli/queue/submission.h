@@ -14,6 +14,7 @@ typedef struct {
 } Submission;
 
 /* Refuses input that lasts only as long as this process. */
-bool submission_check_input(const RunInput *input, char *const *operands, const Batch *batch, GError **error);
+bool submission_check_input(const RunInput *input, char *const *operands, const Batch *batch,
+                            GError **error);
 /* Checks all jobs, stores them page by page, and prints the batch's id. */
 bool submission_send(const Submission *submission, GError **error);

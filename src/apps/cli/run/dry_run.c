@@ -18,7 +18,8 @@ typedef struct {
     int64_t count; /* of all */
 } Sampled;
 
-static bool print_commands(JobList *list, Resume *resume, bool as_json, Sampled *sampled, GError **error)
+static bool print_commands(JobList *list, Resume *resume, bool as_json, Sampled *sampled,
+                           GError **error)
 {
     bool on_terminal = isatty(STDOUT_FILENO);
     size_t count = 0;
@@ -29,7 +30,8 @@ static bool print_commands(JobList *list, Resume *resume, bool as_json, Sampled 
         job_list_release(list, job_list_taken(list));
         if (resume_take(resume, argv).is_done)
             continue;
-        if (sampled->jobs && sampled->count++ < PAGE_JOBS && message_frame(sampled->jobs)->len < PAGE_BYTES)
+        if (sampled->jobs && sampled->count++ < PAGE_JOBS &&
+            message_frame(sampled->jobs)->len < PAGE_BYTES)
             job_options_add_job(sampled->jobs, sampled->directory, (Job){.argv = argv});
         g_autofree char *line = command_line((const char *const *)argv);
         g_autofree char *safe = on_terminal && !as_json ? terminal_safe(line, 0) : NULL;

@@ -94,7 +94,8 @@ bool slurm_options_apply(const SlurmOptions *options, Batch *batch, GError **err
                                            units_parse_share, &settings->energy_weight, error))
         return false;
     target->energy_weight = settings->energy_weight;
-    target->cluster_file = options->cluster ? g_canonicalize_filename(options->cluster, NULL) : NULL;
+    target->cluster_file =
+        options->cluster ? g_canonicalize_filename(options->cluster, NULL) : NULL;
     target->max_nodes = DEFAULT_NODES;
     if (!options->max_nodes ||
         units_parse_count(options->max_nodes, 1, ALLOCATIONS_MOST, &target->max_nodes, error))
@@ -136,7 +137,8 @@ static bool locate_inside(const SlurmOptions *options, int64_t job, SlurmTarget 
     target->max_nodes = options->max_nodes ? MIN(target->max_nodes, count) : count;
     target->ends_at = clock_unix() + terms.left;
     double cores = g_ascii_strtod(cpus, NULL);
-    target->most = (AllocationSize){cores, fmin(cores * terms.cpu_memory, INFINITY), terms.limit, INFINITY};
+    target->most =
+        (AllocationSize){cores, fmin(cores * terms.cpu_memory, INFINITY), terms.limit, INFINITY};
     target->has_cores = target->has_memory = target->has_time = target->has_gpus = true;
     return true;
 }

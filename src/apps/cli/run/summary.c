@@ -174,7 +174,8 @@ static Totals totals_of(const RunSummary *summary)
                     .seconds = seconds,
                     .cpu_time = summary->cpu_time,
                     .cores = view->cores,
-                    .utilization = summary->cpu_time / (view->most_nodes ? view->allocated : seconds * view->cores),
+                    .utilization = summary->cpu_time /
+                                   (view->most_nodes ? view->allocated : seconds * view->cores),
                     .most_nodes = view->most_nodes ? (double)view->most_nodes : NAN,
                     .allocated = view->most_nodes ? view->allocated : NAN,
                     .most_running = view->most_running,
@@ -292,10 +293,10 @@ void run_summary_print(const RunSummary *summary)
         return;
     g_string_printf(line, "up to %" G_GINT64_FORMAT " at once", totals.most_running);
     if (totals.most_nodes > 0)
-        g_string_append_printf(line, " on %.0f node%s, utilization %s of %s of allocated core time, ",
-                               totals.most_nodes, totals.most_nodes == 1 ? "" : "s",
-                               units_share(totals.utilization).text,
-                               units_duration(totals.allocated).text);
+        g_string_append_printf(
+            line, " on %.0f node%s, utilization %s of %s of allocated core time, ",
+            totals.most_nodes, totals.most_nodes == 1 ? "" : "s",
+            units_share(totals.utilization).text, units_duration(totals.allocated).text);
     else
         g_string_append_printf(line, ", utilization %s of %s, ",
                                units_share(totals.utilization).text,
