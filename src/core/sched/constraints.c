@@ -68,10 +68,10 @@ static Verdict start_delay(const Candidate *candidate)
                : (Verdict){0};
 }
 
-static Verdict lease_terms(const Candidate *candidate)
+static Verdict allocation_terms(const Candidate *candidate)
 {
-    const Lease *lease = candidate->node->lease;
-    return lease ? lease_check(lease, candidate->task, candidate->cluster->similar.now)
+    const AllocationTerms *terms = candidate->node->terms;
+    return terms ? terms_check(terms, candidate->task, candidate->cluster->similar.now)
                  : (Verdict){0};
 }
 
@@ -229,12 +229,12 @@ static Verdict queueing(const Candidate *candidate)
                       RELAXED_LOAD * cores + lent);
 }
 
-static Constraint *const limit_constraints[] = {lease_terms,     max_tasks,  start_delay,
+static Constraint *const limit_constraints[] = {allocation_terms,     max_tasks,  start_delay,
                                                 paused_tasks,    like_tasks, resources,
                                                 memory_pressure, NULL};
 /* All that may keep an exact number of tasks from running. */
 static Constraint *const exact_constraints[] = {
-    lease_terms, max_tasks, start_delay, paused_tasks, resources, memory_pressure, NULL};
+    allocation_terms, max_tasks, start_delay, paused_tasks, resources, memory_pressure, NULL};
 static Constraint *const cpu_constraints[] = {fair_share, overload_risk, rising_together, queueing,
                                               NULL};
 

@@ -124,7 +124,7 @@ void estimate_task(const Cluster *cluster, Task *task, double step)
     if (known.duration) {
         task->length = duration_left(known.duration, 0, 0.5);
         task->seconds = seconds_left(task, known.duration);
-        if (task->state == TASK_WAITING && task->node && task->node->lease)
+        if (task->state == TASK_WAITING && task->node && task->node->terms)
             task->high_length = duration_left(known.duration, 0, 1 - task->limits->risk);
     }
 }

@@ -6,7 +6,7 @@
 
 #include "base/node.h"
 #include "core/sched/demand_sum.h"
-#include "core/sched/lease.h"
+#include "core/sched/terms.h"
 
 /* Sums of doubles that differ by less are equal. */
 #define NODE_ROUNDING 1e-9
@@ -16,7 +16,7 @@ struct NodeState {
     double cores;
     double others;          /* the cores that other work uses, beside foreign tasks */
     const Node *spec;       /* for placement; else it may be NULL */
-    const Lease *lease;     /* NULL if it is held for good */
+    const AllocationTerms *terms;     /* NULL if it is held for good */
     const cpu_set_t *cpus;  /* nodes with CPUs in common count each other's tasks; NULL for none */
     int64_t quota;          /* the same for nodes that one cgroup quota limits */
     double memory_pressure; /* the share of time that something stalled on memory */

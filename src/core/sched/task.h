@@ -107,7 +107,7 @@ typedef struct {
     double level_memory; /* what it held when that last grew, and its age then */
     double grew_at;
     double length;       /* the seconds that its whole run is expected to take; NAN if unknown */
-    double high_length;  /* that it passes with its risk. It is known only on a node with a lease */
+    double high_length;  /* that it passes with its risk. It is known only on an allocation */
     double estimated_at; /* a time while it waits, and an age once it runs */
     double age;          /* the seconds in which it was sampled */
     double started_at;

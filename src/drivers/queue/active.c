@@ -126,7 +126,7 @@ void active_add_sample(Active *active, Sample sample)
         return;
     /* The time that this much work takes when the demand is met. */
     double seconds = sample.is_starved ? 0 : fmin(sample.seconds, sample.cpu_time / sample.demand);
-    double speed = active->allocation ? active->allocation->lease.speed : 1;
+    double speed = active->allocation ? active->allocation->terms.speed : 1;
     profile_add(&run->profile, speed * seconds, sample.demand);
     active->demand = sample.demand;
     scheduler_observe_task(active_scheduler(active), &active->own.task,

@@ -11,23 +11,23 @@ Allocation *allocation_new(Broker *broker, AllocationState state)
     return allocation;
 }
 
-static Lease lease_of(const Allocation *allocation, double speed)
+static AllocationTerms terms_of(const Allocation *allocation, double speed)
 {
     const SlurmTarget *target = &allocation->broker->group->batch->slurm;
     const AllocationState *state = &allocation->state;
-    Lease lease = {.ends_at = clock_steady() + (state->ends_at - clock_unix()),
+    AllocationTerms terms = {.ends_at = clock_steady() + (state->ends_at - clock_unix()),
                    .seconds = state->given.seconds,
                    .speed = speed,
                    .is_sized = !isnan(state->asked.seconds)};
     if (target->nodes)
-        return lease;
+        return terms;
     /* Where Slurm gave less than was asked for, the next one would get no more. */
     bool is_cut = state->given.seconds < state->asked.seconds - 1;
-    lease.most_seconds = target->has_time || is_cut ? lease.seconds : target->most.seconds;
-    lease.most_memory = target->has_memory || state->given.memory < state->asked.memory / 2
+    terms.most_seconds = target->has_time || is_cut ? terms.seconds : target->most.seconds;
+    terms.most_memory = target->has_memory || state->given.memory < state->asked.memory / 2
                             ? 0
                             : target->most.memory;
-    return lease;
+    return terms;
 }
 
 void allocation_open(Allocation *allocation)
@@ -38,7 +38,7 @@ void allocation_open(Allocation *allocation)
     const char *name = allocation->state.node;
     const NodeCost *known = name ? g_hash_table_lookup(broker->costs, name) : NULL;
     allocation->cost = known ? known->cost : INFINITY;
-    allocation->lease = lease_of(allocation, known ? known->speed : 1);
+    allocation->terms = terms_of(allocation, known ? known->speed : 1);
     allocation->limits = group_limits(broker->group, size->cores, size->memory);
     allocation->pool = pool_new();
     allocation->pool.capacity[RESOURCE_MEMORY] = size->memory;
@@ -48,7 +48,7 @@ void allocation_open(Allocation *allocation)
     allocation->scheduler = scheduler_new(&params);
     allocation->node =
         scheduler_add_node(allocation->scheduler, node_new(size->cores, NULL, NULL, 0));
-    allocation->node->lease = &allocation->lease;
+    allocation->node->terms = &allocation->terms;
     allocation->opened_at = allocation->busy_at = allocation->reported_at = clock_steady();
     allocation->has_news = true;
 }

@@ -23,5 +23,5 @@ static inline bool allocation_is_ready(const Allocation *allocation)
 /* Whether the batch's next job needs a longer or a larger one. */
 static inline bool allocation_is_outgrown(const Allocation *allocation)
 {
-    return allocation->hold == HOLD_LEASE_TIME || allocation->hold == HOLD_LEASE_MEMORY;
+    return allocation->hold == HOLD_TIME_LEFT || allocation->hold == HOLD_TOO_SMALL;
 }

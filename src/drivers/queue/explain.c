@@ -47,7 +47,7 @@ static char *explain_cpu(const Entry *entry, const Scheduler *scheduler)
     double risk = constraints_risk(scheduler_cluster(scheduler), node, task);
     double busy = sum->mean - sum->foreign,
            others = fmax(0, node->others + sum->foreign - task->limits->leave_cpus);
-    g_autofree char *neighbour = node->lease ? g_strdup("") : neighbours_describe(entry->group);
+    g_autofree char *neighbour = node->terms ? g_strdup("") : neighbours_describe(entry->group);
     g_autoptr(GString) limit = g_string_new(units_share(entry->group->batch->risk).text);
     if (task->verdict.limit < 0.9 * entry->group->batch->risk)
         g_string_append_printf(limit, ", tightened to %s after recent overload",
@@ -111,10 +111,10 @@ static const char *jobs_are(double count)
     return count == 1 ? "job is" : "jobs are";
 }
 
-static char *explain_lease(const Task *task)
+static char *explain_terms(const Task *task)
 {
     Verdict verdict = task->verdict;
-    if (verdict.hold == HOLD_LEASE_MEMORY)
+    if (verdict.hold == HOLD_TOO_SMALL)
         return g_strdup_printf("it may need %s of memory, and the allocation has %s",
                                units_size(verdict.value).text, units_size(verdict.limit).text);
     if (isnan(task->length))
@@ -135,9 +135,9 @@ static char *explain_hold(const Queue *queue, const Entry *entry, const Allocati
         break;
     case HOLD_CPU:
         return explain_cpu(entry, where ? where->scheduler : queue->scheduler);
-    case HOLD_LEASE_TIME:
-    case HOLD_LEASE_MEMORY:
-        return explain_lease(&entry->own.task);
+    case HOLD_TIME_LEFT:
+    case HOLD_TOO_SMALL:
+        return explain_terms(&entry->own.task);
     case HOLD_CONTENTION:
         return g_strdup_printf("it would take the load to %s cores, and above %s jobs have been "
                                "slowed by waiting for a core",

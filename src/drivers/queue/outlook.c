@@ -342,7 +342,7 @@ static Expectation expect_on_node(const Active *active)
     Duration duration = pace_duration(active->group, &active->own);
     for (int lean = LOW; lean < LEANS && !active->is_stopped; lean++)
         expectation.end[lean] =
-            pace_seconds_left(&duration, &active->own, lean) / active->allocation->lease.speed;
+            pace_seconds_left(&duration, &active->own, lean) / active->allocation->terms.speed;
     return expectation;
 }
 

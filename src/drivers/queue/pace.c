@@ -49,7 +49,7 @@ Pace pace_of_broker(const Broker *broker, int lean)
         for (guint place = actives->len - MIN(each, actives->len); place < actives->len; place++) {
             const JobTask *own = actives->pdata[place];
             Duration duration = pace_duration(broker->group, own);
-            double speed = allocation->lease.speed;
+            double speed = allocation->terms.speed;
             sum += pace_seconds_in_sum(&duration, lean, fmax(broker->waiting, 1)) / speed;
             last_end = fmax(last_end, pace_seconds_left(&duration, own, lean) / speed);
             count++;

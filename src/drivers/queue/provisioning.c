@@ -143,7 +143,7 @@ static bool survey(const Broker *broker, Shortage *shortage, double *room)
             shortage->running += allocation->actives->len;
         /* Another node would wait for --delay too, and those of one allocation end together. */
         if (allocation->hold == HOLD_DELAY ||
-            (allocation->hold == HOLD_LEASE_TIME && shortage->target->nodes))
+            (allocation->hold == HOLD_TIME_LEFT && shortage->target->nodes))
             return false;
     }
     double answered = broker->failures ? 0 : shortage->allocations - unanswered;

@@ -95,7 +95,7 @@ typedef struct {
     Scheduler *scheduler; /* NULL until it is ready, as are the next six */
     NodeState *node;
     RiskController calibration;
-    Lease lease;
+    AllocationTerms terms;
     Limits limits;
     Pool pool;
     Owner owner;

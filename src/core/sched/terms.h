@@ -7,13 +7,13 @@
 typedef struct {
     double ends_at; /* INFINITY for never */
     double seconds; /* its whole length */
-    /* The most that a new lease could have. Both are 0 if there can be none. */
+    /* The most that a new allocation could have. Both are 0 if there can be none. */
     double most_seconds;
     double most_memory;
     double speed;  /* of a core, relative to the usual one */
     bool is_sized; /* its length was chosen for tasks of a known length */
-} Lease;
+} AllocationTerms;
 
-/* Holds a task that is likely to outlast the lease or to outgrow it, and would do better in a new
+/* Holds a task that is likely to outlast the allocation or to outgrow it, and would do better in a new
  * one. */
-Verdict lease_check(const Lease *lease, const Task *task, double now);
+Verdict terms_check(const AllocationTerms *terms, const Task *task, double now);
