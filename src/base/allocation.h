@@ -25,8 +25,8 @@
  * second and the worker by the third, so each stands in for the one before. They are a judgement:
  * a gap in the input should not cost a wait in Slurm's queue, and none may idle for a minute. */
 #define IDLE_SECONDS_DAEMON 20
-#define IDLE_SECONDS_BROKER 35
-#define IDLE_SECONDS_WORKER 50
+#define IDLE_SECONDS_BROKER 30
+#define IDLE_SECONDS_WORKER 40
 /* The line that a worker prints before its messages, since a site's prolog may print too. */
 #define WORKER_GREETING "brim-worker is ready\n"
 

@@ -47,7 +47,7 @@ static void test_each_option_becomes_one_word(void)
         words, ((const char *[]){"--partition=a", "--partition=b", "-Cavx2", "--mem=4G",
                                  "--exclusive", "--cpus-per-task=8", "--gres=gpu:a100:2", NULL}));
     g_assert_cmpstr(srun_options_value(words, " --partition "), ==, "b");
-    SlurmTarget target = {.most = {64}};
+    SlurmTarget target = {.most.cores = 64};
     srun_options_read(words, &target);
     g_assert_true(target.most.cores == 8 && target.has_cores && target.has_memory &&
                   target.has_gpus && !target.has_time);

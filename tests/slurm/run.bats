@@ -158,7 +158,8 @@ END
     kill -KILL "${pids[@]}"
     finish
     holds '.failures[0].state == "lost"' <summary
-    patience=58 soon queue_is_empty
+    open_gate
+    patience=59 soon queue_is_empty
 }
 
 @test "Ctrl-C and a killed client give back what is held and what is asked for" {

@@ -229,9 +229,9 @@ static Verdict queueing(const Candidate *candidate)
                       RELAXED_LOAD * cores + lent);
 }
 
-static Constraint *const limit_constraints[] = {allocation_terms,     max_tasks,  start_delay,
-                                                paused_tasks,    like_tasks, resources,
-                                                memory_pressure, NULL};
+static Constraint *const limit_constraints[] = {allocation_terms, max_tasks,  start_delay,
+                                                paused_tasks,     like_tasks, resources,
+                                                memory_pressure,  NULL};
 /* All that may keep an exact number of tasks from running. */
 static Constraint *const exact_constraints[] = {
     allocation_terms, max_tasks, start_delay, paused_tasks, resources, memory_pressure, NULL};

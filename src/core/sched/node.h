@@ -14,9 +14,9 @@
 struct NodeState {
     /* The driver keeps these up to date. */
     double cores;
-    double others;          /* the cores that other work uses, beside foreign tasks */
-    const Node *spec;       /* for placement; else it may be NULL */
-    const AllocationTerms *terms;     /* NULL if it is held for good */
+    double others;                /* the cores that other work uses, beside foreign tasks */
+    const Node *spec;             /* for placement; else it may be NULL */
+    const AllocationTerms *terms; /* NULL if it is held for good */
     const cpu_set_t *cpus;  /* nodes with CPUs in common count each other's tasks; NULL for none */
     int64_t quota;          /* the same for nodes that one cgroup quota limits */
     double memory_pressure; /* the share of time that something stalled on memory */

@@ -1,8 +1,8 @@
 #include "core/sched/terms.h"
 
-/* A task never waits for more than the first share of the longest allocation on account of its unlikely
- * times, or for more than the second at all. Both are judgements: a prediction must neither waste
- * most of each allocation, nor keep a task from ever being tried. */
+/* A task never waits for more than the first share of the longest allocation on account of its
+ * unlikely times, or for more than the second at all. Both are judgements: a prediction must
+ * neither waste most of each allocation, nor keep a task from ever being tried. */
 #define CAUTIOUS_SHARE 0.5
 #define FRESH_SHARE 0.8
 

@@ -14,6 +14,6 @@ typedef struct {
     bool is_sized; /* its length was chosen for tasks of a known length */
 } AllocationTerms;
 
-/* Holds a task that is likely to outlast the allocation or to outgrow it, and would do better in a new
- * one. */
+/* Holds a task that is likely to outlast the allocation or to outgrow it, and would do better in a
+ * new one. */
 Verdict terms_check(const AllocationTerms *terms, const Task *task, double now);

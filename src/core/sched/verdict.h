@@ -8,8 +8,8 @@ typedef enum {
     HOLD_NONE,
     HOLD_CEILING,         /* its owner's running tasks */
     HOLD_DELAY,           /* seconds since its owner's latest start */
-    HOLD_TIME_LEFT,      /* seconds that it should have, and those that its node has left */
-    HOLD_TOO_SMALL,    /* bytes that it may need, and all that its node has */
+    HOLD_TIME_LEFT,       /* seconds that it should have, and those that its node has left */
+    HOLD_TOO_SMALL,       /* bytes that it may need, and all that its node has */
     HOLD_PAUSED,          /* tasks that were paused, which resume first */
     HOLD_RAMP,            /* like tasks running: more have not been tried yet */
     HOLD_SLOWDOWN,        /* like tasks running: more got no more done */

@@ -20,8 +20,8 @@ bool partition_read(const char *names, bool needs_gpus, AllocationSize *most, GE
     /* Each of these would narrow the answer or change its form. */
     const char *const variables[] = {"SINFO_PARTITION", "SINFO_FORMAT", "SINFO_FORMAT2", NULL};
     g_autoptr(GString) text =
-        host_command((const char *[]){"sinfo", "--noheader", "--all", "--exact",
-                                      "--format", NODE_KINDS_FORMAT, NULL},
+        host_command((const char *[]){"sinfo", "--noheader", "--all", "--exact", "--format",
+                                      NODE_KINDS_FORMAT, NULL},
                      variables, PARTITION_COMMAND_SECONDS, error);
     return text && node_kinds_choose(text->str, names, needs_gpus, most, error);
 }
@@ -57,5 +57,7 @@ void partition_cancel(int64_t job)
 {
     g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, job);
     G_GNUC_UNUSED g_autoptr(GString) output =
-        job > 0 ? host_command((const char *[]){"scancel", id, NULL}, NULL, PARTITION_COMMAND_SECONDS, NULL) : NULL;
+        job > 0 ? host_command((const char *[]){"scancel", id, NULL}, NULL,
+                               PARTITION_COMMAND_SECONDS, NULL)
+                : NULL;
 }

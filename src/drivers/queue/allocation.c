@@ -16,9 +16,9 @@ static AllocationTerms terms_of(const Allocation *allocation, double speed)
     const SlurmTarget *target = &allocation->broker->group->batch->slurm;
     const AllocationState *state = &allocation->state;
     AllocationTerms terms = {.ends_at = clock_steady() + (state->ends_at - clock_unix()),
-                   .seconds = state->given.seconds,
-                   .speed = speed,
-                   .is_sized = !isnan(state->asked.seconds)};
+                             .seconds = state->given.seconds,
+                             .speed = speed,
+                             .is_sized = !isnan(state->asked.seconds)};
     if (target->nodes)
         return terms;
     /* Where Slurm gave less than was asked for, the next one would get no more. */

@@ -238,7 +238,7 @@ static void on_received(Message *message, void *data)
     active = active && active->group == broker->group ? active : NULL;
     if (g_str_equal(verb, "report") && allocation)
         take_report(allocation, (double)note.value / 1e6, message);
-    else if (g_str_equal(verb, "end") && active && active->allocation == allocation)
+    else if (g_str_equal(verb, "end") && active && allocation && active->allocation == allocation)
         take_end(active, message);
     else if (g_str_equal(verb, "has") && active && allocation)
         tracking_move_remote(active, allocation);

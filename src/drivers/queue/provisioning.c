@@ -181,7 +181,7 @@ static void ask(Broker *broker, const GPtrArray *entries)
     shortage.most_jobs = fmin(shortage.most_jobs, resources_most_jobs(group));
     if (group->named && group->named->limit)
         shortage.most_jobs = fmin(shortage.most_jobs, (double)group->named->limit);
-    for (; room >= 1; room--) {
+    for (int made = 0; made + 1 <= room; made++) {
         AllocationState request = {.number = broker->last_number + 1};
         if (!next_request(&shortage, broker->used_nodes, broker->costs, &request))
             return;

@@ -283,7 +283,8 @@ static inline Scheduler *active_scheduler(const Active *active)
 }
 
 /* Sends its worker an "order", a "pace" or a "release". */
-static inline void allocation_tell(const Allocation *allocation, const char *verb, int64_t job, int64_t value)
+static inline void allocation_tell(const Allocation *allocation, const char *verb, int64_t job,
+                                   int64_t value)
 {
     if (allocation->state.number)
         channel_tell(allocation->broker->channel, verb, remote_note_fields,
