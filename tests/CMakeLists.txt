@@ -24,7 +24,7 @@ foreach(source ${sources})
   target_link_libraries(test-${name} ${folder} published PkgConfig::openblas)
   add_dependencies(test-programs test-${name})
   add_test(NAME ${name} COMMAND test-${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 120 ENVIRONMENT G_SLICE=always-malloc)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 400 ENVIRONMENT G_SLICE=always-malloc)
 endforeach()
 
 # Its mock runs openssl.

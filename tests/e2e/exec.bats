@@ -106,6 +106,11 @@ alone='mkdir busy && sleep 0.05 && rmdir busy && echo >>ran'
     brim wait
 }
 
+@test "a job is learned with the memory and CPU of the commands within it" {
+    brim wait "$(brim submit -- brim-exec work --seconds 0.6 --mib 100)"
+    job_is 1 '.peak_memory > 100e6 and .cores > 0.1'
+}
+
 @test "Ctrl-C and a killed client leave nothing paused or counted" {
     terminal new-session -d "brim exec -- sh -c 'flock -s gate true & echo \$\$ >pid; wait'"
     eventually test -s pid

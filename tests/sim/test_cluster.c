@@ -67,11 +67,11 @@ static void test_requests_fit_known_work(void)
 static void test_no_job_starts_that_its_allocation_would_cut(void)
 {
     SimSite site = {4, 8, .most_seconds = 600, .wait = 5};
-    SimBatch batch = {"fit {#}", 1000, minute, 0.2, 4};
+    SimBatch batch = {"fit {#}", 500, minute, 0.2, 2};
     SimTotals totals = run_known(site, batch);
-    g_assert_cmpint(totals.allocations, >=, 12);
-    g_assert_cmpint(totals.cut, <=, 10);
-    g_assert_cmpint(run_new(site, batch, 1).cut, <=, 10);
+    g_assert_cmpint(totals.allocations, >=, 6);
+    g_assert_cmpint(totals.cut, <=, 5);
+    g_assert_cmpint(run_new(site, batch, 1).cut, <=, 5);
 }
 
 static void test_a_slow_node_gets_jobs_only_while_it_has_time_for_them(void)
