@@ -10,7 +10,7 @@ resource='"brim/batch-cpu"'
 start() {
     [ -e brim.conf ] || account look serve
     BRIM_HOME=$PWD/$1 in_background brim kube serve --kubeconfig brim.conf --prometheus "$prometheus" --history 0 \
-        --step 1s --interval 0.5s --horizon 10s --warm-up 2s --stale 6s --lease 6s "${@:2}" 2>>"$1.log"
+        --step 1s --interval 0.5s --horizon 10s --warm-up 2s --stale 1m --lease 1m "${@:2}" 2>>"$1.log"
 }
 
 with_extender() {
@@ -175,7 +175,7 @@ is_ready() {
     soon shows one '.waiting_pods == 1'
     set_use web-n1 7.5
     soon shows one '.nodes[0].peak > 7.4'
-    soon offers n1 '. < 3000'
+    soon offers n1 '. == null or . <= 1000'
     quietly api POST "/api/v1/namespaces/$namespace/pods/raced/binding" \
         '{"metadata": {"name": "raced"}, "target": {"name": "n1"}}'
     soon offers n1 '. == 3000'
@@ -189,7 +189,7 @@ is_ready() {
 
 @test "a node with stale samples takes no new pod, not even in place of one that ends, until they return" {
     add_full_nodes n1
-    start one
+    start one --stale 4s
     audit
     add_pod old count=2 batch=1000 memory=1Mi
     soon batch_pods '.n1 == 2'
@@ -222,7 +222,7 @@ is_ready() {
     add_full_nodes n1 n2
     add_node n3 1
     audit
-    with_extender one
+    with_extender one --lease 6s
     add_pod job batch=1000 memory=1Mi
     add_pod huge batch=100000 memory=1Mi
     soon is_bound job
@@ -244,7 +244,7 @@ is_ready() {
 
 @test "a second instance changes nothing until the first is gone, and the first nothing when it is back" {
     add_full_nodes n1
-    with_extender one
+    with_extender one --lease 6s
     first=$pid
     soon offers n1 '. > 3000'
     BRIM_HOME=$PWD/one refused 1 'is running in' brim kube serve --kubeconfig brim.conf
@@ -356,7 +356,7 @@ is_ready() {
     for node in m{1..6}; do add_node "$node" 8; done
     start one --write-rate 3
     soon shows one '[.changes[] | select(.state == "applied")] | length == 6'
-    shows one '[.changes[].time] | max - min > 1'
+    shows one '[.changes[].time] | max - min > 1.6'
     sqlite3 -cmd '.timeout 60000' one/kube.db \
         "CREATE TRIGGER full BEFORE INSERT ON changes BEGIN SELECT raise(FAIL, 'no room'); END"
     add_pod direct node=m1 batch=500 memory=1Mi

@@ -38,6 +38,7 @@ struct Publisher {
     KubeNode *roomiest;  /* or NULL */
     double planned_at;
     double retried_at;
+    double wrote_at;
     atomic_int_least64_t writes;
     atomic_int_least64_t failed_writes;
     Trouble write_trouble;
@@ -158,6 +159,7 @@ static bool make(Publisher *publisher, const NodeChange *change)
         node_change_drop(setup->journal, change);
         return false;
     }
+    publisher->wrote_at = clock_steady();
     g_autoptr(GError) error = NULL;
     bool is_made = node_change_make(setup->client, setup->journal, change, &error);
     /* The node has changed or gone meanwhile, which the watch is about to say. */
@@ -241,7 +243,7 @@ static double take_turn(void *data)
     } else {
         return NEWS_SECONDS;
     }
-    return began + 1 / publisher->setup.rate - clock_steady();
+    return publisher->wrote_at + 1 / publisher->setup.rate - clock_steady();
 }
 
 Publisher *publisher_start(const PublisherSetup *setup)
