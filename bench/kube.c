@@ -113,8 +113,8 @@ static WorldPod *batch_pod(const World *world, const char *owner, double cores)
 static GString *make_question(const KubePod *pod, json_t *nodes)
 {
     g_autofree char *amount =
-        g_strdup_printf("%.0f", kube_extended(&pod->requests, RECLAIM_RESOURCE));
-    json_t *requests = json_pack("{ss ss}", "memory", "1Gi", RECLAIM_RESOURCE, amount);
+        g_strdup_printf("%.0f", kube_extended(&pod->requests, KUBE_BATCH_CPU));
+    json_t *requests = json_pack("{ss ss}", "memory", "1Gi", KUBE_BATCH_CPU, amount);
     GString *body = g_string_new("");
     json_append(body, json_pack("{s{s{ss ss ss s[{ss ss sb}]} s{s[{ss s{so}}]}} so}", "Pod",
                                 "metadata", "name", pod->meta.name, "namespace", "default", "uid",

@@ -286,7 +286,8 @@ is_ready() {
 @test "the extender takes names and whole nodes, and does nothing for a caller without the token" {
     add_full_nodes n1 n2
     set_use web-n2 7.9
-    with_extender one
+    printf 'node,cores,w0,w100\nn2,8,40,160\n' >watts.csv
+    with_extender one --cluster watts.csv
     soon shows one '.nodes | .[0].published > 3 and .[1].peak > 7.8'
     soon is_ready
     most=$(jq '.nodes[0].published * 700 | floor' gives.out)
@@ -305,7 +306,8 @@ is_ready() {
     holds ".Nodes.items == $whole.Nodes.items[:1]" <answer
     for nodes in "$names" "$whole"; do
         [ "$(ask prioritize "$(question third 100 "$nodes")")" = 200 ]
-        holds 'map(.Host) == ["n1", "n2"] and all(.Score >= 0 and .Score <= 10)' <answer
+        # The emptier node has no power curve, and so is not taken for a cheap one.
+        holds '. == [{Host: "n1", Score: 0}, {Host: "n2", Score: 10}]' <answer
     done
 
     for body in '' '[]' '{"Pod": {}, "NodeNames": ["n1"]}' "$(question a 1 '{"NodeNames": [1]}')" \

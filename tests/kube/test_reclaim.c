@@ -517,7 +517,7 @@ static double check_node(const World *world, const char *name)
     for (guint i = 0; i < world->pods->len; i++) {
         const KubeResources *requests = &pod_at(world, i)->pod->requests;
         if (runs_on(pod_at(world, i), name)) {
-            held += fmax(0, kube_extended(requests, RECLAIM_RESOURCE));
+            held += fmax(0, kube_extended(requests, KUBE_BATCH_CPU));
             requested += requests->cores;
         }
     }

@@ -63,7 +63,7 @@ static inline WorldPod *world_pod(const World *world, const char *owner, double 
     pod->workload = g_strdup(owner);
     pod->requests = (KubeResources){.cores = is_batch ? 0 : cores, .memory = GIB};
     if (is_batch)
-        kube_extended_set(&pod->requests, RECLAIM_RESOURCE, round(1000 * cores));
+        kube_extended_set(&pod->requests, KUBE_BATCH_CPU, round(1000 * cores));
     g_ptr_array_add(world->pods, made);
     return made;
 }

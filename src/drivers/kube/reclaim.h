@@ -11,9 +11,6 @@
 #include "core/sched/params.h"
 #include "drivers/kube/usage.h"
 
-/* The extended resource, in millicores. Kubernetes takes any prefix, and this one is no domain. */
-#define RECLAIM_RESOURCE "brim/batch-cpu"
-
 typedef struct Reclaim Reclaim;
 typedef struct ReclaimModel ReclaimModel; /* see reclaim_model.h */
 

@@ -162,7 +162,7 @@ void reclaim_set_node(Reclaim *reclaim, const KubeNode *given)
         spec = g_hash_table_lookup(reclaim->specs, given->instance_type);
     double cores = amount_of(given->allocatable.cores),
            memory = amount_of(given->allocatable.memory),
-           published = kube_extended(&given->allocatable, RECLAIM_RESOURCE);
+           published = kube_extended(&given->allocatable, KUBE_BATCH_CPU);
     if (!node->is_known || node->state->cores != cores || node->memory != memory ||
         node->spec != spec)
         mark_changed(reclaim, node);
@@ -215,7 +215,7 @@ static uint64_t hash_word(uint64_t hash, const char *text)
 
 PodRequest pod_request(const KubePod *pod)
 {
-    double millicores = amount_of(kube_extended(&pod->requests, RECLAIM_RESOURCE));
+    double millicores = amount_of(kube_extended(&pod->requests, KUBE_BATCH_CPU));
     uint64_t hash = hash_word(hash_number(HASH_START, millicores > 0), pod->meta.namespace);
     hash = hash_word(hash_word(hash, pod->workload_kind),
                      pod->workload && *pod->workload ? pod->workload : pod->meta.name);
