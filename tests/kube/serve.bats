@@ -149,14 +149,14 @@ is_ready() {
 
 @test "a pod that was refused is tried again once there is room, though nothing in the cluster changes" {
     add_full_nodes n1
-    add_pod hog node=n1 batch=100 memory=1Mi cores=7 owner=Job/hog
     with_extender one
-    soon shows one '.nodes[0] | .published > 3 and .batch_used > 6.5'
-    soon is_ready
-    add_pod late batch=2000 memory=1Mi
+    soon shows one '.nodes[0].published > 3'
+    most=$(jq '.nodes[0].published * 700 | floor' gives.out)
+    # A pod that was let through holds room, until it is asked about again.
+    [ "$(ask filter "$(question holder "$most" '{"NodeNames": ["n1"]}')")" = 200 ]
+    add_pod late batch="$most" memory=1Mi
     soon pod_is late '.status.conditions[0].message | test("brim: ")'
-    # This is itself a change, but the scheduler's try comes before brim has seen the use fall.
-    set_use hog 0.1
+    [ "$(ask filter "$(question holder 9000 '{"NodeNames": ["n1"]}')")" = 200 ]
     soon is_bound late
     shows one 'any(.changes[]; .kind == "retry" and .state == "applied")'
     stop
@@ -191,6 +191,7 @@ is_ready() {
     add_full_nodes n1
     start one --stale 4s
     audit
+    soon offers n1 '. > 3000'
     add_pod old count=2 batch=1000 memory=1Mi
     soon batch_pods '.n1 == 2'
     set_kubelet n1 frozen
@@ -223,6 +224,7 @@ is_ready() {
     add_node n3 1
     audit
     with_extender one --lease 6s
+    soon offers n1 '. > 3000'
     add_pod job batch=1000 memory=1Mi
     add_pod huge batch=100000 memory=1Mi
     soon is_bound job
@@ -286,7 +288,7 @@ is_ready() {
 @test "the extender takes names and whole nodes, and does nothing for a caller without the token" {
     add_full_nodes n1 n2
     set_use web-n2 7.9
-    printf 'node,cores,w0,w100\nn2,8,40,160\n' >watts.csv
+    printf 'node,cores,memory_gb,w0,w100\nn2,8,64,40,160\n' >watts.csv
     with_extender one --cluster watts.csv
     soon shows one '.nodes | .[0].published > 3 and .[1].peak > 7.8'
     soon is_ready

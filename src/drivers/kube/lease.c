@@ -12,7 +12,7 @@
 #define PATH "/apis/coordination.k8s.io/v1/namespaces/" NAMESPACE "/leases/" NAME
 /* Attempts in the time of one lease. A judgement: two in a row may fail without losing it. */
 #define ATTEMPTS 5
-/* Between looks at another's Lease. A judgement: a handover should not take longer. */
+/* After an attempt that did not get it. A judgement: a handover should not take longer. */
 #define WAITING_SECONDS 1
 
 struct Lease {
@@ -122,7 +122,7 @@ static double attempt(void *data)
     lease->obstacle = g_steal_pointer(&error);
     g_cond_broadcast(&lease->attempted);
     double rest = (double)lease->seconds / ATTEMPTS;
-    return is_read && !is_written ? fmin(rest, WAITING_SECONDS) : rest;
+    return is_written ? rest : fmin(rest, WAITING_SECONDS);
 }
 
 Lease *lease_start(KubeClient *client, int seconds)
