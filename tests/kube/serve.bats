@@ -288,7 +288,7 @@ is_ready() {
 @test "the extender takes names and whole nodes, and does nothing for a caller without the token" {
     add_full_nodes n1 n2
     set_use web-n2 7.9
-    printf 'node,cores,memory_gb,w0,w100\nn2,8,64,40,160\n' >watts.csv
+    printf 'node,cores,memory_gb,speed,w0,w100\nn2,8,64,1,40,160\n' >watts.csv
     with_extender one --cluster watts.csv
     soon shows one '.nodes | .[0].published > 3 and .[1].peak > 7.8'
     soon is_ready

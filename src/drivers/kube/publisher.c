@@ -98,8 +98,7 @@ static void plan(Publisher *publisher, Reclaim *reclaim)
         const KubeNode *object = mirror_node(mirror, node->name);
         OfferStep step = step_of(publisher, node, 0);
         if (step.action != OFFER_KEEP && !g_hash_table_contains(publisher->resting, node->name)) {
-            Due due = {kube_node_ref(object),
-                       ABS(step.amount - node->published), step.action};
+            Due due = {kube_node_ref(object), ABS(step.amount - node->published), step.action};
             g_array_append_val(publisher->due, due);
         }
         if (node->published > 0 && node->published - node->held > most_room) {
