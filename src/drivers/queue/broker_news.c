@@ -14,6 +14,9 @@
 #define HOPELESS_FAILURES 3
 /* Seconds for which a node gets no job after one did not begin there. A judgement. */
 #define REST_SECONDS 1.0
+/* News waits a millisecond for so many running jobs, so that many ends and starts share a commit. A
+ * judgement: a large batch of jobs of a minute then loses a thousandth of its time at most. */
+#define JOBS_A_MILLISECOND 1000
 
 #define BROKER_GONE "the process that held its allocation has ended"
 
@@ -223,7 +226,8 @@ static void on_received(Message *message, void *data)
     Queue *queue = broker->group->queue;
     const char *verb = message_verb(message);
     RemoteNote note;
-    dispatch_soon(queue);
+    int64_t milliseconds = broker->running / JOBS_A_MILLISECOND;
+    timer_arm(queue, &queue->dispatcher, (double)milliseconds / 1e3);
     if (message_protocol(message) != PROTOCOL)
         return;
     if (g_str_equal(verb, "state")) {

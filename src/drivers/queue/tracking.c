@@ -297,6 +297,5 @@ void tracking_end_remote(Active *active, const Record *record, const Sample *las
     if (active->group->run)
         active->group->run->running--;
     outcome_settle(active->group, active->job, record, loss);
-    dispatch_soon(active->group->queue);
     tracking_drop(active);
 }
