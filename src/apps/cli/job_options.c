@@ -1,7 +1,6 @@
 #include "apps/cli/job_options.h"
 
 #include <math.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include "apps/cli/options.h"
@@ -231,9 +230,7 @@ static bool parse_jobs(const char *text, int64_t *jobs, GError **error)
     bool is_share = g_str_has_suffix(text, "%");
     int sign = *text == '+' ? 1 : -(*text == '-');
     g_autofree char *digits = g_strndup(text + !!sign, strlen(text) - !!sign - is_share);
-    int64_t count, cores = g_get_num_processors();
-    cpu_set_t cpus;
-    cores = sched_getaffinity(0, sizeof cpus, &cpus) ? cores : CPU_COUNT(&cpus);
+    int64_t count, cores = caller_cpus();
     if ((sign && is_share) || !g_ascii_isdigit(*digits) ||
         !units_parse_count(digits, 0, INT32_MAX, &count, NULL))
         return error_set(error, ERROR_USAGE, "'%s' is not a number of jobs, such as 8, 50%% or +2",

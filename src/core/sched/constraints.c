@@ -322,7 +322,7 @@ static Verdict fill(const Candidate *candidate, Verdict held)
     if (is_alone(node, task))
         return is_saturated(candidate, cores) ? held : (Verdict){0};
     double idle = fmax(cores - candidate->busy - candidate->others, node->idle);
-    bool has_room = idle >= LEAST_IDLE_CORES || task->limits->keeps_slots;
+    bool has_room = idle >= LEAST_IDLE_CORES || task->limits->is_build_step;
     /* Giving way must not take a task past its time limit. */
     return has_room && isnan(task->time_limit) ? (Verdict){.gives_way = true} : held;
 }

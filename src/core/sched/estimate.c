@@ -117,7 +117,7 @@ void estimate_task(const Cluster *cluster, Task *task, double step)
         return;
     task->memory = task->delegates ? (MemoryNeed){.is_known = true}
                                    : estimate_memory(params, task, known.runs);
-    if (task->limits->guards_slots)
+    if (task->limits->is_build_step)
         adapt_to_guard(task, known.runs);
     task->needs[RESOURCE_MEMORY] = task->memory.bound;
     task->needs[RESOURCE_PROCESSES] = process_bound(run, known.runs);

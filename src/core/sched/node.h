@@ -28,7 +28,7 @@ struct NodeState {
     bool is_full;     /* in the last step, and the driver cannot see demand beyond that */
     int surges;       /* the latest samples in a row with demand far above its cores */
     int paused;       /* its foreground tasks that the scheduler has paused */
-    int guarded;      /* its tasks whose limits guard slots */
+    int guarded;      /* its tasks that are steps of a build */
     bool has_resumed; /* one of those, which has yet to show what it uses now */
     guint index;      /* among the scheduler's nodes */
     double requested; /* by its own tasks that run */

@@ -90,7 +90,7 @@ static bool follows_surprise(const Review *review, const Task *task)
 /* Whether it is a step of a build whose own runs do not say what it will take. */
 static bool is_new_step(const Task *task)
 {
-    return task->limits->guards_slots && !task->is_repeat && isnan(task->stated_memory) &&
+    return task->limits->is_build_step && !task->is_repeat && isnan(task->stated_memory) &&
            task->state != TASK_SUSPENDED;
 }
 
@@ -117,7 +117,7 @@ static bool lacks_memory(const Cluster *cluster, Review *review, const Task *tas
         review->is_stalled = false;
         return false;
     }
-    if (!review->running || !(node_is_beyond_slots(task->node) || task->limits->guards_slots))
+    if (!review->running || !(node_is_beyond_slots(task->node) || task->limits->is_build_step))
         return false;
     double spare = spare_memory(cluster, review, task) - review->claimed;
     double claim = claim_of(review, task, has_slot);

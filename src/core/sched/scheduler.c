@@ -119,7 +119,7 @@ static void count(Scheduler *scheduler, const Task *task, int sign)
             pool_count(pool, task, sign);
     }
     task->node->paused += task->state == TASK_PAUSED && !task->is_background ? sign : 0;
-    task->node->guarded += task->limits->guards_slots ? sign : 0;
+    task->node->guarded += task->limits->is_build_step ? sign : 0;
     scheduler->restrained_tasks += task->state == TASK_PAUSED || task->gives_way ? sign : 0;
     task->node->requested += task->state == TASK_RUNNING ? sign * task_request(task) : 0;
     scheduler->background_tasks += task->is_background ? sign : 0;
@@ -128,7 +128,7 @@ static void count(Scheduler *scheduler, const Task *task, int sign)
     if (task->owner && task->state != TASK_SUSPENDED) {
         task->owner->cores += task->is_background ? 0 : sign * task->demand.mean;
         task->owner->tasks[task->is_background] += sign;
-    } else if (task->owner && task->delegates && !task->limits->keeps_slots) {
+    } else if (task->owner && task->delegates && !task->limits->is_build_step) {
         /* It keeps its place, or a queue of builds would all start at once. A build's own steps
          * may have the same owner as those inside them, which would then wait for ever. */
         task->owner->cores += task->is_background ? 0 : sign * task_slots(task);

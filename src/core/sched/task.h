@@ -38,8 +38,9 @@ typedef struct {
     double most[RESOURCES]; /* that may be in use when it starts; 0 for no limit */
     double delay;           /* seconds from one start of its owner to the next */
     bool is_exact;          /* max_tasks are to run, whatever the CPU and like tasks say */
-    bool keeps_slots;       /* one a core runs beside any other work, and gives way to it */
-    bool guards_slots;      /* even those of one a core are paused as their memory grows */
+    /* One a core runs beside any other work, and gives way to it. Even those are paused as their
+     * memory grows. */
+    bool is_build_step;
 } Limits;
 
 /* The cores that a task counts at by itself, and when like tasks rise with it. */

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "drivers/kube/periodic.h"
 #include "drivers/kube/trouble.h"
-#include "drivers/kube/worker.h"
 #include "io/host/clock.h"
 #include "io/report/terminal.h"
 
@@ -18,9 +18,9 @@
 struct Lease {
     KubeClient *client;
     char *identity;
-    Worker *worker;
+    Periodic *periodic;
 
-    /* Only the worker touches these. */
+    /* Only the periodic touches these. */
     json_t *record; /* as last read or written; NULL if there is none */
     double seen_at; /* when the record was first seen as it is */
     Trouble trouble;
@@ -134,7 +134,7 @@ Lease *lease_start(KubeClient *client, int seconds)
                      .seconds = seconds};
     g_mutex_init(&lease->mutex);
     g_cond_init(&lease->attempted);
-    lease->worker = worker_start("lease", attempt, lease);
+    lease->periodic = periodic_start("lease", attempt, lease);
     return lease;
 }
 
@@ -142,7 +142,7 @@ void lease_destroy(Lease *lease)
 {
     if (!lease)
         return;
-    worker_stop(lease->worker);
+    periodic_stop(lease->periodic);
     /* If this fails, it lapses. */
     if (lease_is_held(lease))
         write_record(lease, "", NULL);

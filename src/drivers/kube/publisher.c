@@ -5,8 +5,8 @@
 
 #include "drivers/kube/list.h"
 #include "drivers/kube/node_change.h"
+#include "drivers/kube/periodic.h"
 #include "drivers/kube/trouble.h"
-#include "drivers/kube/worker.h"
 #include "io/host/clock.h"
 
 /* Seconds between looks at all nodes, with news and without. Judgements: a look at 5,000 nodes
@@ -32,7 +32,7 @@ typedef struct {
 
 struct Publisher {
     PublisherSetup setup;
-    Worker *worker;
+    Periodic *periodic;
     GArray *due;         /* Due, the most urgent last */
     GHashTable *resting; /* Resting, by name */
     KubeNode *roomiest;  /* or NULL */
@@ -252,7 +252,7 @@ Publisher *publisher_start(const PublisherSetup *setup)
     publisher->due = g_array_new(false, false, sizeof(Due));
     g_array_set_clear_func(publisher->due, due_clear);
     publisher->resting = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, resting_destroy);
-    publisher->worker = worker_start("publisher", take_turn, publisher);
+    publisher->periodic = periodic_start("publisher", take_turn, publisher);
     return publisher;
 }
 
@@ -260,7 +260,7 @@ void publisher_destroy(Publisher *publisher)
 {
     if (!publisher)
         return;
-    worker_stop(publisher->worker);
+    periodic_stop(publisher->periodic);
     g_array_unref(publisher->due);
     g_hash_table_unref(publisher->resting);
     g_clear_pointer(&publisher->roomiest, kube_node_unref);

@@ -4,6 +4,7 @@
 
 #include "io/formats/watts.h"
 #include "io/host/burner.h"
+#include "io/host/caller.h"
 #include "io/host/clock.h"
 #include "io/host/command.h"
 #include "io/host/machine.h"
@@ -75,7 +76,7 @@ bool attest_run(const AttestSetup *setup, Node *node, double *stray, GError **er
         node->curve = (PowerCurve){.points = g_new0(PowerPoint, own.levels), .count = own.levels};
     Machine *machine = machine_open("");
     node->model = machine_model(machine);
-    node->cores = burner_cpus();
+    node->cores = caller_cpus();
     node->memory = machine_memory(machine).total;
     *stray = 0;
     for (size_t level = 0; level < own.levels && !*error; level++) {

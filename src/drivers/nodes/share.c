@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "drivers/nodes/partition.h"
+#include "io/host/caller.h"
 #include "io/host/clock.h"
 
 static double number_in(const char *variable)
@@ -24,8 +25,6 @@ static double count_items(const char *list)
 void share_describe(const Machine *machine, const SlurmTarget *target, AllocationState *state)
 {
     const char *node = g_getenv("SLURMD_NODENAME");
-    cpu_set_t cpus;
-    sched_getaffinity(0, sizeof cpus, &cpus);
     double given = number_in("SLURM_CPUS_ON_NODE");
     state->slurm_job = (int64_t)fmax(number_in("SLURM_JOB_ID"), 0);
     state->node = g_strdup(node ? node : g_get_host_name());
@@ -42,7 +41,7 @@ void share_describe(const Machine *machine, const SlurmTarget *target, Allocatio
         terms.cpu_memory = target->most.memory / target->most.cores;
     /* Slurm's word holds also where nothing enforces it. */
     state->given = (AllocationSize){
-        fmin(fmin(given, CPU_COUNT(&cpus)), cgroups_cpu(machine_cgroups(machine)).cores),
+        fmin(fmin(given, caller_cpus()), cgroups_cpu(machine_cgroups(machine)).cores),
         fmin(given * terms.cpu_memory, machine_memory(machine).total), terms.limit,
         fmax(number_in("SLURM_GPUS_ON_NODE"), count_items(state->devices))};
     state->ends_at = terms.left;

@@ -47,8 +47,7 @@ Limits group_limits(const Group *group, double cores, double memory)
                      {[RESOURCE_PROCESSES] = is_here ? processes_limit(batch) : 0},
                      batch->delay,
                      batch->is_exact,
-                     .keeps_slots = batch->is_exec,
-                     .guards_slots = batch->is_exec};
+                     .is_build_step = batch->is_exec};
     for (size_t kind = 0; kind < RESOURCE_KINDS; kind++)
         limits.most[kind] = group->existing[kind];
     return limits;

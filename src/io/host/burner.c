@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "io/host/caller.h"
 #include "io/host/clock.h"
 
 /* The seconds of one cycle of work and sleep. A judgement: far shorter than a meter's reading. */
@@ -29,12 +30,6 @@ struct Burner {
     int count;
     Worker workers[];
 };
-
-int burner_cpus(void)
-{
-    cpu_set_t cpus;
-    return sched_getaffinity(0, sizeof cpus, &cpus) ? 1 : CPU_COUNT(&cpus);
-}
 
 /* It avoids the widest vectors, which few real jobs use and which would overstate their speed. */
 static double compute(double seed)
@@ -69,7 +64,7 @@ static void *burn(void *data)
 
 Burner *burner_start(double load)
 {
-    int count = burner_cpus();
+    int count = caller_cpus();
     Burner *burner = g_malloc0(sizeof(Burner) + (size_t)count * sizeof(Worker));
     burner->load = load;
     burner->count = count;

@@ -4,7 +4,6 @@
 
 typedef struct Burner Burner;
 
-int burner_cpus(void);
 Burner *burner_start(double load);
 /* Returns the GFLOPS of one CPU while it worked; NAN if none did. */
 double burner_stop(Burner *burner);

@@ -37,6 +37,13 @@ bool caller_describe(Batch *batch, GError **error)
     return true;
 }
 
+int caller_cpus(void)
+{
+    cpu_set_t cpus;
+    /* It fails only where the machine has more than a set can hold. */
+    return sched_getaffinity(0, sizeof cpus, &cpus) ? CPU_SETSIZE : CPU_COUNT(&cpus);
+}
+
 double caller_file_size(const char *directory, const char *path)
 {
     g_autofree char *whole =

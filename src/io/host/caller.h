@@ -6,6 +6,9 @@
 /* Fills in the surroundings of this process, which its jobs are to get. */
 bool caller_describe(Batch *batch, GError **error);
 
+/* How many CPUs this process may run on. */
+int caller_cpus(void);
+
 /* A FileSize for signature_of_command. */
 double caller_file_size(const char *directory, const char *path);
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "io/host/caller.h"
 #include "io/host/cgroup.h"
 
 /* How often the first in line looks for a free slot. A judgement: little of a core idles. */
@@ -18,12 +19,10 @@
 
 int slots_count(void)
 {
-    cpu_set_t cpus;
-    int count = sched_getaffinity(0, sizeof cpus, &cpus) ? CPU_SETSIZE : CPU_COUNT(&cpus);
     Cgroups *cgroups = cgroups_open("", NULL);
     double quota = cgroups_cpu(cgroups).cores;
     cgroups_destroy(cgroups);
-    return (int)fmax(1, ceil(fmin(count, quota)));
+    return (int)fmax(1, ceil(fmin(caller_cpus(), quota)));
 }
 
 /* A file that cannot be locked at all must not keep commands from running. */

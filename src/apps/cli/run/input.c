@@ -7,6 +7,7 @@
 #include "base/command.h"
 #include "base/units.h"
 #include "io/formats/spool.h"
+#include "io/host/caller.h"
 #include "io/report/terminal.h"
 
 /* GNU parallel's default, from its manual. */
@@ -157,12 +158,6 @@ static int64_t list_key(const char *const *words)
     return digest[0];
 }
 
-static size_t count_cores(void)
-{
-    cpu_set_t cpus;
-    return sched_getaffinity(0, sizeof cpus, &cpus) ? 1 : (size_t)CPU_COUNT(&cpus);
-}
-
 static bool parse_count(const char *flag, const char *text, int64_t least, size_t *count,
                         GError **error)
 {
@@ -205,7 +200,7 @@ static bool parse_block(const char *text, size_t *bytes, GError **error)
 static JobList *open_blocks(const RunInput *input, JobSource source, bool has_groups,
                             GError **error)
 {
-    BlockFormat format = {.cores = count_cores(), .ending = input->null ? '\0' : '\n'};
+    BlockFormat format = {.cores = (size_t)caller_cpus(), .ending = input->null ? '\0' : '\n'};
     if (has_groups || input->files || !source.command)
         error_set(error, ERROR_USAGE,
                   "--pipe takes a command and standard input, as in: brim run --pipe wc -l < FILE");
@@ -238,7 +233,7 @@ static bool choose_packing(const RunInput *input, const Batch *batch, JobSource 
         source->packing = input->repeats   ? PACK_REPETITIVE
                           : input->spreads ? PACK_SPREAD
                                            : PACK_FULL;
-        source->packed = count_cores();
+        source->packed = (size_t)caller_cpus();
         if (batch->max_jobs > 0)
             source->packed = batch->is_exact ? (size_t)batch->max_jobs
                                              : MIN(source->packed, (size_t)batch->max_jobs);
