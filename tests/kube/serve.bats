@@ -277,8 +277,10 @@ is_ready() {
     rm one.log
     start one --dry-run --warm-up 4s
     start two --dry-run --warm-up 4s
+    for name in one two; do soon grep -q 'would offer [1-7]' $name.log; done
+    # Prometheus now has the samples of two warm-ups.
     start three --dry-run --warm-up 4s --history 1m
-    for name in one two three; do soon grep -q 'would offer [1-7]' $name.log; done
+    soon grep -q 'would offer [1-7]' three.log
     # A pod that is warming up counts as its like, which only the first knows.
     grep -m 1 'would offer [1-7]' one.log | grep 'warming up'
     grep -m 1 'would offer [1-7]' two.log | grep -v 'warming up'

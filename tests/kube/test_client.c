@@ -6,7 +6,7 @@
 
 #define POD(name, uid, version)                                                                    \
     "{\"metadata\":{\"name\":\"" name "\",\"uid\":\"" uid "\",\"resourceVersion\":\"" version "\"" \
-                                                                                              "}}"
+    "}}"
 #define PAGE(version, next, items)                                                                 \
     "{\"metadata\":{\"resourceVersion\":\"" version "\",\"continue\":\"" next                      \
     "\"},\"items\":[" items "]}"

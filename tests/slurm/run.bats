@@ -211,8 +211,24 @@ END
     afterwards scontrol update PartitionName=main MaxTime=UNLIMITED
     scontrol update PartitionName=main MaxTime=10
     run_on_slurm --time 1:00:00 -- true ::: 1
-    holds '.halted | test("PartitionTimeLimit")' <summary
+    holds '.halted | test("would never start: Partition")' <summary
     patience=10 soon queue_is_empty
+}
+
+@test "brief jobs may print only errors, a job may call srun, and --limit sizes the allocation" {
+    for _ in 1 2; do
+        run_on_slurm -- 'echo error {} >&2' ::: $(seq 30)
+        [ "$status" -eq 0 ]
+        [ "$(grep -c . output)" -eq 30 ]
+    done
+    run_on_slurm --limit 1m -- 'srun echo step {}' ::: 1
+    grep -x 'step 1' output
+    run -0 ann brim run --on slurm -n -- 'echo error {} >&2' ::: new
+    [[ $output == *--time=3[05]* ]]
+    run -0 ann brim run --on slurm -n --limit 2h -- 'echo error {} >&2' ::: 1
+    [[ $output == *--time=135* ]]
+    run -0 ann brim run --on slurm -n --time 2h -- true ::: 1
+    [[ $output == *--time=120* ]]
 }
 
 @test "jobs that need a GPU get an allocation with some, and one each" {

@@ -11,6 +11,9 @@
 #define WORK_FACTOR 1.5
 #define USUAL_SECONDS (4 * 3600.0)
 #define JOBS_IN_A_ROW 20
+/* A command that has not run itself may be unlike its like, so it gets at least so many seconds. A
+ * judgement: time that is not used is given back, and so short a request still backfills. */
+#define UNTRIED_SECONDS 1800.0
 /* The memory for each job is its bound times the first, plus its supervisor's; and the worker has
  * the third. The factor is a judgement: it covers what a node keeps free, and some error. */
 #define MEMORY_FACTOR 1.3
@@ -33,8 +36,10 @@ void job_needs_add(JobNeeds *needs, const Task *task, const Duration *duration, 
     if (duration->is_known)
         duration_log_moments(duration, &log_mean, &deviation);
     double seconds = exp(log_mean + pow(fmin(deviation, 1), 2) / 2) / speed;
-    double limit = fmin(limit_at_risk(duration, 1, task->limits->risk) / speed,
-                        limit_with_slack(task->time_limit));
+    bool is_repeat = task->forecast.like_jobs && task->forecast.match_level == MATCH_EXACT;
+    double limit = limit_at_risk(duration, 1, task->limits->risk) / speed;
+    limit = limit < UNTRIED_SECONDS && !is_repeat ? UNTRIED_SECONDS : limit;
+    limit = isnan(task->time_limit) ? limit : limit_with_slack(task->time_limit);
     double cores = task->usage.is_stated ? task_request(task) : task->demand.highest;
     needs->jobs++;
     needs->cores += (cores - needs->cores) / needs->jobs;

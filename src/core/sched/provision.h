@@ -11,8 +11,9 @@ typedef struct {
     double jobs;
     double cores;   /* their mean demand, or what the user stated */
     double seconds; /* their mean; NAN if that of any is unknown */
-    /* The time limit that `brim advise` would give the longest, and the highest bound. Each is NAN
-     * if that of the first is unknown, since an allocation must suit the job that starts first. */
+    /* The time limit of the longest, as stated or as `brim advise` would give it, and the highest
+     * bound. Each is NAN if that of the first is unknown, since an allocation must suit the job
+     * that starts first. */
     double limit;
     double memory;
     double gpus;

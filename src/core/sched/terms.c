@@ -9,7 +9,7 @@
 static double seconds_needed(const AllocationTerms *terms, const Task *task)
 {
     double likely = fmin(task->length / terms->speed, task->time_limit);
-    double high = fmin(task->high_length / terms->speed, task->time_limit);
+    double high = isnan(task->time_limit) ? task->high_length / terms->speed : task->time_limit;
     if (!(terms->most_seconds > 0))
         return isnan(task->length) ? 0 : likely;
     if (isnan(high))

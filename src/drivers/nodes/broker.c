@@ -31,6 +31,7 @@ typedef struct {
     int64_t id;
     int64_t bytes;
     int failure; /* the errno with which its output could not be stored, or 0 */
+    bool has_files;
 } BrokerJob;
 
 typedef struct {
@@ -80,6 +81,17 @@ static void end_job(Broker *broker, RemoteNote note, Record record, GBytes *last
     channel_send(daemon_of(broker), message);
 }
 
+static bool make_files(const Broker *broker, int64_t job)
+{
+    JobFile last = broker->batch->attached ? FILE_ERRORS : FILE_OUTPUT;
+    for (JobFile file = FILE_OUTPUT; file <= last; file++) {
+        auto_fd int fd = home_open_job_file(broker->home, job, file, O_WRONLY | O_CREAT | O_TRUNC);
+        if (fd < 0)
+            return false;
+    }
+    return true;
+}
+
 static void store_output(Broker *broker, Held *held, BrokerJob *job, RemoteNote note,
                          Message *message)
 {
@@ -88,9 +100,9 @@ static void store_output(Broker *broker, Held *held, BrokerJob *job, RemoteNote 
     g_autofree char *block = g_malloc(length);
     remote_invert(block, inverted, length);
     const char *bytes = block;
-    auto_fd int fd =
-        home_open_job_file(broker->home, job->id, note.value ? FILE_ERRORS : FILE_OUTPUT,
-                           O_WRONLY | O_CREAT | O_APPEND);
+    job->has_files = job->has_files || make_files(broker, job->id);
+    auto_fd int fd = home_open_job_file(
+        broker->home, job->id, note.value ? FILE_ERRORS : FILE_OUTPUT, O_WRONLY | O_APPEND);
     while (length && !job->failure) {
         ssize_t written = fd < 0 ? -1 : write(fd, bytes, length);
         if (written < 0) {
@@ -173,33 +185,21 @@ static void ask(Broker *broker, Message *message)
     g_hash_table_insert(broker->held, &held->number, held);
 }
 
-/* As on one machine, a brief job gets files only if it prints, or is owed a row in a joblog. */
-static bool make_files(const Broker *broker, const RemoteStart *remote)
-{
-    bool defers = remote->is_brief && !broker->batch->joblog;
-    JobFile last = broker->batch->attached ? FILE_ERRORS : FILE_OUTPUT;
-    for (JobFile file = FILE_OUTPUT; !defers && file <= last; file++) {
-        auto_fd int fd =
-            home_open_job_file(broker->home, remote->job, file, O_WRONLY | O_CREAT | O_TRUNC);
-        if (fd < 0)
-            return false;
-    }
-    return true;
-}
-
 static void start(Broker *broker, Message *message)
 {
     g_auto(RemoteStart) remote = {0};
     if (!message_take(message, remote_start_fields, &remote))
         return;
     Held *held = g_hash_table_lookup(broker->held, &remote.allocation);
+    /* As on one machine, a brief job gets files only if it prints, or is owed a row in a joblog. */
+    bool has_files = !remote.is_brief || broker->batch->joblog;
     errno = ENOTCONN;
-    if (!held || !srun_channel(held->srun) || !make_files(broker, &remote)) {
+    if (!held || !srun_channel(held->srun) || (has_files && !make_files(broker, remote.job))) {
         end_job(broker, (RemoteNote){remote.allocation, remote.job, 0},
                 (Record){.trouble_errno = errno}, NULL);
         return;
     }
-    BrokerJob *job = g_memdup2(&(BrokerJob){.id = remote.job}, sizeof *job);
+    BrokerJob *job = g_memdup2(&(BrokerJob){.id = remote.job, .has_files = has_files}, sizeof *job);
     g_hash_table_replace(held->jobs, &job->id, job);
     channel_send(srun_channel(held->srun), message);
 }

@@ -340,6 +340,8 @@ bool worker_run(int64_t allocation, const char *boot, GError **error)
                       .period = 1,
                       .busy_at = clock_steady(),
                       .leave_at = INFINITY};
+    /* A job's own srun would otherwise wait for ever for the CPUs of this step. */
+    worker.environment = g_environ_setenv(worker.environment, "SLURM_OVERLAP", "1", true);
     g_autofree char *folder = g_dir_make_tmp("brim-worker-XXXXXX", error);
     if (!folder)
         return false;

@@ -39,7 +39,7 @@ static double threads_for(const Entry *entry)
     const Group *group = entry->group;
     const Task *task = &entry->own.task;
     if (!isnan(group->batch->cpus))
-        return ceil(group->batch->cpus);
+        return ceil(task->node->terms ? task_request(task) : group->batch->cpus);
     double jobs = task->limits->max_tasks;
     if (!task->limits->is_exact && !(group->run && group->run->awaits_input))
         jobs =

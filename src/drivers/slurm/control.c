@@ -155,17 +155,12 @@ JobLog *control_read_accounting(const Control *control, const char *format,
     const char *rows = strchr(text->str, '\n');
     if (!rows || !rows[1])
         return g_steal_pointer(&log);
-    auto_fd int file = memfd_create("sacct", MFD_CLOEXEC);
-    if (write(file, text->str, text->len) != (ssize_t)text->len) {
-        error_system(error, "cannot keep what sacct printed");
-        return NULL;
-    }
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
+    g_autoptr(Source) source = source_of_text("sacct", text->str, text->len);
     JobSink sink = {.reading = reading,
                     .take = take,
                     .sample_seconds = sample_seconds,
                     .target = &(Accounting){control, log, 0}};
-    if (!accounting_read(&sink, path, error)) {
+    if (!accounting_read_source(&sink, source, error)) {
         g_prefix_error(error, "cannot read what sacct printed: ");
         return NULL;
     }

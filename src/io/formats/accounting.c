@@ -62,8 +62,11 @@ static bool read_source(Source *source, JobSink *sink, GError **error)
 bool accounting_read(JobSink *sink, const char *path, GError **error)
 {
     g_autoptr(Source) source = source_open(path, error);
-    if (!source)
-        return false;
+    return source && accounting_read_source(sink, source, error);
+}
+
+bool accounting_read_source(JobSink *sink, Source *source, GError **error)
+{
     sink->file = source_name(source);
     sink->processors = NAN;
     sink->epoch = 0;

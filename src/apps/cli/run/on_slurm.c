@@ -30,7 +30,7 @@ void slurm_options_init(SlurmOptions *o)
             OPTION_VALUE("partition", &o->partition, "NAME", "on Slurm: as for srun"),
             OPTION_VALUE("account", &o->account, "NAME", "on Slurm: as for srun"),
             OPTION_VALUE("qos", &o->qos, "NAME", "on Slurm: as for srun"),
-            OPTION_VALUE("time", &o->time, "TIME", "on Slurm: of each allocation, as for srun"),
+            OPTION_VALUE("time", &o->time, "TIME", "on Slurm: of each allocation, such as 2h"),
             OPTION_LIST("slurm", &o->others, "OPTIONS", "on Slurm: further options of srun"),
             OPTION_VALUE("cluster", &o->cluster, "FILE", "on Slurm: the nodes' speeds and watts"),
             OPTION_VALUE("energy-weight", &o->energy_weight, "W",
@@ -58,10 +58,16 @@ static bool check_unused(const SlurmOptions *options, GError **error)
 static char **gather_words(const SlurmOptions *o, GError **error)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    /* A time with a unit is in brim's spelling, and any other in Slurm's. */
+    double seconds;
+    g_autofree char *minutes =
+        o->time && strpbrk(o->time, "smhd") && units_parse_duration(o->time, &seconds, NULL)
+            ? g_strdup_printf("%.0f", fmax(ceil(seconds / 60), 1))
+            : NULL;
     const char *const own[][2] = {{"--partition=", o->partition},
                                   {"--account=", o->account},
                                   {"--qos=", o->qos},
-                                  {"--time=", o->time}};
+                                  {"--time=", minutes ? minutes : o->time}};
     for (size_t i = 0; i < G_N_ELEMENTS(own); i++) {
         g_autofree char *word = g_strconcat(own[i][0], own[i][1], NULL);
         if (own[i][1])
@@ -177,6 +183,8 @@ bool slurm_options_locate(const SlurmOptions *options, Batch *batch, GError **er
                          "--on slurm needs Slurm's commands, and there is no srun on the PATH");
     SlurmTarget *target = &batch->slurm;
     int64_t job = g_getenv("SLURM_JOB_ID") ? request_id(g_getenv("SLURM_JOB_ID")) : 0;
+    if (job && !batch->attached)
+        terminal_say("the batch ends with this allocation; in a script, give `brim wait` last");
     if (job)
         return locate_inside(options, job, target, error);
     const char *named = srun_options_value(target->options, " --partition ");
@@ -185,5 +193,8 @@ bool slurm_options_locate(const SlurmOptions *options, Batch *batch, GError **er
         if (!wait_out(error, &pause))
             return false;
     srun_options_read(target->options, target);
+    if (batch->cpus > target->most.cores)
+        terminal_say("--cpus is more than the %.0f of a node; each such job will run alone",
+                     target->most.cores);
     return batch->attached || try_request(batch, error);
 }

@@ -29,6 +29,8 @@
 #define WAKE_MILLISECONDS 250
 /* How often --line-buffer looks for new lines. A judgement, as above. */
 #define LIVE_MILLISECONDS 50
+/* A wait for Slurm is told after this long. A judgement: Slurm has its reason by then. */
+#define SILENT_SECONDS 5
 
 typedef struct {
     gboolean keep_order, in_order, resume, dry_run, quiet, as_json, tags, is_live, detaches;
@@ -54,6 +56,7 @@ typedef struct {
     double stood_at;
     double followed_at; /* when it last looked for new lines */
     bool is_live;
+    bool owes_wait; /* it has yet to say that it waits for Slurm */
 } Following;
 
 /* Updates the standing request with what a later daemon needs to continue the run. */
@@ -82,6 +85,17 @@ static void take_receipt(Following *following, Message *message)
     stand(following);
 }
 
+/* With no progress bar, nothing else would show that a run waits in Slurm's queue. */
+static void tell_of_wait(Following *following)
+{
+    const RunSummary *summary = &following->summary;
+    if (!following->owes_wait || summary->view.most_nodes || !summary->view.waiting ||
+        clock_steady() < summary->began + SILENT_SECONDS)
+        return;
+    terminal_say("waiting: %s", summary->view.waiting);
+    following->owes_wait = false;
+}
+
 /* True for the last message. */
 static bool take_message(Following *following, Message *message)
 {
@@ -98,6 +112,7 @@ static bool take_message(Following *following, Message *message)
         if (summary->view.refusal && g_strcmp0(summary->view.refusal, known))
             terminal_say("%s", summary->view.refusal);
         summary->viewed_at = clock_steady();
+        tell_of_wait(following);
     } else if (message_take(message, job_view_fields, &job) &&
                run_output_add(following->feed.output, &job)) {
         run_summary_add(summary, &job);
@@ -182,6 +197,7 @@ static int run(const Batch *batch, JobList *list, Resume *resume, const Flags *f
         .is_live = style.is_live};
     RunFeed *feed = &following.feed;
     RunSummary *summary = &following.summary;
+    following.owes_wait = !flags->quiet && !feed->wants_progress && batch_is_on_slurm(batch);
     fields_set_unknown(run_view_fields, &summary->view);
     bool went_well = follow(&following, error) && summary->succeeded == summary->jobs &&
                      !summary->may_grow && !feed->bad_input;
