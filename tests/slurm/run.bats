@@ -64,7 +64,7 @@ kill_daemon() {
     [ "$(cut -f 2 log | sort -u | wc -l)" -gt 2 ]
     patience=10 soon queue_is_empty
 
-    ann brim run --on slurm -n --max-nodes 1 -- "$job" ::: $(seq 90) 2>plan >/dev/null
+    ann brim run --on slurm -n --max-nodes 1 -- "$job" ::: $(seq 89) 2>plan >/dev/null
     grep -E '1 x srun .* --cpus-per-task=2 --mem=[0-9]+M --time=[3-9]$' plan
 }
 
