@@ -146,7 +146,8 @@ END
     holds '.succeeded == 36 and .failed == 4' <summary
     each_began_once 40
     [ "$(grep -c '^out' output)" -eq 36 ]
-    patience=10 soon queue_is_empty
+    # A daemon that is killed after the last job leaves it to the broker to give the nodes back.
+    patience=59 soon queue_is_empty
 }
 
 @test "a node gives its allocation back itself when all that asked for it is killed" {

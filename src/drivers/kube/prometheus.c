@@ -67,7 +67,8 @@ static bool check_url(const char *url, GError **error)
     return g_regex_match_simple("^https?://[^/?#\\s]+[^?#\\s]*\\z", url,
                                 G_REGEX_RAW | G_REGEX_CASELESS, 0) ||
            error_set(error, ERROR_USAGE,
-                     "Prometheus needs a URL with no query, such as http://localhost:9090");
+                     "Prometheus needs an http or https URL with no query, such as "
+                     "http://localhost:9090");
 }
 
 Prometheus *prometheus_open(const UsageSetup *setup, GError **error)

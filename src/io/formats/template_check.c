@@ -19,7 +19,8 @@ static bool check_supported(const char *line, const PlaceSyntax *syntax, GError 
          false},
         {"(?<![$\\\\])\\{0%\\}", "brim does not pad the slot in {0%}; use {%}", false},
         {"(?<![$\\\\])\\{(choose_k|uniq|slot|host|sshlogin|hgrp|agrp)\\}",
-         "--plus has no {choose_k}, {uniq}, {slot} or places for hosts; skip a job in its command, "
+         "--plus has no {choose_k}, {uniq}, {slot} or placeholders for hosts; skip a job in its "
+         "command, "
          "as in '[ {1} = {2} ] || COMMAND'",
          true},
     };

@@ -56,7 +56,7 @@ static const Row alternatives[] = {
     {" --trim ", "cells are trimmed with --colsep or --csv, and whole lines never"},
     {" --shuf ", "shuffle the input, as in: shuf FILE | brim run --in-order ..."},
     {" --filter ", "filter the input first, as in: grep PATTERN FILE | brim run ..."},
-    {" --rpl --parens ", "--plus has places such as {%.ext} and {/old/new}"},
+    {" --rpl --parens ", "--plus has placeholders such as {%.ext} and {/old/new}"},
     {" --extensionreplace --er --basenamereplace --bnr --dirnamereplace --dnr --seqreplace "
      "--basenameextensionreplace --bner ",
      "only {} can be renamed, with -I"},

@@ -34,7 +34,7 @@ RunInput *run_input_new(void)
         OPTION_VALUE("header", &in->header, ":",
                      "the first line names the columns, as in {sample}"),
         OPTION_LETTER_VALUE("placeholder", 'I', &in->mark, "TEXT", "write this in place of {}"),
-        OPTION_FLAG("plus", 0, &in->has_plus, "more places, such as {..}, {%.gz} and {/old/new}"),
+        OPTION_FLAG("plus", 0, &in->has_plus, "more placeholders, such as {..} and {/old/new}"),
         OPTION_LETTER_VALUE("records", 'N', &in->records, "N",
                             "arguments for each job, as {1} to {N}"),
         OPTION_VALUE("max-args", &in->most_arguments, "N",

@@ -28,9 +28,10 @@ RunResults *run_results_new(JobList *list, const char *name, GError **error)
     if (!*error && !has_places &&
         (!*name || g_str_equal(name, "-") ||
          (dot && g_strv_contains((const char *[]){".csv", ".tsv", ".json", NULL}, dot))))
-        error_set(error, ERROR_USAGE,
-                  "--results takes a folder, or a path with places; --joblog FILE writes a table "
-                  "of the jobs");
+        error_set(
+            error, ERROR_USAGE,
+            "--results takes a folder, or a path with placeholders; --joblog FILE writes a table "
+            "of the jobs");
     if (*error)
         return NULL;
     g_autofree char *start = g_strndup(name, fixed);

@@ -305,7 +305,7 @@ static char **parse(char **argv, Flags *flags, const RunInput *input, const JobO
         OPTION_FLAG("in-order", 0, &flags->in_order, "start jobs in that order, not longest first"),
         OPTION_FLAG("tag", 0, &flags->tags, "put the job's arguments before each line of output"),
         OPTION_VALUE("tagstring", &flags->tag, "TEXT",
-                     "put this there instead; it may have places"),
+                     "put this there instead; it may have placeholders"),
         OPTION_FLAG("line-buffer", 0, &flags->is_live, "print whole lines as they come; also --lb"),
         OPTION_VALUE("results", &flags->results, "PATH",
                      "save each job's output below this folder"),
