@@ -47,6 +47,8 @@ foreach(script ${scripts})
     set_tests_properties(e2e-${name} PROPERTIES RUN_SERIAL ON)
   endif()
 endforeach()
+# The longest go first, so that none is left to run alone at the end.
+set_tests_properties(e2e-faults e2e-traces e2e-builds sim-mixes PROPERTIES COST 100)
 # KILLS can make it long, and it sets a limit of its own.
 set_tests_properties(e2e-kills PROPERTIES TIMEOUT 0)
 
