@@ -132,7 +132,9 @@ function rowsOfBatch(batch, listing) {
     const {first} = batch, {time} = listing.page, jobs = listing.jobsOf.get(batch.id);
     if (batch.jobs === 1) return rowsOfJob(first, listing);
     const state = stateOfBatch(batch), isOver = !batch.running && !batch.queued;
-    const row = rowOf(`batch${batch.id}`, `${showCount(batch.jobs)} jobs`, [
+    // Commands and other jobs' reasons know a submitted batch by this id.
+    const name = first.in_array ? `b${batch.id}: ` : '';
+    const row = rowOf(`batch${batch.id}`, `${name}${showCount(batch.jobs)} jobs`, [
         [state], [...withNote(`${first.command}, and more`, first.name ?? ''), progressOf(batch)],
         [batch.cores ? showCores(batch.cores) : ''],
         [batch.queued < batch.jobs ? showMoment(first.submitted, time) :

@@ -250,6 +250,16 @@ END
     for width in 360 1000; do look failed "$width" light; done
 }
 
+@test "the dashboard names a submitted batch as the reasons of other jobs do" {
+    serve
+    brim submit --at +1h -- echo ::: a b
+    brim submit --after b1 -- true
+    visit "$url/?token=$token"
+    eventually page_has '/after b1/.test($("#job3")?.innerText)'
+    page_has '$("#open-batch1").innerText == "b1: 2 jobs"'
+    look named 360 light
+}
+
 @test "a refresh of the dashboard keeps the scroll, the selection, the focus and a click in progress" {
     serve
     brim pause
