@@ -153,7 +153,8 @@ static void replay(Own *own, const Policy *policy, PolicySetup setup)
     } else if (policy->knob == KNOB_PHI) {
         g_snprintf(row->shown, sizeof row->shown, "%s of requests", units_share(row->setting).text);
     } else if (policy->knob == KNOB_SIGMAS) {
-        g_snprintf(row->shown, sizeof row->shown, "%g deviations", row->setting);
+        g_snprintf(row->shown, sizeof row->shown, "%g deviation%s", row->setting,
+                   row->setting == 1 ? "" : "s");
     } else if (policy->knob) {
         g_snprintf(row->shown, sizeof row->shown, "%s %g", row->knob, row->setting);
     }
