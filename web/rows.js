@@ -133,8 +133,8 @@ function rowsOfBatch(batch, listing) {
     if (batch.jobs === 1) return rowsOfJob(first, listing);
     const state = stateOfBatch(batch), isOver = !batch.running && !batch.queued;
     // Commands and other jobs' reasons know a submitted batch by this id.
-    const name = first.in_array ? `b${batch.id}: ` : '';
-    const row = rowOf(`batch${batch.id}`, `${name}${showCount(batch.jobs)} jobs`, [
+    const label = first.in_array ? `b${batch.id}` : `${showCount(batch.jobs)} jobs`;
+    const row = rowOf(`batch${batch.id}`, label, [
         [state], [...withNote(`${first.command}, and more`, first.name ?? ''), progressOf(batch)],
         [batch.cores ? showCores(batch.cores) : ''],
         [batch.queued < batch.jobs ? showMoment(first.submitted, time) :

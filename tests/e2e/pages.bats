@@ -256,7 +256,7 @@ END
     brim submit --after b1 -- true
     visit "$url/?token=$token"
     eventually page_has '/after b1/.test($("#job3")?.innerText)'
-    page_has '$("#open-batch1").innerText == "b1: 2 jobs"'
+    page_has '$("#open-batch1").innerText == "b1"'
     look named 360 light
 }
 
