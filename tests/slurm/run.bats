@@ -129,6 +129,21 @@ END
     [ "$(grep -c whole output)" -eq 1 ]
 }
 
+@test "a script that ends well because Slurm's signal reaches its child first is lost" {
+    # shellcheck disable=SC2016
+    start_run -- 'sleep 100 & echo $! >child; echo {} >>began; wait; echo whole' ::: 1
+    soon have_begun 1
+    # Slurm's own order of signals, with the delay that a busy node can put between them.
+    worker=$(pgrep --exact brim-worker)
+    kill -CONT "$worker"
+    kill -TERM "$(cat child)"
+    sleep 0.3
+    kill -TERM "$worker"
+    finish
+    [ "$status" -eq 1 ]
+    holds '.succeeded == 0 and .failed == 1' <summary
+}
+
 @test "jobs outlive a killed daemon, and are lost with a killed broker; none runs twice" {
     start_run -j 2 --max-nodes 2 -- "$gated" ::: $(seq 40)
     soon have_begun 4

@@ -43,7 +43,8 @@ typedef struct {
     double period; /* between reports */
     double reported_at;
     double busy_at;
-    double leave_at; /* INFINITY until it is ending */
+    double leave_at;  /* INFINITY until it is ending */
+    double warned_at; /* Slurm sends SIGCONT to all before it sends SIGTERM to any */
     int spawner;
     int signals;
     guint flusher;
@@ -78,7 +79,7 @@ static void begin_to_leave(void)
     GHashTableIter each;
     g_hash_table_iter_init(&each, worker.jobs);
     for (void *job; g_hash_table_iter_next(&each, NULL, &job);)
-        if (((WorkerJob *)job)->tell_at > 0)
+        if (((WorkerJob *)job)->tell_at > clock_steady())
             ((WorkerJob *)job)->is_lost = true;
     order_all(ORDER_END);
 }
@@ -87,6 +88,10 @@ static void take_signals(void)
 {
     struct signalfd_siginfo signal;
     while (read(worker.signals, &signal, sizeof signal) > 0) {
+        if (signal.ssi_signo == SIGCONT) {
+            worker.warned_at = clock_steady();
+            continue;
+        }
         worker.is_abandoned = false;
         begin_to_leave();
     }
@@ -118,6 +123,7 @@ static void finish_jobs(bool is_tick)
 static gboolean on_flush(void *unused G_GNUC_UNUSED)
 {
     worker.flusher = 0;
+    take_signals();
     finish_jobs(false);
     return G_SOURCE_REMOVE;
 }
@@ -133,8 +139,8 @@ static gboolean on_job(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSE
     WorkerJob *job = data;
     job->watch = 0;
     take_signals();
-    if (worker_job_collect(job))
-        flush_soon();
+    if (worker_job_collect(job, worker.warned_at))
+        g_timeout_add((guint)ceil(1e3 * fmax(job->tell_at - clock_steady(), 0)), on_flush, NULL);
     else
         job->watch = g_unix_fd_add(supervised_fd(job->supervised), G_IO_IN, on_job, job);
     return G_SOURCE_REMOVE;
@@ -315,6 +321,7 @@ static void serve(void)
     sigemptyset(&ends);
     sigaddset(&ends, SIGTERM);
     sigaddset(&ends, SIGINT);
+    sigaddset(&ends, SIGCONT);
     sigprocmask(SIG_BLOCK, &ends, NULL);
     signal(SIGPIPE, SIG_IGN);
     worker.signals = signalfd(-1, &ends, SFD_CLOEXEC | SFD_NONBLOCK);
@@ -339,7 +346,8 @@ bool worker_run(int64_t allocation, const char *boot, GError **error)
                                                     (GDestroyNotify)worker_job_destroy),
                       .period = 1,
                       .busy_at = clock_steady(),
-                      .leave_at = INFINITY};
+                      .leave_at = INFINITY,
+                      .warned_at = -INFINITY};
     /* A job's own srun would otherwise wait for ever for the CPUs of this step. */
     worker.environment = g_environ_setenv(worker.environment, "SLURM_OVERLAP", "1", true);
     g_autofree char *folder = g_dir_make_tmp("brim-worker-XXXXXX", error);

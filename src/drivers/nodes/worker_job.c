@@ -14,6 +14,11 @@
 /* When Slurm ends an allocation, it signals the jobs and the worker in no certain order. So an end
  * that may be its doing is told only after so many seconds. A judgement. */
 #define DOUBT_SECONDS 1.0
+/* A script whose child Slurm has killed may still end well, and SIGKILL comes with no warning. So
+ * any other end waits for this share of the job's time, up to so many seconds. Judgements: longer
+ * than Slurm takes to go through the processes, at a small cost. */
+#define HOLD_SHARE 0.03
+#define MOST_HOLD_SECONDS 0.25
 /* As a shell gives the status of a command that a signal ended. */
 #define EXIT_SIGNAL_BASE 128
 
@@ -61,17 +66,22 @@ static bool may_be_ended_by_slurm(const WorkerJob *job)
 {
     int status = job->record.status;
     int signal = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - EXIT_SIGNAL_BASE;
-    return !job->was_told_to_end &&
-           (job->record.stage != RECORD_ENDED || job->record.trouble == TROUBLE_ENDED_BY_ORDER ||
-            signal == SIGTERM || signal == SIGKILL);
+    return job->record.stage != RECORD_ENDED || job->record.trouble == TROUBLE_ENDED_BY_ORDER ||
+           signal == SIGTERM || signal == SIGKILL;
 }
 
-bool worker_job_collect(WorkerJob *job)
+bool worker_job_collect(WorkerJob *job, double warned_at)
 {
     if (!supervised_collect(job->supervised, meter_threads(job->meter)))
         return false;
     job->record = *supervised_record(job->supervised);
-    job->tell_at = may_be_ended_by_slurm(job) ? clock_steady() + DOUBT_SECONDS : 0;
+    double now = clock_steady();
+    if (job->was_told_to_end)
+        job->tell_at = 0;
+    else if (may_be_ended_by_slurm(job) || now < warned_at + DOUBT_SECONDS)
+        job->tell_at = now + DOUBT_SECONDS;
+    else
+        job->tell_at = now + fmin(HOLD_SHARE * job->record.seconds, MOST_HOLD_SECONDS);
     return true;
 }
 

@@ -31,8 +31,9 @@ typedef struct {
 WorkerJob *worker_job_start(const Home *home, const RemoteStart *remote, Start start);
 void worker_job_destroy(WorkerJob *job);
 
-/* Call it when the descriptor of its Supervised is readable. True if it has ended. */
-bool worker_job_collect(WorkerJob *job);
+/* Call it when the descriptor of its Supervised is readable. True if it has ended. warned_at is
+ * when Slurm last gave a sign that it may end the step. */
+bool worker_job_collect(WorkerJob *job, double warned_at);
 /* False if there is nothing to measure. */
 bool worker_job_sample(WorkerJob *job, double wait_ratio, Sample *sample);
 void worker_job_order(WorkerJob *job, Order order);
