@@ -144,6 +144,23 @@ END
     holds '.succeeded == 0 and .failed == 1' <summary
 }
 
+@test "so is one whose worker reads Slurm's signal only after the hold on its result" {
+    # shellcheck disable=SC2016
+    start_run -- 'sleep 100 & echo $! >child; echo {} >>began; wait; echo whole' ::: 1
+    soon have_begun 1
+    worker=$(pgrep --exact brim-worker)
+    kill -CONT "$worker"
+    kill -TERM "$(cat child)"
+    sleep 0.3
+    kill -STOP "$worker"
+    kill -TERM "$worker"
+    sleep 1.2
+    kill -CONT "$worker"
+    finish
+    [ "$status" -eq 1 ]
+    holds '.succeeded == 0 and .failed == 1' <summary
+}
+
 @test "jobs outlive a killed daemon, and are lost with a killed broker; none runs twice" {
     start_run -j 2 --max-nodes 2 -- "$gated" ::: $(seq 40)
     soon have_begun 4

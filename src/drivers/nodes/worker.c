@@ -47,7 +47,6 @@ typedef struct {
     double warned_at; /* Slurm sends SIGCONT to all before it sends SIGTERM to any */
     int spawner;
     int signals;
-    guint flusher;
     bool is_abandoned; /* the allocation is its own, and nobody has said that it is to end */
 } Worker;
 
@@ -79,7 +78,7 @@ static void begin_to_leave(void)
     GHashTableIter each;
     g_hash_table_iter_init(&each, worker.jobs);
     for (void *job; g_hash_table_iter_next(&each, NULL, &job);)
-        if (((WorkerJob *)job)->tell_at > clock_steady())
+        if (((WorkerJob *)job)->tell_at > 0)
             ((WorkerJob *)job)->is_lost = true;
     order_all(ORDER_END);
 }
@@ -101,6 +100,9 @@ static gboolean finish_job(void *id G_GNUC_UNUSED, void *data, void *is_tick)
 {
     WorkerJob *job = data;
     bool is_due = clock_steady() >= job->tell_at;
+    /* Its result now stands, however long its output takes to send. */
+    if (is_due)
+        job->tell_at = 0;
     if (!(is_due || is_tick) || !worker_job_send_output(job, worker.channel) || !is_due)
         return false;
     if (!job->is_lost)
@@ -111,6 +113,7 @@ static gboolean finish_job(void *id G_GNUC_UNUSED, void *data, void *is_tick)
 
 static void finish_jobs(bool is_tick)
 {
+    take_signals();
     size_t before = channel_sent(worker.channel);
     g_hash_table_foreach_remove(worker.jobs, finish_job, GINT_TO_POINTER(is_tick));
     if (channel_sent(worker.channel) != before)
@@ -122,16 +125,13 @@ static void finish_jobs(bool is_tick)
 
 static gboolean on_flush(void *unused G_GNUC_UNUSED)
 {
-    worker.flusher = 0;
-    take_signals();
     finish_jobs(false);
     return G_SOURCE_REMOVE;
 }
 
-static void flush_soon(void)
+static void flush_at(double time)
 {
-    if (!worker.flusher)
-        worker.flusher = g_timeout_add(0, on_flush, NULL);
+    g_timeout_add((guint)ceil(1e3 * fmax(time - clock_steady(), 0)), on_flush, NULL);
 }
 
 static gboolean on_job(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSED, void *data)
@@ -140,7 +140,7 @@ static gboolean on_job(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSE
     job->watch = 0;
     take_signals();
     if (worker_job_collect(job, worker.warned_at))
-        g_timeout_add((guint)ceil(1e3 * fmax(job->tell_at - clock_steady(), 0)), on_flush, NULL);
+        flush_at(job->tell_at);
     else
         job->watch = g_unix_fd_add(supervised_fd(job->supervised), G_IO_IN, on_job, job);
     return G_SOURCE_REMOVE;
@@ -160,7 +160,7 @@ static void start(const RemoteStart *remote)
                                  .environment = (const char *const *)worker.environment});
     g_hash_table_replace(worker.jobs, &job->id, job);
     if (isfinite(job->tell_at))
-        flush_soon();
+        flush_at(job->tell_at);
     else
         job->watch = g_unix_fd_add(supervised_fd(job->supervised), G_IO_IN, on_job, job);
 }
@@ -286,7 +286,7 @@ static void on_message(Message *message, void *unused G_GNUC_UNUSED)
 static void on_closed(void *unused G_GNUC_UNUSED)
 {
     begin_to_leave();
-    flush_soon();
+    flush_at(0);
 }
 
 /* More output may wait for the room. */

@@ -19,7 +19,7 @@ typedef struct {
     double measured; /* seconds, without pauses */
     double limit;    /* seconds, or NAN */
     double memory;   /* at the latest sample */
-    double tell_at;  /* INFINITY until it has ended */
+    double tell_at;  /* INFINITY until it has ended, and 0 once its result is held no longer */
     guint watch;
     bool is_lost; /* the allocation ended first, so its result says nothing */
     bool is_paused;
